@@ -1,0 +1,1 @@
+"""A module a file format. No code outside this package knows one."""

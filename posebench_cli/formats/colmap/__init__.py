@@ -1,0 +1,1 @@
+"""COLMAP models. pycolmap's own reader is slow, and unsafe on damaged files."""

@@ -1,0 +1,80 @@
+"""Checks across the files of one model."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.findings import InputError
+from posebench_cli.formats.colmap.observations import read_keypoints
+from posebench_cli.formats.colmap.records import Frame, Image, Points, Rigs
+from posebench_cli.poses import Poses
+
+# Wide enough for text written with six digits.
+_ROUNDING = 3e-5
+
+
+def require_unique(path: Path, what: str, values: Sequence[Hashable]) -> None:
+    if len(set(values)) < len(values):
+        raise InputError(f"{path}: the {what} {Counter(values).most_common(1)[0][0]!r} is used twice")
+
+
+def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: list[Frame]) -> None:
+    """COLMAP reads poses from `frames`, most other tools from `images`; they must be the same."""
+    frames_path = path.with_stem("frames")
+    frame_of_image = {image_id: frame for frame in frames for image_id in frame.image_ids}
+    chains = []
+    for image in images:
+        frame = frame_of_image.get(image.id)
+        if frame is None:
+            raise InputError(
+                f"{frames_path}: lacks {image.name!r}, which {path} has. One of them is cut or was "
+                "edited; to use the images file alone, delete the frames and rigs files"
+            )
+        cam_from_rig = rigs.get(frame.rig_id, {}).get(image.camera_id)
+        if cam_from_rig is None:
+            raise InputError(
+                f"{path.with_stem('rigs')}: gives no pose for camera {image.camera_id} in rig "
+                f"{frame.rig_id}, which {frames_path.name} and {path.name} need"
+            )
+        chains.append((image.cam_from_world, cam_from_rig, frame.rig_from_world))
+    stored, mounted, rig = map(Poses.from_rows, np.array(chains).swapaxes(0, 1))
+    composed = mounted @ rig
+    size = np.linalg.norm(rig.translation, axis=1) + np.linalg.norm(mounted.translation, axis=1)
+    moved = np.linalg.norm(stored.translation - composed.translation, axis=1)
+    turned = rotations.angle_between_rad(stored.wxyz, composed.wxyz)
+    agree = (moved <= _ROUNDING * size + 1e-12) & (turned <= _ROUNDING)
+    if not agree.all():
+        raise InputError(
+            f"{path} and {frames_path} give different poses for {images[agree.argmin()].name!r}. "
+            "Another tool edited one; if the images file is right, delete the frames and rigs files"
+        )
+
+
+def require_whole_images_text(path: Path, images: list[Image], points: Points) -> None:
+    """A cut `images.txt` still parses, but the tracks then name what it has lost."""
+    tracked = points.track_image_ids
+    if tracked is None:
+        return
+    lost = set(np.unique(tracked).tolist()) - {image.id for image in images}
+    if lost:
+        raise InputError(
+            f"{path}: lacks image {min(lost)}, which points3D.txt refers to. It is cut, or images "
+            "were removed by hand; to score some images only, keep it whole and use --queries"
+        )
+    last = images[-1]
+    cut_in_line = not ends_with_line_end(path)
+    cut_before_line = not last.line and len(images) > 1 and all(i.line for i in images[:-1])
+    if cut_in_line or cut_before_line:
+        expected = np.repeat(points.ids, points.track_lengths)[tracked == last.id]
+        has_keypoints = any(image.line for image in images)
+        if has_keypoints and not np.isin(expected, read_keypoints(path, last, False)[0]).all():
+            raise InputError(f"{path}: cut short inside the keypoints of {last.name!r}")
+
+
+def ends_with_line_end(path: Path) -> bool:
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - 1, 0))
+        return stream.read(1).isspace()

@@ -1,0 +1,159 @@
+"""COLMAP's text files. Counts in their comments are often wrong, and are not read."""
+
+import re
+from array import array
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli import names
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.cameras import Camera
+from posebench_cli.findings import InputError, line_error
+from posebench_cli.formats import files, limits
+from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
+
+_IMAGE = "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
+_IMAGE_LINE = re.compile(rb"(\d{1,20})((?:[\s,]+[^\s,]+){7})[\s,]+(\d{1,20})[\s,]+(\S.*)")
+_NUMBERS = re.compile(rb"[-+.,\deE\s]+")
+_MAX_IMAGE_LINE_BYTES = 2 * names.MAX_NAME_LENGTH
+
+
+def recognises_images(head: bytes) -> bool:
+    """Whether a file starts like `images.txt`, which would otherwise pass for a pose list."""
+    lines = [line.strip() for line in head.splitlines()]
+    first = next((line for line in lines if line and not line.startswith(b"#")), b"")
+    match = _match_image(first)
+    return match is not None and (
+        b"POINTS2D" in head or names.has_extension(files.decode_name(match[4]))
+    )
+
+
+def _fields(line: bytes) -> list[bytes]:
+    """Some writers put commas between the fields."""
+    return line.replace(b",", b" ").split()
+
+
+def _match_image(line: bytes) -> re.Match[bytes] | None:
+    """Tells an image's line from a line of keypoints, since empty ones are often left out."""
+    match = _IMAGE_LINE.fullmatch(line.strip()) if len(line) < _MAX_IMAGE_LINE_BYTES else None
+    is_keypoints = match and _NUMBERS.fullmatch(match[4]) and len(_fields(match[4])) > 1
+    return None if is_keypoints else match
+
+
+def read_cameras(path: Path) -> list[tuple[int, Camera]]:
+    cameras = []
+    for number, line in files.data_lines(path):
+        with files.reading_line(path, number, "CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]"):
+            fields = _fields(line)
+            camera_id, size = int(fields[0]), (int(float(fields[2])), int(float(fields[3])))
+            params = tuple(map(float, fields[4:]))
+        try:
+            cameras.append((camera_id, Camera(files.decode_name(fields[1]).upper(), *size, params)))
+        except ValueError as error:
+            raise line_error(path, number, str(error)) from None
+    return cameras
+
+
+def read_images(path: Path) -> list[Image]:
+    images: list[Image] = []
+    for number, offset, line in files.model_lines(path):
+        if line.isspace() or line[:80].lstrip().startswith(b"#"):
+            continue
+        if match := _match_image(line):
+            with files.reading_line(path, number, _IMAGE):
+                pose = tuple(map(float, _fields(match[2])))
+            if b"\0" in match[4]:
+                raise files.unreadable_line(path, number, _IMAGE)
+            name = files.decode_name(match[4])
+            images.append(Image(int(match[1]), pose, int(match[3]), name, 0, 0))
+            if len(images) > limits.MAX_IMAGES:
+                raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
+        elif images and not images[-1].line and _starts_like_keypoints(line):
+            images[-1] = images[-1]._replace(
+                keypoints_offset=offset, keypoints_bytes=len(line), line=number
+            )
+        else:
+            raise files.unreadable_line(path, number, _IMAGE)
+    return images
+
+
+def _starts_like_keypoints(line: bytes) -> bool:
+    third = _fields(line[:200])[2:3]
+    return bool(third) and third[0].removeprefix(b"-").isdigit()
+
+
+def parse_keypoints(path: Path, image: Image, data: bytes, with_pixels: bool) -> tuple[Ints, Floats | None]:
+    with files.reading_line(path, image.line, "X Y POINT3D_ID, repeated"):
+        fields = _fields(data)
+        if len(fields) % 3:
+            raise ValueError
+        observing = [index for index in range(2, len(fields), 3) if fields[index] != b"-1"]
+        ids = np.array([int(fields[index]) for index in observing], np.uint64).view(np.int64)
+        # Some writers spell "no point" as 2^64 - 1.
+        real = ids != -1
+        if not with_pixels:
+            return ids[real], None
+        pixels = [(float(fields[index - 2]), float(fields[index - 1])) for index in observing]
+        return ids[real], np.array(pixels).reshape(-1, 2)[real]
+
+
+def read_points(path: Path) -> Points:
+    ids, xyz, lengths, image_ids = array("Q"), array("d"), array("i"), array("q")
+    for number, line in files.data_lines(path):
+        try:
+            fields = _fields(line)
+            # The last field is parsed only to notice a cut or padded line.
+            if len(fields) % 2 or len(fields) < 8 or not _NUMBERS.fullmatch(fields[-1]):
+                raise ValueError
+            ids.append(int(fields[0]))
+            xyz.extend(map(float, fields[1:4]))
+            lengths.append(len(fields) // 2 - 4)
+            image_ids.extend(map(int, fields[8::2]))
+        except (ValueError, OverflowError):
+            raise files.unreadable_line(path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]") from None
+        if len(ids) > limits.MAX_POINTS:
+            raise InputError(f"{path}: over the limit of {limits.MAX_POINTS:,} points")
+    return Points(
+        np.asarray(ids).view(np.int64),
+        np.asarray(xyz).reshape(-1, 3),
+        np.asarray(lengths),
+        np.asarray(image_ids),
+    )
+
+
+def _pose(fields: list[bytes]) -> Pose:
+    if len(fields) != 7:
+        raise ValueError
+    return tuple(map(float, fields))
+
+
+def read_rigs(path: Path) -> Rigs:
+    rigs: Rigs = {}
+    for number, line in files.data_lines(path):
+        with files.reading_line(path, number, "RIG_ID NUM_SENSORS REF_SENSOR SENSORS[]"):
+            fields = iter(_fields(line))
+            rig = rigs[int(next(fields))] = {}
+            for index in range(int(next(fields))):
+                kind, sensor_id = next(fields), int(next(fields))
+                has_pose = index > 0 and int(next(fields))
+                pose = _pose(list(islice(fields, 7))) if has_pose else None if index else IDENTITY
+                if kind == b"CAMERA":
+                    rig[sensor_id] = pose
+            if next(fields, None):
+                raise ValueError
+    return rigs
+
+
+def read_frames(path: Path) -> list[Frame]:
+    frames = []
+    for number, line in files.data_lines(path):
+        with files.reading_line(path, number, "FRAME_ID RIG_ID POSE NUM_DATA_IDS DATA_IDS[]"):
+            fields = _fields(line)
+            if len(fields) != 10 + 3 * int(fields[9]):
+                raise ValueError
+            data = zip(fields[10::3], fields[12::3], strict=True)
+            image_ids = [int(image_id) for kind, image_id in data if kind == b"CAMERA"]
+            frames.append(Frame(int(fields[1]), _pose(fields[2:9]), image_ids))
+    return frames

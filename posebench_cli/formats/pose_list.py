@@ -1,0 +1,92 @@
+"""Pose lists, as submitted to the Aachen benchmark: `name qw qx qy qz tx ty tz`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.arrays import Bools
+from posebench_cli.findings import Finding, InputError
+from posebench_cli.formats import cells, table
+from posebench_cli.poses import Poses
+from posebench_cli.scene import Submission
+
+_QUATERNION = "(q|quat|quaternion|qvec|r|rot|rotation|orientation)"
+_POSITION = "(p|pos|position|c|centre|center)?"
+
+
+def _has_unit_quaternion(numbers: list[float]) -> bool:
+    return any(abs(math.hypot(*part) - 1) < 1e-4 for part in (numbers[:4], numbers[3:]))
+
+
+FORM = table.Form(
+    "name qw qx qy qz tx ty tz",
+    [
+        ("qw", _QUATERNION + "?w"),
+        *((f"q{axis}", _QUATERNION + axis) for axis in "xyz"),
+        *((f"(t|tvec|trans|translation){axis}", axis, _POSITION + axis) for axis in "xyz"),
+    ],
+    _has_unit_quaternion,
+)
+
+
+def read(source: str, lines: Iterable[tuple[int, str]]) -> Submission:
+    rows = table.read(source, lines, FORM)
+    if not rows.names and not rows.faults:
+        raise InputError(f"{source}: holds no poses. Each line should be `{FORM.spelled}`")
+    numbers = np.array(rows.numbers).reshape(-1, 7)
+    return without_repeats(
+        Submission(source, rows.names, numbers, rows.lines, rows.layout, faults=rows.faults)
+    )
+
+
+def without_repeats(submission: Submission) -> Submission:
+    """Keep each name's first line. A repeat with another pose is a fault."""
+    first: dict[str, int] = {}
+    firsts = np.array([first.setdefault(name, row) for row, name in enumerate(submission.names)])
+    repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
+    if not repeats.size:
+        return submission
+    same = _same_poses(submission.poses(rows=firsts[repeats]), submission.poses(rows=repeats))
+    faults, warnings = list(submission.faults), list(submission.warnings)
+    for row in repeats[~same]:
+        cause = f"{submission.names[row]!r} is given twice, with different poses. Keep one"
+        lines = submission.lines_of([firsts[row], row])
+        faults.append(Finding("duplicate", cause, submission.source, lines))
+    if same.any():
+        cause = "an earlier name and its pose are repeated; each counts once"
+        warnings.append(
+            Finding("repeated", cause, submission.source, submission.lines_of(repeats[same]))
+        )
+    kept = list(first.values())
+    return replace(
+        submission,
+        names=list(first),
+        numbers=submission.numbers[kept],
+        lines=submission.lines_of(kept),
+        faults=faults,
+        warnings=warnings,
+    )
+
+
+def _same_poses(a: Poses, b: Poses) -> Bools:
+    same_rotation = rotations.angle_between_rad(a.wxyz, b.wxyz) < 1e-12
+    return (same_rotation & (a.translation == b.translation).all(axis=-1)) | ~(a.valid | b.valid)
+
+
+def write(names: Sequence[str], cam_from_world: Poses) -> str:
+    rows = cam_from_world.rows.tolist()
+    return "".join(
+        " ".join([_quoted(name), *map(repr, row)]) + "\n"
+        for name, row in zip(names, rows, strict=True)
+    )
+
+
+def _quoted(name: str) -> str:
+    """Other tools do not read quotes, so only a name that would be misread gets them."""
+    words = name.split()
+    if '"' in name or (len(words) > 1 and cells.number(words[-1]) is not None):
+        return '"' + name.replace('"', '""') + '"'
+    return name

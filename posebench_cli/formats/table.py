@@ -1,0 +1,214 @@
+"""Lists with a name and some numbers on each line, however they were saved or typed."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from posebench_cli import names
+from posebench_cli.findings import Finding, InputError, line_error, shorten
+from posebench_cli.formats import cells, headers, limits
+
+_MAX_TITLE_LINES = 20
+_MAX_FAULTS = 1000
+_NAME_THEN_MORE = re.compile(names.EXTENSION + r"""["']?(?:[\s,;|]|$)""")
+NOT_UTF8 = "the name is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8)"
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a kind of list holds."""
+
+    spelled: str
+    patterns: Sequence[Sequence[str]]
+    """For each number, the titles that a header may give it."""
+    is_plausible: Callable[[list[float]], bool] = lambda numbers: False
+    """Decides between two ways of dividing one line."""
+
+
+class Row(NamedTuple):
+    name: str
+    numbers: list[float]
+    cells: list[str]
+
+
+@dataclass
+class Table:
+    source: str
+    form: Form
+    header: headers.Header | None = None
+    names: list[str] = field(default_factory=list)
+    numbers: list[list[float]] = field(default_factory=list)
+    """In the order of the file."""
+    lines: list[int] = field(default_factory=list)
+    faults: list[Finding] = field(default_factory=list)
+    _first_line_of_mark: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def layout(self) -> tuple[int, ...]:
+        return self.header.layout if self.header else tuple(range(len(self.form.patterns)))
+
+    def add(self, number: int, row: Row) -> None:
+        if "\ufffd" in row.name:
+            self.reject(number, NOT_UTF8)
+        elif len(row.name) > names.MAX_NAME_LENGTH:
+            self.reject(number, f"the name is over {names.MAX_NAME_LENGTH:,} characters long")
+        elif len(self.names) == limits.MAX_IMAGES:
+            raise InputError(f"{self.source}: over the limit of {limits.MAX_IMAGES:,} lines")
+        else:
+            self.names.append(cells.unquote(row.name))
+            self.numbers.append(row.numbers)
+            self.lines.append(number)
+            for mark in cells.decimal_marks(row.cells):
+                self._first_line_of_mark.setdefault(mark, number)
+
+    def reject(self, number: int, cause: str) -> None:
+        self.faults.append(Finding("unreadable", cause, self.source, (number,)))
+        if len(self.faults) > _MAX_FAULTS + len(self.names):
+            raise InputError(f"{self.faults[0]}. Most other lines are unreadable too")
+
+    def set_header(self, number: int, header: headers.Header) -> None:
+        if self.names and header.layout != self.layout:
+            raise line_error(self.source, number, "this header changes the order of the columns")
+        self.header = header
+
+    def check_decimal_marks(self) -> None:
+        if len(self._first_line_of_mark) > 1:
+            cause = (
+                "decimal points and decimal commas are mixed, so a number like 1,234 is "
+                "ambiguous. Use one decimal mark and no thousands separator"
+            )
+            lines = tuple(sorted(set(self._first_line_of_mark.values())))
+            self.faults.append(Finding("unreadable", cause, self.source, lines))
+
+
+def read(source: str, lines: Iterable[tuple[int, str]], form: Form) -> Table:
+    """Every line is a row, a header, a comment, a leading title or a fault; none is skipped."""
+    table = Table(source, form)
+    title_lines = 0
+    for number, line in lines:
+        if cells.is_blank(line):
+            continue
+        comment = cells.comment_text(line)
+        if comment is not None:
+            # np.savetxt and the TUM tools put their header in a comment.
+            header = None if table.names else headers.parse(comment.strip(), form.patterns)
+            if header and (header.is_name_then_numbers or header.name_column in (0, header.width - 1)):
+                table.header = table.header or header
+        elif row := _best_row(line, table):
+            table.add(number, row)
+        elif header := headers.parse(line, form.patterns):
+            table.set_header(number, header)
+        elif names_columns(line, form):
+            raise line_error(source, number, f"the header must name all of `{form.spelled}`")
+        elif not table.names and title_lines < _MAX_TITLE_LINES and not _resembles_data(line):
+            title_lines += 1
+        else:
+            table.reject(number, _why_unreadable(line, form))
+    table.check_decimal_marks()
+    return table
+
+
+def fits(line: str, form: Form) -> bool:
+    """Whether the line has a value for each of the form's columns."""
+    return any(all(row.cells) for row in _rows(line, Table("", form)))
+
+
+def _best_row(line: str, table: Table) -> Row | None:
+    first = None
+    for row in _rows(line, table):
+        if table.form.is_plausible(row.numbers):
+            return row
+        first = first or row
+    return first
+
+
+def _rows(line: str, table: Table) -> Iterator[Row]:
+    """Each way in which the line divides into a name and its numbers."""
+    header, count = table.header, len(table.form.patterns)
+    if header and (header.name_column > 0 or not header.is_name_then_numbers):
+        yield from _row_by_header(line, header)
+        if not header.is_name_then_numbers:
+            return
+    for separator in cells.separators(line):
+        parts = cells.split(line, separator)
+        if separator == cells.WHITESPACE:
+            yield from _rows_with_spaced_names(line, parts, count)
+        else:
+            start = next((i for i, part in enumerate(parts) if part), 0)
+            if parts:
+                yield from _row(parts[start], parts[start + 1 : start + 1 + count], count)
+
+
+def _row(name: str, parts: list[str], count: int) -> Iterator[Row]:
+    numbers = cells.numbers(parts) if name and len(parts) == count else None
+    # In `a.jpg 0.9x 1 2 ...` a damaged number must not become part of the name.
+    if numbers is not None and (names.has_extension(name) or not _runs_on(name)):
+        yield Row(name, numbers, parts)
+
+
+def _runs_on(name: str) -> bool:
+    end = _NAME_THEN_MORE.search(name)
+    return end is not None and end.end() < len(name)
+
+
+def _rows_with_spaced_names(line: str, parts: list[str], count: int) -> Iterator[Row]:
+    """The name ends where the numbers start, unless it ends in a whole number, as `IMG 12` does."""
+    for start in range(1, min(len(parts) - count + 1, 64)):
+        name = " ".join(parts[:start])
+        if start > 1 and '"' not in line:
+            rest = line.split(maxsplit=start)[-1]
+            name = line[: len(line) - len(rest)].strip()
+        found = list(_row(name, parts[start : start + count], count))
+        yield from found
+        if found and not parts[start].isdigit():
+            return
+
+
+def _row_by_header(line: str, header: headers.Header) -> Iterator[Row]:
+    parts, name = cells.split(line, header.separator), header.name_column
+    if header.separator == cells.WHITESPACE and len(parts) > header.width and name >= 0:
+        end = name + 1 + len(parts) - header.width
+        parts[name:end] = [" ".join(parts[name:end])]
+    if name >= 0 and len(parts) > max(name, *header.columns):
+        chosen = [parts[column] for column in sorted(header.columns)]
+        yield from _row(parts[name], chosen, len(chosen))
+
+
+def _words(line: str) -> list[str]:
+    """The line's cells under the separator that finds the most numbers in it."""
+    divisions = [list(filter(None, cells.split(line, mark))) for mark in cells.separators(line)]
+    return max(divisions, key=_count_numbers)
+
+
+def _count_numbers(words: list[str]) -> int:
+    return sum(cells.number(word) is not None for word in words)
+
+
+def names_columns(line: str, form: Form) -> bool:
+    """Whether the line has titles for most of the form's columns."""
+    for separator in cells.separators(line):
+        titles = headers.titles(line, separator)
+        named = [headers.find_column(titles, "|".join(ranked)) for ranked in form.patterns]
+        if sum(column is not None for column in named) > len(named) / 2:
+            return True
+    return False
+
+
+def _resembles_data(line: str) -> bool:
+    words = _words(line)
+    found = _count_numbers(words)
+    return bool(_NAME_THEN_MORE.search(line)) or (found >= 2 and found > 0.6 * len(words))
+
+
+def _why_unreadable(line: str, form: Form) -> str:
+    words, count = _words(line), len(form.patterns)
+    found = _count_numbers(words[1:])
+    bad = [word for word in words[1 : count + 1] if cells.number(word) is None]
+    if bad and found:
+        cause = f"{shorten(bad[-1], 30)!r} is not a number"
+    elif len(words) == count == _count_numbers(words):
+        cause = "the name or one number is missing"
+    else:
+        cause = f"found {found} of {count} numbers in {shorten(line.strip(), 40)!r}"
+    return f"{cause}. Write `{form.spelled}`, or start the line with #"

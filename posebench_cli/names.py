@@ -1,0 +1,30 @@
+"""What can be told from an image's name alone."""
+
+import re
+
+EXTENSION = (
+    r"\.(?i:jpe?g|png|tiff?|bmp|p[pgbn]m|webp|exr|hei[cf]|avif|gif|jp2|jxl|dng|raw|cr[23]|nef|arw)"
+)
+MAX_NAME_LENGTH = 1024
+
+_FINAL_EXTENSION = re.compile(EXTENSION + r"\Z")
+_DIGITS = re.compile(r"[0-9]+")
+
+
+def has_extension(name: str) -> bool:
+    return _FINAL_EXTENSION.search(name) is not None
+
+
+def without_extension(name: str) -> str:
+    """Only image extensions count: the dots in `frame.color` and `1305031.175` are kept."""
+    return _FINAL_EXTENSION.sub("", name)
+
+
+def folder(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[0]
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts `frame2` before `frame10`, and keeps each folder's images together."""
+    parent, _, base = name.replace("\\", "/").rpartition("/")
+    return _DIGITS.sub(lambda digits: digits[0].zfill(24), f"{parent}\0{base}"), name

@@ -1,0 +1,83 @@
+"""Batched rotations: Hamilton unit quaternions (..., 4), w first."""
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+
+
+def normalise(wxyz: Floats) -> Floats:
+    """Unit quaternions with w >= 0; NaN for a zero or non-finite one."""
+    with np.errstate(all="ignore"):
+        # Dividing by the largest part first keeps the squares from over- or underflowing.
+        scaled = wxyz / np.copysign(np.abs(wxyz).max(axis=-1, keepdims=True), wxyz[..., :1])
+        return scaled / np.linalg.norm(scaled, axis=-1, keepdims=True)
+
+
+def inverse(wxyz: Floats) -> Floats:
+    return wxyz * [1.0, -1.0, -1.0, -1.0]
+
+
+def multiply(c_from_b: Floats, b_from_a: Floats) -> Floats:
+    w, x, y, z = np.moveaxis(c_from_b, -1, 0)
+    s, i, j, k = np.moveaxis(b_from_a, -1, 0)
+    # The brackets cancel exactly in q times its own inverse.
+    parts = [
+        w * s - x * i - y * j - z * k,
+        (w * i + x * s) + (y * k - z * j),
+        (w * j + y * s) + (z * i - x * k),
+        (w * k + z * s) + (x * j - y * i),
+    ]
+    return np.stack(parts, axis=-1)
+
+
+def rotate(wxyz: Floats, xyz: Floats) -> Floats:
+    twice_cross = 2 * np.cross(wxyz[..., 1:], xyz)
+    return xyz + wxyz[..., :1] * twice_cross + np.cross(wxyz[..., 1:], twice_cross)
+
+
+def to_matrix(wxyz: Floats) -> Floats:
+    return rotate(wxyz[..., None, :], np.eye(3)).mT
+
+
+def nearest(matrix: Floats) -> Floats:
+    """The rotation R that maximises trace(R^T matrix), never a reflection; (..., 3, 3) in.
+
+    That trace is a quadratic form in the quaternion, so the answer is its top eigenvector.
+    """
+    trace = np.trace(matrix, axis1=-2, axis2=-1)
+    form = np.empty((*matrix.shape[:-2], 4, 4))
+    form[..., 0, 0] = trace
+    form[..., 0, 1:] = form[..., 1:, 0] = (matrix - matrix.mT)[..., [2, 0, 1], [1, 2, 0]]
+    form[..., 1:, 1:] = matrix + matrix.mT - trace[..., None, None] * np.eye(3)
+    return normalise(np.linalg.eigh(form).eigenvectors[..., -1])
+
+
+def mean(wxyz: Floats) -> Floats:
+    """The chordal mean over the last batch axis: (..., n, 4) to (..., 4)."""
+    return normalise(np.linalg.eigh(wxyz.mT @ wxyz).eigenvectors[..., -1])
+
+
+def medoid(wxyz: Floats) -> Floats:
+    """A rotation at the heart of the majority, among up to 32 tried: (..., n, 4) to (..., 4)."""
+    tried = wxyz[..., :: -(-wxyz.shape[-2] // 32), :]
+    closeness = np.median(np.abs(tried @ wxyz.mT), axis=-1)
+    return np.take_along_axis(tried, closeness.argmax(axis=-1)[..., None, None], axis=-2)[..., 0, :]
+
+
+def exp(vector_rad: Floats) -> Floats:
+    half_angle = np.linalg.norm(vector_rad, axis=-1, keepdims=True) / 2
+    return np.concatenate([np.cos(half_angle), np.sinc(half_angle / np.pi) * vector_rad / 2], -1)
+
+
+def log(wxyz: Floats) -> Floats:
+    sinc = np.sinc(angle_rad(wxyz)[..., None] / (2 * np.pi))
+    return 2 * wxyz[..., 1:] / np.copysign(sinc, wxyz[..., :1])
+
+
+def angle_rad(wxyz: Floats) -> Floats:
+    """Accurate near 0 and near pi, unlike the arccosine of a trace."""
+    return 2 * np.arctan2(np.linalg.norm(wxyz[..., 1:], axis=-1), np.abs(wxyz[..., 0]))
+
+
+def angle_between_rad(a_wxyz: Floats, b_wxyz: Floats) -> Floats:
+    return angle_rad(multiply(a_wxyz, inverse(b_wxyz)))
