@@ -1,0 +1,57 @@
+"""Score visual localisation by maximum reprojection difference, with error bars."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from posebench_cli.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from posebench_cli.aligning import Alignment, align, align_points
+    from posebench_cli.assessment import ReferenceUncertainty, reference_uncertainty
+    from posebench_cli.checking import CheckResult, check
+    from posebench_cli.comparison import Comparison, compare
+    from posebench_cli.evaluation import Evaluation, evaluate
+    from posebench_cli.findings import Finding, InputError
+    from posebench_cli.formats.inputs import read_reference, read_submission
+    from posebench_cli.scene import PointSet
+    from posebench_cli.settings import Settings
+
+__all__ = [
+    "Alignment",
+    "CheckResult",
+    "Comparison",
+    "Evaluation",
+    "Finding",
+    "InputError",
+    "PointSet",
+    "ReferenceUncertainty",
+    "Settings",
+    "align",
+    "align_points",
+    "check",
+    "compare",
+    "evaluate",
+    "read_reference",
+    "read_submission",
+    "reference_uncertainty",
+]
+
+_HOMES = (
+    "findings",
+    "settings",
+    "scene",
+    "formats.inputs",
+    "aligning",
+    "assessment",
+    "checking",
+    "evaluation",
+    "comparison",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that `posebench --help` does not wait for numpy and pandas."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -111,6 +111,10 @@ class Camera:
         return np.linalg.norm(xyz_cam, axis=-1) if self.is_panorama else xyz_cam[:, 2]
 
     @cached_property
+    def fingerprint(self) -> str:
+        return f"{self.model} {self.width} {self.height} {self.params}"
+
+    @cached_property
     def turn_tan_squared(self) -> float:
         """tan^2 of the angle off axis at which the radial distortion turns back, or infinity."""
         model = MODELS[self.model]

@@ -27,6 +27,13 @@ class Finding:
         return f"{text} ({a_few(self.examples)})" if self.examples else text
 
 
+def raise_first(*faults: Sequence[Finding]) -> None:
+    for found in faults:
+        if found:
+            more = f". {counted(len(found) - 1, 'more fault')}: see `posebench check`"
+            raise InputError(str(found[0]) + (more if len(found) > 1 else ""))
+
+
 def line_error(file: object, line: int, message: str) -> InputError:
     return InputError(f"{file}, line {line}: {message}")
 

@@ -1,6 +1,11 @@
 """What can be told from an image's name alone."""
 
 import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from posebench_cli.arrays import Ints
 
 EXTENSION = (
     r"\.(?i:jpe?g|png|tiff?|bmp|p[pgbn]m|webp|exr|hei[cf]|avif|gif|jp2|jxl|dng|raw|cr[23]|nef|arw)"
@@ -28,3 +33,9 @@ def natural_key(name: str) -> tuple[str, str]:
     """Sorts `frame2` before `frame10`, and keeps each folder's images together."""
     parent, _, base = name.replace("\\", "/").rpartition("/")
     return _DIGITS.sub(lambda digits: digits[0].zfill(24), f"{parent}\0{base}"), name
+
+
+def sequence_ids(names: Iterable[str]) -> Ints:
+    """A number for each name's folder, which is taken to be its sequence."""
+    ids: dict[str, int] = {}
+    return np.array([ids.setdefault(folder(name), len(ids)) for name in names], dtype=int)

@@ -80,13 +80,20 @@ class Similarity:
     translation: Floats
     scale: Floats
 
+    @staticmethod
+    def about(pivot: Floats, step: Floats) -> Similarity:
+        """From (..., 7) steps: a turn about the pivot, its shift, and perhaps a log scale."""
+        wxyz, scale = rotations.exp(step[..., :3]), np.asarray(np.exp(step[..., 6:].sum(axis=-1)))
+        moved_pivot = scale[..., None] * rotations.rotate(wxyz, pivot)
+        return Similarity(wxyz, pivot + step[..., 3:6] - moved_pivot, scale)
+
     def __getitem__(self, index: Any) -> Similarity:
         return Similarity(self.wxyz[index], self.translation[index], self.scale[index])
 
     def __matmul__(self, first: Similarity) -> Similarity:
         translation = self.apply(first.translation[..., None, :])[..., 0, :]
         wxyz = rotations.multiply(self.wxyz, first.wxyz)
-        return Similarity(wxyz, translation, self.scale * first.scale)
+        return Similarity(wxyz, translation, np.asarray(self.scale * first.scale))
 
     @property
     def linear(self) -> Floats:

@@ -89,7 +89,13 @@ class Submission:
         return conventions.interpret(self.numbers[rows], self.layout, self.convention | set(words))
 
     def lines_of(self, rows: Collection[int] | Ints) -> tuple[int, ...]:
-        return tuple(self.lines[row] for row in rows) if self.lines else ()
+        return _lines_of(self.lines, rows)
+
+    def finding(self, code: str, message: str, rows: Ints) -> list[Finding]:
+        """One finding that cites these rows, or none if there are none."""
+        rows = np.sort(rows)
+        names = tuple(self.names[row] for row in rows)
+        return [Finding(code, message, self.source, self.lines_of(rows), names)] if names else []
 
     def as_reference(self) -> Reference:
         return Reference(self.source, self.names, self.poses(), faults=self.faults)
@@ -102,6 +108,9 @@ class QueryList:
     names: Sequence[str]
     lines: Sequence[int] = ()
 
+    def lines_of(self, rows: Collection[int] | Ints) -> tuple[int, ...]:
+        return _lines_of(self.lines, rows)
+
 
 @dataclass(frozen=True, eq=False)
 class PointSet:
@@ -110,3 +119,7 @@ class PointSet:
     xyz: Floats
     covariances: Floats | None = None
     """(n, 3, 3)."""
+
+
+def _lines_of(lines: Sequence[int], rows: Collection[int] | Ints) -> tuple[int, ...]:
+    return tuple(lines[row] for row in rows) if lines else ()

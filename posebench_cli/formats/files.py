@@ -55,7 +55,9 @@ def list_lines(path: Path) -> Iterator[tuple[int, str]]:
         data = b"" if too_large else stream.read(limits.MAX_LIST_BYTES + 1)
     if too_large or len(data) > limits.MAX_LIST_BYTES:
         size = limits.MAX_LIST_BYTES >> 20
-        raise InputError(f"{source}: over the limit of {size} MiB for a list. Is it the right file?")
+        raise InputError(
+            f"{source}: over the limit of {size} MiB for a list. Is it the right file?"
+        )
     _refuse_mistaken(path, data)
     # json's helper is the standard library's reader of UTF-8, -16 and -32 byte-order marks.
     text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace")

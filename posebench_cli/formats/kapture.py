@@ -148,7 +148,9 @@ class _Observations:
             if not path.is_file():
                 return None
             chosen = features[:, 0] == kind
-            pixels[chosen] = _read_keypoints(self.kinds[kind], path, features[chosen, 1].astype(int))
+            pixels[chosen] = _read_keypoints(
+                self.kinds[kind], path, features[chosen, 1].astype(int)
+            )
         return rows, pixels
 
 

@@ -117,7 +117,9 @@ def _read_cameras(lines: _Lines) -> tuple[Submission, list[tuple[float, float]]]
     if not names:
         raise InputError(f"{lines.path}: holds no cameras")
     centre = frozenset({"centre"})
-    return Submission(str(lines.path), names, np.array(rows), numbers, convention=centre), intrinsics
+    return Submission(
+        str(lines.path), names, np.array(rows), numbers, convention=centre
+    ), intrinsics
 
 
 def _read_points(lines: _Lines, num_images: int) -> tuple[Floats, Ints, Floats]:

@@ -11,6 +11,7 @@ from posebench_cli.scene import PointSet
 
 _XYZ = [(f"(p|pos|position|t)?{axis}",) for axis in "xyz"]
 _ENTRIES = ("xx", "xy", "xz", "yy", "yz", "zz")
+_ROWS, _COLUMNS = np.triu_indices(3)
 _PLAIN = table.Form("name x y z", _XYZ)
 _WITH_COVARIANCE = table.Form(
     "name x y z cxx cxy cxz cyy cyz czz", [*_XYZ, *((f"(c|cov)?{entry}",) for entry in _ENTRIES)]
@@ -55,3 +56,10 @@ def _has_covariances(lines: list[tuple[int, str]], plain: table.Table) -> bool:
         return any(table.names_columns(line, _WITH_COVARIANCE) for line in starts)
     numbered = set(plain.lines)
     return any(table.fits(line, _WITH_COVARIANCE) for number, line in lines if number in numbered)
+
+
+def write(points: PointSet) -> str:
+    numbers = points.xyz
+    if points.covariances is not None:
+        numbers = np.column_stack([numbers, points.covariances[:, _ROWS, _COLUMNS]])
+    return table.write(points.names, numbers)

@@ -1,7 +1,7 @@
 """Pose lists, as submitted to the Aachen benchmark: `name qw qx qy qz tx ty tz`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from posebench_cli import rotations
 from posebench_cli.arrays import Bools
 from posebench_cli.findings import Finding, InputError
-from posebench_cli.formats import cells, table
+from posebench_cli.formats import table
 from posebench_cli.poses import Poses
 from posebench_cli.scene import Submission
 
@@ -76,17 +76,5 @@ def _same_poses(a: Poses, b: Poses) -> Bools:
     return (same_rotation & (a.translation == b.translation).all(axis=-1)) | ~(a.valid | b.valid)
 
 
-def write(names: Sequence[str], cam_from_world: Poses) -> str:
-    rows = cam_from_world.rows.tolist()
-    return "".join(
-        " ".join([_quoted(name), *map(repr, row)]) + "\n"
-        for name, row in zip(names, rows, strict=True)
-    )
-
-
-def _quoted(name: str) -> str:
-    """Other tools do not read quotes, so only a name that would be misread gets them."""
-    words = name.split()
-    if '"' in name or (len(words) > 1 and cells.number(words[-1]) is not None):
-        return '"' + name.replace('"', '""') + '"'
-    return name
+def write(submission: Submission) -> str:
+    return table.write(submission.names, submission.poses().rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from posebench_cli import names
+from posebench_cli.arrays import Floats
 from posebench_cli.findings import Finding, InputError, line_error, shorten
 from posebench_cli.formats import cells, headers, limits
 
@@ -93,7 +94,9 @@ def read(source: str, lines: Iterable[tuple[int, str]], form: Form) -> Table:
         if comment is not None:
             # np.savetxt and the TUM tools put their header in a comment.
             header = None if table.names else headers.parse(comment.strip(), form.patterns)
-            if header and (header.is_name_then_numbers or header.name_column in (0, header.width - 1)):
+            if header and (
+                header.is_name_then_numbers or header.name_column in (0, header.width - 1)
+            ):
                 table.header = table.header or header
         elif row := _best_row(line, table):
             table.add(number, row)
@@ -107,6 +110,21 @@ def read(source: str, lines: Iterable[tuple[int, str]], form: Form) -> Table:
             table.reject(number, _why_unreadable(line, form))
     table.check_decimal_marks()
     return table
+
+
+def write(row_names: Sequence[str], numbers: Floats) -> str:
+    return "".join(
+        " ".join([_quoted(name), *map(repr, row)]) + "\n"
+        for name, row in zip(row_names, numbers.tolist(), strict=True)
+    )
+
+
+def _quoted(name: str) -> str:
+    """Other tools do not read quotes, so only a name that would be misread gets them."""
+    words = name.split()
+    if '"' in name or (len(words) > 1 and cells.number(words[-1]) is not None):
+        return '"' + name.replace('"', '""') + '"'
+    return name
 
 
 def fits(line: str, form: Form) -> bool:

@@ -104,7 +104,9 @@ def read_images(path: Path) -> list[Image]:
     return images
 
 
-def parse_keypoints(path: Path, image: Image, data: bytes, with_pixels: bool) -> tuple[Ints, Floats | None]:
+def parse_keypoints(
+    path: Path, image: Image, data: bytes, with_pixels: bool
+) -> tuple[Ints, Floats | None]:
     keypoints = np.frombuffer(data, _KEYPOINT)
     ids = keypoints["point_id"].copy()  # Contiguous, which makes the next two steps faster.
     observing = (ids != -1).nonzero()[0]

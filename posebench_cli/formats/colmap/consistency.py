@@ -18,7 +18,9 @@ _ROUNDING = 3e-5
 
 def require_unique(path: Path, what: str, values: Sequence[Hashable]) -> None:
     if len(set(values)) < len(values):
-        raise InputError(f"{path}: the {what} {Counter(values).most_common(1)[0][0]!r} is used twice")
+        raise InputError(
+            f"{path}: the {what} {Counter(values).most_common(1)[0][0]!r} is used twice"
+        )
 
 
 def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: list[Frame]) -> None:

@@ -56,7 +56,9 @@ def read_reference(path: Path) -> Reference:
     has_points = points_path.exists() and points_path.stat().st_size > 0
     points = parser.read_points(points_path) if has_points else None
     if points is None or not len(points.ids):
-        return replace(reference, why_no_points=f"the model's {points_path.name} is empty or absent")
+        return replace(
+            reference, why_no_points=f"the model's {points_path.name} is empty or absent"
+        )
     if not -MAX_COORDINATE < points.xyz.min() <= points.xyz.max() < MAX_COORDINATE:
         raise InputError(f"{points_path}: a point's position is not a plausible number")
     index = PointIndex(points.ids)

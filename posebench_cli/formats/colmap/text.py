@@ -84,7 +84,9 @@ def _starts_like_keypoints(line: bytes) -> bool:
     return bool(third) and third[0].removeprefix(b"-").isdigit()
 
 
-def parse_keypoints(path: Path, image: Image, data: bytes, with_pixels: bool) -> tuple[Ints, Floats | None]:
+def parse_keypoints(
+    path: Path, image: Image, data: bytes, with_pixels: bool
+) -> tuple[Ints, Floats | None]:
     with files.reading_line(path, image.line, "X Y POINT3D_ID, repeated"):
         fields = _fields(data)
         if len(fields) % 3:
@@ -112,7 +114,9 @@ def read_points(path: Path) -> Points:
             lengths.append(len(fields) // 2 - 4)
             image_ids.extend(map(int, fields[8::2]))
         except (ValueError, OverflowError):
-            raise files.unreadable_line(path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]") from None
+            raise files.unreadable_line(
+                path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]"
+            ) from None
         if len(ids) > limits.MAX_POINTS:
             raise InputError(f"{path}: over the limit of {limits.MAX_POINTS:,} points")
     return Points(

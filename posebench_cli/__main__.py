@@ -1,0 +1,3 @@
+from posebench_cli.cli.main import main
+
+main()

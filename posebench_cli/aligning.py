@@ -1,0 +1,157 @@
+"""The entry points of `posebench align`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli import digest, estimates, matching
+from posebench_cli.alignment import fitting
+from posebench_cli.alignment.fitting import Fit
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.diagnosis import diagnose
+from posebench_cli.estimates import Estimates
+from posebench_cli.findings import Finding, InputError, counted, raise_first
+from posebench_cli.formats import inputs, point_list
+from posebench_cli.formats.inputs import PathLike, ReferenceLike, SubmissionLike
+from posebench_cli.queries import Queries, QueriesLike, read_lists, select
+from posebench_cli.scene import PointSet, QueryList, Reference, Submission
+from posebench_cli.settings import DEFAULTS, Settings, convention_words
+from posebench_cli.uncertainty import floors
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    fits: Sequence[Fit]
+    names: Sequence[str]
+    """Of the pairs, outliers included."""
+    pairs: Pairs
+    aligned: Submission | PointSet
+    """The whole second input, moved by the favoured fit."""
+    settings: Settings
+    warnings: Sequence[Finding]
+
+    @property
+    def favoured(self) -> Fit:
+        return fitting.favoured(self.fits)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        unpaired = len(self.aligned.names) - len(self.names)
+        return {
+            "pairs": len(self.names),
+            "outliers": len(self.favoured.outliers),
+            "unpaired": unpaired,
+        }
+
+    @property
+    def signature(self) -> str:
+        content = digest.of(*self.names, self.pairs.ref)
+        return self.settings.signature(content, len(self.names), scores=False)
+
+
+def align(
+    reference: ReferenceLike,
+    submission: SubmissionLike,
+    *,
+    queries: QueriesLike = None,
+    settings: Settings = DEFAULTS,
+) -> Alignment:
+    """Estimate `ref_from_submission` from cameras. `settings.align` is the model; sim3 if unset."""
+    settings = replace(settings, align=settings.align or "sim3")
+    submitted, lists = inputs.read_submission(submission), read_lists(queries)
+    # A reference's own query lists say what to score, not what to align on.
+    model = replace(inputs.read_reference(reference), query_lists=())
+    chosen = select(model, lists)
+    found = estimates.lay_out(submitted, model, chosen, settings)
+    raise_first(submitted.faults, model.faults, chosen.faults, found.faults)
+    advice = diagnose(submitted, found, model.cam_from_world[chosen.images], settings)
+    invalid = estimates.invalid_poses(submitted, found.rows[found.invalid])
+    result = align_estimates(model, chosen, submission, submitted, found, settings)
+    warnings = [*model.warnings, *chosen.warnings, *found.warnings, *invalid, *advice]
+    return replace(result, warnings=[*warnings, *result.warnings])
+
+
+def align_points(
+    ref: PathLike | PointSet, source: PathLike | PointSet, *, settings: Settings = DEFAULTS
+) -> Alignment:
+    """Estimate `ref_from_source` from points that share their names."""
+    settings = replace(settings, align=settings.align or "sim3")
+    a, b = (x if isinstance(x, PointSet) else point_list.read(Path(x)) for x in (ref, source))
+    found = matching.match(QueryList("", b.source, b.names), a.names)
+    raise_first(found.faults)
+    # In the order of the names, so that the order of the files does not move the resampling.
+    b_rows = sorted(np.flatnonzero(found.images >= 0), key=lambda row: a.names[found.images[row]])
+    a_rows, warnings = found.images[b_rows], list(found.warnings)
+    pairs, names = Pairs(a.xyz[a_rows], b.xyz[b_rows]), [a.names[row] for row in a_rows]
+    if a.covariances is not None and b.covariances is not None:
+        both = np.stack([a.covariances[a_rows], b.covariances[b_rows]], axis=1)
+        pairs = replace(pairs, covariances=both)
+    elif a.covariances is not None or b.covariances is not None:
+        message = "has no covariances, so those of the other file are not used"
+        warnings.append(Finding("one_sided", message, (a if a.covariances is None else b).source))
+    fits, doubts = fitting.fit_pairs(pairs, names, b.source, settings)
+    fit = fitting.favoured(fits).ref_from_source
+    covariances = None if b.covariances is None else fit.linear @ b.covariances @ fit.linear.T
+    moved = replace(b, xyz=fit.apply(b.xyz), covariances=covariances)
+    return Alignment(fits, names, pairs, moved, settings, [*warnings, *doubts])
+
+
+def align_estimates(
+    reference: Reference,
+    queries: Queries,
+    source: SubmissionLike,
+    submission: Submission,
+    found: Estimates,
+    settings: Settings,
+) -> Alignment:
+    """Fit on the queries that have a valid estimate. `submission` was read from `source`."""
+    usable = np.flatnonzero(found.cam_from_world.valid)
+    images, names = queries.images[usable], [queries.names[row] for row in usable]
+    pairs = Pairs.of_cameras(reference.cam_from_world[images], found.cam_from_world[usable])
+    warnings: list[Finding] = []
+    wants_covariances = settings.estimator not in ("svd", "pose") and len(usable)
+    if wants_covariances and reference.structure and inputs.is_model(source):
+        submitted_names = [submission.names[row] for row in found.rows[usable]]
+        covariances = _model_covariances(reference, images, source, submitted_names, settings)
+        pairs, warnings = _with_covariances(pairs, covariances, submission.source)
+    fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings)
+    poses = submission.poses(convention_words(settings.convention))
+    moved = fitting.favoured(fits).ref_from_source.move(poses)
+    aligned = Submission(submission.source, submission.names, moved.rows, submission.lines)
+    return Alignment(fits, names, pairs, aligned, settings, [*warnings, *doubts])
+
+
+def _model_covariances(
+    reference: Reference, images: Ints, source: SubmissionLike, names: list[str], settings: Settings
+) -> Floats:
+    """(n, 2, 3, 3) of the camera centres; NaN where a model cannot tell."""
+    assert not isinstance(source, Submission)
+    try:
+        other = inputs.read_reference(source)
+        image_of_name = {name: image for image, name in enumerate(other.names)}
+        theirs = floors.centre_covariances(
+            other, np.array([image_of_name[n] for n in names]), settings
+        )
+    except InputError:
+        if settings.estimator == "heiv":
+            raise
+        # As a submission, a model needs nothing but its poses.
+        return np.full((len(images), 2, 3, 3), np.nan)
+    return np.stack([floors.centre_covariances(reference, images, settings), theirs], axis=1)
+
+
+def _with_covariances(
+    pairs: Pairs, covariances: Floats, source: str
+) -> tuple[Pairs, list[Finding]]:
+    traces = np.trace(covariances, axis1=-2, axis2=-1)
+    unknown = np.isnan(traces)
+    lacking = int(unknown.any(axis=1).sum())
+    if 2 * lacking > len(pairs):
+        return pairs, []
+    widest = np.nanmax(traces, axis=0)[:, None, None] * np.eye(3)
+    filled = replace(pairs, covariances=np.where(unknown[..., None, None], widest, covariances))
+    message = f"{counted(lacking, 'camera')} without a covariance got the least weight in the fit"
+    return filled, [Finding("no_covariance", message, source)] if lacking else []

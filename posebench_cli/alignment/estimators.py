@@ -1,0 +1,114 @@
+"""Three estimators of `ref_from_source`, all batched over the pairs' leading axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats
+from posebench_cli.poses import Similarity
+
+_TINY = 1e-100
+
+
+class _Moments(NamedTuple):
+    """All that least squares needs of the positions."""
+
+    ref_mean: Floats
+    source_mean: Floats
+    cross: Floats
+    ref_squares: Floats
+    source_squares: Floats
+
+    @staticmethod
+    def of(pairs: Pairs) -> "_Moments":
+        averaging = np.full(len(pairs), 1 / len(pairs))
+        ref_mean, source_mean = averaging @ pairs.ref, averaging @ pairs.source
+        ref, source = pairs.ref - ref_mean[..., None, :], pairs.source - source_mean[..., None, :]
+        squares = (np.einsum("...ij,...ij->...", x, x) + _TINY for x in (ref, source))
+        return _Moments(ref_mean, source_mean, ref.mT @ source, *squares)
+
+    def agreement(self, wxyz: Floats) -> Floats:
+        return (rotations.to_matrix(wxyz) * self.cross).sum(axis=(-2, -1))
+
+    def complete(self, wxyz: Floats, rigid: bool) -> Similarity:
+        """The best scale and translation for this rotation."""
+        scale = np.maximum(self.agreement(wxyz) / self.source_squares, _TINY)
+        scale = np.ones_like(scale) if rigid else np.asarray(scale)
+        moved_mean = scale[..., None] * rotations.rotate(wxyz, self.source_mean)
+        return Similarity(wxyz, self.ref_mean - moved_mean, scale)
+
+
+def svd(pairs: Pairs, rigid: bool) -> Similarity:
+    """Least squares on positions, in closed form."""
+    moments = _Moments.of(pairs)
+    return moments.complete(rotations.nearest(moments.cross), rigid)
+
+
+def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
+    """Least squares on positions and orientations, each weighted by its own residual variance.
+
+    Both sums of squares are linear in the rotation matrix, so each round is a closed form.
+    """
+    assert pairs.turns is not None
+    moments, n = _Moments.of(pairs), len(pairs)
+    mean_turn, scatter = rotations.mean(pairs.turns), pairs.turns.mT @ pairs.turns
+    fit = moments.complete(mean_turn, rigid)
+    for _ in range(rounds):
+        explained = 2 * fit.scale * moments.agreement(fit.wxyz)
+        position_squares = moments.ref_squares - explained + fit.scale**2 * moments.source_squares
+        position_squares = np.maximum(position_squares, 1e-12 * moments.ref_squares)
+        closeness = np.einsum("...i,...ij,...j->...", fit.wxyz, scatter, fit.wxyz)
+        angle_squares = np.maximum(4 * (n - closeness), 1e-12 * n)
+        # The ratio of the two variances; positions spend more of their freedom on the fit.
+        weight = 2 * fit.scale * angle_squares / position_squares * (3 * n - 4) / (3 * n)
+        target = weight[..., None, None] * moments.cross + n * rotations.to_matrix(mean_turn)
+        fit = moments.complete(rotations.nearest(target), rigid)
+    return fit
+
+
+def heiv(
+    pairs: Pairs, rigid: bool, start: Similarity | None = None, steps: int = 100
+) -> Similarity:
+    """Minimise the sum of e^T (C_ref + s^2 R C_source R^T)^-1 e over the residuals e.
+
+    Each step linearises at the corrected points, not the measured ones (Gauss-Helmert), which
+    is what makes the fixed point the minimum for errors in both sets.
+    """
+    fit = start or svd(pairs, rigid)
+    pivot = pairs.ref.mean(axis=-2)
+    size = np.abs(pairs.ref - pivot[..., None, :]).max()
+    for _ in range(steps):
+        ref_covariances, source_covariances = pairs.covariances_in_ref(fit)
+        weights = np.linalg.inv(ref_covariances + source_covariances)
+        moved = fit.apply(pairs.source)
+        pulls = weights @ (pairs.ref - moved)[..., None]
+        corrected = moved + (source_covariances @ pulls)[..., 0]
+        jacobian = _jacobian((corrected - pivot[..., None, :]) / size)[..., : 6 if rigid else 7]
+        batch, free = jacobian.shape[:-3], jacobian.shape[-1]
+        stacked = jacobian.reshape(*batch, -1, free).mT
+        information = stacked @ (weights @ jacobian).reshape(*batch, -1, free)
+        step = (
+            np.linalg.pinv(information, hermitian=True) @ (stacked @ pulls.reshape(*batch, -1, 1))
+        )[..., 0]
+        # Far from the minimum, a full step can overshoot.
+        step /= size * np.maximum(np.abs(step).max(axis=-1, keepdims=True) / size, 1)
+        step_in_units = step * np.array([1, 1, 1, size, size, size, 1])[:free]
+        fit = Similarity.about(pivot, step_in_units) @ fit
+        if np.abs(step).max() < 1e-12:
+            break
+    return fit
+
+
+def _jacobian(xyz: Floats) -> Floats:
+    """(..., 3, 7): how a point moves with (dtheta, translation, log scale)."""
+    jacobian = np.zeros((*xyz.shape, 7))
+    jacobian[..., [1, 2, 0], [2, 0, 1]] = xyz
+    jacobian[..., [2, 0, 1], [1, 2, 0]] = -xyz
+    jacobian[..., 3:6] = np.eye(3)
+    jacobian[..., 6] = xyz
+    return jacobian
+
+
+BY_NAME = {"svd": svd, "heiv": heiv, "pose": pose}

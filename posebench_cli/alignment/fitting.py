@@ -1,0 +1,169 @@
+"""From pairs to assessed fits: set outliers aside, estimate, resample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.findings import Finding, counted
+from posebench_cli.names import sequence_ids
+from posebench_cli.poses import Similarity, spread
+from posebench_cli.settings import Settings
+from posebench_cli.stats.distributions import gaussian_radius
+from posebench_cli.stats.replicates import Resampling
+
+PARAMETERS = ("rx", "ry", "rz", "tx", "ty", "tz", "log_scale")
+_POOR_FIT = 0.25
+"""A median residual, in scene sizes or radians."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One estimator's answer. What comes from resampling is None if there were too few pairs."""
+
+    estimator: str
+    ref_from_source: Similarity
+    rigid: bool
+    resampling: Resampling
+    outliers: Sequence[str]
+    names: Sequence[str]
+    """The inliers."""
+    corrected: Floats
+    """(inliers, 3), in the reference's frame."""
+    median_position_error: float
+    median_rotation_error_deg: float | None
+    replicates: bootstrap.Replicates | None
+
+    @property
+    def parameters(self) -> Floats:
+        """(dtheta, translation, log scale), where dtheta is measured from the estimate."""
+        fit = self.ref_from_source
+        return np.r_[np.zeros(3), fit.translation, np.log(fit.scale)][: 6 if self.rigid else 7]
+
+    @cached_property
+    def deviations(self) -> Floats | None:
+        """(resamples, 6 or 7): each replicate's parameters minus the estimate's."""
+        if self.replicates is None:
+            return None
+        errors = self.replicates.errors
+        shifts = (errors @ self.ref_from_source).translation - self.ref_from_source.translation
+        deviations = np.column_stack([rotations.log(errors.wxyz), shifts, np.log(errors.scale)])
+        return deviations[:, : len(self.parameters)]
+
+    @property
+    def bias(self) -> Floats | None:
+        return None if self.deviations is None else self.deviations.mean(axis=0)
+
+    @property
+    def covariance(self) -> Floats | None:
+        return None if self.deviations is None else np.cov(self.deviations.T)
+
+    @property
+    def intervals(self) -> Floats | None:
+        """(6 or 7, 2): each parameter's low and high end, corrected for the bias."""
+        if self.deviations is None:
+            return None
+        bounds = np.array([self.resampling.bounds(-column) for column in self.deviations.T])
+        return self.parameters[:, None] + bounds
+
+    @property
+    def rotation_rms_deg(self) -> float | None:
+        """The expected rotation error, bias included."""
+        if self.deviations is None:
+            return None
+        return float(np.degrees(np.sqrt((self.deviations[:, :3] ** 2).sum(axis=1).mean())))
+
+    @property
+    def point_covariances(self) -> Floats | None:
+        return None if self.replicates is None else self.replicates.point_covariances
+
+    @property
+    def ellipsoid_axes(self) -> Floats | None:
+        """(inliers, 3, 3): the rows are the half axes of each point's confidence ellipsoid."""
+        if self.point_covariances is None:
+            return None
+        variances, directions = np.linalg.eigh(self.point_covariances)
+        radii = gaussian_radius(self.resampling.confidence, 3) * np.sqrt(variances.clip(min=0))
+        return (directions.mT * radii[..., None])[:, ::-1]
+
+
+def fit_pairs(
+    pairs: Pairs, names: Sequence[str], source: str, settings: Settings
+) -> tuple[list[Fit], list[Finding]]:
+    """`settings.align` is the model. Cameras must come in the order of their sequences."""
+    rigid = settings.align == "rigid"
+    resampling = Resampling.of(settings)
+    geometry.require_enough(pairs, rigid, source)
+    kept = np.ones(len(pairs), dtype=bool)
+    if not settings.keep_outliers:
+        kept = outliers.find_inliers(pairs, rigid, resampling.rng())
+    inliers = pairs[kept]
+    geometry.require_enough(inliers, rigid, source)
+    inlier_names = [names[row] for row in np.flatnonzero(kept)]
+    outlier_names = [names[row] for row in np.flatnonzero(~kept)]
+    sequences = None if pairs.turns is None else sequence_ids(inlier_names)
+
+    fits = []
+    for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source):
+        fit = estimators.BY_NAME[name](inliers, rigid)
+        angles = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
+        fits.append(
+            Fit(
+                name,
+                fit,
+                rigid,
+                resampling,
+                outlier_names,
+                inlier_names,
+                bootstrap.corrected_points(inliers, fit),
+                float(np.median(np.linalg.norm(inliers.residuals(fit), axis=-1))),
+                None if pairs.turns is None else float(np.degrees(np.median(angles))),
+                _resample(inliers, name, fit, rigid, sequences, resampling),
+            )
+        )
+    return fits, _doubts(inliers, fits, source)
+
+
+def favoured(fits: Sequence[Fit]) -> Fit:
+    """The one with the least expected rotation error; without resampling, the one that uses most."""
+    return min(reversed(fits), key=lambda fit: fit.rotation_rms_deg or 0.0)
+
+
+def _resample(
+    pairs: Pairs,
+    estimator: str,
+    fit: Similarity,
+    rigid: bool,
+    sequences: Ints | None,
+    resampling: Resampling,
+) -> bootstrap.Replicates | None:
+    if len(pairs) < bootstrap.MIN_PAIRS:
+        return None
+    # An unweighted fit's own error would swamp the residuals of the best known points.
+    if estimator == "svd" and pairs.covariances is not None:
+        fit = estimators.heiv(pairs, rigid)
+    return bootstrap.resample(pairs, estimator, fit, rigid, sequences, resampling)
+
+
+def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
+    best, findings = favoured(fits), []
+    if best.outliers:
+        message = f"{counted(len(best.outliers), 'gross outlier')} left out of the alignment"
+        findings.append(Finding("outliers", message, source, examples=tuple(best.outliers)))
+    if best.replicates is None:
+        message = f"too few pairs to resample: error bars need {bootstrap.MIN_PAIRS}"
+        findings.append(Finding("too_few_to_resample", message, source))
+    if best.estimator != "pose" and geometry.is_nearly_collinear(inliers):
+        message = "the positions are nearly collinear, so they barely fix the roll about their line"
+        findings.append(Finding("nearly_collinear", message, source))
+    misplaced = best.median_position_error > _POOR_FIT * spread(inliers.ref) > 0
+    if misplaced or np.radians(best.median_rotation_error_deg or 0) > _POOR_FIT:
+        causes = "another scale, a mirrored frame" if best.rigid else "a mirrored frame"
+        message = f"no transform fits well. Look for {causes}, another convention or mixed-up names"
+        findings.append(Finding("poor_fit", message, source))
+    return findings

@@ -1,0 +1,68 @@
+"""Which estimators the pairs allow, and whether a fit can be believed."""
+
+import numpy as np
+
+from posebench_cli.alignment import estimators
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import InputError, counted
+from posebench_cli.settings import ESTIMATORS
+
+MIN_PAIRS = 3
+_COLLINEAR, _NEARLY_COLLINEAR = 1e-6, 0.05
+
+
+def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
+    if len(pairs) < MIN_PAIRS:
+        found = counted(len(pairs), "usable pair")
+        raise InputError(f"{source}: too few pairs to align: {found}, and {MIN_PAIRS} are needed")
+    if rigid and pairs.turns is not None:
+        return
+    for side, xyz in (("the reference's", pairs.ref), ("its", pairs.source)):
+        if _extents(xyz)[0] <= 1e-12 * np.abs(xyz).max() + 1e-40:
+            unknown = "rotation" if rigid else "scale"
+            raise InputError(f"{source}: {side} positions are coincident, which fixes no {unknown}")
+
+
+def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> list[str]:
+    """`wanted` is an estimator, `all` for each that applies, or `auto` for the best of those."""
+    obstacles = {name: _obstacle(pairs, name, rigid) for name in ESTIMATORS}
+    possible = [name for name in ESTIMATORS if not obstacles[name]]
+    if not possible or obstacles.get(wanted):
+        raise InputError(f"{source}: {obstacles.get(wanted) or obstacles['svd']}")
+    if wanted == "all":
+        return possible
+    ranked = ["pose", "heiv", "svd"] if is_nearly_collinear(pairs) else ["heiv", "pose", "svd"]
+    return [next(name for name in ranked if name in possible) if wanted == "auto" else wanted]
+
+
+def is_nearly_collinear(pairs: Pairs) -> bool:
+    return _thinness(pairs) < _NEARLY_COLLINEAR
+
+
+def _obstacle(pairs: Pairs, estimator: str, rigid: bool) -> str:
+    if estimator == "pose":
+        return "`pose` needs orientations, which points lack" if pairs.turns is None else ""
+    if estimator == "heiv" and pairs.covariances is None:
+        return (
+            "`heiv` needs covariances on both sides: point lists with `cxx cxy cxz cyy cyz czz`, "
+            "or two models with measured observations"
+        )
+    collinear = "the positions are collinear, which leaves the roll about their line free"
+    if pairs.turns is not None:
+        return f"{collinear}. Use --estimator pose" if _thinness(pairs) < _COLLINEAR else ""
+    noise = pairs.residuals(estimators.svd(pairs, rigid)).std()
+    within_noise = is_nearly_collinear(pairs) and _extents(pairs.ref)[1] < noise
+    return (
+        f"{collinear}. Add points off it" if within_noise or _thinness(pairs) < _COLLINEAR else ""
+    )
+
+
+def _extents(xyz: Floats) -> Floats:
+    """Standard deviations along the principal axes, largest first."""
+    return np.linalg.svd(xyz - xyz.mean(axis=0), compute_uv=False) / np.sqrt(len(xyz))
+
+
+def _thinness(pairs: Pairs) -> float:
+    extents = [_extents(xyz) for xyz in (pairs.ref, pairs.source)]
+    return min(float(second / first) if first else 0.0 for first, second, _ in extents)

@@ -1,0 +1,65 @@
+"""The input of every estimator."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.poses import Poses, Similarity
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The same n things in two frames. Positions and `turns` may have leading batch axes."""
+
+    ref: Floats
+    """(..., n, 3)."""
+    source: Floats
+    turns: Floats | None = None
+    """(..., n, 4): the rotation `ref_from_source` that each camera's orientation implies."""
+    covariances: Floats | None = None
+    """(n, 2, 3, 3): of the position in `ref`, and of that in `source`."""
+
+    @staticmethod
+    def of_cameras(cam_from_ref: Poses, cam_from_source: Poses) -> Pairs:
+        turns = rotations.multiply(rotations.inverse(cam_from_ref.wxyz), cam_from_source.wxyz)
+        return Pairs(cam_from_ref.centres, cam_from_source.centres, turns)
+
+    def __len__(self) -> int:
+        return self.ref.shape[-2]
+
+    def __getitem__(self, rows: Ints | Bools) -> Pairs:
+        turns = None if self.turns is None else self.turns[rows]
+        covariances = None if self.covariances is None else self.covariances[rows]
+        return Pairs(self.ref[rows], self.source[rows], turns, covariances)
+
+    def residuals(self, ref_from_source: Similarity) -> Floats:
+        return self.ref - ref_from_source.apply(self.source)
+
+    def turn_residuals_rad(self, ref_from_source: Similarity) -> Floats:
+        """(..., n, 3), in the reference's frame; zero without orientations."""
+        if self.turns is None:
+            return np.zeros_like(self.ref)
+        undone = rotations.inverse(ref_from_source.wxyz)[..., None, :]
+        return rotations.log(rotations.multiply(self.turns, undone))
+
+    def covariances_in_ref(self, ref_from_source: Similarity) -> tuple[Floats, Floats]:
+        """Both sides'. Without any, both get the same round one, as a single (1, 3, 3)."""
+        if self.covariances is None:
+            return np.eye(3)[None] / 2, np.eye(3)[None] / 2
+        linear = ref_from_source.linear[..., None, :, :]
+        return self.covariances[:, 0], linear @ self.covariances[:, 1] @ linear.mT
+
+    def whitened_residuals(self, ref_from_source: Similarity) -> Floats:
+        root = np.linalg.cholesky(np.add(*self.covariances_in_ref(ref_from_source)))
+        return times(np.linalg.inv(root), self.residuals(ref_from_source))
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    """(n, 3, 3) or (1, 3, 3) matrices, applied to (..., n, 3) vectors."""
+    if len(matrices) == 1:
+        return vectors @ matrices[0].T
+    return np.einsum("nij,...nj->...ni", matrices, vectors)

@@ -1,0 +1,1 @@
+"""The tests behind `posebench check`. Each returns findings and raises nothing."""

@@ -1,0 +1,27 @@
+"""A fingerprint of the reference content that was scored against, whatever its file format."""
+
+import hashlib
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+
+
+def of(*parts: str | Floats) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, str):
+            hashed.update(part.encode(errors="backslashreplace") + b"\0")
+        else:
+            hashed.update((part + 0.0).astype("<f8").tobytes())  # Adding zero turns -0 into 0.
+    return hashed.hexdigest()[:12]
+
+
+def of_points(xyz: Floats) -> int:
+    """Cheap enough for every image of a city, and blind to the points' order."""
+    return int(xyz.view(np.uint64).sum())
+
+
+def of_rounded(values: Floats) -> str:
+    """For computed values, whose last digits differ between machines."""
+    return of(*(f"{value:.4g}" for value in values.tolist()))

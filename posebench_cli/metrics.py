@@ -1,0 +1,80 @@
+"""The errors of one image."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli import rotations
+from posebench_cli.arrays import Floats
+from posebench_cli.cameras import Camera
+from posebench_cli.poses import Poses, to_camera
+from posebench_cli.scene import Reference
+
+
+class View(NamedTuple):
+    """The points by which an image is scored, as the reference pose sees them."""
+
+    camera: Camera
+    xyz_world: Floats
+    pixels: Floats
+    depths: Floats
+    source: str
+
+    def offsets_px(self, cam_from_world: Floats) -> Floats:
+        """(n, 2): where each point moves under this 3x4 pose; not finite if it is unprojectable."""
+        pixels = self.camera.project(to_camera(cam_from_world, self.xyz_world))
+        return self.camera.offsets_px(pixels, self.pixels)
+
+    def errors_px(self, cam_from_world: Floats) -> tuple[float, float]:
+        """The maximum and the mean reprojection difference."""
+        x, y = self.offsets_px(cam_from_world).T
+        distances = np.sqrt(x * x + y * y)
+        total = float(distances.sum())
+        if not math.isfinite(total):
+            return math.inf, math.inf
+        return float(distances.max()), total / len(distances)
+
+    def thinned(self, most: int) -> "View":
+        kept = slice(None, None, -(-len(self.pixels) // most))
+        return View(
+            self.camera, self.xyz_world[kept], self.pixels[kept], self.depths[kept], self.source
+        )
+
+    @property
+    def median_depth(self) -> float:
+        # At this size, sorting is several times faster than np.median.
+        ordered = np.sort(self.depths)
+        return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def view_of(reference: Reference, image: int, points: str) -> View | None:
+    """None if the image has no projectable points."""
+    structure = reference.structure
+    camera = structure.cameras[image] if structure else None
+    if structure is None or camera is None:
+        return None
+    cam_from_world = reference.cam_from_world.matrices[image]
+    rows = structure.observations.point_rows(image) if points == "observed" else ()
+    xyz = structure.xyz.take(rows, axis=0) if len(rows) else structure.xyz
+    xyz_cam = to_camera(cam_from_world, xyz)
+    pixels = camera.project(xyz_cam)
+    view = View(camera, xyz, pixels, camera.depths(xyz_cam), "observed" if len(rows) else "visible")
+    if len(rows) and math.isfinite(pixels.sum()):
+        return view
+    kept = np.isfinite(pixels).all(axis=1) if len(rows) else camera.contains(pixels)
+    if not kept.any():
+        return None
+    # Projected again, so that rounding is the same as for an estimate of the same pose.
+    xyz = xyz[kept]
+    pixels = camera.project(to_camera(cam_from_world, xyz))
+    return view._replace(xyz_world=xyz, pixels=pixels, depths=view.depths[kept])
+
+
+def pose_errors(estimate: Poses, truth: Poses) -> tuple[Floats, Floats]:
+    """The distance between the centres, and the angle in degrees; infinite for an invalid pose."""
+    position = np.linalg.norm(estimate.centres - truth.centres, axis=-1)
+    rotation_deg = np.degrees(rotations.angle_between_rad(estimate.wxyz, truth.wxyz))
+    return np.where(estimate.valid, position, np.inf), np.where(
+        estimate.valid, rotation_deg, np.inf
+    )

@@ -1,0 +1,1 @@
+"""Intervals and paired tests for values in sequences. Nothing here knows of cameras."""

@@ -1,0 +1,71 @@
+"""How many neighbouring values amount to one independent value."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli.arrays import Bools, Floats, Ints
+
+# Standard errors by which correlation must stand out: at lag one, and in each later band.
+_FIRST_GATE, _LATER_GATE = 2.0, 3.3
+
+
+class Dependence(NamedTuple):
+    tau: float = 1.0
+    """The autocorrelation time: the variance of the mean, over that for independent values."""
+    dof: float = math.inf
+    """Degrees of freedom of that estimate."""
+
+
+def estimate(values: Floats | Bools, sequences: Ints) -> Dependence:
+    """`values` are in order; a run of equal `sequences` is one sequence."""
+    n = len(values)
+    centred = values - values.mean()
+    variance = float(centred @ centred) / n
+    if n < 4 or variance < 1e-24:
+        return Dependence()
+    products, pairs = _lagged_sums(centred / math.sqrt(variance), sequences)
+    window_pairs = 2 * np.cumsum(pairs) - n
+    reach = _significant_reach(products, pairs)
+    if not reach:
+        return Dependence()
+    # Go on while the correlation of two successive lags stays positive (Geyer's rule).
+    beyond = np.append(products[reach + 1 :], [0, 0])
+    reach += int(np.argmax(beyond[:-1] + beyond[1:] <= 0))
+    reach = min(reach, int(np.searchsorted(window_pairs, n * n / 2, side="right")) - 1)
+    # Centring on the sample's mean takes this share out of the sum.
+    share = window_pairs[reach] / n**2
+    tau = (2 * products[: reach + 1].sum() / n - 1) / (1 - share)
+    return Dependence(min(float(tau), n), float(1 / share)) if tau > 1 else Dependence()
+
+
+def _lagged_sums(values: Floats, sequences: Ints) -> tuple[Floats, Floats]:
+    """For each lag, the sum of products within sequences, and the number of its terms."""
+    starts = np.flatnonzero(np.diff(sequences, prepend=sequences[0] - 1))
+    lengths = np.diff(starts, append=len(values))
+    products = np.zeros(lengths.max())
+    # Sequences of like length share one batched transform.
+    widths = 1 << np.ceil(np.log2(lengths)).astype(int)
+    for width in set(widths.tolist()):
+        alike, steps = widths == width, np.arange(width)
+        padded = values.take(starts[alike, None] + steps, mode="clip")
+        padded *= steps < lengths[alike, None]
+        power = (np.abs(np.fft.rfft(padded, 2 * width)) ** 2).sum(axis=0)
+        lags = min(width, len(products))
+        products[:lags] += np.fft.irfft(power)[:lags]
+    longer = np.cumsum(np.bincount(lengths)[:0:-1])
+    return products, np.cumsum(longer, dtype=float)[::-1]
+
+
+def _significant_reach(products: Floats, pairs: Floats) -> int:
+    """The end of the last band of lags (1, 2, 3-4, 5-8, ...) that chance does not explain."""
+    n, reach, tau, start = pairs[0], 0, 1.0, 1
+    while start < len(products):
+        stop = min(max(2 * start - 1, 2), len(products))
+        terms = pairs[start:stop].sum()
+        excess = products[start:stop].sum() + terms / n
+        if excess > (_LATER_GATE if start > 1 else _FIRST_GATE) * tau * math.sqrt(terms):
+            reach, tau = stop - 1, max(2 * products[:stop].sum() / n - 1, 1)
+        start = stop
+    return reach

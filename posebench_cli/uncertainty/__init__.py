@@ -1,0 +1,1 @@
+"""How well each reference pose is known, from the image's own observations."""

@@ -1,0 +1,110 @@
+"""Each image's covariance, radii and floor."""
+
+import math
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.progress import Progress, silent
+from posebench_cli.scene import Reference
+from posebench_cli.settings import Settings
+from posebench_cli.stats.distributions import student_scales
+from posebench_cli.uncertainty import replicates
+from posebench_cli.uncertainty.linearisation import NoFloorError, Problem, linearise
+
+LEVEL = 0.95
+RADII = ["floor_px", "position_radius", "rotation_radius_deg"]
+SUBSAMPLE_COLUMNS = {
+    percent: [f"sub{percent}_position", f"sub{percent}_rotation_deg"]
+    for percent in replicates.SUBSAMPLE_PERCENTS
+}
+
+_METHODS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = {
+    "bootstrap": replicates.bootstrap,
+    "first-order": replicates.first_order,
+    "monte-carlo": replicates.monte_carlo,
+    "subsample": replicates.half_samples,
+}
+# A median needs fewer refits than a 95th percentile does.
+_MAX_SUBSAMPLE_REFITS = 200
+# Beyond this the linearisation means nothing, and neither does the pose.
+_MAX_ROTATION_RADIUS_DEG = 10
+
+
+def measure(
+    reference: Reference,
+    images: Ints,
+    settings: Settings,
+    *,
+    subsamples: bool = False,
+    progress: Progress = silent,
+) -> tuple[pd.DataFrame, Floats]:
+    """A row an image, and (n, 6, 6) covariances. Both are NaN where `status` is not `ok`."""
+    rows, covariances = [], np.full((len(images), 6, 6), np.nan)
+    for position in progress(range(len(images)), "resampling"):
+        try:
+            with np.errstate(all="ignore"):
+                row, covariances[position] = _measure_one(
+                    reference, int(images[position]), settings, subsamples
+                )
+        except NoFloorError as reason:
+            row = {"status": str(reason)}
+        rows.append(row)
+    extra = [name for names in SUBSAMPLE_COLUMNS.values() for name in names] if subsamples else []
+    table = pd.DataFrame(rows, columns=["status", *RADII, "noise_px", "num_inliers", *extra])
+    return table.astype({"num_inliers": "Int64"}), covariances
+
+
+def centre_covariances(reference: Reference, images: Ints, settings: Settings) -> Floats:
+    """(n, 3, 3), to first order; NaN where the image has no floor."""
+    covariances = np.full((len(images), 3, 3), np.nan)
+    for position, image in enumerate(images.tolist()):
+        try:
+            with np.errstate(all="ignore"):
+                problem = linearise(reference, image, settings.fixed_points)
+        except NoFloorError:
+            continue
+        covariances[position] = _first_order_covariance(problem)[3:, 3:]
+    return covariances
+
+
+def _measure_one(
+    reference: Reference, image: int, settings: Settings, subsamples: bool
+) -> tuple[dict[str, Any], Floats]:
+    problem = linearise(reference, image, settings.fixed_points)
+    # Seeded by its name, an image's result does not depend on the others.
+    name = reference.names[image].encode(errors="replace")
+    rng = np.random.default_rng([settings.seed, zlib.crc32(name)])
+    whitened = _METHODS[settings.method](problem, settings.resamples, rng)
+    steps = whitened @ problem.step_from_whitened.T
+    sizes = np.stack([replicates.max_shifts_px(problem, whitened), *_sizes(steps)])
+    sizes *= student_scales(problem.dof, len(steps), rng)
+    radii = np.sort(sizes)[:, math.ceil(LEVEL * len(steps)) - 1]
+    if not radii[2] < _MAX_ROTATION_RADIUS_DEG:
+        raise NoFloorError("degenerate")
+    row = {
+        "status": "ok",
+        **dict(zip(RADII, radii, strict=True)),
+        "noise_px": problem.noise_px,
+        "num_inliers": problem.residuals_px.shape[1],
+    }
+    refits = min(settings.resamples, _MAX_SUBSAMPLE_REFITS)
+    for percent, columns in SUBSAMPLE_COLUMNS.items() if subsamples else ():
+        changes = replicates.subsample(problem, percent, refits, rng) @ problem.step_from_whitened.T
+        row.update(zip(columns, np.median(_sizes(changes), axis=1), strict=True))
+    if settings.method == "first-order":
+        return row, _first_order_covariance(problem)
+    return row, steps.T @ steps / len(steps)
+
+
+def _sizes(steps: Floats) -> list[Floats]:
+    """How far each step moves the centre, and how many degrees it turns."""
+    return [np.linalg.norm(steps[:, 3:], axis=1), np.degrees(np.linalg.norm(steps[:, :3], axis=1))]
+
+
+def _first_order_covariance(problem: Problem) -> Floats:
+    return problem.noise_px**2 * (problem.step_from_whitened @ problem.step_from_whitened.T)
