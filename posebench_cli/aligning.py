@@ -112,7 +112,7 @@ def align_estimates(
     images, names = queries.images[usable], [queries.names[row] for row in usable]
     pairs = Pairs.of_cameras(reference.cam_from_world[images], found.cam_from_world[usable])
     warnings: list[Finding] = []
-    wants_covariances = settings.estimator not in ("svd", "pose") and len(usable)
+    wants_covariances = settings.estimator in ("heiv", "all") and len(usable)
     if wants_covariances and reference.structure and inputs.is_model(source):
         submitted_names = [submission.names[row] for row in found.rows[usable]]
         covariances = _model_covariances(reference, images, source, submitted_names, settings)

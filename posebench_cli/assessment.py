@@ -25,7 +25,7 @@ class ReferenceUncertainty:
     images: pd.DataFrame
     """A row an image; NaN where `status` is not `ok`."""
     covariances: Floats
-    """(images, 6, 6), over a turn in the camera's frame in radians and the centre in the world's."""
+    """(images, 6, 6), over (dtheta in the camera's frame, dcentre in the world's)."""
     summary: pd.DataFrame
     """Quantiles of each radius, by group."""
     signature: str

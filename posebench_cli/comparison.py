@@ -50,6 +50,10 @@ class Comparison:
         return self.leader.signature
 
     @property
+    def settings(self) -> Settings:
+        return self.leader.settings
+
+    @property
     def summary(self) -> pd.DataFrame:
         return _by_method({label: result.summary for label, result in self.evaluations.items()})
 

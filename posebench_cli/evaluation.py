@@ -36,8 +36,8 @@ class Evaluation:
     notes: Sequence[str]
     """Why some metrics are left out, or cover fewer images."""
     groups: Groups
-    centres: Floats
-    """(queries, 3), of the reference's cameras."""
+    plan: Floats
+    """(queries, 2): the reference's cameras, seen from above."""
     worst: Sequence[Arrows]
     alignments: dict[str, tuple[Alignment, float | None]]
     """By scene: the alignment, and its own uncertainty in pixels."""
@@ -136,7 +136,7 @@ def _assemble(
         a_few(origins, 2),
         _notes(images, parts[0].why_no_points),
         groups,
-        np.concatenate([scene.centres for scene in parts]),
+        np.concatenate([scene.plan for scene in parts]),
         sorted(worst, key=lambda arrows: -arrows.max_reproj_px)[:WORST_IMAGES],
         {name: (m.alignment, m.alignment_px) for name, m in methods.items() if m.alignment},
     )

@@ -1,4 +1,4 @@
-"""What is kept of the worst images, so that they can be drawn after the model is gone."""
+"""What is kept of a scene, so that it can be drawn after its model is gone."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from posebench_cli import metrics
 from posebench_cli.arrays import Floats
 from posebench_cli.estimates import Estimates
+from posebench_cli.poses import Poses
 from posebench_cli.queries import Queries
 from posebench_cli.scene import Reference
 from posebench_cli.settings import Settings
@@ -28,6 +29,24 @@ class Arrows:
     row: int
     """In the per-image table."""
     scene: str = ""
+
+
+def from_above(cam_from_world: Poses) -> Floats:
+    """(n, 2) camera centres on the ground. Photos are mostly upright, so their y axis is down."""
+    if not len(cam_from_world.wxyz):
+        return np.empty((0, 2))
+    down = cam_from_world.matrices[:, 1, :3].mean(axis=0)
+    return in_plane(cam_from_world.centres, down if np.linalg.norm(down) > 0.5 else None)
+
+
+def in_plane(xyz: Floats, down: Floats | None = None) -> Floats:
+    """(n, 2) coordinates across `down`, or else in the plane that fits best; the long way first."""
+    centred = xyz - np.median(xyz, axis=0)
+    if down is not None:
+        centred = centred - np.outer(centred @ down, down) / (down @ down)
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors.T
+    down = axes[0] if down is None else down / np.linalg.norm(down)
+    return centred @ np.stack([axes[2], np.cross(axes[2], down)]).T
 
 
 def worst_images(

@@ -41,7 +41,7 @@ class MeasuredScene:
     left_out: int
     digest: str
     why_no_points: str
-    centres: Floats
+    plan: Floats
     focals_px: Floats
     warnings: Sequence[Finding]
     methods: dict[str, MeasuredMethod]
@@ -122,7 +122,7 @@ def measure_scene(
         int((~kept).sum()),
         digest.of(*fingerprints, truth.rows, *(partition if len(partition) > 1 else ())),
         "no query has a 3D point in view" if reference.structure else reference.why_no_points,
-        truth.centres,
+        illustrations.from_above(truth),
         views["focal_px"].to_numpy(float),
         [*reference.warnings, *queries.warnings],
         methods,

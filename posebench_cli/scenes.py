@@ -31,7 +31,7 @@ def find(reference: object, submissions: Iterable[object]) -> list[str]:
         raise InputError(f"{PLACEHOLDER} must be in the reference's path and in every submission's")
     if not is_pattern(reference):
         return [""]
-    scenes = _matches(str(reference))
+    scenes = matches(str(reference))
     if not scenes:
         raise InputError(f"{reference}: no file or folder fits this pattern")
     # Where both lie in one folder, `{scene}.txt` also fits `chess_hloc.txt`.
@@ -47,7 +47,7 @@ def exists(source: object, scene: str) -> bool:
     return not is_pattern(source) or os.path.lexists(fill(str(source), scene))
 
 
-def _matches(pattern: str) -> list[str]:
+def matches(pattern: str) -> list[str]:
     first, *rest = str(Path(pattern)).split(PLACEHOLDER)
     paths = glob.glob("*".join(map(glob.escape, [first, *rest])))  # noqa: PTH207
     regex = re.escape(first) + "(?P<scene>.+)" + "(?P=scene)".join(map(re.escape, rest))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -104,8 +105,8 @@ def fit_pairs(
         kept = outliers.find_inliers(pairs, rigid, resampling.rng())
     inliers = pairs[kept]
     geometry.require_enough(inliers, rigid, source)
-    inlier_names = [names[row] for row in np.flatnonzero(kept)]
-    outlier_names = [names[row] for row in np.flatnonzero(~kept)]
+    inlier_names = list(compress(names, kept))
+    outlier_names = list(compress(names, ~kept))
     sequences = None if pairs.turns is None else sequence_ids(inlier_names)
 
     fits = []
@@ -130,7 +131,7 @@ def fit_pairs(
 
 
 def favoured(fits: Sequence[Fit]) -> Fit:
-    """The one with the least expected rotation error; without resampling, the one that uses most."""
+    """That with the least expected rotation error or, without resampling, the last."""
     return min(reversed(fits), key=lambda fit: fit.rotation_rms_deg or 0.0)
 
 

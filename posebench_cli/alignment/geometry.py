@@ -32,8 +32,8 @@ def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> li
         raise InputError(f"{source}: {obstacles.get(wanted) or obstacles['svd']}")
     if wanted == "all":
         return possible
-    ranked = ["pose", "heiv", "svd"] if is_nearly_collinear(pairs) else ["heiv", "pose", "svd"]
-    return [next(name for name in ranked if name in possible) if wanted == "auto" else wanted]
+    # Orientations fix a rotation far better than positions do, however those are weighted.
+    return [possible[-1] if wanted == "auto" else wanted]
 
 
 def is_nearly_collinear(pairs: Pairs) -> bool:

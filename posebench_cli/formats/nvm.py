@@ -152,7 +152,7 @@ def _principal_point(focal: float, k: float, xyz_cam: Floats, pixels: Floats) ->
 
 
 def _camera(focal: float, k: float, offset: Floats, extent: Floats, from_centre: bool) -> Camera:
-    """Measurements from the image's centre mark VisualSFM's own files; from its corner, COLMAP's."""
+    """VisualSFM measures from the image's centre, and COLMAP's exporter from its corner."""
     if from_centre:
         width, height = 2 * np.ceil(np.nan_to_num(extent))
         top = [c * k**power for power, c in enumerate(_INVERSE_TOP, 1)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import numpy as np
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.stats import dependence
 from posebench_cli.stats.dependence import Dependence
+from posebench_cli.stats.distributions import pooled_dof
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +61,14 @@ class Design:
         # A stratum of equal values is not known exactly, so each gets a sliver of variance.
         sliver = (float(values.max()) - float(values.min()) or 1.0) ** 2 / len(self.stratum_rows)
         within, terms = 0.0, []
-        for rows, (tau, _) in zip(self.stratum_rows, dependences, strict=True):
+        for rows, (tau, dof) in zip(self.stratum_rows, dependences, strict=True):
             weight, size = self.weights[rows[0]] * len(rows), len(rows) / tau
             variance = values[rows].var() + sliver / (size + 2)
             within += weight * variance
-            terms.append(weight**2 * variance / size)
+            terms.append((weight**2 * variance / size, dof))
         independent_size = 1 / (self.weights @ self.weights)
-        size = min(within / sum(terms), independent_size, len(values))
-        # Satterthwaite's rule.
-        noise = sum(term**2 / dof for term, (_, dof) in zip(terms, dependences, strict=True))
-        return round(float(size), 6), float(sum(terms) ** 2 / noise) if noise else math.inf
+        size = min(within / sum(term for term, _ in terms), independent_size, len(values))
+        return round(float(size), 6), pooled_dof(terms)
 
 
 def _rows_by_label(labels: Ints) -> list[Ints]:

@@ -1,6 +1,7 @@
-"""Two quantile functions. Importing SciPy's would take longer than scoring a small model."""
+"""Student's and the chi distribution. Importing SciPy's would take longer than scoring a small model."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -26,6 +27,12 @@ def gaussian_radius(confidence: float, dimensions: int) -> float:
 def student_scales(dof: float, count: int, rng: np.random.Generator) -> Floats:
     """Factors that turn Gaussian replicates into Student's: the variance is an estimate too."""
     return np.ones(count) if math.isinf(dof) else np.sqrt(dof / rng.chisquare(dof, count))
+
+
+def pooled_dof(terms: Sequence[tuple[float, float]]) -> float:
+    """Satterthwaite's degrees of freedom for a sum of (variance, dof) estimates."""
+    noise = sum(variance**2 / dof for variance, dof in terms)
+    return float(sum(variance for variance, _ in terms) ** 2 / noise) if noise else math.inf
 
 
 def _quantile(grid: Floats, density: Floats, level: float) -> float:

@@ -9,7 +9,7 @@ from posebench_cli.arrays import Bools, Floats
 from posebench_cli.stats import dependence
 from posebench_cli.stats.dependence import Dependence
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.distributions import student_bound, student_scales
+from posebench_cli.stats.distributions import pooled_dof, student_bound, student_scales
 from posebench_cli.stats.replicates import Resampling, quantiles_at, weighted_means
 
 _RARE = 0.1
@@ -85,18 +85,16 @@ def _size_at_median(values: Floats, design: Design) -> tuple[float, float]:
 
 
 def _mean_of_medians(values: Floats, design: Design, resampling: Resampling) -> Interval:
-    rng, count = resampling.rng(), resampling.resamples
-    medians, sizes, total = [], [], np.zeros(count)
-    for rows in design.part_rows:
-        size, dof = _size_at_median(values[rows], design[rows])
-        shifts = (
-            rng.standard_normal(count) * student_scales(dof, count, rng) / (2 * math.sqrt(size))
-        )
+    rng, count, parts = resampling.rng(), resampling.resamples, design.part_rows
+    sizes = [_size_at_median(values[rows], design[rows]) for rows in parts]
+    widening = student_scales(pooled_dof([(1 / n, dof) for n, dof in sizes]), count, rng)
+    total = np.zeros(count)
+    for rows, (size, _) in zip(parts, sizes, strict=True):
+        shifts = widening * rng.standard_normal(count) / (2 * math.sqrt(size))
         total += quantiles_at(values[rows], 0.5 + shifts)
-        medians.append(np.median(values[rows]))
-        sizes.append(size)
-    value, (low, high) = float(np.mean(medians)), resampling.bounds(total / len(sizes))
-    size = round(len(sizes) ** 2 / sum(1 / size for size in sizes), 6)
+    value = float(np.mean([np.median(values[rows]) for rows in parts]))
+    low, high = resampling.bounds(total / len(parts))
+    size = round(len(parts) ** 2 / sum(1 / size for size, _ in sizes), 6)
     return Interval(value, min(low, value), max(high, value), size)
 
 

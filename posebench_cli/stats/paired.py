@@ -9,7 +9,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.stats import intervals
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.distributions import student_scales
+from posebench_cli.stats.distributions import pooled_dof, student_scales
 from posebench_cli.stats.replicates import Resampling, binned, quantiles_at
 
 
@@ -33,13 +33,15 @@ def areas(a: Floats, b: Floats, design: Design, resampling: Resampling) -> Diffe
 def medians(a: Floats, b: Floats, design: Design, resampling: Resampling) -> Difference:
     """Both medians move along their own values, by shifts as correlated as their halves are."""
     rng, count = resampling.rng(), resampling.resamples
-    a_total, b_total = np.zeros((2, count + 1))
+    lower = np.empty((2, len(a)))
     for rows in design.part_rows:
-        a_lower, b_lower = (intervals.in_lower_half(x[rows]).astype(float) for x in (a, b))
-        together = _shifts_of_mean(a_lower + b_lower, design[rows], count, rng) / 2
-        apart = _shifts_of_mean(a_lower - b_lower, design[rows], count, rng) / 2
-        a_total += np.append(np.median(a[rows]), quantiles_at(a[rows], 0.5 + together + apart))
-        b_total += np.append(np.median(b[rows]), quantiles_at(b[rows], 0.5 + together - apart))
+        lower[:, rows] = intervals.in_lower_half(a[rows]), intervals.in_lower_half(b[rows])
+    together = _shifts_of_means(lower[0] + lower[1], design, count, rng) / 2
+    apart = _shifts_of_means(lower[0] - lower[1], design, count, rng) / 2
+    a_total, b_total = np.zeros((2, count + 1))
+    for rows, level, gap in zip(design.part_rows, 0.5 + together, apart, strict=True):
+        a_total += np.append(np.median(a[rows]), quantiles_at(a[rows], level + gap))
+        b_total += np.append(np.median(b[rows]), quantiles_at(b[rows], level - gap))
     # Two infinite medians are a tie.
     gaps = np.subtract(a_total, b_total, out=np.zeros(count + 1), where=a_total != b_total)
     gaps /= len(design.part_rows)
@@ -75,11 +77,18 @@ def _means(gaps: Floats, design: Design, resampling: Resampling) -> Difference:
     return _consistent(value, max(low, -1.0), min(high, 1.0), p_value, resampling)
 
 
-def _shifts_of_mean(values: Floats, design: Design, count: int, rng: np.random.Generator) -> Floats:
-    size, dof = design.effective_size(values, design.dependences(values))
-    # One image more of variance, since equal halves in the sample do not prove equal halves.
-    error = math.sqrt((values.var() + 1 / len(values)) / size)
-    return error * rng.standard_normal(count) * student_scales(dof, count, rng)
+def _shifts_of_means(
+    values: Floats, design: Design, count: int, rng: np.random.Generator
+) -> Floats:
+    """(parts, count): how far each part's mean may lie from its expectation."""
+    terms = []
+    for rows in design.part_rows:
+        part, layout = values[rows], design[rows]
+        size, dof = layout.effective_size(part, layout.dependences(part))
+        # One image more of variance, since equal halves in the sample do not prove equal halves.
+        terms.append(((part.var() + 1 / len(part)) / size, dof))
+    draws = rng.standard_normal((len(terms), count)) * student_scales(pooled_dof(terms), count, rng)
+    return np.sqrt(np.array(terms)[:, :1]) * draws
 
 
 def _consistent(

@@ -1,0 +1,49 @@
+from typing import Any
+
+import click
+
+from posebench_cli.cli import console, options
+from posebench_cli.cli.destinations import Destinations
+
+
+@click.command("check", short_help="Find faults in the inputs before trusting a score.")
+@click.argument("inputs", metavar="[REF] SUBMISSION", type=options.PATH, nargs=-1, required=True)
+@options.queries
+@options.convention
+@options.pose_thresholds
+@options.json
+def command(inputs: tuple[str, ...], **given: Any) -> None:
+    """List every fault of SUBMISSION, and of REF if it is given. Exit with 1 if there is one.
+
+    Where the reference is secret, --queries alone checks the names. The tightest of
+    --pose-thresholds sets how many digits are enough.
+
+    \b
+    Examples:
+      posebench check ref/ poses.txt
+      posebench check poses.txt --queries day.txt --queries night.txt
+    """
+    if len(inputs) > 2:
+        raise click.UsageError("give one submission, and perhaps a reference before it")
+    from posebench_cli.checking import check
+    from posebench_cli.cli import paths
+    from posebench_cli.output import documents, exports, listings
+
+    settings, queries = options.settings_from(given), paths.labelled(given["queries"])
+    destinations = Destinations(
+        {"json": given["json"]}, paths.input_files([*inputs, *queries.values()])
+    )
+    reference = inputs[0] if len(inputs) == 2 else None
+    result = check(
+        inputs[-1],
+        reference=reference,
+        queries=queries,
+        settings=settings,
+        progress=console.progress,
+    )
+    destinations.write(
+        lambda: listings.check(result), json=lambda: exports.to_json(documents.check(result))
+    )
+    console.warn(result.warnings)
+    if result.faults:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,140 @@
+"""Outputs: checked before the work, written whole or not at all, and never over an input."""
+
+import os
+import shutil
+import signal
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeAlias
+
+from posebench_cli.cli import console
+from posebench_cli.findings import InputError
+
+PLOT_FORMATS = ("png", "pdf", "svg")
+_NEEDS = {"plot": ("matplotlib",), "report": ("matplotlib", "jinja2")}
+_Identity: TypeAlias = tuple[int, int] | str
+
+
+class Destinations:
+    def __init__(self, paths: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
+        """`paths` are by option, as in `summary_csv`."""
+        self._paths = {name: path for name, path in paths.items() if path is not None}
+        taken = {_identity(path, stream=0): f"the input {path}" for path in inputs}
+        for name, path in self._paths.items():
+            option = "--" + name.replace("_", "-")
+            _require_libraries(option, _NEEDS.get(name, ()))
+            if name == "plot" and self.plot_format not in PLOT_FORMATS:
+                raise InputError(f"--plot {path}: the name must end in .png, .pdf or .svg")
+            if path == os.devnull:
+                continue
+            identity = "-" if _is_standard_output(path) else _identity(Path(path), stream=1)
+            if identity in taken:
+                raise InputError(
+                    f"{option} {path}: would overwrite {taken[identity]}. Choose another file"
+                )
+            taken[identity] = f"the output of {option}"
+            if identity != "-":
+                _require_writable(option, path)
+
+    @property
+    def plot_format(self) -> str:
+        return Path(self._paths["plot"]).suffix[1:].lower()
+
+    def write(self, table: Callable[[], str], **makers: Callable[[], str | bytes]) -> None:
+        """Make each output that was asked for, then write them all."""
+        contents = {path: makers[name]() for name, path in self._paths.items()}
+        piped = [contents.pop(path) for path in list(contents) if _is_standard_output(path)]
+        shown = piped[0] if piped else table()
+        files = {Path(path): console.encoded(content) for path, content in contents.items()}
+        streams = {
+            path: files.pop(path) for path in list(files) if path.exists() and not path.is_file()
+        }
+        with _uninterrupted():
+            _replace_all(files)
+        for path, data in streams.items():
+            with suppress(BrokenPipeError), _blaming(path):
+                path.write_bytes(data)
+        console.show(shown)
+
+
+def _identity(path: Path, stream: int) -> _Identity:
+    """Equal for links to one file, and for a file and a stream redirected to it."""
+    try:
+        status = os.fstat(stream) if str(path) == "-" else path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _is_standard_output(path: str) -> bool:
+    return path == "-" or (
+        path != os.devnull and _identity(Path(path), 1) == _identity(Path("-"), 1)
+    )
+
+
+def _require_libraries(option: str, libraries: Iterable[str]) -> None:
+    if missing := [library for library in libraries if find_spec(library) is None]:
+        remedy = 'In a clone of posebench, run: pip install ".[report]"'
+        raise InputError(f"{option} needs {' and '.join(missing)}. {remedy}")
+
+
+def _require_writable(option: str, typed: str) -> None:
+    path = Path(typed)
+    folder = Path(os.path.realpath(path)).parent
+    if path.is_dir() or typed.endswith(("/", os.sep)):
+        raise InputError(f"{option} {typed}: is a folder. Give a file's name")
+    is_stream = path.exists() and not path.is_file()
+    if not (is_stream or folder.is_dir()):
+        raise InputError(f"{option} {typed}: the folder {path.parent} does not exist")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{option} {typed}: is read-only")
+    if not is_stream:
+        # Only trying tells: permissions say nothing of a read-only or special file system.
+        with _blaming(path):
+            _temporary(path, 0).touch(exist_ok=False)
+            _temporary(path, 0).unlink()
+
+
+def _temporary(path: Path, index: int) -> Path:
+    return Path(os.path.realpath(path)).with_name(f".posebench-{os.getpid()}-{index}.tmp")
+
+
+def _replace_all(files: Mapping[Path, bytes]) -> None:
+    temporaries = {path: _temporary(path, index) for index, path in enumerate(files)}
+    try:
+        for path, temporary in temporaries.items():
+            with _blaming(path), temporary.open("xb") as stream:
+                if path.exists():
+                    shutil.copymode(path, temporary)
+                stream.write(files[path])
+        for path, temporary in temporaries.items():
+            with _blaming(path):
+                temporary.replace(os.path.realpath(path))
+    finally:
+        for temporary in temporaries.values():
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits for the moment that writing takes, so that no temporary file stays behind."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)

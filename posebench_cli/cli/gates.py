@@ -1,0 +1,53 @@
+"""`--fail-under`: accuracies that a run must reach."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from posebench_cli.evaluation import Evaluation
+from posebench_cli.findings import InputError, a_few
+from posebench_cli.queries import ALL
+from posebench_cli.settings import Settings
+from posebench_cli.summary import metric_named
+
+
+class Gate(NamedTuple):
+    group: str
+    metric: str
+    percent: float
+
+
+def parse(typed: str, settings: Settings) -> Gate:
+    target, _, number = typed.rpartition("=")
+    group, _, name = target.rpartition(":")
+    try:
+        percent = float(number.strip().removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not (name and 0 <= percent <= 100):
+        raise InputError(f"--fail-under {typed}: write METRIC=PERCENT, as in reproj@10=60")
+    metric = metric_named(name, settings, "--fail-under")
+    if not metric.is_accuracy:
+        raise InputError(f"--fail-under {typed}: a gate needs an accuracy, where more is better")
+    return Gate(group or ALL, metric.name, percent)
+
+
+def failures(gates: Sequence[Gate], results: Mapping[str, Evaluation]) -> list[str]:
+    """A gate on a number that does not exist is an error, so that it cannot pass unnoticed."""
+    messages = []
+    for label, result in results.items():
+        for group, metric, percent in gates:
+            if group not in result.groups.rows:
+                known = a_few(list(result.groups.rows), 10)
+                raise InputError(f"--fail-under: no group is called {group!r}; there are {known}")
+            try:
+                value = result.value(metric, group)
+            except KeyError:
+                raise InputError(
+                    " ".join([f"--fail-under: {group} has no {metric}.", *result.notes])
+                ) from None
+            if value < percent:
+                messages.append(
+                    f"gate failed: {label} has {metric} = {value:.6g} on {group}, under {percent:g}"
+                )
+    return messages

@@ -1,0 +1,1 @@
+"""Results as text and bytes. Nothing here prints or writes a file."""

@@ -1,0 +1,122 @@
+"""The sentences that go with a table of scores, in every format."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from posebench_cli.comparison import Comparison
+from posebench_cli.evaluation import Evaluation
+from posebench_cli.findings import a_few, counted
+from posebench_cli.output.grid import spell
+from posebench_cli.output.text import percent, significant
+from posebench_cli.queries import ALL, MEAN
+from posebench_cli.settings import spell_threshold
+from posebench_cli.summary import metric_named
+
+
+def context(results: Mapping[str, Evaluation]) -> list[str]:
+    """What was scored, and what a reader must know to interpret it."""
+    first = next(iter(results.values()))
+    lines = [f"{counted(first.counts['queries'], 'query', 'queries')} ({first.query_origin})"]
+    if len(results) == 1:
+        lines[0] += f": {_failures(first)}."
+    else:
+        lines[0] += "."
+        lines += [f"{label}: {_failures(result)}." for label, result in results.items()]
+    if first.settings.only_submitted:
+        whom = "every method" if len(results) > 1 else "the method"
+        left_out = counted(first.counts["left_out"], "query", "queries")
+        lines.append(f"--only-submitted: only images that {whom} submitted; {left_out} left out.")
+    lines += first.notes
+    for label, result in results.items():
+        lines += _alignments(f"{label}: " if len(results) > 1 else "", result)
+    return lines + _floor(first) + _depth_bands(first)
+
+
+def legend(result: Evaluation) -> str:
+    return f"Accuracies in percent; {percent(result.settings.confidence)} intervals in brackets."
+
+
+def disagreements(comparison: Comparison, with_names: bool) -> list[str]:
+    """The leader against each other method; the JSON has every pair."""
+    leader, names = next(iter(comparison.evaluations)), comparison.leader.images["name"]
+    if MEAN in comparison.leader.groups.rows:
+        names = comparison.leader.images["group"] + ":" + names
+    lines = []
+    for pair in comparison.disagreements:
+        sides = [(pair.a, pair.b, pair.only_a), (pair.b, pair.a, pair.only_b)]
+        for winner, loser, rows in sides if leader in (pair.a, pair.b) else ():
+            examples = f" ({a_few(names.iloc[rows].tolist(), 2)})" if rows and with_names else ""
+            solved = counted(len(rows), "image")
+            lines.append(
+                f"At {pair.metric}, {winner} solves {solved} that {loser} does not{examples}."
+            )
+    return lines
+
+
+def verdict(comparison: Comparison) -> str:
+    leader, *others = comparison.evaluations
+    result, name = comparison.leader, comparison.rank_by
+    metric, group = metric_named(name, result.settings, "--rank-by"), result.groups.headline
+    measure = name if group == ALL else f"mean {name}"
+    value = result.value(name, group)
+    if not others:
+        return f"{leader} is the only method, with {spell(metric, value)} on {measure}."
+    pairs = comparison.pairs
+    own = pairs[(pairs["metric"] == name) & (pairs["group"] == group)]
+    own = own[(own["a"] == leader) | (own["b"] == leader)]
+    tests = {r["b"] if r["a"] == leader else r["a"]: r for r in own.to_dict("records")}
+    tied = [other for other in others if not tests[other]["significant"]]
+    gap, p_value = abs(tests[others[0]]["difference"]), tests[others[0]]["p_holm"]
+    size = significant(gap, 2) + ("" if metric.kind == "median" else " points")
+    if not gap:
+        return f"{leader} and {others[0]} tie on {measure}: the data cannot tell them apart."
+    lead = f"{leader} leads on {measure}, {size} ahead of {others[0]}"
+    if tied:
+        p_value = tests[tied[0]]["p_holm"]
+        return f"{lead}, but the data cannot tell it from {a_few(tied, 5)} (p = {p_value:.2g})."
+    return f"{lead}, and the lead is significant (p = {p_value:.2g})."
+
+
+def _failures(result: Evaluation) -> str:
+    return ", ".join(f"{result.counts[key]:,} {key}" for key in ("missing", "invalid", "extra"))
+
+
+def _alignments(prefix: str, result: Evaluation) -> list[str]:
+    lines = []
+    for scene, (alignment, pixels) in result.alignments.items():
+        fit = alignment.favoured
+        if pixels is not None:
+            doubt = f"the fit itself is uncertain by {significant(pixels, 2)} px"
+        elif fit.rotation_rms_deg is not None:
+            doubt = f"the fit itself is uncertain by {significant(fit.rotation_rms_deg, 2)} deg"
+        else:
+            doubt = "too few to tell the fit's own uncertainty"
+        place = f" {scene}" if scene else ""
+        lines.append(
+            f"{prefix}Aligned{place} before scoring ({result.settings.align}, {fit.estimator}) on "
+            f"{counted(len(fit.names), 'camera')}; {doubt}."
+        )
+    return lines
+
+
+def _floor(result: Evaluation) -> list[str]:
+    floors_px = result.images["floor_px"].dropna() if "floor_px" in result.images else ()
+    if not len(floors_px):
+        return []
+    typical, most = (significant(floor, 2) for floor in np.quantile(floors_px, [0.5, 0.95]))
+    return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
+
+
+def _depth_bands(result: Evaluation) -> list[str]:
+    if result.settings.by_depth and not result.groups.depth_bands:
+        return ["No split by depth: it needs 3D points."]
+    lines = []
+    for band in result.groups.depth_bands:
+        amounts = ", ".join(
+            f"{spell_threshold(t)} px = {significant(t * band.position_per_px, 2)}"
+            for t in result.settings.thresholds
+        )
+        depths = f"{significant(band.nearest)} to {significant(band.farthest)}"
+        lines.append(f"{band.group}: depth {depths}; as a position error, {amounts}.")
+    return lines

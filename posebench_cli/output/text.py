@@ -1,0 +1,51 @@
+"""Numbers, aligned columns and users' text, for a terminal."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+WIDTH = 100
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that a name cannot drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def significant(value: float, digits: int = 3) -> str:
+    if not value or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.{digits}g}"
+    return f"{value:.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.10g} %"
+
+
+def columns(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
+    """Lines of aligned cells: the first `left` columns to the left, the rest to the right."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        gaps = [" " * (most - width(cell)) for cell, most in zip(row, widths, strict=True)]
+        padded = [
+            c + gap if i < left else gap + c
+            for i, (c, gap) in enumerate(zip(row, gaps, strict=True))
+        ]
+        lines.append("  ".join(padded).rstrip())
+    return lines
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    visible = (c for c in text if not unicodedata.combining(c))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
+
+
+def paragraphs(*blocks: Iterable[str]) -> str:
+    joined = ("\n".join(map(printable, block)) for block in blocks)
+    return "\n\n".join(filter(None, joined)) + "\n"

@@ -1,0 +1,94 @@
+"""Write the simulated sample data: python -m sample_data.generate [FOLDER]"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from sample_data import simulation
+from sample_data.simulation import pycolmap
+
+IMAGES = {"day": 60, "night": 30}
+POINTS = 500
+# The typical turn in degrees by day and by night, and the share of gross failures.
+METHODS = {"precise": (0.12, 0.35, 0.04), "rival": (0.14, 0.4, 0.06), "rough": (0.6, 1.6, 0.15)}
+
+
+def facade(rng):
+    """A building's front, photographed from 4 to 40 m by two cameras, one of them distorted."""
+    xyz = rng.uniform([-8, -7, -1.5], [8, 1, 1.5], (POINTS, 3))
+    plain = pycolmap.Camera(
+        camera_id=1, model="PINHOLE", width=1600, height=1200, params=[1200, 1200, 800, 600]
+    )
+    wide = pycolmap.Camera(
+        camera_id=2, model="SIMPLE_RADIAL", width=1600, height=1200, params=[1000, 800, 600, -0.1]
+    )
+    poses, cameras, seen = {}, [], []
+    for light, count in IMAGES.items():
+        for number in range(1, count + 1):
+            distance, bearing = 4 * 10 ** rng.random(), rng.uniform(-0.8, 0.8)
+            centre = distance * np.array([np.sin(bearing), 0, -np.cos(bearing)]) - [0, 0, 2]
+            pose = simulation.looking_at(centre, rng.uniform([-2, -3.5, 0], [2, -2, 0]))
+            camera, xyz_cam = wide if light == "night" else plain, pose * xyz
+            in_view = (np.abs(xyz_cam[:, :2]) < [0.65, 0.48] * xyz_cam[:, 2:]).all(axis=1)
+            poses[f"{light}/{number:03}.jpg"] = pose
+            cameras.append(camera)
+            seen.append(in_view & (rng.random(POINTS) < 70 / in_view.sum()))
+    seen = np.array(seen)
+    tracked = seen.sum(axis=0) > 2
+    model = simulation.build_model(
+        poses, cameras, xyz[tracked], seen[:, tracked], lambda shape: rng.normal(0, 0.7, shape)
+    )
+    simulation.adjust(model)
+    return model
+
+
+def localise(truth, method, rng):
+    by_day, by_night, failures = METHODS[method]
+    estimates = {}
+    for name, pose in truth.items():
+        degrees = (by_night if name.startswith("night") else by_day) * rng.lognormal(0, 0.5)
+        degrees *= 30 if rng.random() < failures else 1
+        distance = np.linalg.norm(pose.inverse().translation)
+        estimates[name] = simulation.disturbed(pose, rng, degrees, np.radians(degrees) * distance)
+    return estimates
+
+
+def write_stereo_pair(folder, rng):
+    before, _, _, after = simulation.stereo_scene(rng)
+    for name, xyz in {"before": before, "after": after}.items():
+        measured, covariances = simulation.triangulate(xyz, rng)
+        rows = np.column_stack([measured, [matrix[np.triu_indices(3)] for matrix in covariances]])
+        lines = (f"p{i:02} " + " ".join(f"{x:.9g}" for x in row) for i, row in enumerate(rows, 1))
+        header = "# name x y z cxx cxy cxz cyy cyz czz\n"
+        (folder / f"stereo_{name}.txt").write_text(header + "\n".join(lines) + "\n")
+
+
+def main(folder):
+    rng = np.random.default_rng(7)
+    model = facade(rng)
+    (folder / "ref" / "queries").mkdir(parents=True, exist_ok=True)
+    model.write_binary(folder / "ref")
+    images = (model.images[image_id] for image_id in sorted(model.images))
+    truth = {image.name: image.cam_from_world() for image in images}
+    for light in IMAGES:
+        listed = "".join(f"{name}\n" for name in truth if name.startswith(light))
+        (folder / "ref" / "queries" / f"{light}.txt").write_text(listed)
+
+    submissions = {method: localise(truth, method, rng) for method in METHODS}
+    again = localise(truth, "precise", rng)
+    submissions["incomplete"] = {name: pose for name, pose in again.items() if rng.random() > 0.15}
+    turn = pycolmap.Rotation3d(Rotation.from_rotvec([10, 70, -20], degrees=True).as_quat())
+    own_from_ref = pycolmap.Sim3d(0.4, turn, [3, -1, 5])
+    submissions["own_frame"] = {
+        name: own_from_ref.transform_camera_world(pose)
+        for name, pose in submissions["precise"].items()
+    }
+    for label, poses in submissions.items():
+        (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
+    write_stereo_pair(folder, rng)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)
