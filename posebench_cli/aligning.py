@@ -83,9 +83,9 @@ def align_points(
     found = matching.match(QueryList("", b.source, b.names), a.names)
     raise_first(found.faults)
     # In the order of the names, so that the order of the files does not move the resampling.
-    b_rows = sorted(np.flatnonzero(found.images >= 0), key=lambda row: a.names[found.images[row]])
-    a_rows, warnings = found.images[b_rows], list(found.warnings)
-    pairs, names = Pairs(a.xyz[a_rows], b.xyz[b_rows]), [a.names[row] for row in a_rows]
+    matched = [(a.names[i], i, row) for row, i in enumerate(found.images.tolist()) if i >= 0]
+    names, a_rows, b_rows = map(list, zip(*sorted(matched), strict=True))
+    pairs, warnings = Pairs(a.xyz[a_rows], b.xyz[b_rows]), list(found.warnings)
     if a.covariances is not None and b.covariances is not None:
         both = np.stack([a.covariances[a_rows], b.covariances[b_rows]], axis=1)
         pairs = replace(pairs, covariances=both)

@@ -129,8 +129,8 @@ def _test_pairs(
                     else _TESTS[metric.kind](*values, design, resampling)
                 )
             adjusted = paired.holm([difference.p_value for difference in found])
-            for pair, (*values, p_value), p_holm in zip(pairs, found, adjusted, strict=True):
-                reported = map(metric.reported, values)
+            for pair, (*gaps, p_value), p_holm in zip(pairs, found, adjusted, strict=True):
+                reported = map(metric.reported, gaps)
                 records.append((*pair, labels[index], metric.name, *reported, p_value, p_holm))
     table = pd.DataFrame(records, columns=_PAIR_COLUMNS)
     return table.assign(significant=table["p_holm"] <= level)

@@ -63,7 +63,7 @@ def lay_out(
 def missing_by_folder(names: Sequence[str], missing: Bools) -> dict[str, tuple[list[str], int]]:
     """For each folder that lacks estimates: those images, and its number of queries."""
     lacking: dict[str, list[str]] = {}
-    for row in np.flatnonzero(missing):
+    for row in np.flatnonzero(missing).tolist():
         lacking.setdefault(folder(names[row]), []).append(names[row])
     totals = Counter(map(folder, names if lacking else ()))
     return {name: (images, totals[name]) for name, images in lacking.items()}

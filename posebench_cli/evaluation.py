@@ -49,6 +49,12 @@ class Evaluation:
         return float(rows["value"].iloc[0])
 
     @property
+    def floor_quantiles_px(self) -> tuple[float, ...]:
+        """The median and the 95th percentile of the images' floors, if any are known."""
+        floors = self.images["floor_px"].dropna() if "floor_px" in self.images else ()
+        return tuple(np.quantile(floors, [0.5, 0.95]).tolist()) if len(floors) else ()
+
+    @property
     def group_counts(self) -> dict[str, dict[str, int]]:
         statuses = self.images["status"].to_numpy()
         return {

@@ -45,7 +45,8 @@ class Groups:
 
 def of_scenes(scenes: Mapping[str, Queries]) -> Groups:
     """A run without `{scene}` has one scene with an empty name."""
-    rows, labels, layouts, start = {}, [], [], 0
+    rows: dict[str, Ints] = {}
+    labels, layouts, start = [], [], 0
     for index, (scene, queries) in enumerate(scenes.items()):
         count = len(queries.names)
         title = f"{scene} (scene)" if scene in (ALL, MEAN) else scene

@@ -27,7 +27,7 @@ class Poses:
         """From (..., 7) rows of `qw qx qy qz tx ty tz`, with quaternions of any length."""
         wxyz, translation = rotations.normalise(rows[..., :4]), rows[..., 4:]
         valid = np.isfinite(wxyz).all(axis=-1) & (np.abs(translation) < MAX_COORDINATE).all(axis=-1)
-        valid = valid[..., None]
+        valid = np.expand_dims(valid, -1)
         return Poses(np.where(valid, wxyz, np.nan), np.where(valid, translation, np.nan))
 
     @staticmethod

@@ -32,7 +32,7 @@ class Queries:
     images: Ints
     """Indices into the reference."""
     names: list[str]
-    groups: dict[str, Ints]
+    groups: Mapping[str, Ints]
     """Positions among the queries. Groups may overlap; without lists there are none."""
     origin: str
     warnings: Sequence[Finding] = ()
@@ -112,7 +112,7 @@ def select(reference: Reference, lists: Sequence[QueryList]) -> Queries:
         cause = (
             f"no valid reference pose for {counted(len(unposed), 'image')}. Remove or unlist them"
         )
-        examples = tuple(reference.names[image] for image in unposed)
+        examples = tuple(reference.names[image] for image in unposed.tolist())
         faults.append(Finding("reference_invalid", cause, reference.source, examples=examples))
     sources = [listed.source for listed in lists]
     origin = ", ".join(sources) if len(sources) < 4 else counted(len(sources), "list")
@@ -127,5 +127,5 @@ def _unknown_images(listed: QueryList, images: Ints) -> list[Finding]:
     if not len(unknown):
         return []
     cause = f"the reference lacks {counted(len(unknown), 'listed image')}. Remove or rename them"
-    examples = tuple(listed.names[row] for row in unknown)
+    examples = tuple(listed.names[row] for row in unknown.tolist())
     return [Finding("unknown_query", cause, listed.source, listed.lines_of(unknown), examples)]

@@ -15,13 +15,11 @@ _Source = TypeVar("_Source")
 
 
 def is_pattern(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and PLACEHOLDER in os.fspath(source)
+    return isinstance(source, str | os.PathLike) and PLACEHOLDER in str(source)
 
 
 def fill(source: _Source, scene: str) -> _Source | str:
-    if isinstance(source, str | os.PathLike) and is_pattern(source):
-        return str(os.fspath(source)).replace(PLACEHOLDER, scene)
-    return source
+    return str(source).replace(PLACEHOLDER, scene) if is_pattern(source) else source
 
 
 def find(reference: object, submissions: Iterable[object]) -> list[str]:

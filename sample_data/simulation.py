@@ -6,7 +6,6 @@ import numpy as np
 import pycolmap
 from scipy.spatial.transform import Rotation
 
-pycolmap.logging.minloglevel = 2
 
 
 def rigid(rotation, centre):
@@ -68,7 +67,11 @@ def adjust(model):
     )
     options.ceres.solver_options.num_threads = 1
     options.ceres.solver_options.function_tolerance = 1e-9
-    pycolmap.bundle_adjustment(model, options)
+    config = pycolmap.BundleAdjustmentConfig()
+    for image_id in sorted(model.images):
+        config.add_image(image_id)
+    config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
+    pycolmap.create_default_bundle_adjuster(options, config, model).solve()
 
 
 def triangulate(xyz, rng, focal_px=500.0, baseline=0.3, noise_px=0.5):

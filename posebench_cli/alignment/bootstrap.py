@@ -10,10 +10,12 @@ from posebench_cli.alignment.pairs import Pairs, times
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.poses import Similarity
 from posebench_cli.stats import dependence
-from posebench_cli.stats.distributions import student_scales
+from posebench_cli.stats.distributions import pooled_dof, student_scales
 from posebench_cli.stats.replicates import Resampling
 
 MIN_PAIRS = 8
+# Below this, Student's variance is too wild to estimate.
+_MIN_DOF = 5
 _BATCH_PAIRS = 20_000
 _IDENTITY = Similarity.about(np.zeros(3), np.zeros(7))
 
@@ -50,8 +52,8 @@ def resample(
     covariances = pairs.covariances_in_ref(best_fit)
     roots, gains = np.linalg.cholesky(covariances), _gains(*covariances)
     stacked = None if pairs.covariances is None else np.stack(covariances, axis=1)
-    pool = _centred(pairs.whitened_residuals(best_fit)) * np.sqrt(3 * n / (3 * n - free))
-    turns_rad = _centred(pairs.turn_residuals_rad(best_fit)) * np.sqrt(n / (n - 1))
+    pool = _pool(pairs.whitened_residuals(best_fit), free / 3)
+    turns_rad = _pool(pairs.turn_residuals_rad(best_fit), 1)
     turn_pool = rotations.exp(turns_rad)
 
     steps, point_squares = [], np.zeros((n, 3, 3))
@@ -68,12 +70,17 @@ def resample(
 
     all_steps = np.concatenate(steps)
     tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, sequences)
-    # Each axis of the noise is estimated from the same n residuals.
-    dof = min(dof, n - free / 3)
-    widening = np.sqrt(tau) * student_scales(dof, len(all_steps), rng)
+    noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), free)
+    widening = np.sqrt(tau) * student_scales(min(dof, noise_dof), len(all_steps), rng)
     bias = all_steps.mean(axis=0)
     widened = Similarity.about(pivot, bias + (all_steps - bias) * widening[:, None])
-    return Replicates(widened, point_squares / len(all_steps) * (n - free / 3) / (n - free / 3 - 2))
+    return Replicates(widened, point_squares / len(all_steps) * noise_dof / (noise_dof - 2))
+
+
+def _noise_dof(covariances: Floats, free: int) -> float:
+    """How many residuals tell the size of the noise. Where it is uneven, a few decide it."""
+    variances = np.trace(covariances, axis1=1, axis2=2)
+    return max(float(variances.sum() ** 2 / (variances @ variances)) - free, _MIN_DOF)
 
 
 def _refit(replicate: Pairs, estimator: str, rigid: bool) -> Similarity:
@@ -90,8 +97,15 @@ def _gains(ref_covariances: Floats, source_covariances: Floats) -> Floats:
     return ref_covariances @ np.linalg.inv(ref_covariances + source_covariances)
 
 
-def _centred(residuals: Floats) -> Floats:
-    return residuals - residuals.mean(axis=0)
+def _pool(residuals: Floats, spent: float) -> Floats:
+    """Centred, restored for the `spent` pairs' worth of fit, and rounder where chance bent them."""
+    n, centred = len(residuals), residuals - residuals.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    shape = (variances.clip(min=0) + 1e-200) / (variances.mean() + 1e-200)
+    # Round noise gives a sum of squares of 10 / n on average; only a clear excess is kept.
+    kept = max(1 - 25 / n / max(((shape - 1) ** 2).sum(), 1e-12), 0)
+    stretch = np.sqrt((1 + kept * (shape - 1)) / shape.clip(min=1e-12) * n / (n - spent))
+    return centred @ (axes * stretch) @ axes.T
 
 
 def _dependence(pool: Floats, turns: Floats | None, sequences: Ints | None) -> tuple[float, float]:
@@ -100,8 +114,4 @@ def _dependence(pool: Floats, turns: Floats | None, sequences: Ints | None) -> t
         return dependence.Dependence()
     axes = [*pool.T, *(() if turns is None else turns.T)]
     found = [dependence.estimate(axis / (axis.std() or 1), sequences) for axis in axes]
-    inverse_dof = np.mean([1 / dof for _, dof in found])
-    # Below five degrees of freedom, Student's variance is too wild to estimate.
-    return float(np.mean([tau for tau, _ in found])), max(
-        1 / inverse_dof, 5
-    ) if inverse_dof else np.inf
+    return float(np.mean([tau for tau, _ in found])), max(pooled_dof(found) / len(found), _MIN_DOF)

@@ -62,7 +62,9 @@ class Fit:
 
     @property
     def covariance(self) -> Floats | None:
-        return None if self.deviations is None else np.cov(self.deviations.T)
+        """About the true value, so a region of it around the estimate allows for the bias."""
+        deviations = self.deviations
+        return None if deviations is None else deviations.T @ deviations / len(deviations)
 
     @property
     def intervals(self) -> Floats | None:

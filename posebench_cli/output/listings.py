@@ -71,9 +71,9 @@ def alignment(result: Alignment) -> str:
         lines.append(
             f"+- is half of the {confidence} interval; rx, ry, rz turn about the reference's axes."
         )
-    if len(result.fits) > 1 and best.rotation_rms_deg:
+    if len(result.fits) > 1 and (least := best.rotation_rms_deg):
         others = ", ".join(
-            f"{fit.estimator}'s is {significant(fit.rotation_rms_deg / best.rotation_rms_deg, 2)} times as large"
+            f"{fit.estimator}'s is {significant(fit.rotation_rms_deg / least, 2)} times as large"
             for fit in result.fits
             if fit is not best and fit.rotation_rms_deg
         )

@@ -39,8 +39,7 @@ def accuracy(results: Mapping[str, Evaluation], width_inches: float = COLUMN_INC
     for axes, (column, title, marks) in zip(
         figure.subplots(len(panels), squeeze=False).flat, panels, strict=True
     ):
-        floors = first.images["floor_px"].dropna() if "floor_px" in first.images else []
-        floors = np.quantile(floors, [0.5, 0.95]).tolist() if len(floors) else []
+        floors = first.floor_quantiles_px
         span = curves.threshold_range(list(results.values()), column, [*marks, *floors])
         entries = []
         for index, (label, result) in enumerate(results.items()):
@@ -126,7 +125,7 @@ def alignment(result: Alignment) -> Figure:
     return figure
 
 
-def _shade_floor(axes: Axes, left: float, floors_px: list[float]) -> _Entries:
+def _shade_floor(axes: Axes, left: float, floors_px: tuple[float, ...]) -> _Entries:
     if not floors_px:
         return []
     most = axes.axvspan(left, floors_px[1], color="0.9", linewidth=0, zorder=0)

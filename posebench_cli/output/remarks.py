@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from posebench_cli.comparison import Comparison
 from posebench_cli.evaluation import Evaluation
 from posebench_cli.findings import a_few, counted
@@ -74,7 +72,7 @@ def verdict(comparison: Comparison) -> str:
     lead = f"{leader} leads on {measure}, {size} ahead of {others[0]}"
     if tied:
         p_value = tests[tied[0]]["p_holm"]
-        return f"{lead}, but the data cannot tell it from {a_few(tied, 5)} (p = {p_value:.2g})."
+        return f"{lead}, but the data cannot tell it from {' or '.join(tied)} (p = {p_value:.2g})."
     return f"{lead}, and the lead is significant (p = {p_value:.2g})."
 
 
@@ -101,10 +99,9 @@ def _alignments(prefix: str, result: Evaluation) -> list[str]:
 
 
 def _floor(result: Evaluation) -> list[str]:
-    floors_px = result.images["floor_px"].dropna() if "floor_px" in result.images else ()
-    if not len(floors_px):
+    if not result.floor_quantiles_px:
         return []
-    typical, most = (significant(floor, 2) for floor in np.quantile(floors_px, [0.5, 0.95]))
+    typical, most = (significant(floor, 2) for floor in result.floor_quantiles_px)
     return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
 
 

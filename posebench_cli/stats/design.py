@@ -67,8 +67,8 @@ class Design:
             within += weight * variance
             terms.append((weight**2 * variance / size, dof))
         independent_size = 1 / (self.weights @ self.weights)
-        size = min(within / sum(term for term, _ in terms), independent_size, len(values))
-        return round(float(size), 6), pooled_dof(terms)
+        size = float(within / sum(term for term, _ in terms))
+        return round(min(size, float(independent_size), len(values)), 6), pooled_dof(terms)
 
 
 def _rows_by_label(labels: Ints) -> list[Ints]:

@@ -1,4 +1,4 @@
-"""Student's and the chi distribution. Importing SciPy's would take longer than scoring a small model."""
+"""Student's and the chi distribution. SciPy's take longer to import than a model to score."""
 
 import math
 from collections.abc import Sequence

@@ -104,6 +104,9 @@ def _dependence_of_share(scores: Floats, design: Design) -> Dependence:
     own = dependence.estimate(successes, design.sequences)
     if _RARE <= successes.mean() <= 1 - _RARE:
         return own
+    if own.tau > 1:
+        runs = min(successes.sum(), (~successes).sum()) / own.tau
+        own = Dependence(own.tau, min(own.dof, max(2 * float(runs), 3)))
     cut = quantiles_at(scores, np.array(successes.mean()).clip(_RARE, 1 - _RARE))
     return max(own, dependence.estimate(scores < cut, design.sequences))
 

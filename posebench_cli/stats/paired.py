@@ -45,9 +45,9 @@ def medians(a: Floats, b: Floats, design: Design, resampling: Resampling) -> Dif
     # Two infinite medians are a tie.
     gaps = np.subtract(a_total, b_total, out=np.zeros(count + 1), where=a_total != b_total)
     gaps /= len(design.part_rows)
-    p_value = 2 * (min(np.sum(gaps[1:] <= 0), np.sum(gaps[1:] >= 0)) + 1) / (count + 1)
+    p_value = 2 * (int(min(np.sum(gaps[1:] <= 0), np.sum(gaps[1:] >= 0))) + 1) / (count + 1)
     # No paired test on k differing images can go below the chance that k coins agree.
-    p_value = min(max(float(p_value), 2.0 ** (1 - int(np.sum(a != b)))), 1.0)
+    p_value = min(max(p_value, 2.0 ** (1 - int(np.sum(a != b)))), 1.0)
     return _consistent(float(gaps[0]), *resampling.bounds(gaps[1:]), p_value, resampling)
 
 
