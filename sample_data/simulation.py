@@ -7,7 +7,6 @@ import pycolmap
 from scipy.spatial.transform import Rotation
 
 
-
 def rigid(rotation, centre):
     """`cam_from_world`, from a SciPy world-to-camera rotation and the camera's centre."""
     return pycolmap.Rigid3d(pycolmap.Rotation3d(rotation.as_quat()), -rotation.apply(centre))

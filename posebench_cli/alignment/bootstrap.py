@@ -22,8 +22,10 @@ _IDENTITY = Similarity.about(np.zeros(3), np.zeros(7))
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
+    truth: Similarity
+    """The transform that the replicates were made with."""
     errors: Similarity
-    """(resamples,): what each replicate's fit adds to the true transform, in the ref frame."""
+    """(resamples,): what each replicate's fit adds to that, in the ref frame."""
     point_covariances: Floats
     """(n, 3, 3), of the corrected points."""
 
@@ -74,7 +76,9 @@ def resample(
     widening = np.sqrt(tau) * student_scales(min(dof, noise_dof), len(all_steps), rng)
     bias = all_steps.mean(axis=0)
     widened = Similarity.about(pivot, bias + (all_steps - bias) * widening[:, None])
-    return Replicates(widened, point_squares / len(all_steps) * noise_dof / (noise_dof - 2))
+    return Replicates(
+        best_fit, widened, point_squares / len(all_steps) * noise_dof / (noise_dof - 2)
+    )
 
 
 def _noise_dof(covariances: Floats, free: int) -> float:

@@ -48,11 +48,11 @@ class Fit:
 
     @cached_property
     def deviations(self) -> Floats | None:
-        """(resamples, 6 or 7): each replicate's parameters minus the estimate's."""
+        """(resamples, 6 or 7): each replicate's parameters minus those it was made with."""
         if self.replicates is None:
             return None
-        errors = self.replicates.errors
-        shifts = (errors @ self.ref_from_source).translation - self.ref_from_source.translation
+        errors, truth = self.replicates.errors, self.replicates.truth
+        shifts = (errors @ truth).translation - truth.translation
         deviations = np.column_stack([rotations.log(errors.wxyz), shifts, np.log(errors.scale)])
         return deviations[:, : len(self.parameters)]
 

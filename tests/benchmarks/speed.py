@@ -1,0 +1,134 @@
+"""Whole processes, timed side by side: python -m tests.benchmarks.speed [PART]..."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+WORK = Path(".bench")
+ROUNDS = 3
+POSEBENCH = str(Path(sys.executable).with_name("posebench"))
+IMPORTS = [sys.executable, "-c", "import pandas, pycolmap"]
+
+
+def run(command):
+    """Seconds, and the peak resident memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 976.6
+    )
+
+
+def side_by_side(peer, commands, rounds=ROUNDS):
+    """Prints medians over interleaved rounds, each as a ratio to the first command's."""
+    commands = dict([peer]) | commands
+    timed = [[run(command) for command in commands.values()] for _ in range(rounds)]
+    medians = [
+        [statistics.median(x) for x in zip(*runs, strict=True)] for runs in zip(*timed, strict=True)
+    ]
+    for title, (seconds, megabytes) in zip(commands, medians, strict=True):
+        print(f"{title:<48}{seconds:8.2f} s{seconds / medians[0][0]:8.2f} x{megabytes:7.0f} MB")
+    print(flush=True)
+
+
+def city(scale):
+    folder = WORK / f"city-{scale:g}"
+    if not (folder / "submission.txt").exists():
+        run([sys.executable, "-m", "tests.benchmarks.city", folder, scale])
+    return folder
+
+
+def load(model):
+    command = [sys.executable, "-c", f"import pycolmap; pycolmap.Reconstruction('{model}')"]
+    return f"pycolmap loads {model}", command
+
+
+def evaluate(folder, *options, model="ref"):
+    return [POSEBENCH, "eval", folder / model, folder / "submission.txt", *options]
+
+
+def scoring():
+    folder, to_csv = city(1), ("--csv", WORK / "errors.csv")
+    seventh = ("--queries", folder / "seventh.txt")
+    commands = {
+        "eval, every image, to CSV": evaluate(folder, *to_csv),
+        "eval, a seventh": evaluate(folder, *seventh, *to_csv),
+        "uncertainty, a seventh": [POSEBENCH, "uncertainty", folder / "ref", *seventh, *to_csv],
+        "imports alone": IMPORTS,
+    }
+    side_by_side(load(folder / "ref"), commands)
+
+
+def plain_loop():
+    folder = city(1)
+    loop = [sys.executable, "-m", "tests.oracle", folder / "ref", folder / "submission.txt"]
+    side_by_side(("plain pycolmap loop", loop), {"eval": evaluate(folder)}, rounds=1)
+
+
+def text():
+    folder = city(0.1)
+    if not (folder / "text" / "points3D.txt").exists():
+        (folder / "text").mkdir(exist_ok=True)
+        *python, code = load(folder / "ref")[1]
+        run([*python, f"{code}.write_text('{folder / 'text'}')"])
+    side_by_side(load(folder / "text"), {"eval, a text model": evaluate(folder, model="text")})
+
+
+def start_up():
+    peer = "import numpy, click", [sys.executable, "-c", "import numpy, click"]
+    commands = {
+        "--help": [POSEBENCH, "--help"],
+        "import click": [sys.executable, "-c", "import click"],
+    }
+    side_by_side(peer, commands, rounds=15)
+
+
+def growth():
+    commands = {f"eval, {scale:g} cities": evaluate(city(scale)) for scale in (0.1, 1)}
+    side_by_side(("eval, 0.01 cities", evaluate(city(0.01))), commands)
+
+
+def small_jobs():
+    def cameras(count):
+        lists = []
+        for name in ("truth.txt", "submission.txt"):
+            lists.append(WORK / f"{count}-{name}")
+            lists[-1].write_text("\n".join((city(1) / name).read_text().splitlines()[:count]))
+        return [POSEBENCH, "align", *lists]
+
+    pairs = ["sample_data/stereo_before.txt", "sample_data/stereo_after.txt"]
+    commands = {
+        "align, 50 pairs, all estimators": [
+            POSEBENCH,
+            "align",
+            "--point-pairs",
+            *pairs,
+            "--estimator",
+            "all",
+        ],
+        **{f"align, {count:,} cameras": cameras(count) for count in (1250, 2500, 5000)},
+    }
+    if real := os.environ.get("POSEBENCH_REAL_DATA"):
+        methods = [
+            f"{real}/7scenes/estimates/{{scene}}_{m}.txt" for m in ("hloc", "dsac_rgb", "r2d2_rgb")
+        ]
+        reference = f"{real}/7scenes/reference/{{scene}}_test.txt"
+        commands["compare, 3 methods on 7-Scenes"] = [POSEBENCH, "compare", reference, *methods]
+    side_by_side(("import pandas, pycolmap", IMPORTS), commands)
+
+
+def stages():
+    subprocess.run([sys.executable, "-m", "tests.benchmarks.stages", city(1)], check=True)
+
+
+PARTS = {f.__name__: f for f in (scoring, text, start_up, growth, small_jobs, stages, plain_loop)}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

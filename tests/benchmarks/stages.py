@@ -1,0 +1,59 @@
+"""Stages within one process, against their peers: python -m tests.benchmarks.stages CITY"""
+
+import sys
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli import Settings, evaluate, read_reference, read_submission
+from posebench_cli.diagnosis import diagnose
+from posebench_cli.estimates import lay_out
+from posebench_cli.queries import select
+from posebench_cli.summary import summarise
+from posebench_cli.uncertainty import floors
+from sample_data.simulation import pycolmap
+
+
+def seconds(work):
+    return min(timeit.repeat(work, number=1, repeat=3))
+
+
+def refit_seconds(reference, image):
+    """One replicate's refit by pycolmap."""
+    structure, rng = reference.structure, np.random.default_rng(0)
+    rows, keypoints = structure.observations.measured(image)
+    own, xyz = structure.cameras[image], structure.xyz[rows]
+    camera = pycolmap.Camera(model=own.model, width=own.width, height=own.height, params=own.params)
+    pose = pycolmap.Rigid3d(reference.cam_from_world.matrices[image])
+    noisy, inliers = keypoints + rng.normal(0, 0.7, keypoints.shape), np.ones(len(rows), dtype=bool)
+    return seconds(lambda: pycolmap.refine_absolute_pose(pose, noisy, xyz, inliers, camera))
+
+
+def main(folder):
+    settings, start = Settings(), time.perf_counter()
+    reference, submission = (
+        read_reference(folder / "ref"),
+        read_submission(folder / "submission.txt"),
+    )
+    result = evaluate(reference, submission)
+    whole = time.perf_counter() - start
+    queries = select(reference, [])
+    found, truth = (
+        lay_out(submission, reference, queries, settings),
+        reference.cam_from_world[queries.images],
+    )
+    summary = seconds(lambda: summarise(result.images, result.groups, settings))
+    diagnosis = seconds(lambda: diagnose(submission, found, truth, settings))
+    print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
+    print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")
+
+    images = queries.images[100::300]
+    ours = seconds(lambda: floors.measure(reference, images, settings))
+    refits = settings.resamples * sum(refit_seconds(reference, image) for image in images.tolist())
+    print(f"floors: {refits / ours:.0f} times as fast as a pycolmap refit for each replicate\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
