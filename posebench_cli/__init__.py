@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from posebench_cli.evaluation import Evaluation, evaluate
     from posebench_cli.findings import Finding, InputError
     from posebench_cli.formats.inputs import read_reference, read_submission
+    from posebench_cli.running import Runner
     from posebench_cli.scene import PointSet
     from posebench_cli.settings import Settings
 
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "PointSet",
     "ReferenceUncertainty",
+    "Runner",
     "Settings",
     "align",
     "align_points",
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = (
     "findings",
     "settings",
+    "running",
     "scene",
     "formats.inputs",
     "aligning",

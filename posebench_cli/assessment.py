@@ -12,8 +12,8 @@ from posebench_cli.findings import Finding, raise_first
 from posebench_cli.formats import inputs
 from posebench_cli.formats.inputs import ReferenceLike
 from posebench_cli.groups import of_scenes
-from posebench_cli.progress import Progress, silent
 from posebench_cli.queries import QueriesLike, read_lists, select
+from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
 from posebench_cli.uncertainty import floors
 
@@ -43,7 +43,7 @@ def reference_uncertainty(
     *,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
-    progress: Progress = silent,
+    runner: Runner = SERIAL,
 ) -> ReferenceUncertainty:
     """How well each reference pose is known, from the model's own observations."""
     settings, lists = replace(settings, uncertainty=True), read_lists(queries)
@@ -52,7 +52,7 @@ def reference_uncertainty(
     raise_first(model.faults, chosen.faults)
     subsamples = settings.method == "subsample"
     table, covariances = floors.measure(
-        model, chosen.images, settings, subsamples=subsamples, progress=progress
+        model, chosen.images, settings, subsamples=subsamples, runner=runner
     )
     groups, records = of_scenes({"": chosen}), []
     for radius in table.columns.drop(["status", "noise_px", "num_inliers"]):

@@ -87,10 +87,9 @@ class Camera:
         pixels = self._colmap.img_from_cam(xyz_cam)
         if self.is_panorama:
             return pixels
-        x, y, z = xyz_cam.T
-        hidden = z <= 0
+        hidden = xyz_cam[:, 2] <= 0
         if self.turn_tan_squared < math.inf:
-            hidden |= x * x + y * y >= self.turn_tan_squared * (z * z)
+            hidden |= np.square(xyz_cam) @ np.array([1, 1, -self.turn_tan_squared]) >= 0
         if hidden.any():
             pixels[hidden] = np.nan
         return pixels
@@ -112,7 +111,8 @@ class Camera:
 
     @cached_property
     def fingerprint(self) -> str:
-        return f"{self.model} {self.width} {self.height} {self.params}"
+        params = np.array(self.params, "<f8").tobytes().hex()
+        return f"{self.model} {self.width} {self.height} {params}"
 
     @cached_property
     def turn_tan_squared(self) -> float:
@@ -128,9 +128,12 @@ class Camera:
 
     @cached_property
     def _colmap(self) -> Any:
-        return _pycolmap().Camera(
-            model=self.model, width=self.width, height=self.height, params=self.params
+        # Several times faster than the constructor, which matters with a camera an image.
+        camera = _pycolmap().Camera.create_from_model_name(
+            0, self.model, 1, self.width, self.height
         )
+        camera.params = self.params
+        return camera
 
 
 def _first_turn(radial: list[float], divisor: list[float]) -> float:

@@ -14,8 +14,8 @@ from posebench_cli.findings import Finding, InputError, counted
 from posebench_cli.formats import inputs
 from posebench_cli.formats.inputs import ReferenceLike, SubmissionLike
 from posebench_cli.poses import Poses
-from posebench_cli.progress import Progress, silent
 from posebench_cli.queries import Queries, QueriesLike, read_lists, select
+from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scene import QueryList, Reference, Submission
 from posebench_cli.settings import DEFAULTS, Settings, convention_words
 
@@ -36,7 +36,7 @@ def check(
     reference: ReferenceLike | None = None,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
-    progress: Progress = silent,
+    runner: Runner = SERIAL,
 ) -> CheckResult:
     """List every fault of a submission, and of the reference if there is one."""
     submitted, lists = inputs.read_submission(submission), read_lists(queries)
@@ -72,7 +72,7 @@ def check(
     faults += diagnose(submitted, found, model.cam_from_world[chosen.images], settings)
     faults += [*model.faults, *chosen.faults, *reference_checks.far_poses(model)]
     try:
-        faults += reference_checks.observations(model, chosen.images, progress)
+        faults += reference_checks.observations(model, chosen.images, runner)
     except InputError as error:
         faults.append(Finding("unreadable", str(error)))
     unchecked = [] if model.structure else [f"the reference's points ({model.why_no_points})"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,8 @@ import pandas as pd
 from posebench_cli.evaluation import Evaluation, evaluate_each
 from posebench_cli.findings import Finding, InputError
 from posebench_cli.formats.inputs import PathLike, ReferenceLike, SubmissionLike
-from posebench_cli.progress import Progress, silent
 from posebench_cli.queries import QueriesLike, by_label
+from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, MAX_RESAMPLES, Settings
 from posebench_cli.stats import paired
 from posebench_cli.stats.replicates import Resampling
@@ -74,7 +74,7 @@ def compare(
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     rank_by: str | None = None,
-    progress: Progress = silent,
+    runner: Runner = SERIAL,
 ) -> Comparison:
     """Rank methods, and test each pair of them on the same images."""
     if not isinstance(submissions, Mapping):
@@ -82,7 +82,7 @@ def compare(
     if not 1 <= len(submissions) <= MAX_METHODS:
         raise InputError(f"compare takes 1 to {MAX_METHODS} submissions")
     wanted = metric_named(rank_by, settings, "--rank-by") if rank_by else None
-    results = evaluate_each(reference, submissions, queries, settings, progress)
+    results = evaluate_each(reference, submissions, queries, settings, runner)
     first = next(iter(results.values()))
     present = set(first.summary["metric"])
     metrics = [m for m in metrics_for(settings) if m.name in present and m.judges_methods]
@@ -96,42 +96,45 @@ def compare(
     return Comparison(
         {label: results[label] for label in order},
         ranking.name,
-        _test_pairs(results, metrics, settings, progress),
+        _test_pairs(results, metrics, settings, runner),
         _disagreements(results, solving),
     )
 
 
 def _test_pairs(
-    results: dict[str, Evaluation], metrics: list[Metric], settings: Settings, progress: Progress
+    results: dict[str, Evaluation], metrics: list[Metric], settings: Settings, runner: Runner
 ) -> pd.DataFrame:
     """Holm's family is the pairs within one group and metric."""
     pairs, level = list(combinations(results, 2)), 1 - settings.confidence
     # The least p-value must lie well below Holm's strictest bound.
     needed = min(round(10 * len(pairs) / level), MAX_RESAMPLES)
     resampling = replace(Resampling.of(settings), resamples=max(settings.resamples, needed))
-    groups, records = next(iter(results.values())).groups, []
+    groups = next(iter(results.values())).groups
     scores = [
         {label: m.scores(result.images) for label, result in results.items()} for m in metrics
     ]
-    labels = list(groups.rows)
-    for index in progress(range(len(labels) if pairs else 0), "testing"):
-        for metric, of_method in zip(metrics, scores, strict=True):
-            rows, design = groups.sample(labels[index], *of_method.values())
-            if not len(rows):
-                continue
-            found = []
-            for a, b in pairs:
-                values = of_method[a][rows], of_method[b][rows]
-                same = np.array_equal(*values)
-                found.append(
-                    paired.Difference()
-                    if same
-                    else _TESTS[metric.kind](*values, design, resampling)
-                )
-            adjusted = paired.holm([difference.p_value for difference in found])
-            for pair, (*gaps, p_value), p_holm in zip(pairs, found, adjusted, strict=True):
-                reported = map(metric.reported, gaps)
-                records.append((*pair, labels[index], metric.name, *reported, p_value, p_holm))
+    tasks = list(product(groups.rows, zip(metrics, scores, strict=True))) if pairs else []
+
+    def test_family(index: int) -> list[tuple[object, ...]]:
+        group, (metric, of_method) = tasks[index]
+        rows, design = groups.sample(group, *of_method.values())
+        if not len(rows):
+            return []
+        found = [
+            paired.Difference()
+            if np.array_equal(a, b)
+            else _TESTS[metric.kind](a, b, design, resampling)
+            for a, b in ((of_method[a][rows], of_method[b][rows]) for a, b in pairs)
+        ]
+        adjusted = paired.holm([difference.p_value for difference in found])
+        return [
+            (*pair, group, metric.name, *map(metric.reported, gaps), p_value, p_holm)
+            for pair, (*gaps, p_value), p_holm in zip(pairs, found, adjusted, strict=True)
+        ]
+
+    records = [
+        record for family in runner.map(test_family, len(tasks), "testing") for record in family
+    ]
     table = pd.DataFrame(records, columns=_PAIR_COLUMNS)
     return table.assign(significant=table["p_holm"] <= level)
 

@@ -15,8 +15,8 @@ from posebench_cli.formats.inputs import ReferenceLike, SubmissionLike
 from posebench_cli.groups import Groups, of_scenes, with_depth_bands
 from posebench_cli.illustrations import WORST_IMAGES, Arrows
 from posebench_cli.measuring import MeasuredScene, measure_scene
-from posebench_cli.progress import Progress, silent
 from posebench_cli.queries import ALL, MEAN, QueriesLike, labelled_lists
+from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scene import Submission
 from posebench_cli.settings import DEFAULTS, Settings
 from posebench_cli.summary import summarise
@@ -70,10 +70,10 @@ def evaluate(
     *,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
-    progress: Progress = silent,
+    runner: Runner = SERIAL,
 ) -> Evaluation:
     """Score a submission: a path, or a mapping from image names to `cam_from_world` poses."""
-    return evaluate_each(reference, {"": submission}, queries, settings, progress)[""]
+    return evaluate_each(reference, {"": submission}, queries, settings, runner)[""]
 
 
 def evaluate_each(
@@ -81,7 +81,7 @@ def evaluate_each(
     submissions: Mapping[str, SubmissionLike],
     queries: QueriesLike,
     settings: Settings,
-    progress: Progress,
+    runner: Runner,
 ) -> dict[str, Evaluation]:
     """Score several submissions on the same images, reading each reference once."""
     lists = labelled_lists(queries)
@@ -91,7 +91,7 @@ def evaluate_each(
             {label: _submission_for(source, scene) for label, source in submissions.items()},
             {label: scenes.fill(source, scene) for label, source in lists.items()},
             settings,
-            progress,
+            runner,
         )
         for scene in scenes.find(reference, submissions.values())
     }

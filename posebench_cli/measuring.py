@@ -15,8 +15,8 @@ from posebench_cli.findings import Finding, raise_first
 from posebench_cli.formats import inputs
 from posebench_cli.formats.inputs import ReferenceLike, SubmissionLike
 from posebench_cli.illustrations import Arrows
-from posebench_cli.progress import Progress
 from posebench_cli.queries import Queries, QueriesLike, read_lists, select
+from posebench_cli.running import Runner
 from posebench_cli.scene import Reference, Submission
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty import floors
@@ -59,7 +59,7 @@ def measure_scene(
     sources: Mapping[str, SubmissionLike],
     query_lists: QueriesLike,
     settings: Settings,
-    progress: Progress,
+    runner: Runner,
 ) -> MeasuredScene:
     # The small files come first, so that a typo in one does not wait for a city to load.
     submissions = {label: inputs.read_submission(source) for label, source in sources.items()}
@@ -78,11 +78,11 @@ def measure_scene(
     queries, found = all_queries.only(kept), [m.found.only(kept) for m in prepared.values()]
     truth = reference.cam_from_world[queries.images]
 
-    views, errors_px = _measure_pixels(reference, queries, found, settings, progress)
+    views, errors_px = _measure_pixels(reference, queries, found, settings, runner)
     fingerprints = [*queries.names, *views["fingerprint"].tolist()]
     if settings.uncertainty:
         floor_table, _ = floors.measure(
-            reference, queries.images, settings, subsamples=True, progress=progress
+            reference, queries.images, settings, subsamples=True, runner=runner
         )
         fingerprints.append(digest.of_rounded(floor_table.pop("noise_px").to_numpy(float)))
         floor_table = floor_table.drop(columns="num_inliers")
@@ -160,30 +160,28 @@ def _measure_pixels(
     queries: Queries,
     found: Sequence[Estimates],
     settings: Settings,
-    progress: Progress,
+    runner: Runner,
 ) -> tuple[pd.DataFrame, Floats]:
     """What each query sees, and (methods, queries, 2) maximum and mean differences."""
-    count = len(queries.names)
-    rows: list[tuple[object, ...]] = [(0, None, np.nan, np.nan, "")] * count
-    errors_px = np.full((len(found), count, 2), np.nan)
     poses = [(method.cam_from_world.matrices, method.cam_from_world.valid) for method in found]
+    unseen = (0, None, np.nan, np.nan, ""), [(np.nan, np.nan)] * len(found)
+
+    def measure(row: int) -> tuple[tuple[object, ...], list[tuple[float, float]]]:
+        view = metrics.view_of(reference, int(queries.images[row]), settings.points)
+        if view is None:
+            return unseen
+        fingerprint = f"{view.camera.fingerprint} {digest.of_points(view.xyz_world)}"
+        seen = len(view.pixels), view.source, view.median_depth, view.camera.focal_px, fingerprint
+        failed = np.inf, np.inf
+        return seen, [
+            view.errors_px(matrices[row]) if valid[row] else failed for matrices, valid in poses
+        ]
+
     with np.errstate(all="ignore"):
-        for row in progress(range(count if reference.structure else 0), "scoring"):
-            view = metrics.view_of(reference, int(queries.images[row]), settings.points)
-            if view is None:
-                continue
-            fingerprint = f"{view.camera.fingerprint} {digest.of_points(view.xyz_world)}"
-            rows[row] = (
-                len(view.pixels),
-                view.source,
-                view.median_depth,
-                view.camera.focal_px,
-                fingerprint,
-            )
-            for errors, (matrices, valid) in zip(errors_px, poses, strict=True):
-                errors[row] = view.errors_px(matrices[row]) if valid[row] else np.inf
+        measured = runner.map(measure, len(queries.names), "scoring")
     columns = ["num_points", "point_source", "median_depth", "focal_px", "fingerprint"]
-    return pd.DataFrame(rows, columns=columns), errors_px
+    errors_px = np.array([errors for _, errors in measured]).reshape(-1, len(found), 2)
+    return pd.DataFrame([seen for seen, _ in measured], columns=columns), errors_px.swapaxes(0, 1)
 
 
 def _alignment_px(

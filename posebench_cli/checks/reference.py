@@ -5,7 +5,7 @@ import numpy as np
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Finding, counted
 from posebench_cli.poses import to_camera
-from posebench_cli.progress import Progress
+from posebench_cli.running import Runner
 from posebench_cli.scene import Reference
 from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS
 
@@ -27,12 +27,12 @@ def far_poses(reference: Reference) -> list[Finding]:
     return _about(reference, far.tolist(), "far_pose", message)
 
 
-def observations(reference: Reference, images: Ints, progress: Progress) -> list[Finding]:
+def observations(reference: Reference, images: Ints, runner: Runner) -> list[Finding]:
     structure = reference.structure
     if structure is None:
         return []
     sparse, disagreeing = [], []
-    for position in progress(range(len(images)), "checking"):
+    for position in runner.progress(range(len(images)), "checking"):
         image = int(images[position])
         camera, measured = structure.cameras[image], structure.observations.measured(image)
         rows = measured[0] if measured else structure.observations.point_rows(image)

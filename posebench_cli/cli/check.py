@@ -39,7 +39,7 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
         reference=reference,
         queries=queries,
         settings=settings,
-        progress=console.progress,
+        runner=console.runner(),
     )
     destinations.write(
         lambda: listings.check(result), json=lambda: exports.to_json(documents.check(result))

@@ -41,6 +41,6 @@ def command(
         queries=run.queries,
         settings=run.settings,
         rank_by=rank_by,
-        progress=console.progress,
+        runner=console.runner(),
     )
     run.finish(result, result.evaluations, partial(documents.comparison, result))

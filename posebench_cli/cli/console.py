@@ -1,13 +1,21 @@
 """Standard output and standard error."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 
 from posebench_cli.findings import Finding
 from posebench_cli.output.text import printable
+
+if TYPE_CHECKING:
+    from posebench_cli.running import Runner
+
+_MAX_WORKERS = 4
 
 
 def show(content: str | bytes) -> None:
@@ -38,9 +46,19 @@ def warn(findings: Iterable[Finding]) -> None:
         tell(f"{'note' if finding.code == 'loose_names' else 'warning'}: {finding}")
 
 
-def progress(steps: range, description: str) -> Iterable[int]:
+def runner() -> Runner:
+    from posebench_cli.running import Runner
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    return Runner(_progress, min(cores, _MAX_WORKERS))
+
+
+def _progress(steps: range, description: str) -> Iterable[int]:
     if not (sys.stderr and sys.stderr.isatty()):
         return steps
     from tqdm import tqdm
 
-    return tqdm(steps, desc=description, leave=False, delay=0.3)
+    tqdm.monitor_interval = 0  # No thread, since the process may fork.
+    # These steps are one worker's share, so a count of them would mislead.
+    layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    return tqdm(steps, desc=description, leave=False, delay=0.3, bar_format=layout)

@@ -36,7 +36,7 @@ def command(reference: str, submission: str, **given: Any) -> None:
         raise InputError("--output writes one scene's poses. Run it for each scene")
     run = scoring.Run(reference, {label: path}, given)
     result = evaluate(
-        reference, path, queries=run.queries, settings=run.settings, progress=console.progress
+        reference, path, queries=run.queries, settings=run.settings, runner=console.runner()
     )
 
     def aligned() -> str:

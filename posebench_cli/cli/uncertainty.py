@@ -37,7 +37,7 @@ def command(reference: str, **given: Any) -> None:
     outputs = {name: given[name] for name in ("csv", "summary_csv", "json", "plot")}
     destinations = Destinations(outputs, paths.input_files([reference, *queries.values()]))
     result = reference_uncertainty(
-        reference, queries=queries, settings=settings, progress=console.progress
+        reference, queries=queries, settings=settings, runner=console.runner()
     )
 
     def plot() -> bytes:

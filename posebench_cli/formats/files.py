@@ -75,18 +75,22 @@ def _checked_lines(source: str, text: io.TextIOWrapper) -> Iterator[tuple[int, s
         yield number, line.lstrip("\ufeff").rstrip("\n")
 
 
-def model_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
-    """The number, byte offset and content of each line of a model file, streamed."""
+def model_lines(path: Path, least_bytes: int = 0) -> Iterator[tuple[int, int, bytes]]:
+    """The number, byte offset and content of each line of a model file, streamed.
+
+    With `least_bytes`, they come in blocks of whole lines, numbered by the first.
+    """
     head_of(path)
     longest = limits.MAX_MODEL_LINE_BYTES
     with opened(path, buffering=2**20) as stream:
-        offset = 3 if stream.read(3) == codecs.BOM_UTF8 else 0
+        number, offset = 1, 3 if stream.read(3) == codecs.BOM_UTF8 else 0
         stream.seek(offset)
-        for number, line in enumerate(iter(lambda: stream.readline(longest), b""), 1):
-            if len(line) == longest:
+        while lines := stream.read(least_bytes) + stream.readline(longest):
+            if len(lines) >= longest:
                 raise line_error(path, number, f"over the limit of {longest >> 20} MiB a line")
-            yield number, offset, line
-            offset += len(line)
+            yield number, offset, lines
+            number += lines.count(b"\n") if least_bytes else 1
+            offset += len(lines)
 
 
 def data_lines(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -18,7 +18,7 @@ _POSITION = "(p|pos|position|c|centre|center)?"
 
 
 def _has_unit_quaternion(numbers: list[float]) -> bool:
-    return any(abs(math.hypot(*part) - 1) < 1e-4 for part in (numbers[:4], numbers[3:]))
+    return abs(math.hypot(*numbers[:4]) - 1) < 1e-4 or abs(math.hypot(*numbers[3:]) - 1) < 1e-4
 
 
 FORM = table.Form(

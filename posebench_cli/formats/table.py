@@ -13,6 +13,7 @@ from posebench_cli.formats import cells, headers, limits
 _MAX_TITLE_LINES = 20
 _MAX_FAULTS = 1000
 _NAME_THEN_MORE = re.compile(names.EXTENSION + r"""["']?(?:[\s,;|]|$)""")
+_PUNCTUATION = re.compile(r'[;\t|,"]')
 NOT_UTF8 = "the name is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8)"
 
 
@@ -133,6 +134,11 @@ def fits(line: str, form: Form) -> bool:
 
 
 def _best_row(line: str, table: Table) -> Row | None:
+    if table.header is None and not _PUNCTUATION.search(line):  # Nearly every line.
+        name, *parts = line.split()[: len(table.form.patterns) + 1]
+        numbers = cells.numbers(parts) if len(parts) == len(table.form.patterns) else None
+        if numbers and table.form.is_plausible(numbers):
+            return Row(name, numbers, parts)
     first = None
     for row in _rows(line, table):
         if table.form.is_plausible(row.numbers):

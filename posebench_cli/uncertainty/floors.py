@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.progress import Progress, silent
+from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scene import Reference
 from posebench_cli.settings import Settings
 from posebench_cli.stats.distributions import student_scales
@@ -41,19 +41,19 @@ def measure(
     settings: Settings,
     *,
     subsamples: bool = False,
-    progress: Progress = silent,
+    runner: Runner = SERIAL,
 ) -> tuple[pd.DataFrame, Floats]:
     """A row an image, and (n, 6, 6) covariances. Both are NaN where `status` is not `ok`."""
-    rows, covariances = [], np.full((len(images), 6, 6), np.nan)
-    for position in progress(range(len(images)), "resampling"):
+
+    def attempt(position: int) -> tuple[dict[str, Any], Floats]:
         try:
-            with np.errstate(all="ignore"):
-                row, covariances[position] = _measure_one(
-                    reference, int(images[position]), settings, subsamples
-                )
+            return _measure_one(reference, int(images[position]), settings, subsamples)
         except NoFloorError as reason:
-            row = {"status": str(reason)}
-        rows.append(row)
+            return {"status": str(reason)}, np.full((6, 6), np.nan)
+
+    with np.errstate(all="ignore"):
+        measured = runner.map(attempt, len(images), "resampling")
+    rows, covariances = [row for row, _ in measured], np.array([matrix for _, matrix in measured])
     extra = [name for names in SUBSAMPLE_COLUMNS.values() for name in names] if subsamples else []
     table = pd.DataFrame(rows, columns=["status", *RADII, "noise_px", "num_inliers", *extra])
     return table.astype({"num_inliers": "Int64"}), covariances

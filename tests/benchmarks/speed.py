@@ -1,5 +1,6 @@
 """Whole processes, timed side by side: python -m tests.benchmarks.speed [PART]..."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -10,13 +11,16 @@ from pathlib import Path
 WORK = Path(".bench")
 ROUNDS = 3
 POSEBENCH = str(Path(sys.executable).with_name("posebench"))
+ONE_CORE = ["taskset", "-c", "0"] if sys.platform == "linux" else []
 IMPORTS = [sys.executable, "-c", "import pandas, pycolmap"]
 
 
 def run(command):
     """Seconds, and the peak resident memory in MB."""
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {command}")
@@ -58,6 +62,7 @@ def scoring():
     seventh = ("--queries", folder / "seventh.txt")
     commands = {
         "eval, every image, to CSV": evaluate(folder, *to_csv),
+        "the same on one core": [*ONE_CORE, *evaluate(folder, *to_csv)],
         "eval, a seventh": evaluate(folder, *seventh, *to_csv),
         "uncertainty, a seventh": [POSEBENCH, "uncertainty", folder / "ref", *seventh, *to_csv],
         "imports alone": IMPORTS,
@@ -130,5 +135,6 @@ def stages():
 PARTS = {f.__name__: f for f in (scoring, text, start_up, growth, small_jobs, stages, plain_loop)}
 
 if __name__ == "__main__":
+    compileall.compile_dir("posebench_cli", quiet=1)  # As an installation does.
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

@@ -3,7 +3,7 @@
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -134,19 +134,28 @@ def read_points(path: Path) -> Points:
     return points
 
 
-def _record_starts(block: bytes, most: int) -> tuple[list[int], int]:
-    """Where the block's point records start, and where the last of them ends."""
-    track_length_at = struct.Struct(f"<{_POINT.itemsize - 8}xQ").unpack_from
-    head_bytes, entry_bytes = _POINT.itemsize, _TRACK_ENTRY_BYTES
-    starts, offset = [], 0
-    try:
-        for _ in range(most):
-            following = offset + head_bytes + entry_bytes * track_length_at(block, offset)[0]
-            starts.append(offset)
-            offset = following
-    except (struct.error, OverflowError):
-        pass  # The end of the block.
-    return starts, offset
+def _record_starts(block: bytes, most: int) -> tuple[Ints, int]:
+    """Where the block's point records start, and where the last of them ends.
+
+    Record k starts at 51 k + 8 (the track entries before it). So eight views of the block as
+    u64, one for each k mod 8, reach every track length by indexing, which is twice as fast as
+    unpacking it.
+    """
+    head, views = _POINT.itemsize, []
+    for k in range(1, 9):
+        rest = memoryview(block)[head * k - 8 :]
+        views.append(rest[: len(rest) // 8 * 8].cast("Q"))
+    lengths, index = [], 0
+    with suppress(IndexError):  # The end of the block.
+        while True:
+            for view in views:
+                lengths.append(length := view[index])
+                index += length
+            index += head
+    del lengths[most:]
+    end = head * len(lengths) + _TRACK_ENTRY_BYTES * sum(lengths)
+    sizes = head + _TRACK_ENTRY_BYTES * np.fromiter(lengths[:-1], np.int64)
+    return np.append(0, np.cumsum(sizes)), end
 
 
 def read_rigs(path: Path) -> Rigs:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from posebench_cli import rotations
 from posebench_cli.findings import InputError
@@ -60,7 +61,7 @@ def require_whole_images_text(path: Path, images: list[Image], points: Points) -
     tracked = points.track_image_ids
     if tracked is None:
         return
-    lost = set(np.unique(tracked).tolist()) - {image.id for image in images}
+    lost = set(pd.unique(tracked).tolist()) - {image.id for image in images}
     if lost:
         raise InputError(
             f"{path}: lacks image {min(lost)}, which points3D.txt refers to. It is cut, or images "

@@ -1,7 +1,6 @@
 """COLMAP's text files. Counts in their comments are often wrong, and are not read."""
 
 import re
-from array import array
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from posebench_cli.cameras import Camera
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
+from posebench_cli.formats.colmap.tokens import Tokens
 
 _IMAGE = "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
 _IMAGE_LINE = re.compile(rb"(\d{1,20})((?:[\s,]+[^\s,]+){7})[\s,]+(\d{1,20})[\s,]+(\S.*)")
@@ -88,43 +88,46 @@ def parse_keypoints(
     path: Path, image: Image, data: bytes, with_pixels: bool
 ) -> tuple[Ints, Floats | None]:
     with files.reading_line(path, image.line, "X Y POINT3D_ID, repeated"):
-        fields = _fields(data)
-        if len(fields) % 3:
+        tokens = Tokens(data)
+        if len(tokens) % 3:
             raise ValueError
-        observing = [index for index in range(2, len(fields), 3) if fields[index] != b"-1"]
-        ids = np.array([int(fields[index]) for index in observing], np.uint64).view(np.int64)
-        # Some writers spell "no point" as 2^64 - 1.
-        real = ids != -1
-        if not with_pixels:
-            return ids[real], None
-        pixels = [(float(fields[index - 2]), float(fields[index - 1])) for index in observing]
-        return ids[real], np.array(pixels).reshape(-1, 2)[real]
+        ids = tokens.integers(np.arange(2, len(tokens), 3))
+        observing = (ids != -1).nonzero()[0]
+        return ids[observing], tokens.floats(
+            3 * observing[:, None] + [0, 1]
+        ) if with_pixels else None
 
 
 def read_points(path: Path) -> Points:
-    ids, xyz, lengths, image_ids = array("Q"), array("d"), array("i"), array("q")
-    for number, line in files.data_lines(path):
+    blocks, count = [_parse_points(b"")], 0
+    for first_line, _, block in files.model_lines(path, least_bytes=2**18):
         try:
-            fields = _fields(line)
-            # The last field is parsed only to notice a cut or padded line.
-            if len(fields) % 2 or len(fields) < 8 or not _NUMBERS.fullmatch(fields[-1]):
-                raise ValueError
-            ids.append(int(fields[0]))
-            xyz.extend(map(float, fields[1:4]))
-            lengths.append(len(fields) // 2 - 4)
-            image_ids.extend(map(int, fields[8::2]))
-        except (ValueError, OverflowError):
-            raise files.unreadable_line(
-                path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]"
-            ) from None
-        if len(ids) > limits.MAX_POINTS:
+            blocks.append(_parse_points(block))
+        except ValueError:
+            for number, line in enumerate(block.split(b"\n"), first_line):
+                with files.reading_line(path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]"):
+                    _parse_points(line)
+            raise
+        count += len(blocks[-1][0])
+        if count > limits.MAX_POINTS:
             raise InputError(f"{path}: over the limit of {limits.MAX_POINTS:,} points")
-    return Points(
-        np.asarray(ids).view(np.int64),
-        np.asarray(xyz).reshape(-1, 3),
-        np.asarray(lengths),
-        np.asarray(image_ids),
-    )
+    return Points(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _parse_points(text: bytes) -> tuple[Ints, Floats, Ints, Ints]:
+    tokens = Tokens(text)
+    bounds = tokens.line_starts()
+    lines = np.flatnonzero(np.diff(bounds))
+    lines = lines[tokens.first_characters(bounds[lines]) != ord("#")]
+    firsts, sizes = bounds[lines], np.diff(bounds)[lines]
+    if ((sizes < 8) | (sizes % 2 == 1)).any():
+        raise ValueError
+    lengths = sizes // 2 - 4
+    tokens.integers((firsts + sizes - 1)[lengths > 0])  # Only to notice a padded line.
+    earlier = np.cumsum(lengths) - lengths
+    track_fields = np.repeat(firsts + 8 - 2 * earlier, lengths) + 2 * np.arange(lengths.sum())
+    xyz = tokens.floats(firsts[:, None] + [1, 2, 3])
+    return tokens.integers(firsts), xyz, lengths, tokens.integers(track_fields).astype(np.uint32)
 
 
 def _pose(fields: list[bytes]) -> Pose:

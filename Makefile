@@ -1,0 +1,44 @@
+# Every target sets up its own environment in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench test-oldest sample-data clean
+
+demo: .venv/.base
+	$(BIN)/posebench eval sample_data/ref sample_data/precise.txt
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.coverage
+
+# The tests, on the lower bound of every dependency.
+test-oldest:
+	$(PYTHON) -m venv --clear .bench/oldest
+	sed -n 's/^ *"\([a-z0-9]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > .bench/oldest/bounds.txt
+	.bench/oldest/bin/pip install --quiet --constraint .bench/oldest/bounds.txt --editable ".[report,test]"
+	.bench/oldest/bin/pytest -n auto
+
+sample-data: .venv/.dev
+	$(BIN)/python -m sample_data.generate
+
+clean:
+	rm -rf .venv .bench
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q posebench_cli
+	touch $@
+
+.venv/.dev: .venv/.base
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[report,test,lint]"
+	touch $@
