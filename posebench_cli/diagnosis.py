@@ -19,8 +19,9 @@ _READINGS = [
     for words in combinations(CONVENTION_WORDS, count)
 ]
 _SAMPLE_SIZE = 64
-# A misfit is the median of the angle in radians plus the distance in scene sizes.
-_NEGLIGIBLE_MISFIT, _PLAUSIBLE_MISFIT = 0.02, 0.5
+# A misfit is two medians: of the angle in radians plus the distance in scene sizes, and of the
+# angle alone.
+_NEGLIGIBLE_MISFIT, _PLAUSIBLE_MISFIT, _PLAUSIBLE_ANGLE = 0.02, 0.5, 0.35
 
 
 def diagnose(
@@ -33,30 +34,32 @@ def diagnose(
     size = spread(truth.centres[truth.valid]) or 1.0
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
     truth = truth[sample]
-    if _misfits(found.cam_from_world[sample], truth, size) < _NEGLIGIBLE_MISFIT * 1e-3:
-        return []
     rows = np.stack([submission.poses(words, found.rows[sample]).rows for words in _READINGS])
     readings = Poses(rows[..., :4], rows[..., 4:])
     given = _READINGS.index(convention_words(settings.convention))
-    plain = _misfits(readings, truth, size)
-    aligned = _misfits(_aligned(readings, truth), truth, size) if len(sample) > 2 else plain
+    with np.errstate(all="ignore"):
+        plain = _misfits(readings, truth, size)
+        aligned = _misfits(_aligned(readings, truth), truth, size) if len(sample) > 2 else plain
     if settings.align:
         plain = aligned
 
-    best, needs_frame = _simplest_best(plain, given), False
-    if plain[best] > _NEGLIGIBLE_MISFIT and _far_better(aligned.min(), plain[best], len(sample)):
-        best, needs_frame = _simplest_best(aligned, given), True
-        if not _far_better(aligned[best], aligned[given], len(sample)):
-            best = given
-    elif not _far_better(plain[best], plain[given], len(sample)):
+    best, best_aligned = (_simplest_best(m, given, len(sample)) for m in (plain, aligned))
+    if plain[best, 0] > _NEGLIGIBLE_MISFIT and _far_better(
+        aligned[best_aligned], plain[best], len(sample)
+    ):
+        best, needs_frame = best_aligned, True
+    elif best != given:
+        needs_frame = False
+    else:
         return []
     return [_advice(submission.source, _READINGS[best] if best != given else None, needs_frame)]
 
 
-def _misfits(estimates: Poses, truth: Poses, size: float) -> Floats:
-    distance = np.linalg.norm(estimates.centres - truth.centres, axis=-1) / size
-    misfits = distance + rotations.angle_between_rad(estimates.wxyz, truth.wxyz)
-    return np.median(np.where(np.isnan(misfits), np.inf, misfits), axis=-1)
+def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
+    """(readings, 2)."""
+    distances = np.linalg.norm(readings.centres - truth.centres, axis=-1) / size
+    angles = rotations.angle_between_rad(readings.wxyz, truth.wxyz)
+    return np.median(np.nan_to_num([distances + angles, angles], nan=np.inf), axis=-1).T
 
 
 def _aligned(readings: Poses, truth: Poses) -> Poses:
@@ -69,15 +72,20 @@ def _aligned(readings: Poses, truth: Poses) -> Poses:
     return Similarity(wxyz, np.median(truth.centres - turned, axis=-2), scale).move(readings)
 
 
-def _simplest_best(misfits: Floats, given: int) -> int:
-    nearly_best = misfits <= misfits.min() * 1.001 + 1e-9
-    return given if nearly_best[given] else int(nearly_best.argmax())
+def _simplest_best(misfits: Floats, given: int, sample_size: int) -> int:
+    """The given reading, unless another is far better."""
+    best = int(np.argmax(misfits[:, 0] <= misfits[:, 0].min() * 1.001 + 1e-9))
+    matters = misfits[given, 0] > 1e-5
+    return best if matters and _far_better(misfits[best], misfits[given], sample_size) else given
 
 
-def _far_better(misfit: float, than: float, sample_size: int) -> bool:
-    """Among a few images, some reading fits a bad method four times better by chance."""
-    needed = 4 if misfit < _PLAUSIBLE_MISFIT and sample_size >= 8 else 20
-    return bool(needed * misfit < than)
+def _far_better(misfit: Floats, than: Floats, sample_size: int) -> bool:
+    # Among a few images, some reading fits a bad method several times better by chance.
+    if misfit[0] < _PLAUSIBLE_MISFIT and misfit[0] * (4 if sample_size >= 8 else 10) < than[0]:
+        return True
+    # A method with poor positions still shows its convention in its rotations.
+    turned = than[1] > max(4 * misfit[1], _PLAUSIBLE_ANGLE)
+    return bool(sample_size >= 4 and misfit[1] < _PLAUSIBLE_ANGLE and turned)
 
 
 def _advice(source: str, words: frozenset[str] | None, needs_frame: bool) -> Finding:

@@ -3,14 +3,16 @@
 import csv
 import math
 import re
+import unicodedata
 
 WHITESPACE = " "
 
 _NOT_A_NUMBER = re.compile(r"(?i)|[-+]?(nan\(\w*\)|1\.#\w+)|n/?a|none|null|#n/a|#\w+(/0)?[!?]")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(,)\d{3})+\.\d+|[-+]?\d{1,3}(?:(\.)\d{3})+,\d+")
-_SPACED = re.compile(r"(?<=\d)['\u2019\u00a0\u202f ](?=\d{3}(?!\d))")
+_SPACED = re.compile(r"(?<=\d)['\u2019 ](?=\d{3}(?!\d))")
 _BLANK = re.compile(r"""[\s,;|"']*""")
-_COMMENT = re.compile(r"""[\s"]*(#+|//+(?!\S+/)|%+(?!\w))""")
+_COMMENT = re.compile(r"""[\s"]*(#+|//+(?!\S+/)|%+(?!\w)|```)""")
+_MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
 
 
 def is_blank(line: str) -> bool:
@@ -46,7 +48,7 @@ def number(cell: str) -> float | None:
     """NaN for an empty cell or a spelling of "no value"; None for anything that is not a number."""
     if _NOT_A_NUMBER.fullmatch(cell):
         return math.nan
-    cell = _SPACED.sub("", cell.replace("\u2212", "-"))
+    cell = _SPACED.sub("", unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
     if grouped := _GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[1] or grouped[2], "")
     try:
@@ -70,3 +72,7 @@ def decimal_marks(cells: list[str]) -> set[str]:
     if "," not in joined:
         return {"."} if "." in joined else set()
     return {max(".,", key=cell.rfind) for cell in cells if "." in cell or "," in cell}
+
+
+def may_group_thousands(cells: list[str]) -> bool:
+    return _MAYBE_THOUSANDS.search(" ".join(["", *cells, ""])) is not None

@@ -44,7 +44,8 @@ class Table:
     """In the order of the file."""
     lines: list[int] = field(default_factory=list)
     faults: list[Finding] = field(default_factory=list)
-    _first_line_of_mark: dict[str, int] = field(default_factory=dict)
+    _decimal_marks: set[str] = field(default_factory=set)
+    _doubtful_lines: list[int] = field(default_factory=list)
 
     @property
     def layout(self) -> tuple[int, ...]:
@@ -61,8 +62,9 @@ class Table:
             self.names.append(cells.unquote(row.name))
             self.numbers.append(row.numbers)
             self.lines.append(number)
-            for mark in cells.decimal_marks(row.cells):
-                self._first_line_of_mark.setdefault(mark, number)
+            self._decimal_marks |= cells.decimal_marks(row.cells)
+            if cells.may_group_thousands(row.cells):
+                self._doubtful_lines.append(number)
 
     def reject(self, number: int, cause: str) -> None:
         self.faults.append(Finding("unreadable", cause, self.source, (number,)))
@@ -75,12 +77,12 @@ class Table:
         self.header = header
 
     def check_decimal_marks(self) -> None:
-        if len(self._first_line_of_mark) > 1:
+        if len(self._decimal_marks) > 1 and self._doubtful_lines:
             cause = (
                 "decimal points and decimal commas are mixed, so a number like 1,234 is "
                 "ambiguous. Use one decimal mark and no thousands separator"
             )
-            lines = tuple(sorted(set(self._first_line_of_mark.values())))
+            lines = tuple(self._doubtful_lines)
             self.faults.append(Finding("unreadable", cause, self.source, lines))
 
 
@@ -99,13 +101,15 @@ def read(source: str, lines: Iterable[tuple[int, str]], form: Form) -> Table:
                 header.is_name_then_numbers or header.name_column in (0, header.width - 1)
             ):
                 table.header = table.header or header
-        elif row := _best_row(line, table):
+        elif (row := _best_row(line, table)) and (table.names or not _is_padded_title(row)):
             table.add(number, row)
         elif header := headers.parse(line, form.patterns):
             table.set_header(number, header)
         elif names_columns(line, form):
             raise line_error(source, number, f"the header must name all of `{form.spelled}`")
-        elif not table.names and title_lines < _MAX_TITLE_LINES and not _resembles_data(line):
+        elif (
+            not table.names and title_lines < _MAX_TITLE_LINES and not _resembles_data(line, table)
+        ):
             title_lines += 1
         else:
             table.reject(number, _why_unreadable(line, form))
@@ -219,10 +223,19 @@ def names_columns(line: str, form: Form) -> bool:
     return False
 
 
-def _resembles_data(line: str) -> bool:
+def _is_padded_title(row: Row) -> bool:
+    """A spreadsheet fills a title's row with empty cells."""
+    like_a_name = names.has_extension(row.name) or re.fullmatch(r"\S*[\d/]\S*", row.name)
+    return not like_a_name and not any(row.cells[1:])
+
+
+def _resembles_data(line: str, table: Table) -> bool:
     words = _words(line)
     found = _count_numbers(words)
-    return bool(_NAME_THEN_MORE.search(line)) or (found >= 2 and found > 0.6 * len(words))
+    one_short = found >= len(table.form.patterns) - 1 and len(words) <= found + 3
+    mostly_numbers = found >= 2 and found > 0.6 * len(words)
+    below_header = table.header is not None and found > len(table.form.patterns) / 2
+    return bool(_NAME_THEN_MORE.search(line)) or one_short or mostly_numbers or below_header
 
 
 def _why_unreadable(line: str, form: Form) -> str:

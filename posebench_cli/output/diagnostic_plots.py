@@ -83,7 +83,9 @@ def from_above(result: Evaluation) -> Figure:
     columns = min(len(scenes), 4)
     lines = -(-len(scenes) // columns)
     figure = Figure((_WIDTH_INCHES, 3.6 if len(scenes) == 1 else 2.3 * lines))
-    norm = LogNorm(errors.low, errors.high)
+    shown = errors.values[np.isfinite(errors.values) & ~errors.failed]
+    low, high = np.quantile(shown, [0.02, 0.98]) * [0.9, 1.1] if len(shown) else (0.1, 10)
+    norm = LogNorm(low, high)
     for index, rows in enumerate(scenes, 1):
         axes = figure.add_subplot(lines, columns, index)
         rows = rows[np.argsort(errors.values[rows])]  # The worst on top.
@@ -102,6 +104,6 @@ def from_above(result: Evaluation) -> Figure:
         axes.set_aspect("equal", adjustable="datalim")
         if len(scenes) > 1:
             axes.set_title(figures.label(result.images["group"][rows[0]].partition("/")[0]))
-    bar = figure.colorbar(dots, ax=figure.axes, label=errors.title, aspect=30)
-    figures.plain_log_ticks(bar.ax.yaxis, errors.low, errors.high)
+    bar = figure.colorbar(dots, ax=figure.axes, label=errors.title, aspect=30, extend="both")
+    figures.plain_log_ticks(bar.ax.yaxis, low, high)
     return figure

@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
 
 from posebench_cli.findings import shorten
 from posebench_cli.output.text import printable
@@ -66,7 +66,8 @@ def label(text: str, most: int = 40) -> str:
 
 def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
     steps = (1, 2, 5) if high < 300 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=8))
+    narrow = high < 5 * low
+    axis.set_major_locator(AutoLocator() if narrow else LogLocator(subs=steps, numticks=8))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from posebench_cli import curves
 from posebench_cli.aligning import Alignment
@@ -44,9 +45,10 @@ def accuracy(results: Mapping[str, Evaluation], width_inches: float = COLUMN_INC
         entries = []
         for index, (label, result) in enumerate(results.items()):
             curve, style = curves.accuracy_curve(result, column, span), figures.line_style(index)
-            band = axes.fill_between(*curve.band, color=style["color"], alpha=0.16, linewidth=0)
+            axes.fill_between(*curve.band, color=style["color"], alpha=0.16, linewidth=0)
             (line,) = axes.plot(*curve.line, markevery=(20 + 13 * index % 50, 50), **style)
             entries.append((line, label))
+        band = Patch(color="0.3", alpha=0.16, linewidth=0)
         entries.append((band, f"{percent(first.settings.confidence)} interval"))
         entries += _shade_floor(axes, span[0], floors)
         figures.log_x(axes, *span)
@@ -128,8 +130,10 @@ def alignment(result: Alignment) -> Figure:
 def _shade_floor(axes: Axes, left: float, floors_px: tuple[float, ...]) -> _Entries:
     if not floors_px:
         return []
-    most = axes.axvspan(left, floors_px[1], color="0.9", linewidth=0, zorder=0)
+    most = axes.axvspan(
+        left, floors_px[1], facecolor="0.93", edgecolor="0.6", hatch="..", linewidth=0, zorder=0
+    )
     half = axes.axvspan(
         left, floors_px[0], facecolor="0.8", edgecolor="0.6", hatch="////", linewidth=0, zorder=0
     )
-    return [(half, "median floor"), (most, "floor of 95 %")]
+    return [(half, "median floor"), (most, "95 % of floors")]

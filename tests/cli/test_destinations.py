@@ -1,0 +1,79 @@
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import PROGRAM, posebench
+
+pytestmark = pytest.mark.usefixtures("sample")
+
+
+def snapshot():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        ("--csv rough.txt", "overwrite the input"),
+        ("--csv link.txt", "overwrite the input"),
+        ("--json ref/../ref/images.bin", "overwrite the input"),
+        ("--csv ref/queries/day.txt", "overwrite the input"),
+        ("--csv a.csv --summary-csv ./a.csv", "the output of --csv"),
+        ("--csv - --json -", "the output of --csv"),
+        ("--csv a.csv --json nowhere/a.json", "does not exist"),
+        ("--csv ref", "is a folder"),
+        ("--plot figure.gif", ".png, .pdf or .svg"),
+    ],
+)
+def test_outputs_are_refused_before_any_input_is_read(outputs, cause):
+    Path("link.txt").symlink_to("rough.txt")
+    Path("rough.txt").write_text("unreadable")
+    before, done = snapshot(), posebench(f"eval ref rough.txt {outputs}")
+    assert (done.exit_code, snapshot()) == (2, before)
+    assert cause in done.stderr
+
+
+def test_a_redirected_input_is_protected_too():
+    with Path("rough.txt").open() as stream:
+        done = subprocess.run(
+            [*PROGRAM, "eval", "ref", "-", "--csv", "rough.txt"], stdin=stream, capture_output=True
+        )
+    assert (done.returncode, b"overwrite" in done.stderr) == (2, True)
+
+
+def test_a_failed_write_leaves_every_output_as_it_was():
+    Path("small.csv").write_text("earlier results")
+    before = snapshot()
+    done = subprocess.run(
+        [
+            *PROGRAM,
+            "eval",
+            "ref",
+            "rough.txt",
+            "--summary-csv",
+            "small.csv",
+            "--json",
+            "large.json",
+        ],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
+    )
+    assert (done.returncode, snapshot()) == (2, before)
+    assert done.stderr.startswith(b"error: large.json: cannot be written")
+
+
+def test_a_link_and_a_private_mode_survive():
+    Path("target.csv").touch(mode=0o600)
+    Path("link.csv").symlink_to("target.csv")
+    posebench("eval ref rough.txt --csv link.csv --json /dev/null")
+    assert Path("target.csv").read_text().startswith("name,")
+    assert Path("target.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("option", ["--plot a.png", "--report a.html"])
+def test_without_the_extra_the_remedy_comes_first(option, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert 'pip install ".[report]"' in posebench(f"eval nowhere nothing {option}").stderr

@@ -1,0 +1,207 @@
+import resource
+import struct
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from posebench_cli import InputError, Settings, check, evaluate, read_reference
+from posebench_cli.formats import limits
+from posebench_cli.formats.colmap import binary
+from posebench_cli.formats.colmap.tokens import Tokens
+from sample_data.simulation import pycolmap
+from tests import oracle, support
+from tests.formats.damage import damaged, result_or_one_error
+from tests.support import ERRORS, saved, small_model
+
+FILES = ["cameras", "images", "points3D", "rigs", "frames"]
+LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
+
+
+@pytest.fixture
+def scene(rng):
+    model, poses = small_model(rng, images=3, points=12)
+    return model, support.disturbed(poses, rng)
+
+
+def assert_scores(path, model, estimates):
+    images, expected = (
+        evaluate(path, estimates).images.set_index("name"),
+        oracle.errors(model, estimates),
+    )
+    np.testing.assert_allclose(
+        images.loc[list(expected), ERRORS], list(expected.values()), rtol=1e-8
+    )
+
+
+@pytest.mark.parametrize("place", [".", "sparse", "sparse/0", "0"])
+@pytest.mark.parametrize("text", [False, True])
+def test_a_model_is_found_without_rigs(place, text, scene, tmp_path):
+    saved(scene[0], tmp_path / place, text, rigs=False)
+    assert_scores(tmp_path, *scene)
+
+
+@pytest.mark.parametrize("text", [False, True])
+def test_a_rig_of_several_cameras(text, rng, tmp_path):
+    pycolmap.set_random_seed(0)
+    options = pycolmap.SyntheticDatasetOptions(
+        num_rigs=2, num_cameras_per_rig=3, num_frames_per_rig=2
+    )
+    model = pycolmap.synthesize_dataset(options)
+    poses = {image.name: image.cam_from_world() for image in model.images.values()}
+    assert_scores(saved(model, tmp_path, text), model, support.disturbed(poses, rng))
+
+
+def test_two_models_are_ambiguous(scene, tmp_path):
+    for number in "01":
+        saved(scene[0], tmp_path / "sparse" / number)
+    with pytest.raises(InputError, match="several models"):
+        read_reference(tmp_path)
+
+
+def test_binary_wins_over_text(scene, rng, tmp_path):
+    saved(small_model(rng)[0], tmp_path, text=True)
+    assert_scores(saved(scene[0], tmp_path), *scene)
+
+
+def test_frames_that_disagree_with_images_are_refused(scene, rng, tmp_path):
+    other = saved(small_model(rng, images=3)[0], tmp_path / "other")
+    (other / "frames.bin").replace(saved(scene[0], tmp_path) / "frames.bin")
+    with pytest.raises(InputError, match=r"images\.bin and .*frames\.bin"):
+        read_reference(tmp_path)
+
+
+def test_text_as_other_tools_write_it(scene, tmp_path):
+    saved(scene[0], tmp_path, text=True, rigs=False)
+    for path in tmp_path.iterdir():
+        path.write_bytes(
+            b"\xef\xbb\xbf" + path.read_bytes().replace(b" ", b", ").replace(b"\n", b"\r\n")
+        )
+    assert_scores(tmp_path, *scene)
+
+
+def test_spaces_in_names_and_absent_keypoint_lines(tmp_path):
+    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [])
+    names = ["my photo 1.jpg", "é/b.jpg", "3"]
+    (tmp_path / "images.txt").write_text(
+        "".join(f"{i} 1 0 0 0 0 0 0 1 {n}\n" for i, n in enumerate(names)), "utf-8"
+    )
+    assert read_reference(tmp_path).names == names
+
+
+def test_huge_point_ids(tmp_path):
+    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [])
+    (tmp_path / "images.txt").write_text(
+        f"1 1 0 0 0 0 0 0 1 a.jpg\n0 0 {2**63 + 5} 0 0 {2**64 - 1} 0 0 -1\n"
+    )
+    (tmp_path / "points3D.txt").write_text(f"7 0 0 1 0 0 0 0\n{2**63 + 5} 0 0 4 0 0 0 0 1 0\n")
+    assert evaluate(tmp_path, tmp_path).images[
+        ["num_points", "median_depth"]
+    ].to_numpy().tolist() == [[1, 4]]
+
+
+def test_points_across_blocks_with_tracks_of_any_length(rng, tmp_path):
+    lengths = [*rng.integers(0, 9, 30_000), 300, 200_000, 2]
+    records = (
+        struct.pack("<Q3d3xdQ", i, i, 0, 0, 0, n) + bytes(8 * n) for i, n in enumerate(lengths)
+    )
+    (tmp_path / "points3D.bin").write_bytes(struct.pack("<Q", len(lengths)) + b"".join(records))
+    points = binary.read_points(tmp_path / "points3D.bin")
+    assert points.track_lengths.tolist() == lengths
+    assert points.ids.tolist() == points.xyz[:, 0].tolist() == list(range(len(lengths)))
+
+
+@given(st.lists(st.integers(-1, 2**64 - 1)), st.sampled_from([" ", ", ", "\t"]))
+def test_integers_are_parsed_exactly(numbers, separator):
+    parsed = Tokens(separator.join(map(str, numbers)).encode()).integers(np.arange(len(numbers)))
+    assert [value % 2**64 for value in parsed.tolist()] == [number % 2**64 for number in numbers]
+
+
+def test_an_empty_points_file_is_a_model_of_poses(scene, tmp_path):
+    (saved(scene[0], tmp_path) / "points3D.bin").write_bytes(b"")
+    assert "points3D.bin is empty" in evaluate(tmp_path, scene[1]).notes[0]
+
+
+def test_observations_of_absent_points_are_refused(scene, tmp_path):
+    path = saved(scene[0], tmp_path, text=True) / "points3D.txt"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+    with pytest.raises(InputError, match=r"points3D\.txt.*--points visible"):
+        evaluate(tmp_path, scene[1])
+    assert set(
+        evaluate(tmp_path, scene[1], settings=Settings(points="visible")).images["num_points"]
+    ) == {9}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda data: data[:-16],
+        lambda data: data[: len(data) // 2],
+        lambda data: data + bytes(7),
+        lambda data: struct.pack("<Q", 2**60) + data[8:],
+        lambda data: bytes([data[0] + 1]) + data[1:],
+        lambda data: bytes([data[0] - 1]) + data[1:],
+        lambda data: LFS,
+    ],
+    ids=["short", "halved", "padded", "huge count", "one more", "one fewer", "LFS"],
+)
+def test_a_damaged_binary_file_is_named(name, harm, scene, tmp_path):
+    path = saved(scene[0], tmp_path) / f"{name}.bin"
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(InputError, match=path.name):
+        evaluate(tmp_path, scene[1])
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda data: data[: -len(data.splitlines()[-1]) // 2],
+        lambda data: data + bytes(64),
+        lambda data: LFS,
+    ],
+    ids=["cut", "padded", "LFS"],
+)
+def test_a_damaged_text_file_is_named(name, harm, scene, tmp_path):
+    path = saved(scene[0], tmp_path, text=True) / f"{name}.txt"
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(InputError, match=path.name):
+        evaluate(tmp_path, scene[1])
+
+
+def test_a_model_over_the_limit_is_refused(scene, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_POINTS", 5)
+    for text in (False, True):
+        with pytest.raises(InputError, match="limit of 5"):
+            read_reference(saved(scene[0], tmp_path / str(text), text))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")
+def test_a_huge_count_is_refused_under_a_memory_cap(sample):
+    path = sample / "ref/points3D.bin"
+    path.write_bytes(struct.pack("<Q", 90_000_000) + path.read_bytes()[8:])
+    done = subprocess.run(
+        [*support.PROGRAM, "eval", "ref", "precise.txt"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
+    )
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert "points3D.bin" in done.stderr
+
+
+@pytest.mark.parametrize("text", [False, True])
+@given(data=st.data())
+def test_any_damage_gives_a_result_or_one_error(text, data, tmp_path):
+    model, poses = small_model(
+        np.random.default_rng(0), support.camera("OPENCV"), images=2, points=12
+    )
+    path = data.draw(st.sampled_from(sorted(saved(model, tmp_path, text).iterdir())))
+    path.write_bytes(data.draw(damaged(path.read_bytes())))
+    settings = Settings(uncertainty=True, resamples=20)
+    result_or_one_error(lambda: evaluate(tmp_path, tmp_path, settings=settings), tmp_path)
+    result_or_one_error(lambda: check(poses, reference=tmp_path), tmp_path)

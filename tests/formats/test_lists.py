@@ -1,0 +1,206 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from posebench_cli import InputError, check, evaluate, read_submission
+from posebench_cli.formats import limits, point_list, pose_list, query_list
+from posebench_cli.scene import Submission
+from tests.formats.damage import damaged, result_or_one_error
+
+NAMES = ["day/a.jpg", "nuit d'été/IMG 12.png", "c 1 2.jpg"]
+NUMBERS = [
+    [0.5, -0.5, 0.5, 0.5, 1.25, -2.0, 3e-05],
+    [1.0, 0, 0, 0, 10.5, 20, 30],
+    [0.6, 0.8, 0, 0, 0, 0, -1.5],
+]
+ROWS = [[name, *map(str, row)] for name, row in zip(NAMES, NUMBERS, strict=True)]
+HEADER = ["name", "qw", "qx", "qy", "qz", "tx", "ty", "tz"]
+
+
+def joined(rows, separator=" ", end="\n"):
+    return "".join(separator.join(row) + end for row in rows)
+
+
+def with_commas(rows):
+    return [[row[0], *(cell.replace(".", ",") for cell in row[1:])] for row in rows]
+
+
+CLEAN = joined(ROWS)
+SAVED = {
+    "clean": CLEAN,
+    "extra columns": joined([[*row, "0.3", "ok"] for row in ROWS]),
+    "comments": f"# poses\n\n{CLEAN}  \n# end",
+    "title": f"Results of run 7\n{CLEAN}",
+    "padded title": joined([["Our results", *[""] * 7], [""] * 8, HEADER, *ROWS], ","),
+    "CRLF": joined(ROWS, end="\r\n"),
+    "CR": joined(ROWS, end="\r"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "UTF-16": joined(ROWS, end="\r\n").encode("utf-16"),
+    "tabs": joined(ROWS, "\t"),
+    "commas": joined(ROWS, ", "),
+    "header": joined([HEADER, *ROWS]),
+    "reordered": joined([row[::-1] for row in [[title.upper() for title in HEADER], *ROWS]], ","),
+    "xyzw header": joined([[r[0], *r[5:], *r[2:5], r[1]] for r in [HEADER, *ROWS]], ","),
+    "index column": joined([["", *HEADER], *([str(i), *row] for i, row in enumerate(ROWS))], ","),
+    "decimal commas": joined([HEADER, *with_commas(ROWS)], ";"),
+    "both decimal marks": joined([ROWS[0], *with_commas(ROWS[1:])], ";"),
+    "quotes": joined([[f'"{cell}"' for cell in row] for row in ROWS], ","),
+    "typeset minus": CLEAN.replace(" -", " \u2212"),
+    "fenced": f"```\n{CLEAN}```\n",
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content):
+        (tmp_path / "list.txt").write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
+        return tmp_path / "list.txt"
+
+    return write
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_submission_as_people_save_it(form, file):
+    submission = read_submission(file(SAVED[form]))
+    assert (submission.names, submission.faults) == (NAMES, [])
+    np.testing.assert_allclose(submission.poses().rows, NUMBERS, atol=1e-15)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_query_list_as_people_save_it(form, file):
+    assert query_list.read(file(SAVED[form]), "").names == NAMES
+
+
+@pytest.mark.parametrize("rest", ["", " SIMPLE_RADIAL 1600 1200 1199.9 800 600 -0.03"])
+@pytest.mark.parametrize("names", [NAMES, ["frame 1", "1305031.175"]])
+def test_a_query_list_of_names_and_intrinsics(names, rest, file):
+    assert query_list.read(file("".join(f"{name}{rest}\n" for name in names)), "").names == names
+
+
+def test_a_real_query_list(real):
+    path = real / "nvm/aachen-queries.txt"
+    assert query_list.read(path, "").names == [
+        line.split()[0] for line in path.read_text().splitlines()
+    ]
+
+
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "b.jpg 1 0 0 0 0 0",
+        "b.jpg 1 0 0 x 0 0 0",
+        "b.jpg 0.9x 1 0 0 0 0 0 0",
+        "b.jpg",
+        "1 0 0 0 0 0 0",
+        "b 1_0 0 0 0 0 0 0",
+    ],
+)
+def test_an_unreadable_line_is_never_skipped(line, place, file):
+    path = file(joined([*ROWS[:place], [line], *ROWS[place:]]))
+    with pytest.raises(InputError, match=f"list.txt, line {place + 1}:"):
+        evaluate({"b.jpg": NUMBERS[0]}, path)
+
+
+@pytest.mark.parametrize("cell", ["nan", "-inf", "", "#N/A", "-nan(ind)"])
+def test_a_cell_without_a_value_makes_the_pose_invalid(cell, file):
+    assert read_submission(file(f"b.jpg,1,0,0,0,{cell},0,0\n")).poses().valid.tolist() == [False]
+
+
+def test_a_name_given_twice(file):
+    assert len(read_submission(file(CLEAN + CLEAN)).names) == 3
+    with pytest.raises(InputError, match="lines 1, 4"):
+        evaluate({"b.jpg": NUMBERS[0]}, file(f"{CLEAN}day/a.jpg 1 0 0 0 0 0 0"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no poses"),
+        ("x" * 10**6, "over 20,000 characters"),
+        (b"PK\x03\x04....", "zip"),
+        (b"\x89PNG\0\0\0\rIHDR\x01\0", "binary"),
+        ("a.jpg;1;0;0;0;1,234;0.5;0", "ambiguous"),
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+    ],
+    ids=lambda value: repr(value)[:16],
+)
+def test_mistaken_files_name_their_cause(content, cause, file):
+    with pytest.raises(InputError, match=cause):
+        evaluate({"b.jpg": NUMBERS[0]}, file(content))
+
+
+def test_a_huge_file_is_refused_unread(file):
+    with file("").open("wb") as stream:
+        stream.truncate(limits.MAX_LIST_BYTES + 1)
+    with pytest.raises(InputError, match="over the limit"):
+        read_submission(stream.name)
+
+
+def test_cambridge_landmarks(file):
+    title = "Visual Landmark Dataset V1\nImageFile, Camera Position [X Y Z W P Q R]\n\n"
+    poses = read_submission(
+        file(title + "seq1/frame00001.png 1 2 3 0.7071067811865476 0 0 0.7071067811865476\n")
+    ).poses()
+    np.testing.assert_allclose(
+        poses.matrices[0], [[0, -1, 0, 2], [1, 0, 0, -1], [0, 0, 1, -3]], atol=1e-14
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a 1 2.5 3\nb 4 5 6",
+        "Survey,,,\nZ,id,X,Y\n3,a,1,2.5\n6,b,4,5",
+        "a;1;2,5;3\r\n\r\nb;4;5;6;\r\n",
+    ],
+)
+def test_a_point_list_as_people_save_it(content, file):
+    points = point_list.read(file(content))
+    assert (points.names, points.xyz.tolist()) == (["a", "b"], [[1, 2.5, 3], [4, 5, 6]])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("p1 one 2 3", "not a number"),
+        ("a 1 2 nan 1 0 0 1 0 1", "NaN"),
+        ("a 1 2 3 1 2 0 1 0 1", "not positive definite"),
+        ("a 1 2 3", "found 3 of 9"),
+    ],
+)
+def test_a_bad_point_is_an_error(line, cause, file):
+    with pytest.raises(InputError, match=f"line 1: .*{cause}"):
+        point_list.read(file(f"{line}\nb 1 2 3 1 0 0 1 0 1\n"))
+
+
+@given(
+    st.lists(
+        st.from_regex(r'[a-zé][a-z0-9é/,;" ]{0,9}[a-z0-9](\.jpg)?', fullmatch=True),
+        min_size=1,
+        unique=True,
+    )
+)
+def test_what_is_written_reads_back(file, names):
+    written = Submission("", names, np.tile(NUMBERS[0], (len(names), 1)))
+    again = read_submission(file(pose_list.write(written)))
+    assert (again.names, again.numbers.tolist()) == (names, written.numbers.tolist())
+
+
+@given(
+    st.binary()
+    | st.sampled_from(list(SAVED.values()))
+    .map(lambda x: x if isinstance(x, bytes) else x.encode())
+    .flatmap(damaged)
+)
+def test_any_bytes_give_a_result_or_one_error(file, content):
+    path = file(content)
+    for read in (
+        lambda: evaluate(path, path),
+        lambda: check(path, queries=path),
+        lambda: point_list.read(path),
+    ):
+        result_or_one_error(read, path)

@@ -1,0 +1,175 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+from posebench_cli import InputError, PointSet, Settings, align, align_points, evaluate
+from sample_data import simulation
+from tests import support
+from tests.support import SAMPLE, codes
+
+
+def points(xyz, covariances=None):
+    return PointSet(
+        "points",
+        [f"p{index:02}" for index in range(len(xyz))],
+        np.array(xyz, dtype=float),
+        covariances,
+    )
+
+
+def assert_undoes(fit, new_from_old, tolerance):
+    found = fit.ref_from_source
+    assert_allclose(
+        np.c_[found.linear, found.translation], new_from_old.inverse().matrix(), atol=tolerance
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "scale", "degrees"),
+    [
+        ("colmap/sceaux-subfolders/ref", 1.16071, 0.027),
+        ("colmap/sceaux-rebuilt/ref", 0.99721, 0.088),
+        ("nvm/sceaux.nvm", 0.99848, 0.044),
+    ],
+)
+def test_real_alignments(source, scale, degrees, real):
+    fits = align(real / "colmap/sceaux/ref", real / source, settings=Settings(estimator="all")).fits
+    assert [fit.estimator for fit in fits] == ["svd", "heiv", "pose"]
+    assert (
+        round(float(fits[0].ref_from_source.scale), 5),
+        round(fits[0].median_rotation_error_deg, 3),
+    ) == (scale, degrees)
+
+
+@pytest.mark.parametrize("estimator", ["svd", "pose"])
+@pytest.mark.parametrize("count", [8, 12, 40, 1000])
+def test_a_quarter_of_gross_errors_is_named_and_harmless(estimator, count, rng):
+    truth = support.random_poses(rng, count)
+    wrong = support.disturbed({name: truth[name] for name in list(truth)[1::4]}, rng, 40, 5)
+    moved, new_from_old = support.in_another_frame(
+        support.disturbed(truth, rng, 0.1, 0.005) | wrong
+    )
+    fit = align(truth, moved, settings=Settings(estimator=estimator, resamples=20)).favoured
+    assert fit.outliers == list(wrong)
+    assert_undoes(fit, new_from_old, 0.02)
+    assert not align(
+        truth, moved, settings=Settings(keep_outliers=True, resamples=20)
+    ).favoured.outliers
+
+
+def test_outliers_that_agree_with_each_other(rng):
+    truth = support.random_poses(rng, 40)
+    elsewhere, _ = support.in_another_frame({name: truth[name] for name in list(truth)[:10]})
+    assert align(truth, support.disturbed(truth, rng) | elsewhere).favoured.outliers == list(
+        elsewhere
+    )
+
+
+def test_outliers_among_stereo_points(rng):
+    before, rotation, _, after = simulation.stereo_scene(rng)
+    a, b = (simulation.triangulate(xyz, rng) for xyz in (before, after))
+    b[0][:12] += rng.normal(0, 2, (12, 3))
+    fit = align_points(points(*a), points(*b), settings=Settings(align="rigid")).favoured
+    assert fit.outliers == [f"p{index:02}" for index in range(12)]
+    assert_allclose(fit.ref_from_source.linear, rotation.as_matrix(), atol=0.004)
+
+
+@pytest.mark.parametrize("count", [4, 6, 12, 100])
+def test_plain_noise_makes_no_outliers(count, rng):
+    for _ in range(10):
+        truth = support.random_poses(rng, count)
+        assert not align(
+            truth, support.disturbed(truth, rng, 1, 0.1), settings=Settings(resamples=20)
+        ).favoured.outliers
+
+
+@pytest.mark.parametrize("wobble", [0, 1e-3])
+def test_cameras_along_a_line(wobble, rng):
+    truth = {
+        f"{i}.jpg": simulation.rigid(Rotation.identity(), rng.normal([i, 0, 0], wobble))
+        for i in range(20)
+    }
+    moved, new_from_old = support.in_another_frame(support.disturbed(truth, rng, 0.05, wobble))
+    assert_undoes(align(truth, moved).favoured, new_from_old, 0.01)
+    if not wobble:
+        with pytest.raises(InputError, match="--estimator pose"):
+            align(truth, moved, settings=Settings(estimator="svd"))
+
+
+@pytest.mark.parametrize(
+    ("xyz", "estimator", "cause"),
+    [
+        (np.eye(3)[:2], "auto", "too few"),
+        (np.ones((5, 3)), "auto", "coincident"),
+        (np.outer(range(9), [1, 2, 3]), "all", "collinear"),
+        (np.eye(3), "heiv", "covariances"),
+        (np.eye(3), "pose", "orientations"),
+    ],
+)
+def test_input_that_fixes_no_transform(xyz, estimator, cause):
+    with pytest.raises(InputError, match=cause):
+        align_points(points(xyz), points(xyz), settings=Settings(estimator=estimator))
+
+
+def test_few_pairs_get_a_fit_without_error_bars():
+    result = align_points(points(2 * np.eye(3)), points(np.eye(3)))
+    assert (result.favoured.ref_from_source.scale, result.favoured.covariance) == (
+        pytest.approx(2),
+        None,
+    )
+    assert codes(result.warnings) == ["too_few_to_resample"]
+
+
+def test_exact_data_has_no_uncertainty(rng):
+    truth = support.random_poses(rng, 20)
+    for fit in align(truth, truth, settings=Settings(estimator="all")).fits:
+        assert np.abs(fit.covariance).max() < 1e-20
+
+
+def test_a_mirrored_frame_is_a_poor_fit(rng):
+    xyz = rng.normal(size=(30, 3))
+    assert "poor_fit" in codes(align_points(points(xyz), points(xyz * [1, 1, -1])).warnings)
+
+
+def test_drift_widens_the_error_bars(rng):
+    truth = support.random_poses(rng, 400)
+    drift = np.cumsum(rng.normal(0, 0.002, (400, 3)), axis=0)
+
+    def variance(shifts):
+        poses = {
+            name: pose * simulation.rigid(Rotation.identity(), shift)
+            for (name, pose), shift in zip(truth.items(), shifts, strict=True)
+        }
+        return np.trace(align(truth, poses, settings=Settings(estimator="svd")).favoured.covariance)
+
+    assert variance(drift) > 10 * variance(rng.permutation(drift))
+
+
+def test_the_score_after_aligning_does_not_depend_on_the_frame():
+    own, same = (
+        evaluate(SAMPLE / "ref", SAMPLE / name, settings=Settings(align="sim3"))
+        for name in ("own_frame.txt", "precise.txt")
+    )
+    assert_allclose(own.images["max_reproj_px"], same.images["max_reproj_px"], rtol=1e-4)
+    assert own.value("reproj@20") > 70
+
+
+def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
+    model, poses = support.small_model(rng, images=30)
+    reference, ratios = support.saved(model, tmp_path), []
+    for _ in range(20):
+        result = evaluate(
+            reference, support.disturbed(poses, rng), settings=Settings(align="sim3", resamples=200)
+        )
+        alignment, claimed_px = result.alignments[""]
+        truth = simulation.pycolmap.Sim3d(
+            np.c_[
+                alignment.favoured.ref_from_source.linear,
+                alignment.favoured.ref_from_source.translation,
+            ]
+        )
+        moved = {name: truth.transform_camera_world(pose) for name, pose in poses.items()}
+        ratios.append(evaluate(reference, moved).value("median_reproj_px") / claimed_px)
+    assert 0.3 < np.median(ratios) < 0.7
+    assert np.mean(np.array(ratios) < 1) >= 0.85

@@ -1,0 +1,84 @@
+import itertools
+import re
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from posebench_cli import Settings, evaluate
+from tests import oracle, support
+from tests.support import SAMPLE, codes
+
+MISTAKES = [flags for flags in itertools.product([False, True], repeat=5) if any(flags)]
+
+
+def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
+    written = {}
+    for name, pose in poses.items():
+        matrix = np.diag([1, -1, -1]) @ pose.matrix() if opengl else pose.matrix()
+        rotation = Rotation.from_matrix(matrix[:, :3])
+        position = -rotation.inv().apply(matrix[:, 3]) if centre else matrix[:, 3]
+        quaternion = np.roll((rotation.inv() if inverse else rotation).as_quat(), 0 if xyzw else 1)
+        written[name] = (
+            np.r_[position, quaternion] if position_first else np.r_[quaternion, position]
+        )
+    return written
+
+
+def advised(result):
+    flags = re.findall(r"--(convention|align) (\S+)", " ".join(map(str, result.warnings)))
+    return Settings(**dict(flags))
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_following_the_advice_gives_the_clean_score(mistake):
+    poses = oracle.read_poses(SAMPLE / "precise.txt")
+    wrong = miswritten(poses, *mistake)
+    mended = evaluate(SAMPLE / "ref", wrong, settings=advised(evaluate(SAMPLE / "ref", wrong)))
+    clean = evaluate(SAMPLE / "ref", poses)
+    assert mended.summary["value"].tolist() == pytest.approx(clean.summary["value"].tolist())
+    assert not mended.warnings
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_the_same_on_real_data(mistake, real):
+    reference, poses = (
+        real / "7scenes/reference/heads_test.txt",
+        oracle.read_poses(real / "7scenes/estimates/heads_hloc.txt"),
+    )
+    wrong = miswritten(dict(list(poses.items())[::5]), *mistake)
+    settings = advised(evaluate(reference, wrong))
+    errors = evaluate(reference, wrong, settings=settings).images["position_error"]
+    assert (settings.align, (errors < 0.05).sum()) == (None, 200)
+
+
+def test_another_frame_and_another_convention_together(rng):
+    truth = support.random_poses(rng, 30)
+    moved, _ = support.in_another_frame(support.disturbed(truth, rng))
+    assert advised(evaluate(truth, moved)) == Settings(align="sim3")
+    tum = miswritten(moved, False, True, True, True, True)
+    assert advised(evaluate(truth, tum)) == Settings(
+        align="sim3", convention="position-first,xyzw,cam-to-world"
+    )
+
+
+def test_a_wrong_flag_is_noticed(rng):
+    truth = support.random_poses(rng, 30)
+    (warning,) = evaluate(truth, truth, settings=Settings(convention="xyzw")).warnings
+    assert "without --convention" in warning.message
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 10, 50])
+def test_a_method_that_is_merely_bad_raises_no_alarm(count, rng):
+    for degrees, distance in [(1, 0.1), (0.1, 3), (20, 1), (60, 10), (500, 100)] * 4:
+        truth = support.random_poses(rng, count)
+        assert not evaluate(truth, support.disturbed(truth, rng, degrees, distance)).warnings
+
+
+def test_no_false_alarm_on_published_files(real):
+    paths = list(real.glob("7scenes/estimates/*.txt"))
+    assert len(paths) == 22
+    for path in paths:
+        result = evaluate(real / f"7scenes/reference/{path.stem.split('_')[0]}_test.txt", path)
+        assert codes(result.warnings) == (["loose_names"] if path.stem == "heads_ace" else [])
+        assert result.counts["missing"] == 0
