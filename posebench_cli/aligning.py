@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from posebench_cli import digest, estimates, matching
+from posebench_cli import digest, estimates
 from posebench_cli.alignment import fitting
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
@@ -16,6 +16,7 @@ from posebench_cli.estimates import Estimates
 from posebench_cli.findings import Finding, InputError, counted, raise_first
 from posebench_cli.formats import inputs, point_list
 from posebench_cli.formats.inputs import PathLike, ReferenceLike, SubmissionLike
+from posebench_cli.matching import Matcher
 from posebench_cli.queries import Queries, QueriesLike, read_lists, select
 from posebench_cli.scene import PointSet, QueryList, Reference, Submission
 from posebench_cli.settings import DEFAULTS, Settings, convention_words
@@ -80,7 +81,7 @@ def align_points(
     """Estimate `ref_from_source` from points that share their names."""
     settings = replace(settings, align=settings.align or "sim3")
     a, b = (x if isinstance(x, PointSet) else point_list.read(Path(x)) for x in (ref, source))
-    found = matching.match(QueryList("", b.source, b.names), a.names)
+    found = Matcher(a.names).match(QueryList("", b.source, b.names))
     raise_first(found.faults)
     # In the order of the names, so that the order of the files does not move the resampling.
     matched = [(a.names[i], i, row) for row, i in enumerate(found.images.tolist()) if i >= 0]

@@ -105,6 +105,13 @@ class Camera:
         x, y = pixels.T
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.height)
 
+    def may_contain(self, xyz_cam: Floats) -> Bools:
+        """True for every point that projects inside the image, and for some around it."""
+        if self.is_panorama:
+            return np.ones(len(xyz_cam), dtype=bool)
+        outside = np.square(xyz_cam) @ np.array([1, 1, -self._field_tan_squared])
+        return (xyz_cam[:, 2] > 0) & (outside <= 0)
+
     def depths(self, xyz_cam: Floats) -> Floats:
         """Along the optical axis. A panorama has none, so there it is the range."""
         return np.linalg.norm(xyz_cam, axis=-1) if self.is_panorama else xyz_cam[:, 2]
@@ -125,6 +132,18 @@ class Camera:
             return turn
         # A fisheye's polynomial is in the angle itself.
         return math.tan(math.sqrt(turn)) ** 2 if turn < (math.pi / 2) ** 2 else math.inf
+
+    @cached_property
+    def _field_tan_squared(self) -> float:
+        """Of a cone that holds the image's corners, found by trying rays, with a margin."""
+        tangents, turns = np.geomspace(1e-3, 1e3, 150), np.arange(8) * math.tau / 8
+        rays = np.ones((len(tangents), len(turns), 3))
+        rays[..., :2] = tangents[:, None, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+        centre = self.project(np.array([[0.0, 0, 1]]))[0]
+        reach = np.hypot(*np.maximum(np.abs(centre), np.abs(centre - [self.width, self.height])))
+        radii = np.linalg.norm(self.project(rays.reshape(-1, 3)) - centre, axis=1)
+        widest = tangents[(radii <= reach).reshape(rays.shape[:2]).any(axis=1)].max(initial=1e-3)
+        return float(1.2 * widest) ** 2 if widest < 100 else 1e30
 
     @cached_property
     def _colmap(self) -> Any:

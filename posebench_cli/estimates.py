@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posebench_cli import matching
 from posebench_cli.arrays import Bools, Ints
 from posebench_cli.findings import Finding, counted
+from posebench_cli.matching import Matcher
 from posebench_cli.names import folder
 from posebench_cli.poses import Poses
 from posebench_cli.queries import Queries
@@ -43,7 +43,8 @@ class Estimates:
 def lay_out(
     submission: Submission, reference: Reference, queries: Queries, settings: Settings
 ) -> Estimates:
-    found = matching.match(submission, reference.names, queries.images)
+    found = Matcher(reference.names, queries.images).match(submission)
+    unmatched, anywhere = np.flatnonzero(found.images < 0).tolist(), Matcher(reference.names)
     row_of_image = np.full(len(reference.names), -1)
     row_of_image[found.images[found.images >= 0]] = np.flatnonzero(found.images >= 0)
     rows = row_of_image[queries.images]
@@ -54,7 +55,9 @@ def lay_out(
         rows,
         Poses(numbers[:, :4], numbers[:, 4:]),
         len(submission.names) - int(given.sum()),
-        matching.unknown_rows(submission, reference.names, np.flatnonzero(found.images < 0)),
+        np.array(
+            [row for row in unmatched if not anywhere.knows(submission.names[row])], dtype=int
+        ),
         [*submission.warnings, *found.warnings],
         found.faults,
     )

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,53 +25,55 @@ class Match:
     faults: Sequence[Finding] = ()
 
 
-def match(
-    given: Submission | QueryList, images: Sequence[str], wanted: Ints | None = None
-) -> Match:
+class Matcher:
     """Where a name fits several images loosely, those that are not `wanted` do not compete."""
-    index_of_name = {name: index for index, name in enumerate(images)}
-    found = [index_of_name.get(name, -1) for name in given.names]
-    loose_rows = [row for row, image in enumerate(found) if image < 0]
-    if not loose_rows:
-        return Match(np.array(found, dtype=int))
-    index = _LooseIndex(images, range(len(images)) if wanted is None else wanted.tolist())
-    exact, row_of_image = set(found), dict[int, int]()
-    faults = []
-    for row in loose_rows:
-        name = given.names[row]
-        candidates = index.candidates(name)
-        if exact.issuperset(candidates):
-            continue  # Those images have lines of their own, so this one is about another.
-        if len(candidates) > 1:
-            fits = a_few([images[image] for image in candidates], _MAX_CANDIDATES)
-            cause = f"{name!r} is ambiguous: it fits {fits}. Write the name in full"
-            faults.append(Finding("ambiguous_name", cause, given.source, given.lines_of([row])))
-        elif (first := row_of_image.setdefault(candidates[0], row)) != row:
+
+    def __init__(self, images: Sequence[str], wanted: Ints | None = None) -> None:
+        self._images = images
+        self._wanted = range(len(images)) if wanted is None else wanted.tolist()
+        self._index_of_name = {name: index for index, name in enumerate(images)}
+
+    def match(self, given: Submission | QueryList) -> Match:
+        images, found = self._images, [self._index_of_name.get(name, -1) for name in given.names]
+        loose_rows = [row for row, image in enumerate(found) if image < 0]
+        if not loose_rows:
+            return Match(np.array(found, dtype=int))
+        exact, row_of_image = set(found), dict[int, int]()
+        faults = []
+        for row in loose_rows:
+            name = given.names[row]
+            candidates = self._loose.candidates(name)
+            if exact.issuperset(candidates):
+                continue  # Those images have lines of their own, so this one is about another.
+            if len(candidates) > 1:
+                fits = a_few([images[image] for image in candidates], _MAX_CANDIDATES)
+                cause = f"{name!r} is ambiguous: it fits {fits}. Write the name in full"
+                faults.append(Finding("ambiguous_name", cause, given.source, given.lines_of([row])))
+            elif (first := row_of_image.setdefault(candidates[0], row)) != row:
+                cause = (
+                    f"{given.names[first]!r} and {name!r} both fit {images[candidates[0]]!r}, "
+                    "which is ambiguous. Write the reference's names"
+                )
+                lines = given.lines_of([first, row])
+                faults.append(Finding("ambiguous_name", cause, given.source, lines))
+            else:
+                found[row] = candidates[0]
+        if max(found) < 0 and not faults:
+            listed = [images[image] for image in self._wanted]
             cause = (
-                f"{given.names[first]!r} and {name!r} both fit {images[candidates[0]]!r}, which "
-                "is ambiguous. Write the reference's names"
+                f"no name matches an image. It has {a_few(given.names, 2)}; "
+                f"expected names like {a_few(listed, 2)}"
             )
-            lines = given.lines_of([first, row])
-            faults.append(Finding("ambiguous_name", cause, given.source, lines))
-        else:
-            found[row] = candidates[0]
-    if max(found) < 0 and not faults:
-        listed = images if wanted is None else [images[image] for image in wanted]
-        cause = (
-            f"no name matches an image. It has {a_few(given.names, 2)}; "
-            f"expected names like {a_few(listed, 2)}"
-        )
-        faults.append(Finding("no_match", cause, given.source))
-    pairs = [(given.names[row], images[image]) for image, row in row_of_image.items()]
-    return Match(np.array(found, dtype=int), _note_rules(given.source, pairs), faults)
+            faults.append(Finding("no_match", cause, given.source))
+        pairs = [(given.names[row], images[image]) for image, row in row_of_image.items()]
+        return Match(np.array(found, dtype=int), _note_rules(given.source, pairs), faults)
 
+    def knows(self, name: str) -> bool:
+        return name in self._index_of_name or bool(self._loose.candidates(name))
 
-def unknown_rows(given: Submission | QueryList, images: Sequence[str], rows: Ints) -> Ints:
-    """Those of the rows whose names fit no image at all, wanted or not."""
-    if not len(rows):
-        return rows
-    index = _LooseIndex(images, range(len(images)))
-    return rows[[not index.candidates(given.names[row]) for row in rows]]
+    @cached_property
+    def _loose(self) -> "_LooseIndex":
+        return _LooseIndex(self._images, self._wanted)
 
 
 class _LooseIndex:

@@ -1,6 +1,7 @@
 """One scene, from its inputs to a table of per-image errors for each method."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -124,9 +125,17 @@ def measure_scene(
         "no query has a 3D point in view" if reference.structure else reference.why_no_points,
         illustrations.from_above(truth),
         views["focal_px"].to_numpy(float),
-        [*reference.warnings, *queries.warnings],
+        [*reference.warnings, *queries.warnings, *_swapped(reference_source, sources.values())],
         methods,
     )
+
+
+def _swapped(reference: ReferenceLike, sources: Iterable[SubmissionLike]) -> list[Finding]:
+    is_list = isinstance(reference, str | os.PathLike) and not inputs.is_model(reference)
+    if not (is_list and all(map(inputs.is_model, sources))):
+        return []
+    message = "the reference is a list and the submission a model. Are the two swapped?"
+    return [Finding("swapped", message)]
 
 
 def _prepare(

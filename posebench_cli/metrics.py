@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from posebench_cli import rotations
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.cameras import Camera
 from posebench_cli.poses import Poses, to_camera
 from posebench_cli.scene import Reference
+
+_BATCH_POINTS = 16_384
 
 
 class View(NamedTuple):
@@ -56,19 +58,28 @@ def view_of(reference: Reference, image: int, points: str) -> View | None:
         return None
     cam_from_world = reference.cam_from_world.matrices[image]
     rows = structure.observations.point_rows(image) if points == "observed" else ()
-    xyz = structure.xyz.take(rows, axis=0) if len(rows) else structure.xyz
+    source = "observed" if len(rows) else "visible"
+    if source == "visible":
+        rows = _visible_rows(camera, cam_from_world, structure.xyz)
+    xyz = structure.xyz.take(rows, axis=0)
     xyz_cam = to_camera(cam_from_world, xyz)
     pixels = camera.project(xyz_cam)
-    view = View(camera, xyz, pixels, camera.depths(xyz_cam), "observed" if len(rows) else "visible")
-    if len(rows) and math.isfinite(pixels.sum()):
-        return view
-    kept = np.isfinite(pixels).all(axis=1) if len(rows) else camera.contains(pixels)
-    if not kept.any():
-        return None
-    # Projected again, so that rounding is the same as for an estimate of the same pose.
-    xyz = xyz[kept]
-    pixels = camera.project(to_camera(cam_from_world, xyz))
-    return view._replace(xyz_world=xyz, pixels=pixels, depths=view.depths[kept])
+    if not math.isfinite(pixels.sum()):
+        # Transformed again, so that rounding is the same as for an estimate of the same pose.
+        xyz = xyz[np.isfinite(pixels).all(axis=1)]
+        xyz_cam = to_camera(cam_from_world, xyz)
+        pixels = camera.project(xyz_cam)
+    return View(camera, xyz, pixels, camera.depths(xyz_cam), source) if len(xyz) else None
+
+
+def _visible_rows(camera: Camera, cam_from_world: Floats, xyz_world: Floats) -> Ints:
+    """In batches that stay in the cache; a cheap cone spares most points their projection."""
+    found = []
+    for start in range(0, len(xyz_world), _BATCH_POINTS):
+        xyz_cam = to_camera(cam_from_world, xyz_world[start : start + _BATCH_POINTS])
+        near = np.flatnonzero(camera.may_contain(xyz_cam))
+        found.append(start + near[camera.contains(camera.project(xyz_cam[near]))])
+    return np.concatenate(found)
 
 
 def pose_errors(estimate: Poses, truth: Poses) -> tuple[Floats, Floats]:

@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from posebench_cli import matching
 from posebench_cli.arrays import Bools, Ints
 from posebench_cli.findings import Finding, InputError, counted
 from posebench_cli.formats import query_list
 from posebench_cli.formats.inputs import PathLike
+from posebench_cli.matching import Matcher
 from posebench_cli.names import natural_key
 from posebench_cli.scene import QueryList, Reference
 
@@ -93,8 +93,9 @@ def select(reference: Reference, lists: Sequence[QueryList]) -> Queries:
     """The given lists, else those in the reference's `queries` folder, else every image."""
     lists = lists or reference.query_lists
     warnings, faults, members = list[Finding](), list[Finding](), {}
+    matcher = Matcher(reference.names)
     for listed in lists:
-        found = matching.match(listed, reference.names)
+        found = matcher.match(listed)
         members[listed.label] = found.images[found.images >= 0]
         warnings += found.warnings
         faults += found.faults or _unknown_images(listed, found.images)

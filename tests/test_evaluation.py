@@ -69,6 +69,10 @@ def test_a_missing_folder_fails_and_suggests_queries():
     assert not evaluate(REF, night, queries=REF / "queries/night.txt").warnings
 
 
+def test_swapped_arguments_are_noticed():
+    assert codes(evaluate(PRECISE, REF).warnings) == ["swapped"]
+
+
 def test_overlapping_lists_count_an_image_once():
     result = evaluate(
         REF, PRECISE, queries={"a": ["day/001.jpg", "day/002.jpg"], "b": ["day/002.jpg"]}

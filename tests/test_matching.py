@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from posebench_cli import InputError, evaluate
-from posebench_cli.matching import match
+from posebench_cli.matching import Matcher
 from posebench_cli.scene import QueryList
 from tests.support import IDENTITY, codes
 
@@ -11,7 +11,7 @@ IMAGES = ["seq-01/a.png", "seq-01/é.png", "seq-01/same.png", "seq-03/same.png",
 
 
 def matched(*names, images=IMAGES):
-    return match(QueryList("", "file", names, range(1, len(names) + 1)), images)
+    return Matcher(images).match(QueryList("", "file", names, range(1, len(names) + 1)))
 
 
 @pytest.mark.parametrize(

@@ -136,3 +136,16 @@ def test_ace_reproduces_its_own_errors(real):
     own = own.loc[images["name"].str.replace("/", "-")]
     assert_allclose(images["rotation_error_deg"], own[8], atol=1e-4)
     assert_allclose(images["position_error"], own[9], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", support.CAMERA_MODELS)
+def test_visible_points_are_all_that_pycolmap_puts_inside_the_image(name, rng, tmp_path):
+    camera, xyz = support.camera(name), rng.normal(size=(20_000, 3))
+    xyz[:, 2] = np.abs(xyz[:, 2]) + 0.2
+    xyz = xyz[np.hypot(xyz[:, 0], xyz[:, 1]) < 3 * xyz[:, 2]]  # Short of any turn.
+    line = f"{name} 1000 800 {' '.join(map(str, camera.params))}"
+    pixels = camera.img_from_cam(xyz)
+    inside = ((pixels >= 0) & (pixels <= [1000, 800])).all(axis=1)
+    assert (
+        row(one_view(tmp_path, line, xyz, observed=False), IDENTITY)["num_points"] == inside.sum()
+    )

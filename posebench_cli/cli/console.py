@@ -61,4 +61,4 @@ def _progress(steps: range, description: str) -> Iterable[int]:
     tqdm.monitor_interval = 0  # No thread, since the process may fork.
     # These steps are one worker's share, so a count of them would mislead.
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-    return tqdm(steps, desc=description, leave=False, delay=0.3, bar_format=layout)
+    return tqdm(steps, desc=description, leave=False, ncols=60, nrows=20, bar_format=layout)

@@ -30,7 +30,7 @@ def source_name(path: Path) -> str:
 @contextmanager
 def opened(path: Path, buffering: int = -1) -> Iterator[BinaryIO]:
     try:
-        if path == STANDARD_INPUT:
+        if path == STANDARD_INPUT and sys.stdin:
             yield sys.stdin.buffer
         else:
             with path.open("rb", buffering=buffering) as stream:
@@ -59,6 +59,9 @@ def list_lines(path: Path) -> Iterator[tuple[int, str]]:
             f"{source}: over the limit of {size} MiB for a list. Is it the right file?"
         )
     _refuse_mistaken(path, data)
+    if max(data.count(b"\n"), data.count(b"\r")) > limits.MAX_LIST_LINES:
+        most = limits.MAX_LIST_LINES
+        raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
     # json's helper is the standard library's reader of UTF-8, -16 and -32 byte-order marks.
     text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace")
     return _checked_lines(source, text)

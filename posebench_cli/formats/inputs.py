@@ -54,10 +54,11 @@ def read_submission(source: SubmissionLike) -> Submission:
 
 
 def is_model(source: object) -> bool:
-    """Whether a submission may come with points and observations of its own."""
+    """Whether an input may come with points and observations of its own."""
     if not isinstance(source, str | os.PathLike):
         return False
-    return _is_folder(Path(source)) or nvm.recognises(_head(Path(source)))
+    path = Path(source)
+    return _is_folder(path) or nvm.recognises(head := _head(path)) or colmap.recognises(path, head)
 
 
 def files_behind(path: Path) -> list[Path]:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from posebench_cli.evaluation import Evaluation
 from posebench_cli.output.text import significant
+from posebench_cli.queries import ALL
 from posebench_cli.summary import Metric, metrics_for
 
 Mark = Literal["", "best", "tied"]
+_Record = Mapping[Any, Any]
 
 
 class Cell(NamedTuple):
@@ -49,37 +51,31 @@ def build(
     present = set(first.summary["metric"])
     metrics = [m for m in metrics_for(first.settings) if m.name in present]
     metrics = [metric for metric in metrics if metric.name in only] or metrics
-    records = {
-        (label, record["group"], record["metric"]): record
-        for label, result in results.items()
-        for record in result.summary.to_dict("records")
-    }
-    different = set()
-    if pairs is not None:
-        found = pairs[pairs["significant"]][["a", "b", "group", "metric"]].to_numpy()
-        different = {(frozenset((a, b)), group, metric) for a, b, group, metric in found}
+    records: dict[tuple[str, str], dict[str, _Record]] = {}
+    for label, result in results.items():
+        for record in result.summary.to_dict("records"):
+            records.setdefault((record["group"], record["metric"]), {})[label] = record
+    different: dict[tuple[str, str], set[frozenset[str]]] = {}
+    for pair in [] if pairs is None else pairs[pairs["significant"]].to_dict("records"):
+        labels = frozenset((pair["a"], pair["b"]))
+        different.setdefault((pair["group"], pair["metric"]), set()).add(labels)
 
+    titles = {group: group for group in first.groups.rows}
+    lone = next(iter(titles))
+    if len(titles) == 2 and len(first.groups.rows[lone]) == len(first.images):
+        titles = {lone: f"{lone} ({ALL})"}  # One list is all the queries.
     shown = (pairs is None or len(first.groups.rows) > 1, pairs is not None)
     rows = []
-    for group in first.groups.rows:
+    for group, title in titles.items():
         cells: dict[str, dict[str, Cell]] = {label: {} for label in results}
         for metric in metrics:
-            keys = ((label, group, metric.name) for label in results)
-            rivals = {key[0]: records[key] for key in keys if key in records}
-            values = {label: record["value"] for label, record in rivals.items()}
-            best = (max if metric.is_accuracy else min)(values, key=values.__getitem__, default="")
+            rivals = records.get((group, metric.name), {})
+            marks = _marks(metric, rivals, different.get((group, metric.name), set()))
             for label, record in rivals.items():
-                mark: Mark = "best" if values[label] == values[best] else "tied"
-                beaten = (
-                    mark == "tied" and (frozenset((label, best)), group, metric.name) in different
-                )
-                unranked = len(results) == 1 or not metric.judges_methods
-                cells[label][metric.name] = _cell(
-                    metric, record, "" if beaten or unranked else mark
-                )
+                cells[label][metric.name] = _cell(metric, record, marks.get(label, ""))
         for index, label in enumerate(results):
             rows.append(
-                Row(_kept((group, label), shown), cells[label], pairs is not None and not index)
+                Row(_kept((title, label), shown), cells[label], pairs is not None and not index)
             )
     return Grid(_kept(("group", "method"), shown), metrics, rows)
 
@@ -88,7 +84,21 @@ def spell(metric: Metric, value: float) -> str:
     return significant(value) if metric.kind == "median" else f"{value:.1f}"
 
 
-def _cell(metric: Metric, record: Mapping[Any, Any], mark: Mark) -> Cell:
+def _marks(
+    metric: Metric, rivals: dict[str, _Record], different: set[frozenset[str]]
+) -> dict[str, Mark]:
+    if len(rivals) < 2 or not metric.judges_methods:
+        return {}
+    values = {label: record["value"] for label, record in rivals.items()}
+    best = (max if metric.is_accuracy else min)(values, key=values.__getitem__)
+    return {
+        label: "best" if value == values[best] else "tied"
+        for label, value in values.items()
+        if value == values[best] or frozenset((label, best)) not in different
+    }
+
+
+def _cell(metric: Metric, record: _Record, mark: Mark) -> Cell:
     value, low, high = (spell(metric, record[key]) for key in ("value", "low", "high"))
     return Cell(value, low, high, record["n"], record["effective_n"], mark)
 

@@ -1,10 +1,11 @@
 """The sentences that go with a table of scores, in every format."""
 
+import math
 from collections.abc import Mapping
 
 from posebench_cli.comparison import Comparison
 from posebench_cli.evaluation import Evaluation
-from posebench_cli.findings import a_few, counted
+from posebench_cli.findings import counted
 from posebench_cli.output.grid import spell
 from posebench_cli.output.text import percent, significant
 from posebench_cli.queries import ALL, MEAN
@@ -40,15 +41,17 @@ def disagreements(comparison: Comparison, with_names: bool) -> list[str]:
     leader, names = next(iter(comparison.evaluations)), comparison.leader.images["name"]
     if MEAN in comparison.leader.groups.rows:
         names = comparison.leader.images["group"] + ":" + names
+
+    def solved(label: str, rows: list[int]) -> str:
+        example = f" (first {names.iloc[rows[0]]})" if rows and with_names else ""
+        return f"{label} alone solves {len(rows):,}{example}"
+
     lines = []
     for pair in comparison.disagreements:
-        sides = [(pair.a, pair.b, pair.only_a), (pair.b, pair.a, pair.only_b)]
-        for winner, loser, rows in sides if leader in (pair.a, pair.b) else ():
-            examples = f" ({a_few(names.iloc[rows].tolist(), 2)})" if rows and with_names else ""
-            solved = counted(len(rows), "image")
-            lines.append(
-                f"At {pair.metric}, {winner} solves {solved} that {loser} does not{examples}."
-            )
+        sides = {pair.a: pair.only_a, pair.b: pair.only_b}
+        if leader in sides:
+            first, other = solved(leader, sides.pop(leader)), solved(*sides.popitem())
+            lines.append(f"At {pair.metric}, {first}; {other}.")
     return lines
 
 
@@ -67,6 +70,7 @@ def verdict(comparison: Comparison) -> str:
     tied = [other for other in others if not tests[other]["significant"]]
     gap, p_value = abs(tests[others[0]]["difference"]), tests[others[0]]["p_holm"]
     size = significant(gap, 2) + ("" if metric.kind == "median" else " points")
+    size = "far" if math.isinf(gap) else size
     if not gap:
         return f"{leader} and {others[0]} tie on {measure}: the data cannot tell them apart."
     lead = f"{leader} leads on {measure}, {size} ahead of {others[0]}"

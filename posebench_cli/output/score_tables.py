@@ -41,7 +41,7 @@ def render(
 def _single_row(grid: Grid, result: Evaluation) -> list[str]:
     rows = [
         [
-            "metric",
+            " ".join(grid.rows[0].labels),
             "value  ",
             f"{text.percent(result.settings.confidence)} interval",
             "n",

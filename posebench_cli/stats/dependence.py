@@ -9,6 +9,7 @@ from posebench_cli.arrays import Bools, Floats, Ints
 
 # Standard errors by which correlation must stand out: at lag one, and in each later band.
 _FIRST_GATE, _LATER_GATE = 2.0, 3.3
+_MAX_CATEGORIES = 5
 
 
 class Dependence(NamedTuple):
@@ -22,14 +23,13 @@ def estimate(values: Floats | Bools, sequences: Ints) -> Dependence:
     """`values` are in order; a run of equal `sequences` is one sequence."""
     n = len(values)
     centred = values - values.mean()
-    variance = float(centred @ centred) / n
-    if n < 4 or variance < 1e-24:
+    if n < 4 or centred @ centred < 1e-24 * n:
         return Dependence()
-    products, pairs = _lagged_sums(centred / math.sqrt(variance), sequences)
-    window_pairs = 2 * np.cumsum(pairs) - n
+    products, pairs = _lagged_sums(centred, sequences)
     reach = _significant_reach(products, pairs)
-    if not reach:
+    if not reach or _are_categories(centred, sequences):
         return Dependence()
+    window_pairs = 2 * np.cumsum(pairs) - n
     # Go on while the correlation of two successive lags stays positive (Geyer's rule).
     beyond = np.append(products[reach + 1 :], [0, 0])
     reach += int(np.argmax(beyond[:-1] + beyond[1:] <= 0))
@@ -40,8 +40,19 @@ def estimate(values: Floats | Bools, sequences: Ints) -> Dependence:
     return Dependence(min(float(tau), n), float(1 / share)) if tau > 1 else Dependence()
 
 
+def _are_categories(centred: Floats, sequences: Ints) -> bool:
+    """A few folders such as `day` and `night` differ, yet hold independent images."""
+    labels = np.cumsum(np.diff(sequences, prepend=sequences[0]) != 0)
+    if not 0 < labels[-1] < _MAX_CATEGORIES:
+        return False
+    within = centred - (np.bincount(labels, centred) / np.bincount(labels))[labels]
+    varies = within @ within > 0.25 * (centred @ centred)
+    return bool(varies) and not _significant_reach(*_lagged_sums(within, sequences))
+
+
 def _lagged_sums(values: Floats, sequences: Ints) -> tuple[Floats, Floats]:
-    """For each lag, the sum of products within sequences, and the number of its terms."""
+    """For each lag, the sum of standardised products within sequences, and its number of terms."""
+    values = values / values.std()
     starts = np.flatnonzero(np.diff(sequences, prepend=sequences[0] - 1))
     lengths = np.diff(starts, append=len(values))
     products = np.zeros(lengths.max())

@@ -175,6 +175,15 @@ def test_a_signal_ends_quietly(number):
     assert not Path("out.csv").exists()
 
 
+def test_progress_shows_on_a_terminal():
+    screen, terminal = os.openpty()
+    subprocess.run(
+        [*PROGRAM, "uncertainty", "ref"], stdout=subprocess.DEVNULL, stderr=terminal, check=True
+    )
+    os.close(terminal)
+    assert b"resampling" in os.read(screen, 1000)
+
+
 def test_help_loads_no_heavy_library():
     code = (
         "import sys, posebench_cli.cli.main; print({'numpy', 'pandas', 'tqdm'} & set(sys.modules))"

@@ -121,6 +121,7 @@ def test_a_name_given_twice(file):
     [
         ("", "no poses"),
         ("x" * 10**6, "over 20,000 characters"),
+        ("\n" * 2_000_000, "over the limit of 1,200,000 lines"),
         (b"PK\x03\x04....", "zip"),
         (b"\x89PNG\0\0\0\rIHDR\x01\0", "binary"),
         ("a.jpg;1;0;0;0;1,234;0.5;0", "ambiguous"),

@@ -28,3 +28,9 @@ def test_sequences_that_fail_whole_count_once_each(rng):
 
 def test_dependence_does_not_cross_sequences(rng):
     assert estimate(video(rng, 500, 0.9), np.arange(500)).tau == 1
+
+
+def test_an_easy_and_a_hard_folder_of_independent_images_are_independent(rng):
+    folders = np.repeat([0, 1], [800, 200])
+    assert estimate(rng.random(1000) < np.where(folders, 0.4, 0.9), folders).tau == 1
+    assert estimate(folders == 0, folders).tau > 300
