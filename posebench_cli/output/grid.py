@@ -71,8 +71,8 @@ def build(
         for metric in metrics:
             rivals = records.get((group, metric.name), {})
             marks = _marks(metric, rivals, different.get((group, metric.name), set()))
-            for label, record in rivals.items():
-                cells[label][metric.name] = _cell(metric, record, marks.get(label, ""))
+            for label, rival in rivals.items():
+                cells[label][metric.name] = _cell(metric, rival, marks.get(label, ""))
         for index, label in enumerate(results):
             rows.append(
                 Row(_kept((title, label), shown), cells[label], pairs is not None and not index)

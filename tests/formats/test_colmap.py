@@ -173,6 +173,16 @@ def test_a_damaged_text_file_is_named(name, harm, scene, tmp_path):
         evaluate(tmp_path, scene[1])
 
 
+def test_images_removed_by_hand_are_told_from_a_cut(scene, tmp_path):
+    path = saved(scene[0], tmp_path, text=True, rigs=False) / "images.txt"
+    trimmed = "".join(path.read_text().splitlines(keepends=True)[:-2])
+    path.write_text(trimmed)
+    assert support.codes(evaluate(tmp_path, scene[1]).warnings) == ["maybe_cut"]
+    path.write_text(trimmed.rstrip())
+    with pytest.raises(InputError, match="cut short"):
+        evaluate(tmp_path, scene[1])
+
+
 def test_a_model_over_the_limit_is_refused(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_POINTS", 5)
     for text in (False, True):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli import rotations
-from posebench_cli.findings import InputError
+from posebench_cli.findings import Finding, InputError, counted
 from posebench_cli.formats.colmap.observations import read_keypoints
 from posebench_cli.formats.colmap.records import Frame, Image, Points, Rigs
 from posebench_cli.poses import Poses
@@ -56,25 +56,22 @@ def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: li
         )
 
 
-def require_whole_images_text(path: Path, images: list[Image], points: Points) -> None:
+def check_images_text(path: Path, images: list[Image], points: Points) -> list[Finding]:
     """A cut `images.txt` still parses, but the tracks then name what it has lost."""
     tracked = points.track_image_ids
     if tracked is None:
-        return
+        return []
     lost = set(pd.unique(tracked).tolist()) - {image.id for image in images}
-    if lost:
-        raise InputError(
-            f"{path}: lacks image {min(lost)}, which points3D.txt refers to. It is cut, or images "
-            "were removed by hand; to score some images only, keep it whole and use --queries"
-        )
-    last = images[-1]
-    cut_in_line = not ends_with_line_end(path)
-    cut_before_line = not last.line and len(images) > 1 and all(i.line for i in images[:-1])
-    if cut_in_line or cut_before_line:
+    last, has_keypoints = images[-1], any(image.line for image in images)
+    cut_before_line = not last.line and has_keypoints and all(i.line for i in images[:-1])
+    if cut_before_line or not ends_with_line_end(path):
         expected = np.repeat(points.ids, points.track_lengths)[tracked == last.id]
-        has_keypoints = any(image.line for image in images)
-        if has_keypoints and not np.isin(expected, read_keypoints(path, last, False)[0]).all():
-            raise InputError(f"{path}: cut short inside the keypoints of {last.name!r}")
+        kept = np.isin(expected, read_keypoints(path, last, False)[0]).all()
+        if lost or (has_keypoints and not kept):
+            raise InputError(f"{path}: cut short at the image {last.name!r}. Copy it again")
+    # It ends after a whole image, as it does when people remove images by hand.
+    message = f"lacks {counted(len(lost), 'image')} that points3D.txt refers to. Is that intended?"
+    return [Finding("maybe_cut", message, str(path))] if lost else []
 
 
 def ends_with_line_end(path: Path) -> bool:

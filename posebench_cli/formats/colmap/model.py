@@ -64,17 +64,17 @@ def read_reference(path: Path) -> Reference:
     index = PointIndex(points.ids)
     if not index.is_unique:
         raise InputError(f"{points_path}: a point id is used twice. The file is damaged")
-    consistency.require_whole_images_text(images_path, images, points)
+    warnings = consistency.check_images_text(images_path, images, points)
     if parser is text and not consistency.ends_with_line_end(cameras_path):
         message = "the last line has no end. If the file was cut, its last number is wrong"
-        reference = replace(reference, warnings=[Finding("maybe_cut", message, str(cameras_path))])
+        warnings.append(Finding("maybe_cut", message, str(cameras_path)))
     structure = Structure(
         [cameras[image.camera_id] for image in images],
         points.xyz,
         points.track_lengths,
         StoredObservations(images_path, images, points_path, index),
     )
-    return replace(reference, structure=structure)
+    return replace(reference, structure=structure, warnings=warnings)
 
 
 def _read_images(path: Path) -> list[Image]:
