@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -34,10 +35,8 @@ class Runner:
             seconds.append(time.perf_counter() - start)
         rest = range(len(results), count)
         # Threads would not help: the steps hold the GIL. Only Linux forks safely.
-        forks = (
-            sys.platform == "linux" and min(seconds, default=0) * len(rest) > _WORTH_FORKING_SECONDS
-        )
-        parts = self.workers if forks else 1
+        is_long = bool(rest) and statistics.median(seconds) * len(rest) > _WORTH_FORKING_SECONDS
+        parts = self.workers if is_long and sys.platform == "linux" else 1
         own, *others = (
             rest[len(rest) * i // parts : len(rest) * (i + 1) // parts] for i in range(parts)
         )

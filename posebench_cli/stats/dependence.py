@@ -46,8 +46,11 @@ def _are_categories(centred: Floats, sequences: Ints) -> bool:
     if not 0 < labels[-1] < _MAX_CATEGORIES:
         return False
     within = centred - (np.bincount(labels, centred) / np.bincount(labels))[labels]
-    varies = within @ within > 0.25 * (centred @ centred)
-    return bool(varies) and not _significant_reach(*_lagged_sums(within, sequences))
+    squares = within @ within
+    # Sequences that fail whole are no categories, and nor is video, which shows at lag one.
+    if squares < 0.25 * (centred @ centred) or within[1:] @ within[:-1] > 0.3 * squares:
+        return False
+    return not _significant_reach(*_lagged_sums(within, sequences))
 
 
 def _lagged_sums(values: Floats, sequences: Ints) -> tuple[Floats, Floats]:
