@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench test-oldest sample-data clean
+.PHONY: demo test lint bench test-install test-oldest sample-data clean
 
 demo: .venv/.base
 	$(BIN)/posebench eval sample_data/ref sample_data/precise.txt
@@ -20,6 +20,9 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.coverage
 
+test-install: .venv/.dev
+	tests/install.sh $(BIN)/python
+
 # The tests, on the lower bound of every dependency.
 test-oldest:
 	$(PYTHON) -m venv --clear .bench/oldest
@@ -29,6 +32,7 @@ test-oldest:
 
 sample-data: .venv/.dev
 	$(BIN)/python -m sample_data.generate
+	$(BIN)/posebench compare $(addprefix sample_data/,ref precise.txt rough.txt) --uncertainty --plot docs/accuracy.png
 
 clean:
 	rm -rf .venv .bench

@@ -50,6 +50,14 @@ class Comparison:
         return self.leader.signature
 
     @property
+    def counts(self) -> dict[str, int]:
+        """Missing, invalid and extra lines are summed over the methods."""
+        every = [result.counts for result in self.evaluations.values()]
+        return every[0] | {
+            key: sum(c[key] for c in every) for key in ("missing", "invalid", "extra")
+        }
+
+    @property
     def settings(self) -> Settings:
         return self.leader.settings
 

@@ -57,7 +57,7 @@ def comparison(result: Comparison, summary_only: bool = False) -> Document:
     return _framed(
         result,
         summary_only,
-        counts={label: each.counts for label, each in result.evaluations.items()},
+        counts=result.counts,
         **_context(result.leader),
         methods=methods,
         rank_by=result.rank_by,
