@@ -15,6 +15,7 @@ from posebench_cli.formats.inputs import ReferenceLike, SubmissionLike
 from posebench_cli.groups import Groups, of_scenes, with_depth_bands
 from posebench_cli.illustrations import WORST_IMAGES, Arrows
 from posebench_cli.measuring import MeasuredScene, measure_scene
+from posebench_cli.preparing import PreparedScene, prepare_scene
 from posebench_cli.queries import ALL, MEAN, QueriesLike, labelled_lists
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scene import Submission
@@ -85,16 +86,17 @@ def evaluate_each(
 ) -> dict[str, Evaluation]:
     """Score several submissions on the same images, reading each reference once."""
     lists = labelled_lists(queries)
-    measured = {
-        scene: measure_scene(
+
+    def prepared(scene: str) -> PreparedScene:
+        return prepare_scene(
             scenes.fill(reference, scene),
             {label: _submission_for(source, scene) for label, source in submissions.items()},
             {label: scenes.fill(source, scene) for label, source in lists.items()},
             settings,
-            runner,
         )
-        for scene in scenes.find(reference, submissions.values())
-    }
+
+    names = scenes.find(reference, submissions.values())
+    measured = {name: measure_scene(prepared(name), settings, runner) for name in names}
     if not any(scene.queries.names for scene in measured.values()):
         raise InputError("--only-submitted leaves no query to score")
     groups = of_scenes({name: scene.queries for name, scene in measured.items()})

@@ -1,24 +1,22 @@
-"""One scene, from its inputs to a table of per-image errors for each method."""
+"""A table of per-image errors for each method on one scene."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli import digest, estimates, illustrations, metrics
-from posebench_cli.aligning import Alignment, align_estimates
+from posebench_cli import digest, illustrations, metrics
+from posebench_cli.aligning import Alignment
 from posebench_cli.arrays import Floats
-from posebench_cli.diagnosis import diagnose
 from posebench_cli.estimates import Estimates
-from posebench_cli.findings import Finding, raise_first
-from posebench_cli.formats import inputs
-from posebench_cli.formats.inputs import ReferenceLike, SubmissionLike
+from posebench_cli.findings import Finding
 from posebench_cli.illustrations import Arrows
-from posebench_cli.queries import Queries, QueriesLike, read_lists, select
+from posebench_cli.poses import Poses
+from posebench_cli.preparing import PreparedScene
+from posebench_cli.queries import Queries
 from posebench_cli.running import Runner
-from posebench_cli.scene import Reference, Submission
+from posebench_cli.scene import Reference
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty import floors
 
@@ -48,37 +46,12 @@ class MeasuredScene:
     methods: dict[str, MeasuredMethod]
 
 
-@dataclass(frozen=True, eq=False)
-class _Prepared:
-    found: Estimates
-    warnings: Sequence[Finding]
-    alignment: Alignment | None
-
-
-def measure_scene(
-    reference_source: ReferenceLike,
-    sources: Mapping[str, SubmissionLike],
-    query_lists: QueriesLike,
-    settings: Settings,
-    runner: Runner,
-) -> MeasuredScene:
-    # The small files come first, so that a typo in one does not wait for a city to load.
-    submissions = {label: inputs.read_submission(source) for label, source in sources.items()}
-    raise_first(*(submission.faults for submission in submissions.values()))
-    lists = read_lists(query_lists)
-    reference = inputs.read_reference(reference_source)
-    all_queries = select(reference, lists)
-    raise_first(reference.faults, all_queries.faults)
-    prepared = {
-        label: _prepare(reference, all_queries, sources[label], submission, settings)
-        for label, submission in submissions.items()
-    }
-    kept = np.ones(len(all_queries.names), dtype=bool)
-    if settings.only_submitted:
-        kept = ~np.any([method.found.missing for method in prepared.values()], axis=0)
-    queries, found = all_queries.only(kept), [m.found.only(kept) for m in prepared.values()]
-    truth = reference.cam_from_world[queries.images]
-
+def measure_scene(scene: PreparedScene, settings: Settings, runner: Runner) -> MeasuredScene:
+    reference, queries = scene.reference, scene.queries
+    truth, found = (
+        reference.cam_from_world[queries.images],
+        [m.found for m in scene.methods.values()],
+    )
     views, errors_px = _measure_pixels(reference, queries, found, settings, runner)
     fingerprints = [*queries.names, *views["fingerprint"].tolist()]
     if settings.uncertainty:
@@ -89,79 +62,52 @@ def measure_scene(
         floor_table = floor_table.drop(columns="num_inliers")
 
     methods = {}
-    for (label, method), estimated, errors in zip(prepared.items(), found, errors_px, strict=True):
-        position_error, rotation_error_deg = metrics.pose_errors(estimated.cam_from_world, truth)
-        statuses = {
-            "missing": estimated.missing,
-            "invalid": estimated.invalid,
-            "no_points": np.isnan(errors[:, 0]),
-            "unprojectable": np.isinf(errors[:, 0]),
-        }
-        columns = {
-            "name": queries.names,
-            "group": queries.labels,
-            "status": np.select(list(statuses.values()), list(statuses), "ok"),
-            "max_reproj_px": errors[:, 0],
-            "mean_reproj_px": errors[:, 1],
-            "position_error": position_error,
-            "rotation_error_deg": rotation_error_deg,
-        }
-        images = pd.DataFrame(columns).join(views[["num_points", "point_source", "median_depth"]])
+    for (label, method), errors in zip(scene.methods.items(), errors_px, strict=True):
+        images = _error_table(queries, method.found, truth, errors)
+        images = images.join(views[["num_points", "point_source", "median_depth"]])
         if settings.uncertainty:
             images = images.join(floor_table.rename(columns={"status": "floor_status"}))
         methods[label] = MeasuredMethod(
             images,
-            estimated.extra,
+            method.found.extra,
             method.warnings,
             method.alignment,
             _alignment_px(reference, queries, method.alignment, settings),
-            illustrations.worst_images(reference, queries, estimated, errors[:, 0], settings),
+            illustrations.worst_images(reference, queries, method.found, errors[:, 0], settings),
         )
     partition = sorted(digest.of(rows.astype(float)) for rows in queries.groups.values())
     return MeasuredScene(
         queries,
-        int((~kept).sum()),
+        scene.left_out,
         digest.of(*fingerprints, truth.rows, *(partition if len(partition) > 1 else ())),
         "no query has a 3D point in view" if reference.structure else reference.why_no_points,
         illustrations.from_above(truth),
         views["focal_px"].to_numpy(float),
-        [*reference.warnings, *queries.warnings, *_swapped(reference_source, sources.values())],
+        scene.warnings,
         methods,
     )
 
 
-def _swapped(reference: ReferenceLike, sources: Iterable[SubmissionLike]) -> list[Finding]:
-    is_list = isinstance(reference, str | os.PathLike) and not inputs.is_model(reference)
-    if not (is_list and all(map(inputs.is_model, sources))):
-        return []
-    message = "the reference is a list and the submission a model. Are the two swapped?"
-    return [Finding("swapped", message)]
-
-
-def _prepare(
-    reference: Reference,
-    queries: Queries,
-    source: SubmissionLike,
-    submission: Submission,
-    settings: Settings,
-) -> _Prepared:
-    """Match, diagnose and perhaps align."""
-    found = estimates.lay_out(submission, reference, queries, settings)
-    if not submission.names:
-        return _Prepared(found, submission.warnings, None)
-    raise_first(found.faults)
-    failures = estimates.explain_failures(submission, queries, found)
-    if settings.only_submitted:
-        failures = [finding for finding in failures if finding.code != "missing_folder"]
-    advice = diagnose(submission, found, reference.cam_from_world[queries.images], settings)
-    warnings = [*found.warnings, *failures, *advice]
-    if not settings.align:
-        return _Prepared(found, warnings, None)
-    alignment = align_estimates(reference, queries, source, submission, found, settings)
-    moved = alignment.favoured.ref_from_source.move(found.cam_from_world)
-    return _Prepared(
-        replace(found, cam_from_world=moved), [*warnings, *alignment.warnings], alignment
-    )
+def _error_table(
+    queries: Queries, found: Estimates, truth: Poses, errors_px: Floats
+) -> pd.DataFrame:
+    position_error, rotation_error_deg = metrics.pose_errors(found.cam_from_world, truth)
+    statuses = {
+        "missing": found.missing,
+        "invalid": found.invalid,
+        "no_points": np.isnan(errors_px[:, 0]),
+        "unprojectable": np.isinf(errors_px[:, 0]),
+    }
+    columns = {
+        "name": queries.names,
+        "group": queries.labels,
+        "status": np.select(list(statuses.values()), list(statuses), "ok"),
+        "max_reproj_px": errors_px[:, 0],
+        "mean_reproj_px": errors_px[:, 1],
+        "position_error": position_error,
+        "rotation_error_deg": rotation_error_deg,
+    }
+    return pd.DataFrame(columns)
 
 
 def _measure_pixels(

@@ -9,7 +9,7 @@ import numpy as np
 from posebench_cli import rotations
 from posebench_cli.arrays import Bools
 from posebench_cli.findings import Finding, InputError
-from posebench_cli.formats import table
+from posebench_cli.formats import rows, table
 from posebench_cli.poses import Poses
 from posebench_cli.scene import Submission
 
@@ -21,7 +21,7 @@ def _has_unit_quaternion(numbers: list[float]) -> bool:
     return abs(math.hypot(*numbers[:4]) - 1) < 1e-4 or abs(math.hypot(*numbers[3:]) - 1) < 1e-4
 
 
-FORM = table.Form(
+FORM = rows.Form(
     "name qw qx qy qz tx ty tz",
     [
         ("qw", _QUATERNION + "?w"),
@@ -33,12 +33,12 @@ FORM = table.Form(
 
 
 def read(source: str, lines: Iterable[tuple[int, str]]) -> Submission:
-    rows = table.read(source, lines, FORM)
-    if not rows.names and not rows.faults:
+    found = table.read(source, lines, FORM)
+    if not found.names and not found.faults:
         raise InputError(f"{source}: holds no poses. Each line should be `{FORM.spelled}`")
-    numbers = np.array(rows.numbers).reshape(-1, 7)
+    numbers = np.array(found.numbers).reshape(-1, 7)
     return without_repeats(
-        Submission(source, rows.names, numbers, rows.lines, rows.layout, faults=rows.faults)
+        Submission(source, found.names, numbers, found.lines, found.layout, faults=found.faults)
     )
 
 
@@ -77,4 +77,4 @@ def _same_poses(a: Poses, b: Poses) -> Bools:
 
 
 def write(submission: Submission) -> str:
-    return table.write(submission.names, submission.poses().rows)
+    return rows.write(submission.names, submission.poses().rows)

@@ -25,10 +25,6 @@ class Design:
     parts: Ints
     """A statistic is taken in each part, and then averaged."""
 
-    @staticmethod
-    def one_sequence(count: int) -> Design:
-        return Design(*np.zeros((3, count), dtype=int))
-
     def __getitem__(self, rows: Ints | Bools) -> Design:
         return Design(self.sequences[rows], self.strata[rows], self.parts[rows])
 

@@ -8,6 +8,10 @@ from posebench_cli.stats.design import Design
 from posebench_cli.stats.replicates import Resampling
 
 
+def one_sequence(count):
+    return Design(*np.zeros((3, count), dtype=int))
+
+
 def video(rng, images, correlation):
     """A stationary Gaussian AR(1) series of unit variance."""
     shocks = rng.standard_normal(images) * np.sqrt(1 - correlation**2)
@@ -44,7 +48,7 @@ def coverage(statistic, images, correlation, accuracies, trials, binary=False):
 
 def rejections(statistic, images, correlation, accuracies, trials):
     """How often two methods are called different at 5 %. Half of their difficulty is shared."""
-    rng, design, called = np.random.default_rng(2), Design.one_sequence(images), 0
+    rng, design, called = np.random.default_rng(2), one_sequence(images), 0
     for trial in range(trials):
         shared = video(rng, images, correlation)
         a, b = (

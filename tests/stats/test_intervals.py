@@ -7,7 +7,7 @@ from scipy import stats
 from posebench_cli.stats import intervals
 from posebench_cli.stats.design import Design
 from posebench_cli.stats.replicates import Resampling
-from tests.simulations.intervals import coverage
+from tests.simulations.intervals import coverage, one_sequence
 
 errors = st.lists(st.floats(0, 3) | st.just(np.inf), min_size=1, max_size=40).map(np.array)
 
@@ -57,7 +57,7 @@ def test_an_interval_holds_its_estimate(values, scenes, statistic):
 
 
 def test_the_seed_decides_the_replicates(rng):
-    values, design = rng.random(50), Design.one_sequence(50)
+    values, design = rng.random(50), one_sequence(50)
     first, again, other = (
         intervals.area(values, design, Resampling(seed=seed)) for seed in (1, 1, 2)
     )

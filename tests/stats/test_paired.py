@@ -7,7 +7,7 @@ from scipy import stats
 from posebench_cli.stats import paired
 from posebench_cli.stats.design import Design
 from posebench_cli.stats.replicates import Resampling
-from tests.simulations.intervals import rejections
+from tests.simulations.intervals import one_sequence, rejections
 
 error = st.floats(0, 3) | st.just(np.inf)
 
@@ -35,7 +35,7 @@ def test_independent_images_get_mcnemars_exact_test(wins, losses):
     st.sampled_from([paired.shares, paired.areas, paired.medians]),
 )
 def test_a_difference_is_consistent(pairs, test):
-    (a, b), design = np.array(pairs).T, Design.one_sequence(len(pairs))
+    (a, b), design = np.array(pairs).T, one_sequence(len(pairs))
     found = test(a, b, design, Resampling(resamples=100))
     assert found.low <= found.value <= found.high
     assert 0 < found.p_value <= 1
