@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli import digest, estimates
-from posebench_cli.alignment import fitting
+from posebench_cli.alignment import covariances, fitting
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats
 from posebench_cli.diagnosis import diagnose
 from posebench_cli.estimates import Estimates
-from posebench_cli.findings import Finding, InputError, counted, raise_first
+from posebench_cli.findings import Finding, InputError, raise_first
 from posebench_cli.formats import inputs, point_list
 from posebench_cli.formats.inputs import PathLike, ReferenceLike, SubmissionLike
 from posebench_cli.matching import Matcher
@@ -86,18 +86,15 @@ def align_points(
     # In the order of the names, so that the order of the files does not move the resampling.
     matched = [(a.names[i], i, row) for row, i in enumerate(found.images.tolist()) if i >= 0]
     names, a_rows, b_rows = map(list, zip(*sorted(matched), strict=True))
-    pairs, warnings = Pairs(a.xyz[a_rows], b.xyz[b_rows]), list(found.warnings)
-    if a.covariances is not None and b.covariances is not None:
-        both = np.stack([a.covariances[a_rows], b.covariances[b_rows]], axis=1)
-        pairs = replace(pairs, covariances=both)
-    elif a.covariances is not None or b.covariances is not None:
-        message = "has no covariances, so those of the other file are not used"
-        warnings.append(Finding("one_sided", message, (a if a.covariances is None else b).source))
+    of_ref = None if a.covariances is None else a.covariances[a_rows]
+    of_source = None if b.covariances is None else b.covariances[b_rows]
+    pairs = Pairs(a.xyz[a_rows], b.xyz[b_rows])
+    pairs, warnings = covariances.attach(pairs, of_ref, of_source, settings.estimator, b.source)
     fits, doubts = fitting.fit_pairs(pairs, names, b.source, settings)
     fit = fitting.favoured(fits).ref_from_source
-    covariances = None if b.covariances is None else fit.linear @ b.covariances @ fit.linear.T
-    moved = replace(b, xyz=fit.apply(b.xyz), covariances=covariances)
-    return Alignment(fits, names, pairs, moved, settings, [*warnings, *doubts])
+    turned = None if b.covariances is None else fit.linear @ b.covariances @ fit.linear.T
+    moved = replace(b, xyz=fit.apply(b.xyz), covariances=turned)
+    return Alignment(fits, names, pairs, moved, settings, [*found.warnings, *warnings, *doubts])
 
 
 def align_estimates(
@@ -113,11 +110,14 @@ def align_estimates(
     images, names = queries.images[usable], [queries.names[row] for row in usable]
     pairs = Pairs.of_cameras(reference.cam_from_world[images], found.cam_from_world[usable])
     warnings: list[Finding] = []
-    wants_covariances = settings.estimator in ("heiv", "all") and len(usable)
-    if wants_covariances and reference.structure and inputs.is_model(source):
+    if len(usable) and settings.estimator in ("heiv", "all"):
         submitted_names = [submission.names[row] for row in found.rows[usable]]
-        covariances = _model_covariances(reference, images, source, submitted_names, settings)
-        pairs, warnings = _with_covariances(pairs, covariances, submission.source)
+        of_source = _own_covariances(source, submitted_names, settings)
+        if of_source is not None or settings.estimator == "heiv":
+            of_ref = floors.centre_covariances(reference, images, settings)
+            pairs, warnings = covariances.attach(
+                pairs, of_ref, of_source, settings.estimator, submission.source
+            )
     fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings)
     poses = submission.poses(convention_words(settings.convention))
     moved = fitting.favoured(fits).ref_from_source.move(poses)
@@ -125,34 +125,16 @@ def align_estimates(
     return Alignment(fits, names, pairs, aligned, settings, [*warnings, *doubts])
 
 
-def _model_covariances(
-    reference: Reference, images: Ints, source: SubmissionLike, names: list[str], settings: Settings
-) -> Floats:
-    """(n, 2, 3, 3) of the camera centres; NaN where a model cannot tell."""
-    assert not isinstance(source, Submission)
+def _own_covariances(source: SubmissionLike, names: list[str], settings: Settings) -> Floats | None:
+    """Of the camera centres, if the submission is a whole model."""
+    if isinstance(source, Submission) or not inputs.is_model(source):
+        return None
     try:
-        other = inputs.read_reference(source)
-        image_of_name = {name: image for image, name in enumerate(other.names)}
-        theirs = floors.centre_covariances(
-            other, np.array([image_of_name[n] for n in names]), settings
-        )
+        model = inputs.read_reference(source)
     except InputError:
         if settings.estimator == "heiv":
             raise
-        # As a submission, a model needs nothing but its poses.
-        return np.full((len(images), 2, 3, 3), np.nan)
-    return np.stack([floors.centre_covariances(reference, images, settings), theirs], axis=1)
-
-
-def _with_covariances(
-    pairs: Pairs, covariances: Floats, source: str
-) -> tuple[Pairs, list[Finding]]:
-    traces = np.trace(covariances, axis1=-2, axis2=-1)
-    unknown = np.isnan(traces)
-    lacking = int(unknown.any(axis=1).sum())
-    if 2 * lacking > len(pairs):
-        return pairs, []
-    widest = np.nanmax(traces, axis=0)[:, None, None] * np.eye(3)
-    filled = replace(pairs, covariances=np.where(unknown[..., None, None], widest, covariances))
-    message = f"{counted(lacking, 'camera')} without a covariance got the least weight in the fit"
-    return filled, [Finding("no_covariance", message, source)] if lacking else []
+        return None  # As a submission, a model needs nothing but its poses.
+    image_of_name = {name: image for image, name in enumerate(model.names)}
+    images = np.array([image_of_name[name] for name in names])
+    return floors.centre_covariances(model, images, settings)

@@ -112,6 +112,43 @@ def test_input_that_fixes_no_transform(xyz, estimator, cause):
         align_points(points(xyz), points(xyz), settings=Settings(estimator=estimator))
 
 
+def test_heiv_takes_a_side_without_covariances_as_exact_on_request(rng):
+    before, rotation, _, after = simulation.stereo_scene(rng)
+    surveyed, measured = points(before), points(*simulation.triangulate(after, rng))
+    default, heiv = (
+        align_points(surveyed, measured, settings=Settings(align="rigid", estimator=name))
+        for name in ("auto", "heiv")
+    )
+    assert (default.favoured.estimator, default.warnings[0].code) == ("svd", "one_sided")
+    assert_allclose(heiv.favoured.ref_from_source.linear, rotation.as_matrix(), atol=0.002)
+    assert_allclose(heiv.favoured.corrected, before, atol=1e-5)
+
+
+def test_two_models_weigh_their_cameras_by_their_own_observations(rng, tmp_path):
+    model, _ = support.small_model(rng, images=12)
+    reference = support.saved(model, tmp_path / "a")
+    for keypoint in range(35):
+        model.delete_observation(1, keypoint)
+    model.transform(support.in_another_frame({})[1])
+    result = align(
+        reference, support.saved(model, tmp_path / "b"), settings=Settings(estimator="heiv")
+    )
+    of_ref, of_source = result.pairs.covariances.trace(axis1=2, axis2=3).T
+    # Tracks that are one shorter leave the residuals a little less freedom.
+    assert_allclose(of_source[1:], 2.5**2 * of_ref[1:], rtol=0.02)
+    assert (of_source.argmax(), codes(result.warnings)) == (0, ["no_covariance"])
+
+
+def test_all_leaves_heiv_out_for_a_model_of_poses_alone(rng, tmp_path):
+    model, _ = support.small_model(rng, images=12)
+    reference, poses_alone = (support.saved(model, tmp_path / name) for name in "ab")
+    (poses_alone / "cameras.bin").unlink()
+    result = align(reference, poses_alone, settings=Settings(estimator="all"))
+    assert [fit.estimator for fit in result.fits] == ["svd", "pose"]
+    with pytest.raises(InputError, match="cameras"):
+        align(reference, poses_alone, settings=Settings(estimator="heiv"))
+
+
 def test_few_pairs_get_a_fit_without_error_bars():
     result = align_points(points(2 * np.eye(3)), points(np.eye(3)))
     assert (result.favoured.ref_from_source.scale, result.favoured.covariance) == (

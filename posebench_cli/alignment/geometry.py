@@ -45,8 +45,8 @@ def _obstacle(pairs: Pairs, estimator: str, rigid: bool) -> str:
         return "`pose` needs orientations, which points lack" if pairs.turns is None else ""
     if estimator == "heiv" and pairs.covariances is None:
         return (
-            "`heiv` needs covariances on both sides: point lists with `cxx cxy cxz cyy cyz czz`, "
-            "or two models with measured observations"
+            "`heiv` needs covariances: point lists with `cxx cxy cxz cyy cyz czz`, "
+            "or models with measured observations"
         )
     collinear = "the positions are collinear, which leaves the roll about their line free"
     if pairs.turns is not None:

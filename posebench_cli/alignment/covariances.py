@@ -1,0 +1,44 @@
+"""Give pairs the covariances that their inputs know."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import Finding, counted
+
+_NEGLIGIBLE = 1e-8
+
+
+def attach(
+    pairs: Pairs, of_ref: Floats | None, of_source: Floats | None, estimator: str, source: str
+) -> tuple[Pairs, list[Finding]]:
+    """Each side's are (n, 3, 3), with NaN where a position has none."""
+    sides = [
+        None if x is None or np.isnan(x[:, 0, 0]).mean() > 0.5 else x for x in (of_ref, of_source)
+    ]
+    known = [side for side in sides if side is not None]
+    if not known:
+        return pairs, []
+    if len(known) == 1 and estimator != "heiv":
+        message = (
+            "only one input has covariances. --estimator heiv uses them, taking the other as exact"
+        )
+        return pairs, [Finding("one_sided", message, source)]
+
+    filled, findings = [], []
+    sizes = [xyz.var(axis=0).sum() + 1e-100 for xyz in (pairs.ref, pairs.source)]
+    for side, size, other_size in zip(sides, sizes, sizes[::-1], strict=True):
+        if side is None:
+            exact = _NEGLIGIBLE * np.nanmin(known[0].trace(axis1=1, axis2=2)) * size / other_size
+            filled.append(np.tile(exact * np.eye(3), (len(pairs), 1, 1)))
+            message = "only one input has covariances, so the other is taken as exact"
+            findings.append(Finding("one_sided", message, source))
+            continue
+        traces = side.trace(axis1=1, axis2=2)
+        filled.append(np.where(np.isnan(side), np.nanmax(traces) * np.eye(3), side))
+        if lacking := int(np.isnan(traces).sum()):
+            message = f"{counted(lacking, 'camera')} without a covariance got the least weight"
+            findings.append(Finding("no_covariance", message, source))
+    return replace(pairs, covariances=np.stack(filled, axis=1)), findings
