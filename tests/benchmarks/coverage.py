@@ -30,6 +30,10 @@ def of_intervals():
             *(f"{covered:.1f} ({width:.1f})" for covered, width in shares),
             *(f"{100 * intervals.coverage(kind, *series)[0]:.1f}" for kind in ("area", "median")),
         )
+    row("Independent images", "Taken as dependent at 70 %", "at 98 %")
+    for images in (98, 1000):
+        rates = (intervals.false_dependence(images, x, TRIALS) for x in (0.7, 0.98))
+        row(images, *(f"{100 * rate:.1f}" for rate in rates))
     row("Images", "Correlation", "Accuracies", "Called different: accuracy", "AUC", "Median")
     for images, correlation in ((98, 0), (1000, 0.9), (1000, 0.97)):
         for accuracies in ((0.7, 0.7), (0.7, 0.85)):

@@ -46,6 +46,13 @@ def coverage(statistic, images, correlation, accuracies, trials, binary=False):
     return np.mean(found, axis=0)
 
 
+def false_dependence(images, accuracy, trials):
+    """How often independent images get an effective n below their number."""
+    rng, design = np.random.default_rng(3), one_sequence(images)
+    samples = (scores(video(rng, images, 0), accuracy) for _ in range(trials))
+    return np.mean([intervals.share(x, design, Resampling()).effective_n < images for x in samples])
+
+
 def rejections(statistic, images, correlation, accuracies, trials):
     """How often two methods are called different at 5 %. Half of their difficulty is shared."""
     rng, design, called = np.random.default_rng(2), one_sequence(images), 0
