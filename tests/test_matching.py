@@ -77,6 +77,6 @@ def test_a_hundred_thousand_names_with_one_basename():
 
 
 def test_the_basenames_of_a_real_rig_are_ambiguous(real):
+    names = evaluate(real / "colmap/t265/ref", real / "kapture/t265").images["name"]
     with pytest.raises(InputError, match="ambiguous"):
-        names = evaluate(real / "colmap/t265/ref", real / "kapture/t265").images["name"]
         evaluate(real / "colmap/t265/ref", {name.split("/")[-1]: IDENTITY for name in names})
