@@ -56,8 +56,8 @@ def reference_uncertainty(
     )
     groups, records = of_scenes({"": chosen}), []
     for radius in table.columns.drop(["status", "noise_px", "num_inliers"]):
+        values = table[radius].to_numpy(float)
         for group in groups.rows:
-            values = table[radius].to_numpy(float)
             rows, _ = groups.sample(group, values)
             if len(rows):
                 quantiles = np.quantile(values[rows], list(QUANTILES.values()))

@@ -15,7 +15,7 @@ from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, MAX_RESAMPLES, Settings
 from posebench_cli.stats import paired
 from posebench_cli.stats.replicates import Resampling
-from posebench_cli.summary import Metric, metric_named, metrics_for
+from posebench_cli.summary import Metric, metric_named
 
 MAX_METHODS = 50
 _TESTS = {"share": paired.shares, "area": paired.areas, "median": paired.medians}
@@ -92,8 +92,7 @@ def compare(
     wanted = metric_named(rank_by, settings, "--rank-by") if rank_by else None
     results = evaluate_each(reference, submissions, queries, settings, runner)
     first = next(iter(results.values()))
-    present = set(first.summary["metric"])
-    metrics = [m for m in metrics_for(settings) if m.name in present and m.judges_methods]
+    metrics = [metric for metric in first.metrics if metric.judges_methods]
     ranking = wanted or next((m for m in metrics if m.kind == "area"), metrics[0])
     if ranking.name not in {metric.name for metric in metrics}:
         raise InputError(" ".join([f"--rank-by cannot use {ranking.name} here.", *first.notes]))

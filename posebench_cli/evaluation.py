@@ -20,7 +20,8 @@ from posebench_cli.queries import ALL, MEAN, QueriesLike, labelled_lists
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scene import Submission
 from posebench_cli.settings import DEFAULTS, Settings
-from posebench_cli.summary import summarise
+from posebench_cli.summary import Metric, metrics_for, summarise
+from posebench_cli.uncertainty.floors import reasons_for_no_floor
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,18 @@ class Evaluation:
         if rows.empty:
             raise KeyError(f"the summary has no {metric} for the group {group!r}")
         return float(rows["value"].iloc[0])
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those that the summary has."""
+        present = set(self.summary["metric"])
+        return [metric for metric in metrics_for(self.settings) if metric.name in present]
+
+    @property
+    def qualified_names(self) -> list[str]:
+        """Scenes share their images' names, so with `{scene}` each starts with its group."""
+        names = self.images["name"]
+        return (self.images["group"] + ":" + names if MEAN in self.groups.rows else names).tolist()
 
     @property
     def floor_quantiles_px(self) -> tuple[float, ...]:
@@ -162,9 +175,6 @@ def _notes(images: pd.DataFrame, why_no_points: str) -> list[str]:
         notes.append(f"No pixel metrics: {why_no_points}.")
     elif pointless:
         notes.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
-    if "floor_status" in images:
-        reasons = images["floor_status"][images["floor_px"].isna()].value_counts().sort_index()
-        if len(reasons):
-            listed = ", ".join(f"{count:,} {status}" for status, count in reasons.items())
-            notes.append(f"The floor metrics leave out images without a floor: {listed}.")
+    if reasons := reasons_for_no_floor(images.get("floor_status", ())):
+        notes.append(f"The floor metrics leave out images without a floor: {reasons}.")
     return notes

@@ -54,21 +54,19 @@ def measure_scene(scene: PreparedScene, settings: Settings, runner: Runner) -> M
     )
     views, errors_px = _measure_pixels(reference, queries, found, settings, runner)
     fingerprints = [*queries.names, *views["fingerprint"].tolist()]
+    shared = views[["num_points", "point_source", "median_depth"]]
     if settings.uncertainty:
         floor_table, _ = floors.measure(
             reference, queries.images, settings, subsamples=True, runner=runner
         )
         fingerprints.append(digest.of_rounded(floor_table.pop("noise_px").to_numpy(float)))
         floor_table = floor_table.drop(columns="num_inliers")
+        shared = shared.join(floor_table.rename(columns={"status": "floor_status"}))
 
     methods = {}
     for (label, method), errors in zip(scene.methods.items(), errors_px, strict=True):
-        images = _error_table(queries, method.found, truth, errors)
-        images = images.join(views[["num_points", "point_source", "median_depth"]])
-        if settings.uncertainty:
-            images = images.join(floor_table.rename(columns={"status": "floor_status"}))
         methods[label] = MeasuredMethod(
-            images,
+            _error_table(queries, method.found, truth, errors).join(shared),
             method.found.extra,
             method.warnings,
             method.alignment,

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -44,7 +45,7 @@ class Queries:
         names = [name for name, keep in zip(self.names, kept, strict=True) if keep]
         return replace(self, images=self.images[kept], names=names, groups=groups)
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         """Each query's group; `a+b` where it is in both."""
         labels = [""] * len(self.names)

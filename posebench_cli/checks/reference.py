@@ -7,7 +7,7 @@ from posebench_cli.findings import Finding, counted
 from posebench_cli.poses import to_camera
 from posebench_cli.running import Runner
 from posebench_cli.scene import Reference
-from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS
+from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS, too_few_points
 
 _ABSURD_FACTOR = 200
 
@@ -36,7 +36,7 @@ def observations(reference: Reference, images: Ints, runner: Runner) -> list[Fin
         image = int(images[position])
         camera, measured = structure.cameras[image], structure.observations.measured(image)
         rows = measured[0] if measured else structure.observations.point_rows(image)
-        if np.count_nonzero(np.diff(np.sort(rows), prepend=-1)) < MIN_POINTS:
+        if too_few_points(rows):
             sparse.append(image)
         if camera and measured and len(rows):
             xyz_cam = to_camera(reference.cam_from_world.matrices[image], structure.xyz[rows])

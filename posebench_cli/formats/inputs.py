@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from posebench_cli.findings import InputError
 from posebench_cli.formats import cambridge, files, in_memory, kapture, nvm, pose_list, query_list
@@ -25,16 +25,11 @@ def read_reference(source: ReferenceLike) -> Reference:
     if isinstance(source, Mapping):
         return in_memory.read(source).as_reference()
     path = Path(source)
-    if _is_folder(path):
-        reader = kapture if kapture.recognises(path) else colmap
-        lists = [query_list.read(file, file.stem) for file in _query_files(path)]
-        return replace(reader.read_reference(path), query_lists=lists)
-    head = _head(path)
-    if nvm.recognises(head):
-        return nvm.read_reference(path)
-    if colmap.recognises(path, head):
-        return colmap.read_reference(path)
-    return _read_list(path).as_reference()
+    reader = _model_reader(path)
+    if reader is None:
+        return _read_list(path).as_reference()
+    lists = [query_list.read(file, file.stem) for file in _query_files(path)]
+    return replace(reader.read_reference(path), query_lists=lists)
 
 
 def read_submission(source: SubmissionLike) -> Submission:
@@ -43,22 +38,13 @@ def read_submission(source: SubmissionLike) -> Submission:
     if isinstance(source, Mapping):
         return in_memory.read(source)
     path = Path(source)
-    if _is_folder(path):
-        return (kapture if kapture.recognises(path) else colmap).read_submission(path)
-    head = _head(path)
-    if nvm.recognises(head):
-        return nvm.read_submission(path)
-    if colmap.recognises(path, head):
-        return colmap.read_submission(path)
-    return _read_list(path)
+    reader = _model_reader(path)
+    return reader.read_submission(path) if reader else _read_list(path)
 
 
 def is_model(source: object) -> bool:
     """Whether an input may come with points and observations of its own."""
-    if not isinstance(source, str | os.PathLike):
-        return False
-    path = Path(source)
-    return _is_folder(path) or nvm.recognises(head := _head(path)) or colmap.recognises(path, head)
+    return isinstance(source, str | os.PathLike) and _model_reader(Path(source)) is not None
 
 
 def files_behind(path: Path) -> list[Path]:
@@ -66,6 +52,21 @@ def files_behind(path: Path) -> list[Path]:
     if _is_folder(path):
         return [*colmap.input_files(path), *kapture.input_files(path), *_query_files(path)]
     return [path, *(colmap.input_files(path.parent) if path.stem in colmap.STEMS else ())]
+
+
+class _ModelReader(Protocol):
+    def read_reference(self, path: Path, /) -> Reference: ...
+    def read_submission(self, path: Path, /) -> Submission: ...
+
+
+def _model_reader(path: Path) -> _ModelReader | None:
+    """The module for a model's format, or None for a list."""
+    if _is_folder(path):
+        return kapture if kapture.recognises(path) else colmap
+    head = _head(path)
+    if nvm.recognises(head):
+        return nvm
+    return colmap if colmap.recognises(path, head) else None
 
 
 def _is_folder(path: Path) -> bool:
@@ -79,6 +80,7 @@ def _head(path: Path) -> bytes:
 
 
 def _query_files(folder: Path) -> list[Path]:
+    """None beside a model that is given as a single file."""
     return sorted(folder.glob("queries/[!.]*.[tT][xX][tT]"))
 
 

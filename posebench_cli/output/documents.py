@@ -16,7 +16,6 @@ from posebench_cli.comparison import Comparison
 from posebench_cli.evaluation import Evaluation
 from posebench_cli.findings import Finding
 from posebench_cli.output import remarks
-from posebench_cli.queries import MEAN
 from posebench_cli.settings import spell_threshold
 
 SCHEMA = 1
@@ -37,8 +36,7 @@ def evaluation(result: Evaluation, summary_only: bool = False) -> Document:
 
 
 def comparison(result: Comparison, summary_only: bool = False) -> Document:
-    images, scenes = result.leader.images, MEAN in result.leader.groups.rows
-    names = (images["group"] + ":" + images["name"] if scenes else images["name"]).to_numpy()
+    names = np.array(result.leader.qualified_names, dtype=object)
     disagreements = [
         {
             "a": d.a,
@@ -116,9 +114,8 @@ def corrected_point_rows(result: Alignment) -> pd.DataFrame:
 
 
 def parameter_rows(result: Alignment) -> pd.DataFrame:
-    return pd.DataFrame(
-        [{"estimator": fit.estimator} | row for fit in result.fits for row in _parameters(fit)]
-    )
+    tables = {fit.estimator: _parameters(fit) for fit in result.fits}
+    return pd.concat(tables, names=["estimator"]).reset_index(level=0)
 
 
 def without_names(findings: Sequence[Finding], summary_only: bool) -> Sequence[Finding]:
@@ -185,12 +182,12 @@ def _fit(fit: Fit) -> Document:
     }
 
 
-def _parameters(fit: Fit) -> list[Document]:
+def _parameters(fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame({"parameter": PARAMETERS[: len(fit.parameters)], "value": fit.parameters})
     table[["low", "high"]] = np.nan if fit.intervals is None else fit.intervals
     table["bias"] = np.nan if fit.bias is None else fit.bias
     table["standard_error"] = np.nan if fit.covariance is None else np.sqrt(np.diag(fit.covariance))
-    return [{str(key): value for key, value in row.items()} for row in table.to_dict("records")]
+    return table
 
 
 def _points(fit: Fit) -> list[Document]:

@@ -9,7 +9,7 @@ import pandas as pd
 from posebench_cli.evaluation import Evaluation
 from posebench_cli.output.text import significant
 from posebench_cli.queries import ALL
-from posebench_cli.summary import Metric, metrics_for
+from posebench_cli.summary import Metric
 
 Mark = Literal["", "best", "tied"]
 _Record = Mapping[Any, Any]
@@ -48,9 +48,7 @@ def build(
 ) -> Grid:
     """With `pairs` there is a row for each group and method, and the best are marked."""
     first = next(iter(results.values()))
-    present = set(first.summary["metric"])
-    metrics = [m for m in metrics_for(first.settings) if m.name in present]
-    metrics = [metric for metric in metrics if metric.name in only] or metrics
+    metrics = [metric for metric in first.metrics if metric.name in only] or first.metrics
     records: dict[tuple[str, str], dict[str, _Record]] = {}
     for label, result in results.items():
         for record in result.summary.to_dict("records"):

@@ -13,7 +13,7 @@ from posebench_cli.findings import a_few, counted
 from posebench_cli.output import text
 from posebench_cli.output.text import significant
 from posebench_cli.queries import ALL
-from posebench_cli.uncertainty.floors import RADII
+from posebench_cli.uncertainty.floors import RADII, reasons_for_no_floor
 
 _WORST_IMAGES = 5
 
@@ -36,8 +36,7 @@ def uncertainty(result: ReferenceUncertainty, summary_only: bool = False) -> str
         .nlargest(_WORST_IMAGES, "floor_px")
         .to_dict("records")
     ]
-    statuses = result.images["status"].value_counts().drop("ok", errors="ignore").sort_index()
-    reasons = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    reasons = reasons_for_no_floor(result.images["status"])
     counts = f"{counted(len(result.images), 'image')} ({result.query_origin}): "
     counts += f"{result.counts['no_floor']:,} without a floor" + (
         f" ({reasons})." if reasons else "."

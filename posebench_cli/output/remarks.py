@@ -8,7 +8,7 @@ from posebench_cli.evaluation import Evaluation
 from posebench_cli.findings import counted
 from posebench_cli.output.grid import spell
 from posebench_cli.output.text import percent, significant
-from posebench_cli.queries import ALL, MEAN
+from posebench_cli.queries import ALL
 from posebench_cli.settings import spell_threshold
 from posebench_cli.summary import metric_named
 
@@ -38,12 +38,10 @@ def legend(result: Evaluation) -> str:
 
 def disagreements(comparison: Comparison, with_names: bool) -> list[str]:
     """The leader against each other method; the JSON has every pair."""
-    leader, names = next(iter(comparison.evaluations)), comparison.leader.images["name"]
-    if MEAN in comparison.leader.groups.rows:
-        names = comparison.leader.images["group"] + ":" + names
+    leader, names = next(iter(comparison.evaluations)), comparison.leader.qualified_names
 
     def solved(label: str, rows: list[int]) -> str:
-        example = f" (first {names.iloc[rows[0]]})" if rows and with_names else ""
+        example = f" (first {names[rows[0]]})" if rows and with_names else ""
         return f"{label} alone solves {len(rows):,}{example}"
 
     lines = []

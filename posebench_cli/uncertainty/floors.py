@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,12 @@ def measure(
     extra = [name for names in SUBSAMPLE_COLUMNS.values() for name in names] if subsamples else []
     table = pd.DataFrame(rows, columns=["status", *RADII, "noise_px", "num_inliers", *extra])
     return table.astype({"num_inliers": "Int64"}), covariances
+
+
+def reasons_for_no_floor(statuses: Iterable[str]) -> str:
+    """As in `2 degenerate, 1 no_observations`; empty if every image has a floor."""
+    counts = Counter(status for status in statuses if status != "ok")
+    return ", ".join(f"{counts[status]:,} {status}" for status in sorted(counts))
 
 
 def centre_covariances(reference: Reference, images: Ints, settings: Settings) -> Floats:

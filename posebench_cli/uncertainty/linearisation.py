@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.cameras import Camera
 from posebench_cli.poses import to_camera
 from posebench_cli.scene import Reference
@@ -77,7 +77,7 @@ def linearise(reference: Reference, image: int, fixed_points: bool) -> Problem:
     tracks = structure.track_lengths[rows[inliers]]
     spent = 0 if fixed_points else (3 / tracks[tracks > 1]).sum()
     dof = float(2 * len(tracks) - spent - 6)
-    if dof < 4 or np.count_nonzero(np.diff(np.sort(rows[inliers]))) + 1 < MIN_POINTS:
+    if dof < 4 or too_few_points(rows[inliers]):
         raise NoFloorError("too_few_observations")
 
     step_from_whitened = _whitening(jacobian.compress(inliers, axis=-1).reshape(6, -1))
@@ -89,6 +89,11 @@ def linearise(reference: Reference, image: int, fixed_points: bool) -> Problem:
     if refitted < _EXACT_PX or typical > max(INCONSISTENT_PX, 3 * refitted):
         raise NoFloorError("inconsistent_pose" if typical > 0.5 else "exact_observations")
     return Problem(jacobian, basis.reshape(6, 2, -1), residuals, step_from_whitened, dof)
+
+
+def too_few_points(rows: Ints) -> bool:
+    """A point that an image observes twice counts once."""
+    return bool(np.count_nonzero(np.diff(np.sort(rows), prepend=-1)) < MIN_POINTS)
 
 
 def _pose_jacobian(camera: Camera, xyz_cam: Floats, pixels: Floats, rotation: Floats) -> Floats:
