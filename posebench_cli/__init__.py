@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from posebench_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from posebench_cli.aligning import Alignment, align, align_points
-    from posebench_cli.assessment import ReferenceUncertainty, reference_uncertainty
-    from posebench_cli.checking import CheckResult, check
-    from posebench_cli.comparison import Comparison, compare
-    from posebench_cli.evaluation import Evaluation, evaluate
+    from posebench_cli.api.alignment import Alignment, align, align_points
+    from posebench_cli.api.checking import CheckResult, check
+    from posebench_cli.api.comparison import Comparison, compare
+    from posebench_cli.api.evaluation import Evaluation, evaluate
+    from posebench_cli.api.reading import read_reference, read_submission
+    from posebench_cli.api.uncertainty import ReferenceUncertainty, reference_uncertainty
     from posebench_cli.findings import Finding, InputError
-    from posebench_cli.formats.inputs import read_reference, read_submission
+    from posebench_cli.records.lists import PointSet
     from posebench_cli.running import Runner
-    from posebench_cli.scene import PointSet
     from posebench_cli.settings import Settings
 
 __all__ = [
@@ -42,13 +42,13 @@ _HOMES = (
     "findings",
     "settings",
     "running",
-    "scene",
-    "formats.inputs",
-    "aligning",
-    "assessment",
-    "checking",
-    "evaluation",
-    "comparison",
+    "records.lists",
+    "api.reading",
+    "api.alignment",
+    "api.uncertainty",
+    "api.checking",
+    "api.evaluation",
+    "api.comparison",
 )
 
 

@@ -82,7 +82,7 @@ def test_ranking_by_an_error_puts_the_least_first():
 
 
 def test_the_reference_is_read_once(monkeypatch):
-    reads, read = [], colmap.read_reference
-    monkeypatch.setattr(colmap, "read_reference", lambda path: reads.append(path) or read(path))
+    reads, read = [], colmap.read
+    monkeypatch.setattr(colmap, "read", lambda path: reads.append(path) or read(path))
     compare(REF, files("rough", "rival", "precise"))
     assert reads == [REF]

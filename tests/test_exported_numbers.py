@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from posebench_cli import InputError, Settings, compare, evaluate, reference_uncertainty
-from posebench_cli.output import plots
+from posebench_cli.output.plots import paper
 from tests.support import IDENTITY, SAMPLE, document, posebench
 
 
@@ -34,7 +34,7 @@ def test_a_clear_lead_survives_the_correction_for_many_methods():
 
 def test_the_plots_band_is_wilsons_interval():
     distances = np.geomspace(0.01, 10, 80)
-    axes = plots.accuracy({"ours": evaluate(shifted([0] * 80), shifted(distances))}).axes[0]
+    axes = paper.accuracy({"ours": evaluate(shifted([0] * 80), shifted(distances))}).axes[0]
     outline = axes.collections[0].get_paths()[0].vertices
     for threshold in np.unique(outline[:, 0])[10:-10]:
         band = outline[outline[:, 0] == threshold, 1]

@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from posebench_cli import InputError, evaluate
-from posebench_cli.matching import Matcher
-from posebench_cli.scene import QueryList
+from posebench_cli.matching.by_name import Matcher
+from posebench_cli.records.lists import QueryList
 from tests.support import IDENTITY, codes
 
 IMAGES = ["seq-01/a.png", "seq-01/é.png", "seq-01/same.png", "seq-03/same.png", "top.png"]

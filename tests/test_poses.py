@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import rotations
-from posebench_cli.poses import Poses, Similarity, to_camera
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Poses, Similarity, to_camera
 
 vectors = st.lists(st.floats(-3, 3), min_size=3, max_size=3).map(np.array)
 turns = st.builds(lambda v, power: v * 10.0**power, vectors, st.sampled_from([0, 0, -4, -9]))

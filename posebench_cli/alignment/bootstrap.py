@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posebench_cli import rotations
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs, times
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.poses import Similarity
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Similarity
 from posebench_cli.stats import dependence
 from posebench_cli.stats.distributions import pooled_dof, student_scales
 from posebench_cli.stats.replicates import Resampling

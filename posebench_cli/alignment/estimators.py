@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posebench_cli import rotations
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
-from posebench_cli.poses import Similarity
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Similarity
 
 _TINY = 1e-100
 

@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from posebench_cli import rotations
 from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Finding, counted
-from posebench_cli.names import sequence_ids
-from posebench_cli.poses import Similarity, spread
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Similarity, spread
+from posebench_cli.records.names import sequence_ids
 from posebench_cli.settings import Settings
 from posebench_cli.stats.distributions import gaussian_radius
 from posebench_cli.stats.replicates import Resampling

@@ -5,7 +5,7 @@ import numpy as np
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Bools, Floats
-from posebench_cli.poses import Similarity, spread
+from posebench_cli.geometry.poses import Similarity, spread
 
 _HYPOTHESES, _JUDGES, _ROUNDS = 300, 500, 6
 # A pair is gross if it stands out by the first factor and its error matters, or by the second.

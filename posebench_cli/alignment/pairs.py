@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posebench_cli import rotations
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.poses import Poses, Similarity
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Poses, Similarity
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from posebench_cli import conventions
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.findings import Finding, counted
-from posebench_cli.poses import spread
-from posebench_cli.scene import Submission
+from posebench_cli.geometry.poses import spread
+from posebench_cli.records import conventions
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings, convention_words
 
 _UNIT_TOLERANCE = 0.01
 _MAX_DECIMALS = 12
 
 
-def quaternion_lengths(submission: Submission, settings: Settings) -> list[Finding]:
+def quaternion_lengths(submission: PoseSet, settings: Settings) -> list[Finding]:
     numbers, valid = _in_order(submission, settings)
     off = _is_off_unit(numbers[:, :4]) & valid
     message = f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
@@ -24,7 +24,7 @@ def quaternion_lengths(submission: Submission, settings: Settings) -> list[Findi
     return submission.finding("quaternion_length", message, np.flatnonzero(off))
 
 
-def digits(submission: Submission, settings: Settings) -> list[Finding]:
+def digits(submission: PoseSet, settings: Settings) -> list[Finding]:
     """Rounding a quaternion swings the camera about the origin, however far away that is."""
     numbers, valid = _in_order(submission, settings)
     numbers = numbers[valid]
@@ -40,7 +40,14 @@ def digits(submission: Submission, settings: Settings) -> list[Finding]:
     on_grid = exact and np.abs(numbers[:, 4:]).max() < 1e4
     shift = turn_rad * lever + (0 if on_grid else steps[4:].max() / 2)
     position, degrees = np.min(settings.pose_thresholds, axis=0)
-    size = spread(submission.poses(words, np.flatnonzero(valid)).centres) or np.inf
+    size = (
+        spread(
+            submission.read_as(convention_words(settings.convention))
+            .poses_at(np.flatnonzero(valid))
+            .centres
+        )
+        or np.inf
+    )
     if shift < min(position / 10, size / 100) and np.degrees(turn_rad) < degrees / 10:
         return []
     message = (
@@ -50,11 +57,11 @@ def digits(submission: Submission, settings: Settings) -> list[Finding]:
     return [Finding("digits", message, submission.source)]
 
 
-def _in_order(submission: Submission, settings: Settings) -> tuple[Floats, Bools]:
+def _in_order(submission: PoseSet, settings: Settings) -> tuple[Floats, Bools]:
     """The numbers as `qw qx qy qz tx ty tz`, not normalised, and which rows are valid."""
     words = convention_words(settings.convention)
     layout = conventions.reorder(submission.layout, submission.convention | words)
-    return submission.numbers[:, layout], submission.poses(words).valid
+    return submission.numbers[:, layout], submission.read_as(words).cam_from_world.valid
 
 
 def _is_off_unit(quaternions: Floats) -> Bools:

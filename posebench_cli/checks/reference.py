@@ -4,15 +4,15 @@ import numpy as np
 
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Finding, counted
-from posebench_cli.poses import to_camera
+from posebench_cli.geometry.poses import to_camera
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import Runner
-from posebench_cli.scene import Reference
 from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS, too_few_points
 
 _ABSURD_FACTOR = 200
 
 
-def far_poses(reference: Reference) -> list[Finding]:
+def far_poses(reference: PoseSet) -> list[Finding]:
     valid = np.flatnonzero(reference.cam_from_world.valid)
     if len(valid) < 3:
         return []
@@ -27,14 +27,14 @@ def far_poses(reference: Reference) -> list[Finding]:
     return _about(reference, far.tolist(), "far_pose", message)
 
 
-def observations(reference: Reference, images: Ints, runner: Runner) -> list[Finding]:
+def observations(reference: PoseSet, images: Ints, runner: Runner) -> list[Finding]:
     structure = reference.structure
-    if structure is None:
+    if not structure:
         return []
     sparse, disagreeing = [], []
     for position in runner.progress(range(len(images)), "checking"):
         image = int(images[position])
-        camera, measured = structure.cameras[image], structure.observations.measured(image)
+        camera, measured = reference.camera(image), structure.observations.measured(image)
         rows = measured[0] if measured else structure.observations.point_rows(image)
         if too_few_points(rows):
             sparse.append(image)
@@ -55,6 +55,6 @@ def observations(reference: Reference, images: Ints, runner: Runner) -> list[Fin
     ]
 
 
-def _about(reference: Reference, images: list[int], code: str, message: str) -> list[Finding]:
+def _about(reference: PoseSet, images: list[int], code: str, message: str) -> list[Finding]:
     names = tuple(reference.names[image] for image in images)
     return [Finding(code, message, reference.source, examples=names)] if names else []

@@ -55,11 +55,12 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
     """
     if point_pairs and (given["queries"] or given["convention"]):
         raise click.UsageError("--queries and --convention are for cameras, not --point-pairs")
-    from posebench_cli.aligning import align, align_points
+    from posebench_cli.api.alignment import align, align_points
     from posebench_cli.cli import paths
     from posebench_cli.formats import point_list, pose_list
-    from posebench_cli.output import documents, exports, listings
-    from posebench_cli.scene import PointSet
+    from posebench_cli.output import documents, exports
+    from posebench_cli.output.tables import listings
+    from posebench_cli.records.lists import PointSet
 
     settings, queries = options.settings_from(given), paths.labelled(given["queries"])
     outputs = {name: given[name] for name in ("output", "csv", "summary_csv", "json", "plot")}
@@ -73,9 +74,9 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
     moved = result.aligned
 
     def plot() -> bytes:
-        from posebench_cli.output import figures, plots
+        from posebench_cli.output.plots import figures, paper
 
-        return figures.to_bytes(partial(plots.alignment, result), destinations.plot_format)
+        return figures.to_bytes(partial(paper.alignment, result), destinations.plot_format)
 
     destinations.write(
         lambda: listings.alignment(result),

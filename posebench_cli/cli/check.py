@@ -25,9 +25,10 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     """
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
-    from posebench_cli.checking import check
+    from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
-    from posebench_cli.output import documents, exports, listings
+    from posebench_cli.output import documents, exports
+    from posebench_cli.output.tables import listings
 
     settings, queries = options.settings_from(given), paths.labelled(given["queries"])
     destinations = Destinations(

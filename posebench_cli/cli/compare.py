@@ -29,8 +29,8 @@ def command(
       posebench compare ref/ ours=new.txt baseline.txt --format latex
       posebench compare 'ref/{scene}.txt' 'a=est/{scene}_a.txt' 'b=est/{scene}_b.txt'
     """
+    from posebench_cli.api.comparison import compare
     from posebench_cli.cli import paths
-    from posebench_cli.comparison import compare
     from posebench_cli.output import documents
 
     by_label = paths.labelled(submissions)

@@ -24,12 +24,12 @@ def command(reference: str, submission: str, **given: Any) -> None:
       posebench eval ref/ poses.txt --queries night.txt --csv errors.csv
       posebench eval 'ref/{scene}_test.txt' 'est/{scene}.txt' --pose-thresholds 0.05/5
     """
-    from posebench_cli import scenes
+    from posebench_cli.api.evaluation import evaluate
     from posebench_cli.cli import paths
-    from posebench_cli.evaluation import evaluate
     from posebench_cli.formats import pose_list
     from posebench_cli.output import documents
-    from posebench_cli.scene import Submission
+    from posebench_cli.pipeline import scenes
+    from posebench_cli.records.pose_set import PoseSet
 
     ((label, path),) = paths.labelled([submission]).items()
     if given["output"] and scenes.is_pattern(reference):
@@ -41,7 +41,7 @@ def command(reference: str, submission: str, **given: Any) -> None:
 
     def aligned() -> str:
         poses = result.alignments[""][0].aligned
-        assert isinstance(poses, Submission)
+        assert isinstance(poses, PoseSet)
         return pose_list.write(poses)
 
     run.finish(result, {label: result}, partial(documents.evaluation, result), output=aligned)

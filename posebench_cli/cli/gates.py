@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from posebench_cli.evaluation import Evaluation
+from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError, a_few
-from posebench_cli.queries import ALL
+from posebench_cli.matching.queries import ALL
+from posebench_cli.pipeline.summarise import metric_named
 from posebench_cli.settings import Settings
-from posebench_cli.summary import metric_named
 
 
 class Gate(NamedTuple):

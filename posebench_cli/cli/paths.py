@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from posebench_cli import scenes
 from posebench_cli.findings import InputError
 from posebench_cli.formats.inputs import files_behind
-from posebench_cli.queries import by_label
+from posebench_cli.matching.queries import by_label
+from posebench_cli.pipeline import scenes
 
 
 def labelled(arguments: Sequence[str]) -> dict[str, str]:

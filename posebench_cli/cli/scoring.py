@@ -15,8 +15,8 @@ from posebench_cli.cli.destinations import Destinations
 from posebench_cli.findings import InputError
 
 if TYPE_CHECKING:
-    from posebench_cli.comparison import Comparison
-    from posebench_cli.evaluation import Evaluation
+    from posebench_cli.api.comparison import Comparison
+    from posebench_cli.api.evaluation import Evaluation
 
 shared_options = options.together(
     options.queries,
@@ -109,7 +109,7 @@ class Run:
         self, reference: str, submissions: Mapping[str, str], given: Mapping[str, Any]
     ) -> None:
         from posebench_cli.cli import gates, paths
-        from posebench_cli.summary import metric_named
+        from posebench_cli.pipeline.summarise import metric_named
 
         for name, needed in _ONLY_WITH.items():
             if given.get(name) and not given[needed]:
@@ -132,27 +132,26 @@ class Run:
         **more_outputs: Callable[[], str],
     ) -> None:
         from posebench_cli.cli import gates
-        from posebench_cli.output import documents, exports, score_tables
+        from posebench_cli.output import documents, exports
+        from posebench_cli.output.tables import scores
 
         summary_only, photos = self._given["summary_only"], self._given["images"]
 
         def plot() -> bytes:
-            from posebench_cli.output import figures, plots
+            from posebench_cli.output.plots import figures, paper
 
             return figures.to_bytes(
-                partial(plots.accuracy, by_label), self._destinations.plot_format
+                partial(paper.accuracy, by_label), self._destinations.plot_format
             )
 
         def report() -> str:
-            from posebench_cli.output import report
+            from posebench_cli.output.report import page
 
-            return report.render(
-                result, self._label, Path(photos) if photos else None, summary_only
-            )
+            return page.render(result, self._label, Path(photos) if photos else None, summary_only)
 
         failures = gates.failures(self._gates, by_label)
         self._destinations.write(
-            lambda: score_tables.render(result, self._given["style"], self._metrics, summary_only),
+            lambda: scores.render(result, self._given["style"], self._metrics, summary_only),
             csv=lambda: exports.to_csv(result.images),
             summary_csv=lambda: exports.to_csv(result.summary),
             json=lambda: exports.to_json(document(summary_only)),

@@ -28,9 +28,10 @@ def command(reference: str, **given: Any) -> None:
     Example:
       posebench uncertainty ref/ --csv floors.csv
     """
-    from posebench_cli.assessment import reference_uncertainty
+    from posebench_cli.api.uncertainty import reference_uncertainty
     from posebench_cli.cli import paths
-    from posebench_cli.output import documents, exports, listings
+    from posebench_cli.output import documents, exports
+    from posebench_cli.output.tables import listings
 
     options.refuse_rows_in_summary(given)
     settings, queries = options.settings_from(given), paths.labelled(given["queries"])
@@ -41,9 +42,9 @@ def command(reference: str, **given: Any) -> None:
     )
 
     def plot() -> bytes:
-        from posebench_cli.output import figures, plots
+        from posebench_cli.output.plots import figures, paper
 
-        return figures.to_bytes(partial(plots.floors, result), destinations.plot_format)
+        return figures.to_bytes(partial(paper.floors, result), destinations.plot_format)
 
     destinations.write(
         lambda: listings.uncertainty(result, given["summary_only"]),

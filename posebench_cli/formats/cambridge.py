@@ -1,12 +1,7 @@
 """Cambridge Landmarks' `dataset_*.txt`: the camera centre, then world-to-camera wxyz."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
-from posebench_cli.conventions import POSITION_FIRST
-from posebench_cli.formats import pose_list
-from posebench_cli.scene import Submission
+from collections.abc import Iterable, Iterator, Sequence
 
 _COLUMNS = re.compile(r"(?i)\bX\W+Y\W+Z\W+W\W+P\W+Q\W+R\b")
 
@@ -15,12 +10,10 @@ def recognises(first_lines: Sequence[tuple[int, str]]) -> bool:
     return any(_COLUMNS.search(line) for _, line in first_lines)
 
 
-def read(source: str, lines: Iterable[tuple[int, str]]) -> Submission:
-    # The title is repeated where the training and test lists were joined.
-    data = (
+def data_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The title is repeated where the training and test lists were joined."""
+    return (
         (number, line)
         for number, line in lines
         if not (_COLUMNS.search(line) or line.startswith("Visual Landmark Dataset"))
     )
-    poses = pose_list.read(source, data)
-    return replace(poses, layout=POSITION_FIRST, convention=frozenset({"centre"}))

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,10 @@ _MISTAKEN_FILES = {
 
 def source_name(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112  Never raises.
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from posebench_cli import rotations
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
-from posebench_cli.scene import Submission
+from posebench_cli.geometry import rotations
+from posebench_cli.records.pose_set import PoseSet
 
 
-def read(poses: Mapping[str, Any]) -> Submission:
+def read(poses: Mapping[str, Any]) -> PoseSet:
     if not poses:
         raise InputError("poses in memory: the mapping is empty")
     rows = []
@@ -23,7 +23,7 @@ def read(poses: Mapping[str, Any]) -> Submission:
                 f"poses in memory: the pose of {name!r} must be 7 numbers, a (wxyz, translation) "
                 "pair, a 3x4 or 4x4 rigid matrix, a pycolmap.Rigid3d or None"
             ) from None
-    return Submission("poses in memory", list(map(str, poses)), np.array(rows))
+    return PoseSet(source="poses in memory", names=list(map(str, poses)), numbers=np.array(rows))
 
 
 def _row(pose: Any) -> Floats:

@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.cameras import Camera
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits, pose_list
-from posebench_cli.poses import MAX_COORDINATE, Poses
-from posebench_cli.scene import ObservationTable, Reference, Structure, Submission
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import MAX_COORDINATE, Poses
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.structure import LazyStructure, ObservationTable, Structure
 
 _POSE = "qw, qx, qy, qz, tx, ty, tz"
 _MAX_RIG_DEPTH = 10
 
 
-def recognises(folder: Path) -> bool:
+def recognises(folder: Path, head: bytes) -> bool:
     return (folder / "sensors" / "sensors.txt").is_file()
 
 
@@ -26,23 +27,29 @@ def input_files(folder: Path) -> list[Path]:
     return [*folder.glob("sensors/*.txt"), *folder.glob("reconstruction/*.txt")]
 
 
-def read_submission(folder: Path) -> Submission:
-    return pose_list.without_repeats(_read_posed_images(folder)[0])
+def read(folder: Path) -> PoseSet:
+    posed, sensors = _read_posed_images(folder)
+    sensor_of_name, poses = (
+        dict(zip(posed.names, sensors, strict=True)),
+        pose_list.without_repeats(posed),
+    )
+    camera_of_sensor = _read_cameras(folder / "sensors" / "sensors.txt")
+    lacking = sorted(set(sensors) - set(camera_of_sensor))
+    return replace(
+        poses,
+        cameras=[camera_of_sensor.get(sensor_of_name[name]) for name in poses.names],
+        points=LazyStructure(_read_structure, folder, list(poses.names), lacking),
+    )
 
 
-def read_reference(folder: Path) -> Reference:
-    submission, sensors = _read_posed_images(folder)
-    sensor_of_name = dict(zip(submission.names, sensors, strict=True))
-    reference = pose_list.without_repeats(submission).as_reference()
+def _read_structure(folder: Path, names: list[str], lacking_cameras: list[str]) -> Structure:
     xyz = _read_points(folder / "reconstruction" / "points3d.txt")
     if not len(xyz):
-        return replace(reference, why_no_points="the kapture folder has no 3D points")
-    camera_of_sensor = _read_cameras(folder / "sensors" / "sensors.txt")
-    for sensor in sorted(set(sensors) - set(camera_of_sensor))[:1]:
+        return Structure.empty("the kapture folder has no 3D points")
+    for sensor in lacking_cameras[:1]:
         raise InputError(f"{folder / 'sensors/sensors.txt'}: lacks the camera {sensor!r}")
-    cameras = [camera_of_sensor[sensor_of_name[name]] for name in reference.names]
-    lengths, observations = _read_observations(folder, list(reference.names), len(xyz))
-    return replace(reference, structure=Structure(cameras, xyz, lengths, observations))
+    lengths, observations = _read_observations(folder, names, len(xyz))
+    return Structure(xyz=xyz, track_lengths=lengths, observations=observations)
 
 
 def _rows(path: Path, required: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -56,7 +63,7 @@ def _pose(fields: list[str]) -> Floats:
     return np.array([float(field or "nan") for field in fields]).reshape(7)
 
 
-def _read_posed_images(folder: Path) -> tuple[Submission, list[str]]:
+def _read_posed_images(folder: Path) -> tuple[PoseSet, list[str]]:
     """The images that have a pose, and the sensor of each."""
     mounts: dict[str, list[tuple[str, Floats]]] = {}
     path = folder / "sensors" / "rigs.txt"
@@ -98,7 +105,7 @@ def _read_posed_images(folder: Path) -> tuple[Submission, list[str]]:
         raise InputError(f"{path}: no image has a pose in trajectories.txt")
     if len(names) > limits.MAX_IMAGES:
         raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
-    return Submission(str(folder), names, np.array(poses)), sensors
+    return PoseSet(source=str(folder), names=names, numbers=np.array(poses)), sensors
 
 
 def _read_cameras(path: Path) -> dict[str, Camera | None]:

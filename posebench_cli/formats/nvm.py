@@ -3,16 +3,18 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.cameras import Camera
 from posebench_cli.findings import Finding, InputError, line_error
-from posebench_cli.formats import files, limits, pose_list
-from posebench_cli.poses import MAX_COORDINATE, to_camera
-from posebench_cli.scene import ObservationTable, Reference, Structure, Submission
+from posebench_cli.formats import files, limits
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import MAX_COORDINATE, to_camera
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.structure import LazyStructure, ObservationTable, Structure
 
 _CAMERA = "name f qw qx qy qz cx cy cz k 0"
 _POINT = "x y z r g b n, then n times: image feature x y"
@@ -45,27 +47,25 @@ class _Lines:
         return int(line)
 
 
-def recognises(head: bytes) -> bool:
+def recognises(path: Path, head: bytes) -> bool:
     return head.lstrip().startswith(b"NVM_V3")
 
 
-def read_submission(path: Path) -> Submission:
-    lines = _open(path)
-    submission, _ = _read_cameras(lines)
-    for _ in lines.take(lines.count("points", limits.MAX_POINTS), "points"):
-        pass
-    return pose_list.without_repeats(replace(submission, warnings=_further_models(lines)))
+def input_files(path: Path) -> list[Path]:
+    return [path]
 
 
-def read_reference(path: Path) -> Reference:
+def read(path: Path) -> PoseSet:
     lines = _open(path)
     submission, intrinsics = _read_cameras(lines)
     if len(set(submission.names)) < len(submission.names):
         raise InputError(f"{path}: two cameras have the same image name")
     xyz, lengths, measurements = _read_points(lines, len(submission.names))
-    reference = replace(submission.as_reference(), warnings=_further_models(lines))
+    reference = replace(submission, warnings=_further_models(lines))
     if not len(xyz):
-        return replace(reference, why_no_points="the NVM file has no points")
+        return replace(
+            reference, points=LazyStructure(Structure.empty, "the NVM file has no points")
+        )
     rows = np.repeat(np.arange(len(xyz)), lengths)
     observations = ObservationTable(measurements[:, 0].astype(int), rows, measurements[:, 2:])
     offsets, extents = np.full((2, len(intrinsics), 2), np.nan)
@@ -86,7 +86,8 @@ def read_reference(path: Path) -> Reference:
         corners = np.array([(camera.width / 2, camera.height / 2) for camera in cameras])
         images = measurements[:, 0].astype(int)
         observations = ObservationTable(images, rows, measurements[:, 2:] + corners[images])
-    return replace(reference, structure=Structure(cameras, xyz, lengths, observations))
+    structure = partial(Structure, xyz=xyz, track_lengths=lengths, observations=observations)
+    return replace(reference, cameras=cameras, points=LazyStructure(structure))
 
 
 def _open(path: Path) -> _Lines:
@@ -103,7 +104,7 @@ def _further_models(lines: _Lines) -> list[Finding]:
     return [Finding("several_models", message, str(lines.path))]
 
 
-def _read_cameras(lines: _Lines) -> tuple[Submission, list[tuple[float, float]]]:
+def _read_cameras(lines: _Lines) -> tuple[PoseSet, list[tuple[float, float]]]:
     names, rows, numbers, intrinsics = [], [], [], []
     for number, line in lines.take(lines.count("cameras", limits.MAX_IMAGES), "cameras"):
         with files.reading_line(lines.path, number, _CAMERA):
@@ -117,8 +118,8 @@ def _read_cameras(lines: _Lines) -> tuple[Submission, list[tuple[float, float]]]
     if not names:
         raise InputError(f"{lines.path}: holds no cameras")
     centre = frozenset({"centre"})
-    return Submission(
-        str(lines.path), names, np.array(rows), numbers, convention=centre
+    return PoseSet(
+        source=str(lines.path), names=names, numbers=np.array(rows), lines=numbers, declared=centre
     ), intrinsics
 
 

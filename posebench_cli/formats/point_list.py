@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats import files, rows, table
-from posebench_cli.poses import MAX_COORDINATE
-from posebench_cli.scene import PointSet
+from posebench_cli.formats import files
+from posebench_cli.formats.text import rows, table
+from posebench_cli.geometry.poses import MAX_COORDINATE
+from posebench_cli.records.lists import PointSet
 
 _XYZ = [(f"(p|pos|position|t)?{axis}",) for axis in "xyz"]
 _ENTRIES = ("xx", "xy", "xz", "yy", "yz", "zz")

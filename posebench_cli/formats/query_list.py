@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
-from posebench_cli import names
-from posebench_cli.cameras import MODELS
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats import cells, files, headers, limits, table
-from posebench_cli.scene import QueryList
+from posebench_cli.formats import files, limits
+from posebench_cli.formats.text import cells, headers, table
+from posebench_cli.geometry.cameras import MODELS
+from posebench_cli.records import names
+from posebench_cli.records.lists import QueryList
 
 _UP_TO_EXTENSION = re.compile(rf".*?{names.EXTENSION}(?=['\u2019\u201d]?(?:[\s,;|]|$))")
 _AFTER_NAME = re.compile(

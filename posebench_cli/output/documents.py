@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from posebench_cli.aligning import Alignment
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
-from posebench_cli.assessment import ReferenceUncertainty
-from posebench_cli.checking import CheckResult
-from posebench_cli.comparison import Comparison
-from posebench_cli.evaluation import Evaluation
+from posebench_cli.api.alignment import Alignment
+from posebench_cli.api.checking import CheckResult
+from posebench_cli.api.comparison import Comparison
+from posebench_cli.api.evaluation import Evaluation
+from posebench_cli.api.uncertainty import ReferenceUncertainty
 from posebench_cli.findings import Finding
 from posebench_cli.output import remarks
 from posebench_cli.settings import spell_threshold

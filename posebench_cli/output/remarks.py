@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 
-from posebench_cli.comparison import Comparison
-from posebench_cli.evaluation import Evaluation
+from posebench_cli.api.comparison import Comparison
+from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import counted
-from posebench_cli.output.grid import spell
+from posebench_cli.matching.queries import ALL
+from posebench_cli.output.tables.grid import spell
 from posebench_cli.output.text import percent, significant
-from posebench_cli.queries import ALL
+from posebench_cli.pipeline.summarise import metric_named
 from posebench_cli.settings import spell_threshold
-from posebench_cli.summary import metric_named
 
 
 def context(results: Mapping[str, Evaluation]) -> list[str]:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
-from posebench_cli.scene import Reference
 from posebench_cli.settings import Settings
 from posebench_cli.stats.distributions import student_scales
 from posebench_cli.uncertainty import replicates
@@ -37,7 +37,7 @@ _MAX_ROTATION_RADIUS_DEG = 10
 
 
 def measure(
-    reference: Reference,
+    reference: PoseSet,
     images: Ints,
     settings: Settings,
     *,
@@ -66,7 +66,7 @@ def reasons_for_no_floor(statuses: Iterable[str]) -> str:
     return ", ".join(f"{counts[status]:,} {status}" for status in sorted(counts))
 
 
-def centre_covariances(reference: Reference, images: Ints, settings: Settings) -> Floats:
+def centre_covariances(reference: PoseSet, images: Ints, settings: Settings) -> Floats:
     """(n, 3, 3), to first order; NaN where the image has no floor."""
     covariances = np.full((len(images), 3, 3), np.nan)
     for position, image in enumerate(images.tolist()):
@@ -80,7 +80,7 @@ def centre_covariances(reference: Reference, images: Ints, settings: Settings) -
 
 
 def _measure_one(
-    reference: Reference, image: int, settings: Settings, subsamples: bool
+    reference: PoseSet, image: int, settings: Settings, subsamples: bool
 ) -> tuple[dict[str, Any], Floats]:
     problem = linearise(reference, image, settings.fixed_points)
     # Seeded by its name, an image's result does not depend on the others.

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.cameras import Camera
-from posebench_cli.poses import to_camera
-from posebench_cli.scene import Reference
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import to_camera
+from posebench_cli.records.pose_set import PoseSet
 
 MIN_POINTS = 10
 # Beyond this many median residuals an observation is a false match, not noise.
@@ -50,11 +50,11 @@ class Problem:
         return float(np.sqrt(self.residuals_px.size / self.dof))
 
 
-def linearise(reference: Reference, image: int, fixed_points: bool) -> Problem:
+def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     structure = reference.structure
-    camera = structure.cameras[image] if structure else None
+    camera = reference.camera(image)
     measured = structure.observations.measured(image) if structure else None
-    if structure is None or camera is None or measured is None or not len(measured[0]):
+    if not structure or camera is None or measured is None or not len(measured[0]):
         raise NoFloorError("no_observations")
     rows, keypoints = measured
     cam_from_world = reference.cam_from_world.matrices[image]

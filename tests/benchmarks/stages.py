@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
-from posebench_cli.diagnosis import diagnose
-from posebench_cli.estimates import lay_out
-from posebench_cli.queries import select
-from posebench_cli.summary import summarise
+from posebench_cli.checks.conventions import diagnose
+from posebench_cli.matching.estimates import lay_out
+from posebench_cli.matching.queries import select
+from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.uncertainty import floors
 from sample_data.simulation import pycolmap
 
@@ -24,7 +24,7 @@ def refit_seconds(reference, image):
     """One replicate's refit by pycolmap."""
     structure, rng = reference.structure, np.random.default_rng(0)
     rows, keypoints = structure.observations.measured(image)
-    own, xyz = structure.cameras[image], structure.xyz[rows]
+    own, xyz = reference.cameras[image], structure.xyz[rows]
     camera = pycolmap.Camera(model=own.model, width=own.width, height=own.height, params=own.params)
     pose = pycolmap.Rigid3d(reference.cam_from_world.matrices[image])
     noisy, inliers = keypoints + rng.normal(0, 0.7, keypoints.shape), np.ones(len(rows), dtype=bool)

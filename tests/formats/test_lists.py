@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from posebench_cli import InputError, check, evaluate, read_submission
 from posebench_cli.formats import limits, point_list, pose_list, query_list
-from posebench_cli.scene import Submission
+from posebench_cli.records.pose_set import PoseSet
 from tests.formats.damage import damaged, result_or_one_error
 
 NAMES = ["day/a.jpg", "nuit d'été/IMG 12.png", "c 1 2.jpg"]
@@ -66,7 +66,7 @@ def file(tmp_path):
 def test_a_submission_as_people_save_it(form, file):
     submission = read_submission(file(SAVED[form]))
     assert (submission.names, submission.faults) == (NAMES, [])
-    np.testing.assert_allclose(submission.poses().rows, NUMBERS, atol=1e-15)
+    np.testing.assert_allclose(submission.cam_from_world.rows, NUMBERS, atol=1e-15)
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -107,7 +107,9 @@ def test_an_unreadable_line_is_never_skipped(line, place, file):
 
 @pytest.mark.parametrize("cell", ["nan", "-inf", "", "#N/A", "-nan(ind)"])
 def test_a_cell_without_a_value_makes_the_pose_invalid(cell, file):
-    assert read_submission(file(f"b.jpg,1,0,0,0,{cell},0,0\n")).poses().valid.tolist() == [False]
+    assert read_submission(file(f"b.jpg,1,0,0,0,{cell},0,0\n")).cam_from_world.valid.tolist() == [
+        False
+    ]
 
 
 def test_a_name_given_twice(file):
@@ -145,7 +147,7 @@ def test_cambridge_landmarks(file):
     title = "Visual Landmark Dataset V1\nImageFile, Camera Position [X Y Z W P Q R]\n\n"
     poses = read_submission(
         file(title + "seq1/frame00001.png 1 2 3 0.7071067811865476 0 0 0.7071067811865476\n")
-    ).poses()
+    ).cam_from_world
     np.testing.assert_allclose(
         poses.matrices[0], [[0, -1, 0, 2], [1, 0, 0, -1], [0, 0, 1, -3]], atol=1e-14
     )
@@ -186,7 +188,7 @@ def test_a_bad_point_is_an_error(line, cause, file):
     )
 )
 def test_what_is_written_reads_back(file, names):
-    written = Submission("", names, np.tile(NUMBERS[0], (len(names), 1)))
+    written = PoseSet(source="", names=names, numbers=np.tile(NUMBERS[0], (len(names), 1)))
     again = read_submission(file(pose_list.write(written)))
     assert (again.names, again.numbers.tolist()) == (names, written.numbers.tolist())
 

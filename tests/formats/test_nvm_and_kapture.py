@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from posebench_cli import Settings, check, evaluate, read_reference
-from posebench_cli.poses import to_camera
+from posebench_cli.geometry.poses import to_camera
 from sample_data import simulation
 from tests import oracle, support
 from tests.formats.damage import damaged, result_or_one_error
@@ -80,7 +80,7 @@ WRITERS = {
 
 def median_residuals_px(reference):
     structure, found = reference.structure, []
-    for image, camera in enumerate(structure.cameras):
+    for image, camera in enumerate(reference.cameras):
         rows, keypoints = structure.observations.measured(image)
         pixels = camera.project(
             to_camera(reference.cam_from_world.matrices[image], structure.xyz[rows])

@@ -7,7 +7,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from posebench_cli import compare, evaluate
-from posebench_cli.output import frames, report
+from posebench_cli.output.report import frames
+from posebench_cli.output.report.page import render
 from tests import support
 from tests.support import IDENTITY, SAMPLE, posebench
 
@@ -52,7 +53,7 @@ def column(page, index):
 
 def test_the_table_sorts_and_filters(visit):
     result = evaluate(SAMPLE / "ref", SAMPLE / "incomplete.txt")
-    page, errors = visit(report.render(result)), sorted(result.images["max_reproj_px"])
+    page, errors = visit(render(result)), sorted(result.images["max_reproj_px"])
     assert page.inner_text("#signature") == result.signature
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     for expected in (errors, errors[::-1]):
@@ -67,7 +68,7 @@ def test_the_table_sorts_and_filters(visit):
 
 def test_twenty_thousand_rows_come_a_page_at_a_time(visit):
     poses = {f"{index}.png": [1, 0, 0, 0, index, index % 7, 0] for index in range(20_000)}
-    page = visit(report.render(evaluate(poses, poses)))
+    page = visit(render(evaluate(poses, poses)))
     page.click("#next")
     assert column(page, 1) == [f"{index}.png" for index in range(100, 200)]
     page.fill("#filter", "19999")
@@ -81,9 +82,7 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
     poses = {image.name: image.cam_from_world() for image in model.images.values()}
     methods = {label: support.disturbed(poses, rng) for label in HOSTILE[:2]}
     page = visit(
-        report.render(
-            compare(support.saved(model, tmp_path), methods, queries={HOSTILE[2]: HOSTILE})
-        )
+        render(compare(support.saved(model, tmp_path), methods, queries={HOSTILE[2]: HOSTILE}))
     )
     assert (
         set(column(page, 2))

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from posebench_cli import compare, evaluate
-from posebench_cli.output import exports, score_tables
+from posebench_cli.output import exports
+from posebench_cli.output.tables import scores
 from tests.support import IDENTITY, SAMPLE, document, posebench
 
 HOSTILE = r"[a|b] <i>*x*</i> $_{%}#&~^\input"
@@ -23,7 +24,7 @@ def comparison():
 
 
 def test_the_table_marks_the_best_and_those_not_significantly_worse(comparison):
-    lines = score_tables.render(comparison, metrics=["auc@100"]).splitlines()
+    lines = scores.render(comparison, metrics=["auc@100"]).splitlines()
     assert [re.search(r"\d(.) \[", line)[1] for line in lines[7:10]] == ["*", "~", " "]
     assert "cannot tell it from rival" in lines[-3]
     assert lines[-1] == comparison.signature
@@ -37,7 +38,7 @@ def test_a_clear_lead_is_called_significant(sample):
 
 
 def test_markdown_keeps_labels_as_text(comparison):
-    text = score_tables.render(comparison, "markdown")
+    text = scores.render(comparison, "markdown")
     rows = [re.split(r"(?<!\\)\|", line) for line in text.splitlines() if line.startswith("|")]
     assert {len(row) for row in rows} == {15}
     assert "<i>" not in text
@@ -45,7 +46,7 @@ def test_markdown_keeps_labels_as_text(comparison):
 
 
 def test_latex_keeps_labels_as_text(comparison):
-    text = score_tables.render(comparison, "latex")
+    text = scores.render(comparison, "latex")
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
     assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {12}
     assert r"\input" not in text
@@ -54,7 +55,7 @@ def test_latex_keeps_labels_as_text(comparison):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(comparison, tmp_path):
-    table = score_tables.render(comparison, "latex")
+    table = scores.render(comparison, "latex")
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
     )

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from posebench_cli import rotations
 from posebench_cli.findings import Finding, InputError, counted
 from posebench_cli.formats.colmap.observations import read_keypoints
 from posebench_cli.formats.colmap.records import Frame, Image, Points, Rigs
-from posebench_cli.poses import Poses
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Poses
 
 # Wide enough for text written with six digits.
 _ROUNDING = 3e-5

@@ -1,64 +1,68 @@
 """Find a COLMAP model's files, and put them together."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli.findings import Finding, InputError, a_few
+from posebench_cli.formats import files
 from posebench_cli.formats.colmap import binary, consistency, text
 from posebench_cli.formats.colmap.observations import PointIndex, StoredObservations
 from posebench_cli.formats.colmap.records import Image
-from posebench_cli.poses import MAX_COORDINATE, Poses
-from posebench_cli.scene import Reference, Structure, Submission
+from posebench_cli.geometry.poses import MAX_COORDINATE
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.structure import LazyStructure, Structure
 
 STEMS = ("cameras", "images", "points3D", "rigs", "frames")
 _SUFFIXES = (".bin", ".txt")
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    """Whether this single file belongs to a model."""
+    """Any folder, and a single file that belongs to a model."""
+    if files.is_folder(path):
+        return True
     if path.stem in STEMS and path.suffix == ".bin":
         return True
     is_sibling = path.name in ("cameras.txt", "points3D.txt") and _images_file(path.parent)
     return bool(is_sibling) or text.recognises_images(head)
 
 
-def input_files(folder: Path) -> list[Path]:
-    places = [folder, *_nested_places(folder)]
+def input_files(path: Path) -> list[Path]:
+    if not files.is_folder(path):
+        return [path, *(input_files(path.parent) if path.stem in STEMS else ())]
+    places = [path, *_nested_places(path)]
     return [place / (stem + end) for place in places for stem in STEMS for end in _SUFFIXES]
 
 
-def read_submission(path: Path) -> Submission:
-    images = _read_images(_locate(path))
-    numbers = np.array([image.cam_from_world for image in images])
-    return Submission(str(path), [image.name for image in images], numbers)
-
-
-def read_reference(path: Path) -> Reference:
+def read(path: Path) -> PoseSet:
     images_path = _locate(path)
+    cameras_path, images = images_path.with_stem("cameras"), _read_images(images_path)
+    parser = binary if images_path.suffix == ".bin" else text
+    numbered_cameras = parser.read_cameras(cameras_path) if cameras_path.exists() else []
+    consistency.require_unique(cameras_path, "camera id", [key for key, _ in numbered_cameras])
+    cameras = dict(numbered_cameras)
+    return PoseSet(
+        source=str(path),
+        names=[image.name for image in images],
+        numbers=np.array([image.cam_from_world for image in images]),
+        cameras=[cameras.get(image.camera_id) for image in images],
+        points=LazyStructure(_read_structure, images_path, images, set(cameras)),
+    )
+
+
+def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]) -> Structure:
     cameras_path, points_path = images_path.with_stem("cameras"), images_path.with_stem("points3D")
     parser = binary if images_path.suffix == ".bin" else text
-    numbered_cameras = parser.read_cameras(cameras_path)
-    consistency.require_unique(cameras_path, "camera id", [key for key, _ in numbered_cameras])
-    cameras, images = dict(numbered_cameras), _read_images(images_path)
-    poses = Poses.from_rows(np.array([image.cam_from_world for image in images]))
-    for image, valid in zip(images, poses.valid, strict=True):
-        if not valid:
-            raise InputError(f"{images_path}: the pose of {image.name!r} is not a valid pose")
-        if image.camera_id not in cameras:
+    has_points = points_path.exists() and points_path.stat().st_size > 0
+    points = parser.read_points(points_path) if has_points else None
+    if points is None or not len(points.ids):
+        return Structure.empty(f"the model's {points_path.name} is empty or absent")
+    for image in images:
+        if image.camera_id not in camera_ids:
             raise InputError(
                 f"{cameras_path}: lacks camera {image.camera_id}, which {image.name!r} uses in "
                 f"{images_path.name}. One of the two is cut or replaced"
             )
-    reference = Reference(str(path), [image.name for image in images], poses)
-
-    has_points = points_path.exists() and points_path.stat().st_size > 0
-    points = parser.read_points(points_path) if has_points else None
-    if points is None or not len(points.ids):
-        return replace(
-            reference, why_no_points=f"the model's {points_path.name} is empty or absent"
-        )
     if not -MAX_COORDINATE < points.xyz.min() <= points.xyz.max() < MAX_COORDINATE:
         raise InputError(f"{points_path}: a point's position is not a plausible number")
     index = PointIndex(points.ids)
@@ -68,13 +72,12 @@ def read_reference(path: Path) -> Reference:
     if parser is text and not consistency.ends_with_line_end(cameras_path):
         message = "the last line has no end. If the file was cut, its last number is wrong"
         warnings.append(Finding("maybe_cut", message, str(cameras_path)))
-    structure = Structure(
-        [cameras[image.camera_id] for image in images],
-        points.xyz,
-        points.track_lengths,
-        StoredObservations(images_path, images, points_path, index),
+    return Structure(
+        xyz=points.xyz,
+        track_lengths=points.track_lengths,
+        observations=StoredObservations(images_path, images, points_path, index),
+        warnings=warnings,
     )
-    return replace(reference, structure=structure, warnings=warnings)
 
 
 def _read_images(path: Path) -> list[Image]:

@@ -1,0 +1,1 @@
+"""A thin function for each command, with its result type."""

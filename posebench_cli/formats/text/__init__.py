@@ -1,0 +1,1 @@
+"""Lists as people save or type them."""

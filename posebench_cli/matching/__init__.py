@@ -1,0 +1,1 @@
+"""Which pose is which query: by name, or by time."""

@@ -1,0 +1,125 @@
+"""What `check`, `uncertainty` and `align` print."""
+
+import math
+
+import numpy as np
+
+from posebench_cli.alignment.fitting import PARAMETERS, Fit
+from posebench_cli.api.alignment import Alignment
+from posebench_cli.api.checking import CheckResult
+from posebench_cli.api.uncertainty import QUANTILES, ReferenceUncertainty
+from posebench_cli.findings import a_few, counted
+from posebench_cli.geometry import rotations
+from posebench_cli.matching.queries import ALL
+from posebench_cli.output import text
+from posebench_cli.output.text import significant
+from posebench_cli.uncertainty.floors import RADII, reasons_for_no_floor
+
+_WORST_IMAGES = 5
+
+
+def check(result: CheckResult) -> str:
+    counts = ", ".join(f"{key}: {count:,}" for key, count in result.counts.items())
+    found = f"{counted(len(result.faults), 'fault')} found" if result.faults else "No faults found"
+    unchecked = [f"Not checked: {'; '.join(result.unchecked)}."] if result.unchecked else []
+    return text.paragraphs(map(str, result.faults), [f"{found} ({counts}).", *unchecked])
+
+
+def uncertainty(result: ReferenceUncertainty, summary_only: bool = False) -> str:
+    quantiles = [
+        [row["metric"], row["group"], f"{row['n']:,}", *(significant(row[q]) for q in QUANTILES)]
+        for row in result.summary.to_dict("records")
+    ]
+    worst = [
+        [row["name"], *(significant(row[radius]) for radius in RADII), f"{row['num_inliers']:,}"]
+        for row in result.images.dropna(subset="floor_px")
+        .nlargest(_WORST_IMAGES, "floor_px")
+        .to_dict("records")
+    ]
+    reasons = reasons_for_no_floor(result.images["status"])
+    counts = f"{counted(len(result.images), 'image')} ({result.query_origin}): "
+    counts += f"{result.counts['no_floor']:,} without a floor" + (
+        f" ({reasons})." if reasons else "."
+    )
+    return text.paragraphs(
+        text.columns([["metric", "group", "n", *QUANTILES], *quantiles], left=2)
+        if quantiles
+        else [],
+        text.columns([["worst images", *RADII, "inliers"], *worst])
+        if worst and not summary_only
+        else [],
+        [counts, _supported_thresholds(result)],
+        [result.signature],
+    )
+
+
+def alignment(result: Alignment) -> str:
+    rows = [["ref_from_submission", *(fit.estimator for fit in result.fits)]]
+    described = [_describe(fit) for fit in result.fits]
+    rows += [[title, *(column[title] for column in described)] for title in described[0]]
+    best, counts = result.favoured, result.counts
+    lines = [
+        f"{counted(counts['pairs'], 'pair')}: {counted(counts['outliers'], 'outlier')} set aside"
+        + (f" ({a_few(best.outliers, 10)})" if best.outliers else "")
+        + f", {counts['unpaired']:,} unpaired."
+    ]
+    if best.replicates is None:
+        lines.append("Too few pairs to resample, so there are no error bars.")
+    else:
+        confidence = text.percent(result.settings.confidence)
+        lines.append(
+            f"+- is half of the {confidence} interval; rx, ry, rz turn about the reference's axes."
+        )
+    if len(result.fits) > 1 and (least := best.rotation_rms_deg):
+        others = ", ".join(
+            f"{fit.estimator}'s is {significant(fit.rotation_rms_deg / least, 2)} times as large"
+            for fit in result.fits
+            if fit is not best and fit.rotation_rms_deg
+        )
+        lines.append(f"The data favours {best.estimator} by its expected rotation error: {others}.")
+    return text.paragraphs(text.columns(rows), lines, [result.signature])
+
+
+def _supported_thresholds(result: ReferenceUncertainty) -> str:
+    overall = result.summary[result.summary["group"] == ALL].set_index("metric")["q95"]
+    if overall.empty:
+        return "No image has a floor, so this model cannot tell how far it can be trusted."
+    pixels, position, degrees = (significant(overall[radius], 2) for radius in RADII)
+    return (
+        f"The tightest thresholds that 95 % of these images support are {pixels} px and "
+        f"{position}/{degrees} (position/degrees)."
+    )
+
+
+def _describe(fit: Fit) -> dict[str, str]:
+    transform, intervals = fit.ref_from_source, fit.intervals
+    margins = (
+        {}
+        if intervals is None
+        else dict(zip(PARAMETERS, np.ptp(intervals, axis=1) / 2, strict=False))
+    )
+    rows = {
+        "scale": "1 (rigid)"
+        if fit.rigid
+        else _with_margin(
+            float(transform.scale), margins.get("log_scale", 0) * float(transform.scale)
+        )
+    }
+    for axis, angle in zip(PARAMETERS, np.degrees(rotations.log(transform.wxyz)), strict=False):
+        rows[f"rotation {axis} (deg)"] = _with_margin(angle, math.degrees(margins.get(axis, 0)))
+    for axis, shift in zip(PARAMETERS[3:], transform.translation, strict=False):
+        rows[f"translation {axis}"] = _with_margin(shift, margins.get(axis, 0))
+    rows["median position residual"] = significant(fit.median_position_error)
+    if fit.median_rotation_error_deg is not None:
+        rows["median rotation residual (deg)"] = significant(fit.median_rotation_error_deg)
+    if fit.rotation_rms_deg is not None:
+        rows["expected rotation error (deg)"] = significant(fit.rotation_rms_deg)
+    return rows
+
+
+def _with_margin(value: float, margin: float) -> str:
+    """To the margin's second digit."""
+    if not margin:
+        return f"{value:.7g}"
+    decimals = min(max(1 - math.floor(math.log10(margin)), 0), 9)
+    return f"{value:.{decimals}f} +- {margin:.{decimals}f}"

@@ -1,0 +1,1 @@
+"""The stages that every command shares: load, measure, summarise."""

@@ -1,0 +1,91 @@
+"""The rows of a summary: query lists, scenes, depth bands, `mean` and `all`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.matching.queries import ALL, MEAN, Queries
+from posebench_cli.records.names import sequence_ids
+from posebench_cli.stats.design import Design
+
+
+@dataclass(frozen=True)
+class DepthBand:
+    group: str
+    nearest: float
+    farthest: float
+    position_per_px: float
+    """The sideways shift that moves a point at the typical image's median depth by one pixel."""
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    rows: dict[str, Ints]
+    """Of the per-image table, in the order of display."""
+    labels: list[str]
+    """Each image's `group` column."""
+    design: Design
+    """Its parts are the scenes."""
+    depth_bands: Sequence[DepthBand] = ()
+
+    @property
+    def headline(self) -> str:
+        """What papers print."""
+        return MEAN if MEAN in self.rows else ALL
+
+    def sample(self, group: str, *values: Floats) -> tuple[Ints, Design]:
+        """The group's rows that have all of these values, and their layout."""
+        rows = self.rows[group]
+        rows = rows[~np.isnan([value[rows] for value in values]).any(axis=0)]
+        design = self.design[rows]
+        return rows, design if group == MEAN else replace(design, parts=np.zeros_like(rows))
+
+
+def of_scenes(scenes: Mapping[str, Queries]) -> Groups:
+    """A run without `{scene}` has one scene with an empty name."""
+    rows: dict[str, Ints] = {}
+    labels, layouts, start = [], [], 0
+    for index, (scene, queries) in enumerate(scenes.items()):
+        count = len(queries.names)
+        title = f"{scene} (scene)" if scene in (ALL, MEAN) else scene
+        prefix = f"{title}/" if scene else ""
+        if scene:
+            rows[title] = start + np.arange(count)
+        if not scene or len(queries.groups) > 1:
+            rows |= {prefix + label: start + members for label, members in queries.groups.items()}
+            labels += [prefix + label for label in queries.labels]
+        else:
+            labels += [title] * count
+        sequences = sequence_ids(queries.names)
+        strata = _strata(queries.labels, sequences)
+        layouts.append([start + sequences, start + strata, np.full(count, index)])
+        start += count
+    rows |= dict.fromkeys([MEAN, ALL] if any(scenes) else [ALL], np.arange(start))
+    filled = {label: members for label, members in rows.items() if len(members)}
+    return Groups(filled, labels, Design(*np.concatenate(layouts, axis=1)))
+
+
+def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:
+    order = np.argsort(depths, kind="stable")[: np.count_nonzero(~np.isnan(depths))]
+    bands, rows = [], {}
+    for name, third in zip(("near", "middle", "far"), np.array_split(order, 3), strict=True):
+        if len(third):
+            label = f"depth:{name}" if groups.rows.keys() & {"near", "middle", "far"} else name
+            per_px = float(np.median(depths[third] / focals_px[third]))
+            bands.append(
+                DepthBand(label, float(depths[third[0]]), float(depths[third[-1]]), per_px)
+            )
+            rows[label] = np.sort(third)
+    totals = {label: groups.rows[label] for label in (MEAN, ALL) if label in groups.rows}
+    others = {label: members for label, members in groups.rows.items() if label not in totals}
+    return replace(groups, rows=others | rows | totals, depth_bands=bands)
+
+
+def _strata(labels: list[str], sequences: Ints) -> Ints:
+    """Query lists are strata, unless they divide a folder, whose images may be dependent."""
+    ids: dict[str, int] = {}
+    strata = np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)
+    divides_folder = (np.diff(strata) != 0) & (np.diff(sequences) == 0)
+    return np.zeros_like(strata) if divides_folder.any() else strata

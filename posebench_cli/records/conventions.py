@@ -1,0 +1,48 @@
+"""The ways in which seven numbers can spell a pose."""
+
+from collections.abc import Collection
+from typing import TypeAlias
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Poses
+
+Layout: TypeAlias = tuple[int, ...]
+"""Where qw, qx, qy, qz, tx, ty and tz stand among a line's seven numbers."""
+
+QUATERNION_FIRST: Layout = (0, 1, 2, 3, 4, 5, 6)
+POSITION_FIRST: Layout = (3, 4, 5, 6, 0, 1, 2)
+
+# Half a turn about x flips y and z.
+_COLMAP_FROM_OPENGL = Poses(np.array([0.0, 1.0, 0.0, 0.0]), np.zeros(3))
+
+CAM_TO_WORLD = frozenset({"centre", "inverse-rotation"})
+
+
+def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
+    """What a file's likeness to a format suggests, unless the user's words say otherwise."""
+    if "position-first" in words:  # They spell out the whole line.
+        return words
+    return words | (presumed - CAM_TO_WORLD if "world-to-cam" in words else presumed)
+
+
+def reorder(layout: Layout, words: Collection[str]) -> Layout:
+    """The words describe the file from left to right, so repeating its header changes nothing."""
+    if "position-first" in words and max(layout[4:]) > 2:
+        layout = POSITION_FIRST
+    if "xyzw" in words:
+        x, y, z, w = sorted(layout[:4])
+        layout = (w, x, y, z, *layout[4:])
+    return layout
+
+
+def interpret(numbers: Floats, layout: Layout, words: Collection[str]) -> Poses:
+    """`cam_from_world` from (n, 7) numbers in the order of the file."""
+    poses = Poses.from_rows(numbers[:, reorder(layout, words)])
+    if "inverse-rotation" in words:
+        poses = Poses(rotations.inverse(poses.wxyz), poses.translation)
+    if "centre" in words:
+        poses = Poses.from_centres(poses.wxyz, poses.translation)
+    return _COLMAP_FROM_OPENGL @ poses if "opengl" in words else poses

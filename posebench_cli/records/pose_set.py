@@ -1,0 +1,103 @@
+"""What every reader of poses returns. It serves as a reference or as a submission."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.findings import Finding
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import Poses
+from posebench_cli.records import conventions
+from posebench_cli.records.lists import QueryList, lines_at
+from posebench_cli.records.structure import LazyStructure, Structure
+
+_ONLY_POSES = LazyStructure(Structure.empty, "the reference holds only poses")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PoseSet:
+    source: str
+    names: Sequence[str]
+    """A trajectory's are its stamps as written. A file without any has its row numbers."""
+    numbers: Floats
+    """(n, 7), as the file has them, so that they can be read again under another convention."""
+    layout: conventions.Layout = conventions.QUATERNION_FIRST
+    declared: frozenset[str] = frozenset()
+    """The words of `--convention` that the format or the header states."""
+    presumed: frozenset[str] = frozenset()
+    """Those that follow from the file's likeness to a format. The user's words can cancel them."""
+    words: frozenset[str] = frozenset()
+    """Those that the user gave."""
+    unclear: str = ""
+    """What the file leaves open about its convention. It cannot be used without `words`."""
+    lines: Sequence[int] = ()
+    """Each pose's line, where the format has lines."""
+    named: bool = True
+    """False if the names are only row numbers."""
+    is_trajectory: bool = False
+    """Whether the format is one for a single camera in motion."""
+    times_s: Floats | None = None
+    sub_models: Ints | None = None
+    """Of a split reconstruction: each pose's, from 0 for the largest. Each has its own frame."""
+    cameras: Sequence[Camera | None] | None = None
+    """One a pose; None where it is not calibrated."""
+    focals_px: Floats | None = None
+    """Where the file gives, or may give, a focal length and no whole camera."""
+    points: LazyStructure = _ONLY_POSES
+    depth_folder: Path | None = None
+    """Where a dataset keeps depth maps, which the names lead to."""
+    query_lists: Sequence[QueryList] = ()
+    """Those that come with the poses: a `queries` folder, or a dataset's test split."""
+    warnings: Sequence[Finding] = ()
+    faults: Sequence[Finding] = ()
+    """Lines that could not be used. `check` lists them; every other command stops at the first."""
+
+    @property
+    def structure(self) -> Structure:
+        return self.points.value
+
+    @property
+    def convention(self) -> frozenset[str]:
+        """The words by which the numbers are read."""
+        return self.declared | conventions.resolve(self.presumed, self.words)
+
+    @cached_property
+    def cam_from_world(self) -> Poses:
+        return self.poses_at(slice(None))
+
+    def poses_at(self, rows: Ints | slice) -> Poses:
+        return conventions.interpret(self.numbers[rows], self.layout, self.convention)
+
+    def read_as(self, words: frozenset[str]) -> PoseSet:
+        return self if words == self.words else replace(self, words=words)
+
+    def moved_to(self, cam_from_world: Poses) -> PoseSet:
+        """The same images with other poses, in the plain convention."""
+        none = frozenset[str]()
+        return replace(
+            self,
+            numbers=cam_from_world.rows,
+            layout=conventions.QUATERNION_FIRST,
+            declared=none,
+            presumed=none,
+            words=none,
+            unclear="",
+        )
+
+    def camera(self, image: int) -> Camera | None:
+        return None if self.cameras is None else self.cameras[image]
+
+    def lines_of(self, rows: Collection[int] | Ints) -> tuple[int, ...]:
+        return lines_at(self.lines, rows)
+
+    def finding(self, code: str, message: str, rows: Ints) -> list[Finding]:
+        """One finding that cites these rows, or none if there are none."""
+        rows = np.sort(rows)
+        names = tuple(self.names[row] for row in rows)
+        return [Finding(code, message, self.source, self.lines_of(rows), names)] if names else []
