@@ -10,8 +10,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity
 from posebench_cli.stats import dependence
-from posebench_cli.stats.distributions import pooled_dof, student_scales
-from posebench_cli.stats.replicates import Resampling
+from posebench_cli.stats.resampling import Resampling, student_scales
 
 MIN_PAIRS = 8
 # Below this, Student's variance is too wild to estimate.
@@ -114,8 +113,8 @@ def _pool(residuals: Floats, spent: float) -> Floats:
 
 def _dependence(pool: Floats, turns: Floats | None, sequences: Ints | None) -> tuple[float, float]:
     """A trajectory drifts, so neighbouring cameras share their errors."""
-    if sequences is None:
+    axes = np.vstack([pool.T, *(() if turns is None else turns.T)])
+    axes /= axes.std(axis=1, keepdims=True) + 1e-300
+    if sequences is None or not dependence.stands_out(axes, sequences):
         return dependence.Dependence()
-    axes = [*pool.T, *(() if turns is None else turns.T)]
-    found = [dependence.estimate(axis / (axis.std() or 1), sequences) for axis in axes]
-    return float(np.mean([tau for tau, _ in found])), max(pooled_dof(found) / len(found), _MIN_DOF)
+    return dependence.estimate(axes)

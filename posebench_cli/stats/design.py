@@ -1,22 +1,43 @@
-"""How a sample is laid out, and what that does to the variance of its mean."""
+"""How a sample is laid out."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.stats import dependence
-from posebench_cli.stats.dependence import Dependence
-from posebench_cli.stats.distributions import pooled_dof
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stratum:
+    """A series of moments, each of one value or of a rig's several."""
+
+    rows: Ints
+    starts: Ints
+    """Where in `rows` each moment begins."""
+    weight: float
+    """Its share in the mean."""
+
+    def totals(self, values: Floats) -> Floats:
+        """(..., moments): each moment's sum of (..., rows) values."""
+        if len(self.starts) == len(self.rows):
+            return values
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The strata, once the rigs are known. Two layouts of a design compare by their rigs."""
+
+    leaders: bytes
+    strata: list[Stratum] = field(compare=False)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
-    """Three labels for each value. Sequences lie within strata, and strata within parts."""
+    """Four labels for each value. Sequences lie within strata, and strata within parts."""
 
     sequences: Ints
     """Neighbours in a sequence may be dependent."""
@@ -24,13 +45,11 @@ class Design:
     """Fixed by the benchmark, so a difference between strata is not noise."""
     parts: Ints
     """A statistic is taken in each part, and then averaged."""
+    moments: Ints
+    """Equal for values that may have been taken at once. The errors tell whether they were."""
 
     def __getitem__(self, rows: Ints | Bools) -> Design:
-        return Design(self.sequences[rows], self.strata[rows], self.parts[rows])
-
-    @cached_property
-    def stratum_rows(self) -> list[Ints]:
-        return _rows_by_label(self.strata)
+        return Design(**{name: getattr(self, name)[rows] for name in self.__dataclass_fields__})
 
     @cached_property
     def part_rows(self) -> list[Ints]:
@@ -41,30 +60,18 @@ class Design:
         """Each value's share in the mean."""
         return 1 / (np.bincount(self.parts)[self.parts] * len(self.part_rows))
 
-    def mean(self, values: Floats | Bools) -> float:
-        return float(np.mean([values[rows].mean() for rows in self.part_rows]))
+    @cached_property
+    def without_rigs(self) -> Layout:
+        return self.layout(np.arange(len(self.parts)))
 
-    def dependences(self, values: Floats | Bools) -> list[Dependence]:
-        """One a stratum."""
-        return [
-            dependence.estimate(values[rows], self.sequences[rows]) for rows in self.stratum_rows
-        ]
-
-    def effective_size(
-        self, values: Floats | Bools, dependences: Sequence[Dependence]
-    ) -> tuple[float, float]:
-        """How many independent values would fix the mean as well, and the degrees of freedom."""
-        # A stratum of equal values is not known exactly, so each gets a sliver of variance.
-        sliver = (float(values.max()) - float(values.min()) or 1.0) ** 2 / len(self.stratum_rows)
-        within, terms = 0.0, []
-        for rows, (tau, dof) in zip(self.stratum_rows, dependences, strict=True):
-            weight, size = self.weights[rows[0]] * len(rows), len(rows) / tau
-            variance = values[rows].var() + sliver / (size + 2)
-            within += weight * variance
-            terms.append((weight**2 * variance / size, dof))
-        independent_size = 1 / (self.weights @ self.weights)
-        size = float(within / sum(term for term, _ in terms))
-        return round(min(size, float(independent_size), len(values)), 6), pooled_dof(terms)
+    def layout(self, leaders: Ints) -> Layout:
+        """Each value joins the row that `leaders` gives it, in whichever stratum that is."""
+        strata = []
+        for members in _rows_by_label(self.strata[leaders]):
+            rows = members[np.argsort(leaders[members], kind="stable")]
+            starts = np.flatnonzero(np.diff(leaders[rows], prepend=-1))
+            strata.append(Stratum(rows=rows, starts=starts, weight=self.weights[rows].sum()))
+        return Layout(leaders=leaders.tobytes(), strata=strata)
 
 
 def _rows_by_label(labels: Ints) -> list[Ints]:

@@ -1,124 +1,130 @@
-"""Confidence intervals for a share, a bounded mean and a median."""
+"""The low and high bounds of one method's value, which is the mean over its runs."""
 
 import math
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats
-from posebench_cli.stats import dependence
-from posebench_cli.stats.dependence import Dependence
-from posebench_cli.stats.design import Design
-from posebench_cli.stats.distributions import pooled_dof, student_bound, student_scales
-from posebench_cli.stats.replicates import Resampling, quantiles_at, weighted_means
+from posebench_cli.arrays import Floats
+from posebench_cli.stats.linear import Linear, Median, Share
+from posebench_cli.stats.sample import Sample
+from posebench_cli.stats.variance import Variance
 
-_RARE = 0.1
-
-
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
-    effective_n: float
+Bounds: TypeAlias = tuple[Floats, Floats]
+_CUT_LEVELS = np.sin(np.linspace(0, np.pi / 2, 256)) ** 2
 
 
-def share(scores: Floats, design: Design, resampling: Resampling) -> Interval:
-    """The share of scores below 1: Wilson's interval on the effective sample size."""
-    successes = scores < 1
-    dependences = [_dependence_of_share(scores[rows], design[rows]) for rows in design.stratum_rows]
-    size, dof = design.effective_size(successes, dependences)
-    value, confidence = design.mean(successes), resampling.confidence
-    low, high = (
-        _wilson_low(value, size, dof, confidence),
-        _wilson_low(1 - value, size, dof, confidence),
+def share(method: Share, sample: Sample, confidence: float) -> Bounds:
+    """Wilson's interval on the effective n. Neither bound falls as the threshold loosens."""
+    scores = method.scores
+    if len(scores) == 1:
+        shares = [np.mean(scores[:, stratum.rows] < 1) for stratum in sample.layout.strata]
+        return _of_shares(np.array([shares]), sample, confidence)
+    # The runs may spread more at one threshold than at the next. So the low bound is the least
+    # at this or any looser one, and the high bound the greatest at this or any tighter one.
+    pooled = np.sort(scores, axis=None)
+    cuts = np.unique([-1, *pooled[(_CUT_LEVELS * (len(pooled) - 1)).round().astype(int)], np.inf])
+    here, ordered = (
+        np.searchsorted(cuts, 1),
+        [np.sort(scores[:, s.rows]) for s in sample.layout.strata],
     )
-    return Interval(value, low, 1 - high, size)
+
+    def bounds_below(limits: Floats) -> Bounds:
+        shares = [[np.searchsorted(run, limits) / len(run) for run in runs] for runs in ordered]
+        return _of_shares(np.transpose(shares), sample, confidence)
+
+    lows, highs = (
+        bounds_below(np.nextafter(cuts[here - 1 :], np.inf))[0],
+        bounds_below(cuts[: here + 1])[1],
+    )
+    return lows.min(), highs.max()
 
 
-def area(scores: Floats, design: Design, resampling: Resampling) -> Interval:
-    """The area under the curve of the share below t, for t from 0 to 1."""
-    gains = area_gains(scores)
-    interval = bounded_mean(gains, design, design.dependences(gains), (0, 1), resampling)
-    return interval._replace(low=max(interval.low, 0.0), high=min(interval.high, 1.0))
+def _of_shares(shares: Floats, sample: Sample, confidence: float) -> Bounds:
+    """From (..., runs, strata). The strata's margins add in squares, side by side.
+
+    That is the method of variance estimates recovery (Zou and Donner, Stat. Med. 27, 2008).
+    """
+    weights = np.array([stratum.weight for stratum in sample.layout.strata])
+    t, means = sample.unit_variance.quantile(confidence), shares.mean(axis=-2)
+    down, up = (
+        np.linalg.norm(weights * _wilson_margin(x, sample.sizes, t), axis=-1)
+        for x in (means, 1 - means)
+    )
+    return _with_runs(shares @ weights, down, up, sample.unit_variance, confidence)
 
 
-def area_gains(scores: Floats) -> Floats:
-    return (1 - scores).clip(0, 1)
+def bounded_mean(method: Linear, sample: Sample, confidence: float, order: int = 1) -> Bounds:
+    """Of gains from 0 to 1, each of which `order` images earn together."""
+    down, up, variance = _skewed_margins(method, sample, confidence)
+    # This share of the images may be unlike any in the sample, and all fail or all be perfect
+    # (the rule of three: Hanley and Lippman-Hand, JAMA 249, 1983).
+    unseen, value = 1 - (1 - confidence) ** (1 / sample.effective_n), method.runs.mean()
+    down, up = max(down, value * (1 - (1 - unseen) ** order)), max(up, (1 - value) * unseen**order)
+    return _with_runs(method.runs, down, up, variance, confidence)
 
 
-def bounded_mean(
-    values: Floats,
-    design: Design,
-    dependences: list[Dependence],
-    extremes: tuple[float, float],
-    resampling: Resampling,
-) -> Interval:
-    value = design.mean(values)
-    size, dof = design.effective_size(values, dependences)
-    low, high = resampling.bounds(weighted_means(values, design, dependences, extremes, resampling))
-    stretch = student_bound(resampling.confidence, dof) / student_bound(resampling.confidence)
-    low, high = value - stretch * max(value - low, 0), value + stretch * max(high - value, 0)
-    return Interval(value, low, high, size)
+def median(method: Median, sample: Sample, confidence: float) -> Bounds:
+    n = len(method.series)
+    if 2.0 ** (1 - n) > 1 - confidence:
+        return np.array(0.0), np.array(math.inf)  # Even the whole range would cover too rarely.
+    variance = sample.shared_variance(method.scales / method.slope / 2)
+    reach = float(variance.margin(confidence))
+    if len(method.ordered) == 1:
+        reach = 0.5 - (math.floor(n * (0.5 - reach) + 0.5) - 0.5) / n
+    low, high = method.quantiles(0.5 + np.array([-reach, reach])).mean(axis=0)
+    if len(method.runs) == 1:
+        return low, high
+    value = method.runs.mean()
+    return _with_runs(method.runs, value - low, high - value, variance, confidence)
 
 
-def median(values: Floats, design: Design, resampling: Resampling) -> Interval:
-    """The median of non-negative values, or the mean of the parts' medians."""
-    if len(design.part_rows) > 1:
-        return _mean_of_medians(values, design, resampling)
-    n, (size, dof) = len(values), _size_at_median(values, design)
-    value, ordered = float(np.median(values)), np.sort(values)
-    if 2.0 ** (1 - n) > 1 - resampling.confidence:
-        return Interval(value, 0.0, math.inf, size)  # Even the whole range would cover too rarely.
-    margin = student_bound(resampling.confidence, dof) / (2 * math.sqrt(size))
-    outside = max(math.floor(n * (0.5 - margin) + 0.5) - 1, 0)
-    return Interval(value, float(ordered[outside]), float(ordered[-1 - outside]), size)
+def positive_mean(method: Linear, sample: Sample, confidence: float) -> Bounds:
+    """The margins are taken on a logarithmic scale, since a sample understates a heavy tail."""
+    down, up, variance = _skewed_margins(method, sample, confidence)
+    value = method.runs.mean()
+    down, up = value * np.abs(np.expm1(np.minimum([-down, up], 40 * value) / (value or 1)))
+    return _with_runs(method.runs, down, up, variance, confidence)
 
 
-def in_lower_half(values: Floats) -> Bools:
-    middle = np.median(values)
-    return values <= middle if middle < values.max() else values < middle
+def over_runs(method: Linear, sample: Sample, confidence: float) -> Bounds:
+    margin = Variance.over_runs(method.runs).margin(confidence) if len(method.runs) > 1 else np.nan
+    return method.runs.mean() - margin, method.runs.mean() + margin
 
 
-def _size_at_median(values: Floats, design: Design) -> tuple[float, float]:
-    lower = in_lower_half(values)
-    return design.effective_size(lower, design.dependences(lower))
+def _skewed_margins(
+    method: Linear, sample: Sample, confidence: float
+) -> tuple[Floats, Floats, Variance]:
+    """Student's margins, with the variance that the mean would have at each bound.
+
+    Tilting a distribution moves its variance by the third cumulant over the second, for each unit
+    that it moves its mean. For gains of 0 or 1 that is nearly Wilson's interval.
+    """
+    variance, weights = sample.variance(method.series), sample.design.weights
+    centred = method.series.copy()
+    for stratum in sample.layout.strata:
+        centred[stratum.rows] -= centred[stratum.rows].mean()
+    squares, t = weights * centred**2, variance.quantile(confidence)
+    shift = (2 * t**2 + 1) / 6 * (squares @ centred) / (squares.sum() or 1) / sample.effective_n
+    reach = np.sqrt(shift**2 + t**2 * variance.value)
+    return reach - shift, reach + shift, variance
 
 
-def _mean_of_medians(values: Floats, design: Design, resampling: Resampling) -> Interval:
-    rng, count, parts = resampling.rng(), resampling.resamples, design.part_rows
-    sizes = [_size_at_median(values[rows], design[rows]) for rows in parts]
-    widening = student_scales(pooled_dof([(1 / n, dof) for n, dof in sizes]), count, rng)
-    total = np.zeros(count)
-    for rows, (size, _) in zip(parts, sizes, strict=True):
-        shifts = widening * rng.standard_normal(count) / (2 * math.sqrt(size))
-        total += quantiles_at(values[rows], 0.5 + shifts)
-    value = float(np.mean([np.median(values[rows]) for rows in parts]))
-    low, high = resampling.bounds(total / len(parts))
-    size = round(len(parts) ** 2 / sum(1 / size for size, _ in sizes), 6)
-    return Interval(value, min(low, value), max(high, value), size)
+def _wilson_margin(shares: Floats, sizes: Floats, t: Floats) -> Floats:
+    """How far the low bound lies below each share (Wilson, JASA 22, 1927)."""
+    q = t**2 / sizes
+    return np.asarray(
+        (q * (shares - 0.5) + np.sqrt(q * shares * (1 - shares) + q**2 / 4)) / (1 + q)
+    )
 
 
-def _dependence_of_share(scores: Floats, design: Design) -> Dependence:
-    """A few failures, or none, say little about their runs; the nearest misses say more."""
-    successes = scores < 1
-    own = dependence.estimate(successes, design.sequences)
-    if _RARE <= successes.mean() <= 1 - _RARE:
-        return own
-    if own.tau > 1:
-        runs = min(successes.sum(), (~successes).sum()) / own.tau
-        own = Dependence(own.tau, min(own.dof, max(2 * float(runs), 3)))
-    cut = quantiles_at(scores, np.array(successes.mean()).clip(_RARE, 1 - _RARE))
-    return max(own, dependence.estimate(scores < cut, design.sequences))
-
-
-def _wilson_low(value: float, size: float, dof: float, confidence: float) -> float:
-    events = value * size
-    if events < 1e-9:
-        return 0.0
-    bound = student_bound(confidence, dof)
-    margin = bound * math.sqrt(max(events * (1 - value), 0) + bound**2 / 4)
-    low = (events + bound**2 / 2 - margin) / (size + bound**2)
-    if events <= 2.5:
-        # Wilson's bound is too high for one or two events; Poisson's is not.
-        low = min(low, ((1 - confidence) * math.gamma(events + 1)) ** (1 / events) / size)
-    return max(low, 0.0)
+def _with_runs(
+    values: Floats, down: Floats, up: Floats, images: Variance, confidence: float
+) -> Bounds:
+    if values.shape[-1] > 1:
+        t, runs = images.quantile(confidence), Variance.over_runs(values)
+        down, up = (
+            Variance.total([Variance((x / t) ** 2, images.dof), runs]).margin(confidence)
+            for x in (down, up)
+        )
+    return values.mean(axis=-1) - down, values.mean(axis=-1) + up

@@ -1,7 +1,6 @@
 import pytest
-from scipy import stats
-
 from posebench_cli.stats.distributions import gaussian_radius, student_bound
+from scipy import stats
 
 
 @pytest.mark.parametrize("confidence", [0.5, 0.95, 0.9999])

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from posebench_cli.stats.replicates import Resampling
 from scipy import stats
 
 from posebench_cli.stats import intervals
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.replicates import Resampling
 from tests.simulations.intervals import coverage, one_sequence
 
 errors = st.lists(st.floats(0, 3) | st.just(np.inf), min_size=1, max_size=40).map(np.array)

@@ -1,0 +1,89 @@
+"""Each statistic as a mean over the images, to first order. Scores are (runs, n)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.stats.sample import Sample
+
+_HUGE = 1e60
+"""Stands for infinity in arithmetic."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Linear:
+    runs: Floats
+    """(runs,): each run's value."""
+    series: Floats
+    """(n,): with other images, the mean over the runs would move as the mean of these does."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Share(Linear):
+    scores: Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Median(Linear):
+    ordered: list[Floats]
+    """Each part's sorted scores."""
+    slope: float
+    """How fast the quantile rises with its level."""
+    scales: Floats
+    """(n,): that slope in each image's part."""
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """(runs, levels), averaged over the parts."""
+        return np.asarray(np.mean([_quantiles(part, levels) for part in self.ordered], axis=0))
+
+
+def mean(gains: Floats, sample: Sample, order: int = 1) -> Linear:
+    """An image enters a U-statistic `order` times (Hoeffding, Ann. Math. Stat. 19, 1948)."""
+    return Linear(runs=gains @ sample.design.weights, series=order * gains.mean(axis=0))
+
+
+def share(scores: Floats, sample: Sample) -> Share:
+    passes = scores < 1
+    return Share(runs=passes @ sample.design.weights, series=passes.mean(axis=0), scores=scores)
+
+
+def power_mean(scores: Floats, sample: Sample, power: int) -> Linear:
+    series, values = np.minimum(scores, _HUGE) ** power, []
+    for rows in sample.design.part_rows:
+        values.append(series[:, rows].mean(axis=1) ** (1 / power))
+        series[:, rows] /= power * values[-1][:, None] ** (power - 1) + 1e-300
+    return Linear(runs=np.mean(values, axis=0), series=series.mean(axis=0))
+
+
+def median(scores: Floats, sample: Sample) -> Median:
+    """The share above the median, times the quantiles' slope (Woodruff, JASA 47, 1952)."""
+    parts, scores = sample.design.part_rows, np.minimum(scores, _HUGE)
+    reach = min(math.sqrt(len(parts) / sample.effective_n), 0.4)
+    ordered, values = [np.sort(scores[:, rows]) for rows in parts], []
+    series, scales = np.empty((2, scores.shape[1]))
+    for rows, part in zip(parts, ordered, strict=True):
+        low, middle, high = _quantiles(part, 0.5 + np.array([-reach, 0, reach])).T
+        # Never zero, and huge among infinite scores.
+        slopes = (high - low) / (2 * reach) + 1e-9 * high + 1 / _HUGE
+        ties = np.where(middle < part[:, -1], -1, 1)[:, None]
+        sides = np.sign(np.sign(scores[:, rows] - middle[:, None]) + ties / 2)
+        series[rows], scales[rows] = slopes @ sides / (2 * len(slopes)), slopes.mean()
+        values.append(middle)
+    slope = float(scales @ sample.design.weights)
+    return Median(
+        runs=np.mean(values, axis=0), series=series, ordered=ordered, slope=slope, scales=scales
+    )
+
+
+def uncapped(values: Floats) -> Floats:
+    return np.where(np.abs(values) > 1e-20 * _HUGE, np.copysign(np.inf, values), values)
+
+
+def _quantiles(ordered: Floats, levels: Floats) -> Floats:
+    """By Hazen's rule."""
+    n = ordered.shape[1]
+    places = (levels * n - 0.5).round(6).clip(0, n - 1)
+    below, above = ordered[:, places.astype(int)], ordered[:, np.ceil(places).astype(int)]
+    return np.asarray(below + places % 1 * (above - below))
