@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from sample_data import simulation
@@ -65,6 +66,26 @@ def write_stereo_pair(folder, rng):
         (folder / f"stereo_{name}.txt").write_text(header + "\n".join(lines) + "\n")
 
 
+def write_room(folder, rng):
+    """Poses without a model, with small depth maps in millimetres and a cloud of the room."""
+    camera = pycolmap.Camera(model="SIMPLE_PINHOLE", width=640, height=480, params=[525, 320, 240])
+    truth, surfaces = simulation.walk_round_the_table(20), []
+    (folder / "depth" / "seq-01").mkdir(parents=True, exist_ok=True)
+    for name, pose in truth.items():
+        depths, xyz = simulation.render_room(camera, pose, 48, 36)
+        path = folder / "depth" / name.replace(".color.", ".depth.")
+        Image.fromarray((1000 * depths).round().astype(np.uint16)).save(path)
+        surfaces.append(xyz)
+    cloud = rng.choice(np.concatenate(surfaces), 1000, replace=False)
+    (folder / "map.ply").write_bytes(simulation.ply(cloud.astype(np.float32)))
+    (folder / "reference.txt").write_text(simulation.pose_list(truth, digits=10))
+    for label, (degrees, metres) in {"precise": (0.2, 0.01), "rough": (0.8, 0.04)}.items():
+        poses = {
+            name: simulation.disturbed(pose, rng, degrees, metres) for name, pose in truth.items()
+        }
+        (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
+
+
 def main(folder):
     rng = np.random.default_rng(7)
     model = facade(rng)
@@ -88,6 +109,7 @@ def main(folder):
     for label, poses in submissions.items():
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
     write_stereo_pair(folder, rng)
+    write_room(folder / "room", np.random.default_rng(8))
 
 
 if __name__ == "__main__":

@@ -73,6 +73,46 @@ def adjust(model):
     pycolmap.create_default_bundle_adjuster(options, config, model).solve()
 
 
+def room_ranges(origin, directions):
+    """How many of its lengths each (n, 3) direction goes, in a room with a table, in metres."""
+    with np.errstate(divide="ignore"):
+        room = (np.array([[[-3, -1.5, -3]], [[3, 1.2, 3]]]) - origin) / directions
+        table = (np.array([[[-0.7, 0.4, -0.4]], [[0.7, 1.2, 0.4]]]) - origin) / directions
+    enters, leaves = table.min(axis=0).max(axis=1), table.max(axis=0).min(axis=1)
+    return np.where((enters > 0) & (enters < leaves), enters, room.max(axis=0).min(axis=1))
+
+
+def render_room(camera, cam_from_world, width, height):
+    """A depth map of that room, and the (height * width, 3) points that its pixels show."""
+    columns, rows = np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5)
+    pixels = np.column_stack([columns.ravel(), rows.ravel()])
+    rays = camera.cam_ray_from_img(pixels * [camera.width / width, camera.height / height])
+    if camera.model.name != "EQUIRECTANGULAR":
+        rays /= rays[:, 2:]
+    centre = cam_from_world.inverse().translation
+    directions = rays @ cam_from_world.rotation.matrix()
+    depths = room_ranges(centre, directions)
+    return depths.reshape(height, width), centre + depths[:, None] * directions
+
+
+def walk_round_the_table(count):
+    """Poses by name, named as in 7-Scenes."""
+    return {
+        f"seq-01/frame-{index:06}.color.png": looking_at(
+            np.array([2 * np.sin(angle), -0.3, -2 * np.cos(angle)]), np.array([0, 0.4, 0])
+        )
+        for index, angle in enumerate(np.linspace(-0.9, 0.9, count))
+    }
+
+
+def ply(xyz):
+    """A binary PLY cloud, in the precision of the array."""
+    kind = {4: "float", 8: "double"}[xyz.itemsize]
+    properties = "".join(f"property {kind} {axis}\n" for axis in "xyz")
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {len(xyz)}\n{properties}"
+    return f"{header}end_header\n".encode() + xyz.astype(f"<f{xyz.itemsize}").tobytes()
+
+
 def triangulate(xyz, rng, focal_px=500.0, baseline=0.3, noise_px=0.5):
     """What a rectified stereo rig measures of points in its frame: positions and covariances."""
     x, y, z = xyz.T

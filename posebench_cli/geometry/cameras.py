@@ -1,4 +1,4 @@
-"""COLMAP's camera models. pycolmap projects; this module says where a projection is meaningful."""
+"""COLMAP's camera models, with a projection that is continuous in front of the camera."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats
+from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import shorten
+from posebench_cli.geometry import lens
 
 
 class Model(NamedTuple):
@@ -23,6 +24,8 @@ class Model(NamedTuple):
     """Parameters k1, k2, ... of the radial factor 1 + k1 r^2 + k2 r^4 + ..."""
     divisor: tuple[int, ...] = ()
     """Parameters of a like polynomial that divides it."""
+    tangential: tuple[int, ...] = ()
+    """Parameters p1 and p2, where they act on the tangent, which has no bound."""
 
 
 # In the order of COLMAP's model ids.
@@ -31,9 +34,9 @@ MODELS = {
     "PINHOLE": Model(4, 2),
     "SIMPLE_RADIAL": Model(4, 1, (3,)),
     "RADIAL": Model(5, 1, (3, 4)),
-    "OPENCV": Model(8, 2, (4, 5)),
+    "OPENCV": Model(8, 2, (4, 5), (), (6, 7)),
     "OPENCV_FISHEYE": Model(8, 2, (4, 5, 6, 7)),
-    "FULL_OPENCV": Model(12, 2, (4, 5, 8), (9, 10, 11)),
+    "FULL_OPENCV": Model(12, 2, (4, 5, 8), (9, 10, 11), (6, 7)),
     "FOV": Model(5, 2),
     "SIMPLE_RADIAL_FISHEYE": Model(4, 1, (3,)),
     "RADIAL_FISHEYE": Model(5, 1, (3, 4)),
@@ -46,6 +49,8 @@ MODELS = {
     "EUCM": Model(6, 2),
     "EQUIRECTANGULAR": Model(2, 2),
 }
+# These take a few lines of numpy, which spare the import of pycolmap.
+_PLAIN_MODELS = ("SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL")
 _MAX_PARAMETER = 1e15
 
 
@@ -71,9 +76,22 @@ class Camera:
         if not (0 <= self.width < 2**31 and 0 <= self.height < 2**31):
             raise ValueError("a camera's image size is not plausible")
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Camera, (self.model, self.width, self.height, self.params)
+
     @property
     def is_panorama(self) -> bool:
         return self.model == "EQUIRECTANGULAR"
+
+    @property
+    def is_pinhole(self) -> bool:
+        """Whether it has no distortion, whatever its model is called."""
+        extra = self.params[MODELS[self.model].num_focals + 2 :]
+        return not (self.is_panorama or self._is_fisheye or any(extra))
+
+    @property
+    def has_size(self) -> bool:
+        return self.width > 0 and self.height > 0
 
     @property
     def focal_px(self) -> float:
@@ -82,17 +100,76 @@ class Camera:
             return self.params[0] / math.tau
         return (self.params[0] + self.params[MODELS[self.model].num_focals - 1]) / 2
 
+    @cached_property
+    def calibration(self) -> Floats:
+        """The 3x3 matrix K. A panorama has none."""
+        fx, fy, cx, cy = self._pinhole
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        params = np.array(self.params, "<f8").tobytes().hex()
+        return f"{self.model} {self.width} {self.height} {params}"
+
+    def scaled_to(self, width: int, height: int) -> Camera:
+        """The same camera for a resized image. Where either size is unknown, it is unchanged."""
+        if not (self.has_size and width and height) or (width, height) == (self.width, self.height):
+            return self
+        across, down = width / self.width, height / self.height
+        # A single focal length takes the mean of the two scales, as in COLMAP.
+        focals = [across, down] if MODELS[self.model].num_focals == 2 else [(across + down) / 2]
+        scales = focals if self.is_panorama else [*focals, across, down]
+        scaled = (param * scale for param, scale in zip(self.params, scales, strict=False))
+        return Camera(self.model, width, height, (*scaled, *self.params[len(scales) :]))
+
+    @np.errstate(all="ignore")
     def project(self, xyz_cam: Floats) -> Floats:
-        """(n, 3) points to (n, 2) pixels; not finite where a point is not projectable."""
-        pixels = self._colmap.img_from_cam(xyz_cam)
+        """(n, 3) points to (n, 2) pixels; not finite behind the camera.
+
+        The model's formula is bridged across a pole. Past its turn the distortion keeps the
+        factor that it had there, so that the image radius goes on growing.
+        """
         if self.is_panorama:
-            return pixels
-        hidden = xyz_cam[:, 2] <= 0
-        if self.turn_tan_squared < math.inf:
-            hidden |= np.square(xyz_cam) @ np.array([1, 1, -self.turn_tan_squared]) >= 0
-        if hidden.any():
-            pixels[hidden] = np.nan
+            return self._colmap.img_from_cam(xyz_cam)
+        if self.model in _PLAIN_MODELS or self.is_pinhole:
+            pixels = self._project_plainly(xyz_cam)
+        else:
+            pixels = self._colmap.img_from_cam(xyz_cam)
+            self._mend(xyz_cam, pixels)
+        if not xyz_cam[:, 2].min(initial=1) > 0:
+            pixels[xyz_cam[:, 2] <= 0] = np.nan
         return pixels
+
+    @np.errstate(all="ignore")
+    def unproject(self, pixels: Floats) -> Floats:
+        """(n, 2) pixels to the (n, 3) points that they see at a depth of 1; NaN if there is none.
+
+        pycolmap's inverse knows nothing of bridges and turns. Here a table undoes the radial
+        distortion, and a few corrections undo the rest.
+        """
+        if self.is_panorama:
+            return self._colmap.cam_ray_from_img(pixels)
+        focals, centre = self.calibration.diagonal()[:2, None], self.calibration[:2, 2:]
+        aim = (pixels.T - centre) / focals
+        rays = np.ones((3, len(pixels)))
+        if self.is_pinhole:
+            rays[:2] = aim
+            return rays.T
+        angles_rad, image_radii = self._profile
+        unsettled = np.arange(len(pixels))
+        for _ in range(20):
+            radii = np.sqrt(aim[0] ** 2 + aim[1] ** 2).clip(1e-30)
+            tried = np.ones((3, len(radii)))
+            tried[:2] = aim * (np.tan(np.interp(radii, image_radii, angles_rad)) / radii)
+            rays[:, unsettled] = tried
+            misses_px = pixels[unsettled].T - self.project(tried.T).T
+            miss_px = np.abs(misses_px).max(axis=0)
+            again = (miss_px > 1e-3) & (radii < image_radii[-1])
+            rays[:, unsettled[~(miss_px < 0.5)]] = np.nan
+            if not again.any():
+                break
+            aim, unsettled = (aim + misses_px / focals)[:, again], unsettled[again]
+        return rays.T
 
     def offsets_px(self, pixels: Floats, origins: Floats) -> Floats:
         """`pixels - origins`, the short way round on a panorama."""
@@ -105,45 +182,95 @@ class Camera:
         x, y = pixels.T
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.height)
 
-    def may_contain(self, xyz_cam: Floats) -> Bools:
-        """True for every point that projects inside the image, and for some around it."""
-        if self.is_panorama:
-            return np.ones(len(xyz_cam), dtype=bool)
-        outside = np.square(xyz_cam) @ np.array([1, 1, -self._field_tan_squared])
-        return (xyz_cam[:, 2] > 0) & (outside <= 0)
-
     def depths(self, xyz_cam: Floats) -> Floats:
         """Along the optical axis. A panorama has none, so there it is the range."""
         return np.linalg.norm(xyz_cam, axis=-1) if self.is_panorama else xyz_cam[:, 2]
 
     @cached_property
-    def fingerprint(self) -> str:
-        params = np.array(self.params, "<f8").tobytes().hex()
-        return f"{self.model} {self.width} {self.height} {params}"
+    def field_rad(self) -> float:
+        """The angle off axis within which the whole image lies, found by trying rays."""
+        if self.is_panorama:
+            return math.pi
+        angles_rad = np.geomspace(1e-4, math.pi / 2, 250)
+        focals, centre = self.calibration.diagonal()[:2], self.calibration[:2, 2]
+        corner = np.maximum(np.abs(centre), np.abs(centre - [self.width, self.height])) / focals
+        inside = (self._image_radii(angles_rad) <= 1.02 * np.hypot(*corner)).any(axis=0)
+        return float(angles_rad[min(np.flatnonzero(inside).max(initial=0) + 1, len(inside) - 1)])
+
+    @property
+    def _is_fisheye(self) -> bool:
+        return "FISHEYE" in self.model
+
+    @property
+    def _pinhole(self) -> tuple[float, ...]:
+        """fx, fy, cx and cy."""
+        count = MODELS[self.model].num_focals
+        return self.params[0], *self.params[count - 1 : count + 2]
 
     @cached_property
-    def turn_tan_squared(self) -> float:
-        """tan^2 of the angle off axis at which the radial distortion turns back, or infinity."""
-        model = MODELS[self.model]
-        radial = [self.params[index] for index in model.radial]
-        divisor = [self.params[index] for index in model.divisor]
-        turn = _first_turn(radial, divisor)
-        if "FISHEYE" not in self.model:
-            return turn
-        # A fisheye's polynomial is in the angle itself.
-        return math.tan(math.sqrt(turn)) ** 2 if turn < (math.pi / 2) ** 2 else math.inf
+    def _radial(self) -> list[float]:
+        return [self.params[index] for index in MODELS[self.model].radial]
 
     @cached_property
-    def _field_tan_squared(self) -> float:
-        """Of a cone that holds the image's corners, found by trying rays, with a margin."""
-        tangents, turns = np.geomspace(1e-3, 1e3, 150), np.arange(8) * math.tau / 8
-        rays = np.ones((len(tangents), len(turns), 3))
-        rays[..., :2] = tangents[:, None, None] * np.column_stack([np.cos(turns), np.sin(turns)])
-        centre = self.project(np.array([[0.0, 0, 1]]))[0]
-        reach = np.hypot(*np.maximum(np.abs(centre), np.abs(centre - [self.width, self.height])))
-        radii = np.linalg.norm(self.project(rays.reshape(-1, 3)) - centre, axis=1)
-        widest = tangents[(radii <= reach).reshape(rays.shape[:2]).any(axis=1)].max(initial=1e-3)
-        return float(1.2 * widest) ** 2 if widest < 100 else 1e30
+    def _trust(self) -> lens.Trust:
+        model, limit = MODELS[self.model], math.inf
+        if skew := math.hypot(*(self.params[index] for index in model.tangential)):
+            limit = 1 / (6 * skew)  # Where the tangential terms alone turn back.
+        if "DIVISION" in self.model and self.params[-1] > 0:
+            limit = 0.9 / math.sqrt(4 * self.params[-1])  # Short of where its square root ends.
+        return lens.trust(self._radial, [self.params[index] for index in model.divisor], limit)
+
+    def _project_plainly(self, xyz_cam: Floats) -> Floats:
+        fx, fy, cx, cy = self._pinhole
+        pixels = np.empty((2, len(xyz_cam)))
+        x, y = np.divide(xyz_cam.T[:2], xyz_cam.T[2], out=pixels)
+        if any(self._radial):
+            squared = np.minimum(x * x + y * y, self._trust.end * self._trust.end)
+            k1, *k2 = self._radial
+            # These models have one focal length.
+            fx = fy = fx + squared * (fx * (k1 + k2[0] * squared if k2 else k1))
+        x *= fx
+        x += cx
+        y *= fy
+        y += cy
+        return pixels.T
+
+    def _mend(self, xyz_cam: Floats, pixels: Floats) -> None:
+        """Replace the pixels that the formula cannot be trusted with."""
+        end, rings = self._trust
+        if not rings and end >= (math.pi / 2 if self._is_fisheye else math.inf):
+            return
+        x, y, z = xyz_cam.T
+        aside = np.sqrt(x * x + y * y)
+        radii = np.arctan(aside / z) if self._is_fisheye else aside / z
+
+        def at(radius: float, rows: Ints) -> Floats:
+            """The pixels of the rays at this radius, in the directions of these points."""
+            depths = aside[rows] / (math.tan(radius) if self._is_fisheye else radius)
+            return self._colmap.img_from_cam(np.column_stack([x[rows], y[rows], depths]))
+
+        for inner, outer in rings:
+            if len(rows := np.flatnonzero((radii > inner) & (radii < outer))):
+                share = (radii[rows, None] - inner) / (outer - inner)
+                pixels[rows] = (1 - share) * at(inner, rows) + share * at(outer, rows)
+        if len(rows := np.flatnonzero(radii > end)):
+            centre = self.calibration[:2, 2]
+            pixels[rows] = centre + (at(end, rows) - centre) * (radii[rows, None] / end)
+
+    def _image_radii(self, angles_rad: Floats) -> Floats:
+        """(8, n): how far from the centre, in focal lengths, rays in eight directions land."""
+        turns = np.arange(8)[:, None] * math.tau / 8
+        rays = np.ones((3, len(turns), len(angles_rad)))
+        rays[:2] = np.tan(angles_rad) * [np.cos(turns), np.sin(turns)]
+        offsets = self.project(rays.reshape(3, -1).T).T - self.calibration[:2, 2:]
+        x, y = offsets / self.calibration.diagonal()[:2, None]
+        return np.sqrt(x * x + y * y).reshape(len(turns), -1)
+
+    @property
+    def _profile(self) -> tuple[Floats, Floats]:
+        """Angles off axis, and the image radii that they have on average, both rising."""
+        angles_rad = np.linspace(0, min(self.field_rad, math.pi / 2 - 1e-3), 1024)
+        return angles_rad, np.fmax.accumulate(self._image_radii(angles_rad).mean(axis=0))
 
     @cached_property
     def _colmap(self) -> Any:
@@ -155,31 +282,9 @@ class Camera:
         return camera
 
 
-def _first_turn(radial: list[float], divisor: list[float]) -> float:
-    """The least s = r^2 > 0 at which r N(s) / D(s) stops growing, or has a pole."""
-    top, bottom = [1.0, *radial], [1.0, *divisor]
-    # The derivative's numerator is N D + 2 s (N' D - N D').
-    slope = [0.0] * (len(top) + len(bottom) - 1)
-    for i, n in enumerate(top):
-        for j, d in enumerate(bottom):
-            slope[i + j] += (1 + 2 * (i - j)) * n * d
-    return min(_first_root(slope), _first_root(bottom))
-
-
-def _first_root(coefficients: list[float]) -> float:
-    """The least positive root of 1 + c1 s + c2 s^2 + ..., or infinity."""
-    if min(coefficients) >= 0:
-        return math.inf
-    if len(coefficients) == 2:
-        return -1 / coefficients[1]
-    # Solving for 1 / s keeps the leading coefficient at 1, however small the last one is.
-    inverses = [root.real for root in np.roots(coefficients) if root.imag == 0 and root.real > 0]
-    return 1 / float(max(inverses)) if inverses else math.inf
-
-
 @cache
 def _pycolmap() -> Any:
-    """Imported on first use, since references without points never need it."""
+    """Imported on first use, since the plain models never need it."""
     handler = signal.getsignal(signal.SIGTERM)
     import pycolmap
 

@@ -34,6 +34,20 @@ class Poses:
     def from_centres(wxyz: Floats, centres: Floats) -> Poses:
         return Poses(wxyz, -rotations.rotate(wxyz, centres))
 
+    @staticmethod
+    def from_matrices(matrices: Floats) -> Poses:
+        """From (..., 3 or 4, 4) matrices [R | t]: the nearest rotation to R, and t as it is.
+
+        Of camera-to-world matrices, `from_matrices(...).inverse()` therefore keeps the centres.
+        """
+        valid = np.expand_dims((np.abs(matrices) < MAX_COORDINATE).all(axis=(-2, -1)), -1)
+        wxyz = rotations.nearest(np.where(valid[..., None], matrices[..., :3, :3], 0.0))
+        return Poses(np.where(valid, wxyz, np.nan), np.where(valid, matrices[..., :3, 3], np.nan))
+
+    def inverse(self) -> Poses:
+        """`a_from_b` from `b_from_a`."""
+        return Poses(rotations.inverse(self.wxyz), self.centres)
+
     def __getitem__(self, index: Any) -> Poses:
         return Poses(self.wxyz[index], self.translation[index])
 

@@ -81,3 +81,18 @@ def angle_rad(wxyz: Floats) -> Floats:
 
 def angle_between_rad(a_wxyz: Floats, b_wxyz: Floats) -> Floats:
     return angle_rad(multiply(a_wxyz, inverse(b_wxyz)))
+
+
+def log_steps(wxyz: Floats, turns_rad: Floats) -> Floats:
+    """How log R moves when R becomes exp(turn) R, for small (n, 3) turns.
+
+    This is the inverse of the left Jacobian, which has no jump at half a turn.
+    """
+    vector = log(wxyz)
+    angle = max(float(np.linalg.norm(vector)), 1e-4)
+    across = np.cross(vector, turns_rad)
+    return (
+        turns_rad
+        - across / 2
+        + (1 - angle / 2 / np.tan(angle / 2)) / angle**2 * np.cross(vector, across)
+    )

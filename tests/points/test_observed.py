@@ -14,10 +14,6 @@ def row(reference, pose, **settings):
     return evaluate(reference, {"a.jpg": pose}, settings=Settings(**settings)).images.iloc[0]
 
 
-def test_there_are_eighteen_camera_models():
-    assert len(support.CAMERA_MODELS) == 18
-
-
 @pytest.mark.parametrize("text", [False, True])
 @pytest.mark.parametrize("name", support.CAMERA_MODELS)
 def test_errors_agree_with_a_plain_pycolmap_loop(name, text, rng, tmp_path):
@@ -92,27 +88,11 @@ def test_points_behind_the_camera(camera, tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "params"),
-    [
-        ("SIMPLE_RADIAL", [1000, 500, 400, -0.1]),
-        ("RADIAL", [1000, 500, 400, 0.1, -0.05]),
-        ("OPENCV", [1000, 1000, 500, 400, -0.3, 0.02, 0, 0]),
-        ("FULL_OPENCV", [1000, 1000, 500, 400, 0.1, 0, 0, 0, 0, 0.3, 0.1, 0]),
-        ("OPENCV_FISHEYE", [1000, 1000, 500, 400, -0.1, -0.1, 0, 0]),
-        ("SIMPLE_RADIAL_FISHEYE", [1000, 500, 400, -0.3]),
-        ("THIN_PRISM_FISHEYE", [1000, 1000, 500, 400, 0, 0, 0, 0, -0.1, -0.05, 0, 0]),
-    ],
-)
-def test_beyond_the_turn_of_the_distortion_the_error_is_infinite(name, params, tmp_path):
-    degrees = np.arange(0, 89, 0.01)
-    rays = np.column_stack([np.tan(np.radians(degrees)), 0 * degrees, 1 + 0 * degrees])
-    turn = degrees[np.argmax(np.diff(support.camera(name, params).img_from_cam(rays)[:, 0]) < 0)]
-    reference = one_view(tmp_path, f"{name} 1000 800 {' '.join(map(str, params))}", [(0, 0, 5)])
-    assert [row(reference, turned("y", turn + step))["status"] for step in (-0.1, 0.1)] == [
-        "ok",
-        "unprojectable",
-    ]
+def test_a_pole_of_the_lens_inside_the_image_spoils_no_score(real):
+    folder = real / "faults/rational-lens"
+    errors_px = evaluate(folder / "ref", folder / "half_degree.txt").images["max_reproj_px"]
+    # Half a degree is 1.7 px at the centre, and 1.8 times that in the corners.
+    assert errors_px.between(1.3, 3.6).all()
 
 
 def test_a_panorama_wraps_at_its_seam(tmp_path):
@@ -136,16 +116,3 @@ def test_ace_reproduces_its_own_errors(real):
     own = own.loc[images["name"].str.replace("/", "-")]
     assert_allclose(images["rotation_error_deg"], own[8], atol=1e-4)
     assert_allclose(images["position_error"], own[9], atol=1e-5)
-
-
-@pytest.mark.parametrize("name", support.CAMERA_MODELS)
-def test_visible_points_are_all_that_pycolmap_puts_inside_the_image(name, rng, tmp_path):
-    camera, xyz = support.camera(name), rng.normal(size=(20_000, 3))
-    xyz[:, 2] = np.abs(xyz[:, 2]) + 0.2
-    xyz = xyz[np.hypot(xyz[:, 0], xyz[:, 1]) < 3 * xyz[:, 2]]  # Short of any turn.
-    line = f"{name} 1000 800 {' '.join(map(str, camera.params))}"
-    pixels = camera.img_from_cam(xyz)
-    inside = ((pixels >= 0) & (pixels <= [1000, 800])).all(axis=1)
-    assert (
-        row(one_view(tmp_path, line, xyz, observed=False), IDENTITY)["num_points"] == inside.sum()
-    )

@@ -1,0 +1,61 @@
+"""A cloud in small clusters of neighbours, so that a camera can pass over most of it at once."""
+
+import math
+
+import numpy as np
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.records import digest
+
+_CLUSTER = 128
+_BLOCK = 2**15
+
+
+class Cloud:
+    """Its order follows from the coordinates alone, whatever order the file had."""
+
+    def __init__(self, xyz_world: Floats) -> None:
+        self.fingerprint = str(digest.of_points(xyz_world))
+        self._count = len(xyz_world)
+        order = np.pad(_z_order(xyz_world), (0, -self._count % _CLUSTER), "edge")
+        self.xyz_world = xyz_world.take(order, axis=0)
+        # Single precision is faster, and enough for choosing points near a local origin.
+        self._origin = self.xyz_world[self._count // 2]
+        local = np.empty((3, len(order)), np.float32)
+        np.subtract(self.xyz_world.T, self._origin[:, None], out=local)
+        self._clusters = local.reshape(3, -1, _CLUSTER)
+        low, high = self._clusters.min(axis=2), self._clusters.max(axis=2)
+        self._centres, self._radii = (low + high) / 2, np.linalg.norm(high - low, axis=0) / 2
+
+    def around(self, cam_from_world: Floats, field_rad: float) -> tuple[Ints, Floats]:
+        """The clusters that touch a camera's cone, and their (3, n) points in its frame."""
+        rotation = cam_from_world[:, :3].astype(np.float32)
+        shift = (cam_from_world @ [*self._origin, 1]).astype(np.float32)[:, None]
+        x, y, z = rotation @ self._centres + shift
+        outside = np.sqrt(x * x + y * y) * math.cos(field_rad) - z * math.sin(field_rad)
+        clusters = np.flatnonzero(~(outside > self._radii))
+        xyz_cam = rotation @ self._clusters.take(clusters, axis=1).reshape(3, -1)
+        xyz_cam += shift
+        padding = max(0, (clusters.max(initial=-1) + 1) * _CLUSTER - self._count)
+        return clusters, xyz_cam[:, : xyz_cam.shape[1] - padding]
+
+    def points(self, clusters: Ints, chosen: Ints) -> Floats:
+        """(n, 3) exact world coordinates for some of the points that `around` gave."""
+        cluster, place = np.divmod(chosen, _CLUSTER)
+        return self.xyz_world.take(clusters.take(cluster) * _CLUSTER + place, axis=0)
+
+
+def _z_order(xyz: Floats) -> Ints:
+    """The order along Morton's curve, which interleaves 20 bits of each coordinate."""
+    spread = sum((np.arange(1024) >> bit & 1) << 3 * bit for bit in range(10))
+    low = np.array([axis.min() for axis in xyz.T])
+    extent = max(axis.max() - least for axis, least in zip(xyz.T, low, strict=True)) or 1
+    codes = np.zeros(len(xyz), np.int64)
+    for start in range(0, len(xyz), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        for axis in range(3):
+            steps = ((xyz[block, axis] - low[axis]) / extent * (2**20 - 1)).astype(np.int64)
+            codes[block] |= (
+                np.take(spread, steps >> 10) << 30 | np.take(spread, steps & 1023)
+            ) << axis
+    return np.argsort(codes)

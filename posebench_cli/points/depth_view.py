@@ -1,0 +1,189 @@
+"""The errors of a depth map's pixels, in blocks of rows that stay in the cache."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.points.views import Drawing, PointView, median
+
+_BLOCK_PIXELS = 2**15
+_HEAT_CELLS = 64
+"""Along the frame's longer side."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DepthView:
+    source: str
+    camera: Camera
+    cam_from_world: Floats
+    depths: Floats
+    """(height, width) in single precision, over the camera's whole image; 0 where there is none."""
+
+    @cached_property
+    def num_points(self) -> int:
+        return int(np.count_nonzero(self.depths > 0))
+
+    @property
+    def median_depth(self) -> float:
+        return median(self.depths.ravel(), skipped=self.depths.size - self.num_points)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.camera.fingerprint} {self.depths.shape} {zlib.crc32(self.depths.data)}"
+
+    @np.errstate(all="ignore")
+    def errors_px(
+        self, cam_from_world: Floats, camera: Camera | None = None
+    ) -> tuple[float, float]:
+        largest = total = 0.0
+        for distances in self._distances_px(cam_from_world, camera or self.camera):
+            largest, total = max(largest, float(distances.max())), total + float(distances.sum())
+        return (largest, total / self.num_points) if math.isfinite(total) else (math.inf, math.inf)
+
+    def thinned(self, most: int) -> PointView:
+        return self._points(self._sample(most))
+
+    @np.errstate(all="ignore")
+    def drawing(
+        self, cam_from_world: Floats, camera: Camera | None = None, most: int = 120
+    ) -> Drawing:
+        distances = np.concatenate([*self._distances_px(cam_from_world, camera or self.camera)])
+        distances[np.isnan(distances)] = np.inf
+        distances[self.depths == 0] = np.nan
+        heat, step = distances, -(-max(distances.shape) // _HEAT_CELLS)
+        for axis, size in enumerate(distances.shape):
+            cells = -(-size // step)
+            heat = np.fmax.reduceat(heat, np.arange(cells) * size // cells, axis)
+        worst = int(np.argmax(np.where(self.depths > 0, distances, -1)))
+        others = self._sample(most)
+        shown = self._points(np.array([worst, *others[others != worst][: most - 1]]))
+        runner_up = float(np.fmax.reduce(np.delete(distances, worst), initial=np.nan))
+        offsets = shown.offsets_px(cam_from_world, camera)
+        return Drawing(shown.pixels, offsets, 0, runner_up, heat.astype(float))
+
+    def depths_at(self, pixels: Floats) -> Floats:
+        """At (n, 2) pixels of the camera's image; 0 outside it."""
+        inside, (height, width) = self.camera.contains(pixels), self.depths.shape
+        scale = [width / self.camera.width, height / self.camera.height]
+        columns, rows = (np.where(inside[:, None], pixels, 0) * scale).astype(int).T
+        return self.depths[rows.clip(max=height - 1), columns.clip(max=width - 1)] * inside
+
+    def _sample(self, most: int) -> Ints:
+        """Flat indices of valid pixels: on a square grid, unless that misses most of them."""
+        step = math.ceil(math.sqrt(self.num_points / most))
+        on_grid = np.zeros(self.depths.shape, bool)
+        on_grid[step // 2 :: step, step // 2 :: step] = True
+        valid = np.flatnonzero(on_grid & (self.depths > 0))
+        if len(valid) < most / 4:
+            valid = np.flatnonzero(self.depths)
+        return valid[np.linspace(0, len(valid) - 1, min(most, len(valid)), dtype=int)]
+
+    def _points(self, indices: Ints) -> PointView:
+        rows, columns = np.unravel_index(indices, self.depths.shape)
+        across, down = _pixel_centres(self.camera, self.depths.shape)
+        depths = self.depths[rows, columns].astype(float)
+        rays = self.camera.unproject(np.column_stack([across[columns], down[rows]]))
+        rotation, translation = self.cam_from_world[:, :3], self.cam_from_world[:, 3]
+        return PointView(
+            source=self.source,
+            camera=self.camera,
+            xyz_world=(rays * depths[:, None] - translation) @ rotation,
+            pixels=self.camera.project(rays),
+            depths=depths,
+        )
+
+    def _distances_px(self, cam_from_world: Floats, camera: Camera) -> Iterator[Floats]:
+        """A block of rows at a time: 0 without depth, and not finite for a point with no pixel."""
+        # The estimate moves a point x of the reference camera's frame by turn x + shift.
+        change = cam_from_world - self.cam_from_world
+        turn = change[:, :3] @ self.cam_from_world[:, :3].T
+        shift = change[:, 3] - turn @ self.cam_from_world[:, 3]
+        if self.camera.is_pinhole and camera.is_pinhole:
+            return self._through_a_pinhole(turn, shift, camera)
+        return self._through_a_lens(turn, shift, camera)
+
+    def _through_a_lens(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
+        blocks = _blocks(self.depths.shape)
+        for rows, (rays, pixels) in zip(
+            blocks, rays_of(self.camera, self.depths.shape), strict=True
+        ):
+            depths = self.depths[rows]
+            xyz_cam = (turn + np.eye(3)) @ rays * depths.ravel() + shift[:, None]
+            x, y = self.camera.offsets_px(camera.project(xyz_cam.T), pixels).T
+            yield np.where(depths > 0, np.sqrt(x * x + y * y).reshape(depths.shape), 0)
+
+    def _through_a_pinhole(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
+        """The pixel p = (u, v, 1) at the depth d goes to p + q, with q = E p + e / d.
+
+        So it moves by (qx - u qz, qy - v qz) / (1 + qz). No large terms cancel in that, which
+        makes single precision enough. The terms without d are polynomials in v.
+        """
+        own, theirs = self.camera.calibration, camera.calibration
+        ex, ey, ez = (theirs @ turn + (theirs - own)) @ np.linalg.inv(own)
+        tx, ty, tz = theirs @ shift
+        u, v = _pixel_centres(self.camera, self.depths.shape)
+        qx, qy, qz = (e[0] * u + e[2] for e in (ex, ey, ez))
+        zero = 0 * u
+        terms = [
+            [qx - u * qz, ex[1] - u * ez[1], zero],
+            [qy, ey[1] - qz, zero - ez[1]],
+            [1 + qz, zero + ez[1], zero],
+        ]
+        coefficients = np.array(terms, np.float32)
+        powers = np.vander(v, 3, increasing=True).astype(np.float32)
+        by_column, by_row = (tx - u * tz).astype(np.float32), (ty - v * tz).astype(np.float32)
+        for rows, (valid, inverse) in zip(_blocks(self.depths.shape), self._inverses, strict=True):
+            x, y, z = powers[rows] @ coefficients
+            x += inverse * by_column
+            y += inverse * by_row[rows, None]
+            z += inverse * np.float32(tz)
+            if not z.min() > 0:
+                z = np.where(valid, np.where(z > 0, z, np.nan), 1)
+            x *= x
+            y *= y
+            x += y
+            np.sqrt(x, out=x)
+            x /= z
+            x *= valid
+            yield x
+
+    @cached_property
+    def _inverses(self) -> list[tuple[Floats, Floats]]:
+        """For each block: 1 where there is depth, and 1 / depth; both 0 elsewhere."""
+        blocks = []
+        for rows in _blocks(self.depths.shape):
+            valid = (self.depths[rows] > 0).astype(np.float32)
+            blocks.append((valid, valid / (self.depths[rows] + (1 - valid))))
+        return blocks
+
+
+@lru_cache(maxsize=2)
+def rays_of(camera: Camera, shape: tuple[int, ...]) -> list[tuple[Floats, Floats]]:
+    """For each block of a map: its (3, n) rays, and their (n, 2) pixels; NaN where it has none."""
+    across, down = _pixel_centres(camera, shape)
+    blocks = []
+    for rows in _blocks(shape):
+        rays = camera.unproject(np.reshape(np.meshgrid(across, down[rows]), (2, -1)).T)
+        blocks.append((rays.T, camera.project(rays)))
+    return blocks
+
+
+def _pixel_centres(camera: Camera, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Where a map's columns and rows lie in the camera's image."""
+    height, width = shape
+    across = (np.arange(width) + 0.5) * (camera.width / width)
+    return across, (np.arange(height) + 0.5) * (camera.height / height)
+
+
+def _blocks(shape: tuple[int, ...]) -> list[slice]:
+    height, width = shape
+    step = -(-_BLOCK_PIXELS // width)
+    return [slice(start, start + step) for start in range(0, height, step)]

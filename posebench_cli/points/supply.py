@@ -1,0 +1,41 @@
+"""All that a scene offers to the sources of points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from posebench_cli.arrays import Ints
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import Poses
+from posebench_cli.records.structure import Structure
+
+_Prepared = TypeVar("_Prepared")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Supply:
+    """`names`, `cam_from_world`, `cameras` and `images` have one entry a query."""
+
+    names: Sequence[str]
+    cam_from_world: Poses
+    cameras: Sequence[Camera | None]
+    model: Structure
+    """The reference's own points and observations."""
+    images: Ints
+    """Each query's row in the model."""
+    cloud: Structure
+    """What gives the visible points: a separate map, or else the model."""
+    depth_folder: Path | None = None
+    depth_scale: float = 1000.0
+    """How many steps of a depth map of integers make one unit of length."""
+    depth_range: tuple[float, float] | None = None
+    _prepared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, prepare: Callable[[Supply], _Prepared]) -> _Prepared:
+        """What a source works out for the whole scene, on its first image."""
+        if prepare not in self._prepared:
+            self._prepared[prepare] = prepare(self)
+        return self._prepared[prepare]

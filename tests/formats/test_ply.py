@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from posebench_cli.findings import InputError
+from posebench_cli.formats import ply
+from sample_data import simulation
+from tests import support
+
+XYZ = np.array([[4e5 + 0.001, 5e6 + 0.002, 3], [1, 2, 3], [4, 5, 6]])
+MESH = (
+    "ply\nformat ascii 1.0\ncomment TextureFile absent.png\nelement vertex 3\n"
+    "property double x\nproperty double y\nproperty double z\nproperty uchar red\n"
+    "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    + "".join(f"{x} {y} {z} 255\n" for x, y, z in XYZ)
+    + "3 0 1 2\n"
+).encode()
+
+
+def read(folder, data):
+    (folder / "map.ply").write_bytes(data)
+    assert ply.recognises(folder / "map.ply", data)
+    return ply.read(folder / "map.ply")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [simulation.ply(XYZ), MESH, MESH.replace(b"\n", b"\r\n")],
+    ids=["binary", "mesh", "windows"],
+)
+def test_vertices_keep_their_precision(data, tmp_path):
+    assert_array_equal(read(tmp_path, data).xyz, XYZ)
+
+
+def test_a_cloud_that_colmap_exported(rng, tmp_path):
+    model, _ = support.small_model(rng)
+    model.export_PLY(tmp_path / "map.ply")
+    expected = np.sort([point.xyz for point in model.points3D.values()], axis=0)
+    assert_allclose(np.sort(ply.read(tmp_path / "map.ply").xyz, axis=0), expected, atol=1e-6)
+
+
+def test_vertices_without_a_position_are_left_out(tmp_path):
+    assert_array_equal(read(tmp_path, simulation.ply(np.vstack([XYZ, [np.nan] * 3]))).xyz, XYZ)
+    assert not read(tmp_path, simulation.ply(XYZ[:0]))
+
+
+@pytest.mark.parametrize("data", [simulation.ply(XYZ), MESH[:-12]], ids=["binary", "text"])
+def test_a_cut_file_is_refused(data, tmp_path):
+    for length in range(4, len(data) - 3):
+        with pytest.raises(InputError, match=r"map\.ply: cannot be read as PLY"):
+            read(tmp_path, data[:length])
