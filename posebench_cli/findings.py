@@ -1,18 +1,87 @@
 """What the library has to say about its inputs: one exception, and one record for the rest."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 
 
 class InputError(ValueError):
     """An input or a setting cannot be used. The message gives the place, cause and remedy."""
+
+    finding: Finding | None = None
+    """The fault behind it, if it is one that `check` would list."""
+
+
+class Code(str, Enum):
+    """What a finding is about. Each is equal to its text, which the JSON has."""
+
+    __str__ = str.__str__
+
+    # A file by itself
+    UNREADABLE = "unreadable"
+    MAYBE_CUT = "maybe_cut"
+    LAYOUT = "layout"
+    UNCLEAR_CONVENTION = "unclear_convention"
+    DUPLICATE = "duplicate"
+    REPEATED = "repeated"
+    INVALID = "invalid"
+    QUATERNION_LENGTH = "quaternion_length"
+    DIGITS = "digits"
+    SEVERAL_MODELS = "several_models"
+    NO_CAMERAS = "no_cameras"
+    SPLIT_INCOMPLETE = "split_incomplete"
+    OTHER_FRAME = "other_frame"
+    LOST_FRAMES = "lost_frames"
+    UNPOSED_PHOTOS = "unposed_photos"
+    NOT_PLAIN = "not_plain"
+    NAME_FORM = "name_form"
+
+    # Which pose is which query
+    NO_MATCH = "no_match"
+    AMBIGUOUS_NAME = "ambiguous_name"
+    LOOSE_NAMES = "loose_names"
+    PAIRED_BY_ORDER = "paired_by_order"
+    UNKNOWN_QUERY = "unknown_query"
+    UNMATCHED = "unmatched"
+    MISSING = "missing"
+    MISSING_FOLDER = "missing_folder"
+    MISSING_SCENE = "missing_scene"
+    UNLIKE_COVERAGE = "unlike_coverage"
+
+    # The two sides against each other
+    CONVENTION = "convention"
+    FRAME = "frame"
+    CONSTANT_OFFSET = "constant_offset"
+    SWAPPED = "swapped"
+
+    # The reference
+    REFERENCE_INVALID = "reference_invalid"
+    FAR_POSE = "far_pose"
+    FEW_POINTS = "few_points"
+    INCONSISTENT_POSE = "inconsistent_pose"
+    DEPTH_UNIT = "depth_unit"
+
+    # An alignment
+    OUTLIERS = "outliers"
+    ONE_SIDED = "one_sided"
+    NO_COVARIANCE = "no_covariance"
+    TOO_FEW_TO_RESAMPLE = "too_few_to_resample"
+    NEARLY_COLLINEAR = "nearly_collinear"
+    POOR_FIT = "poor_fit"
+
+    @property
+    def is_note(self) -> bool:
+        """Whether it only tells how an input was read."""
+        return self in (Code.LAYOUT, Code.LOOSE_NAMES, Code.PAIRED_BY_ORDER)
 
 
 @dataclass(frozen=True)
 class Finding:
     """A warning beside a result, or a fault that `check` lists."""
 
-    code: str
+    code: Code
     message: str
     file: str | None = None
     lines: tuple[int, ...] = ()
@@ -31,7 +100,9 @@ def raise_first(*faults: Sequence[Finding]) -> None:
     for found in faults:
         if found:
             more = f". {counted(len(found) - 1, 'more fault')}: see `posebench check`"
-            raise InputError(str(found[0]) + (more if len(found) > 1 else ""))
+            error = InputError(str(found[0]) + (more if len(found) > 1 else ""))
+            error.finding = found[0]
+            raise error
 
 
 def line_error(file: object, line: int, message: str) -> InputError:

@@ -1,4 +1,4 @@
-"""Opening input files, and reading them a line at a time."""
+"""Opening input files, also inside archives, and reading them a line at a time."""
 
 import codecs
 import io
@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats import limits
+from posebench_cli.formats import archives, limits
 
 STANDARD_INPUT = Path("-")
+_HEAD_BYTES = 8192
 
 _MISTAKEN_FILES = {
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
-    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
+    b"PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV, or unpack it",
     b"\x1f\x8b\x08\x00": "gzip-compressed. Unpack it, or pipe it in with `zcat`",
     b"\x1f\x8b\x08\x08": "gzip-compressed. Unpack it, or pipe it in with `zcat`",
     b"SQLite format 3": "a database, which holds no poses. Give the model's folder",
@@ -32,11 +33,40 @@ def is_folder(path: Path) -> bool:
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112  Never raises.
 
 
+def is_file(path: Path) -> bool:
+    """Whether it can be read twice, unlike a pipe. What an archive holds can."""
+    regular = path != STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113  Never raises.
+    return regular or archives.holding(path) is not None
+
+
+def identity(path: Path, stream: int = 0) -> tuple[int, int] | str:
+    """Equal for links to one file, and for a file and `-`, if that stream is redirected to it."""
+    try:
+        status = os.fstat(stream) if str(path) == "-" else path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def exists(path: Path) -> bool:
+    """On disk, or in an archive. A damaged archive is an error, not an absence."""
+    if os.path.lexists(path):
+        return True
+    archive = archives.holding(path)
+    return archive is not None and path in archives.members(archive)
+
+
 @contextmanager
 def opened(path: Path, buffering: int = -1) -> Iterator[BinaryIO]:
+    """A file in an archive is unpacked into memory, and so is held to the size of a list."""
     try:
         if path == STANDARD_INPUT and sys.stdin:
             yield sys.stdin.buffer
+        elif archive := archives.holding(path):
+            content = archives.read(archive, path, limits.MAX_LIST_BYTES + 1)
+            if len(content) > limits.MAX_LIST_BYTES:
+                raise archives.too_large(path)
+            yield io.BytesIO(content)
         else:
             with path.open("rb", buffering=buffering) as stream:
                 yield stream
@@ -46,17 +76,21 @@ def opened(path: Path, buffering: int = -1) -> Iterator[BinaryIO]:
 
 def head_of(path: Path) -> bytes:
     """The start of a regular file, enough to tell its format."""
-    with opened(path) as stream:
-        head = stream.read(8192)
+    if archive := archives.holding(path):
+        head = archives.read(archive, path, _HEAD_BYTES)
+    else:
+        with opened(path) as stream:
+            head = stream.read(_HEAD_BYTES)
     _refuse_mistaken(path, head)
     return head.removeprefix(codecs.BOM_UTF8)
 
 
-def list_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a file that people save or type. The file is read at once."""
+def content_of(path: Path) -> bytes:
+    """The whole of a file that is no larger than a list may be."""
     source = source_name(path)
     with opened(path) as stream:
-        too_large = path.is_file() and path.stat().st_size > limits.MAX_LIST_BYTES
+        on_disk = path.is_file() and not archives.holding(path)
+        too_large = on_disk and path.stat().st_size > limits.MAX_LIST_BYTES
         data = b"" if too_large else stream.read(limits.MAX_LIST_BYTES + 1)
     if too_large or len(data) > limits.MAX_LIST_BYTES:
         size = limits.MAX_LIST_BYTES >> 20
@@ -64,6 +98,12 @@ def list_lines(path: Path) -> Iterator[tuple[int, str]]:
             f"{source}: over the limit of {size} MiB for a list. Is it the right file?"
         )
     _refuse_mistaken(path, data)
+    return data
+
+
+def list_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a file that people save or type. The file is read at once."""
+    source, data = source_name(path), content_of(path)
     if max(data.count(b"\n"), data.count(b"\r")) > limits.MAX_LIST_LINES:
         most = limits.MAX_LIST_LINES
         raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
@@ -129,6 +169,8 @@ def unreadable_line(path: Path, number: int, expected: str) -> InputError:
 
 
 def _refuse_mistaken(path: Path, head: bytes) -> None:
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise InputError(f"{source_name(path)}: this is a tar archive. Unpack it, or use zip")
     for magic, what in _MISTAKEN_FILES.items():
         if head.startswith(magic):
             raise InputError(f"{source_name(path)}: this is {what}")

@@ -1,46 +1,91 @@
-"""Poses that a program already holds."""
+"""Poses that a program already holds: a mapping from names, or a `(names, poses)` pair."""
 
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import InputError
-from posebench_cli.geometry import rotations
+from posebench_cli.findings import InputError, counted, shorten
+from posebench_cli.formats import matrices
 from posebench_cli.records.pose_set import PoseSet
 
-
-def read(poses: Mapping[str, Any]) -> PoseSet:
-    if not poses:
-        raise InputError("poses in memory: the mapping is empty")
-    rows = []
-    for name, pose in poses.items():
-        try:
-            rows.append(_row(pose))
-        except (TypeError, ValueError):
-            raise InputError(
-                f"poses in memory: the pose of {name!r} must be 7 numbers, a (wxyz, translation) "
-                "pair, a 3x4 or 4x4 rigid matrix, a pycolmap.Rigid3d or None"
-            ) from None
-    return PoseSet(source="poses in memory", names=list(map(str, poses)), numbers=np.array(rows))
+_SOURCE = "poses in memory"
 
 
-def _row(pose: Any) -> Floats:
+def read(source: object) -> PoseSet:
+    names, poses = _names_and_poses(source)
+    if len(names) != len(poses):
+        raise InputError(
+            f"{_SOURCE}: {counted(len(names), 'name')} for {counted(len(poses), 'pose')}"
+        )
+    if not names:
+        raise InputError(f"{_SOURCE}: the input is empty")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{_SOURCE}: {name!r} is given twice. Keep one")
+    numbers, square = np.full((len(names), 7), np.nan), np.tile(np.eye(4), (len(names), 1, 1))
+    is_matrix = np.zeros(len(names), dtype=bool)
+    for row, (name, pose) in enumerate(zip(names, poses, strict=True)):
+        values = _values(name, pose)
+        if values.ndim == 1:
+            numbers[row] = values
+        else:
+            square[row, : len(values)], is_matrix[row] = values, True
+    rows = np.flatnonzero(is_matrix)
+    numbers[rows] = matrices.rigid_rows(square[rows], lambda i: f"{_SOURCE}, {names[rows[i]]!r}")
+    return PoseSet(source=_SOURCE, names=names, numbers=numbers)
+
+
+def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
+    with suppress(Exception):  # The caller's objects may raise anything.
+        if isinstance(source, Mapping):
+            return list(map(str, source)), list(source.values())
+        if isinstance(source, list | tuple) and not isinstance(source[0], str | bytes | set):
+            names, poses = source
+            poses = poses if isinstance(poses, list | tuple) else _array(poses)
+            return list(map(str, names)), list(poses)
+    raise InputError(
+        "poses must be a path, a mapping from names to poses, or a pair of a list of names and "
+        f"an N x 4 x 4, N x 3 x 4 or N x 7 array; this {type(source).__name__} is none of them"
+    )
+
+
+def _values(name: str, pose: Any) -> Floats:
+    """(7,), (3, 4) or (4, 4)."""
     if pose is None:
         return np.full(7, np.nan)
-    if hasattr(pose, "matrix"):
-        pose = pose.matrix()
-    if len(pose) == 2:
-        pose = np.concatenate([np.reshape(pose[0], 4), np.reshape(pose[1], 3)])
-    numbers = np.asarray(pose, dtype=float)
-    if numbers.shape == (7,):
-        return numbers
-    if numbers.shape not in ((3, 4), (4, 4)):
-        raise ValueError
-    if not np.isfinite(numbers).all():
-        return np.full(7, np.nan)
-    wxyz = rotations.nearest(numbers[:3, :3])
-    if not np.allclose(rotations.to_matrix(wxyz), numbers[:3, :3], atol=1e-2):
-        raise ValueError
-    return np.concatenate([wxyz, numbers[:3, 3]])
+    try:
+        is_pair = isinstance(pose, list | tuple) and len(pose) == 2
+        # Squeezing drops the batch of one that a data loader adds.
+        values = _joined(*map(_array, pose)) if is_pair else _array(pose).squeeze()
+    except Exception as error:
+        found = shorten(f"{type(error).__name__}: {error}", 120)
+    else:
+        if values.shape in ((7,), (3, 4), (4, 4)):
+            return values
+        found = "it is transposed" if values.shape == (4, 3) else f"its shape is {values.shape}"
+    raise InputError(
+        f"{_SOURCE}: the pose of {name!r} must be 7 numbers, a (wxyz, t) or (R, t) pair, a 3x4 or "
+        f"4x4 rigid matrix, a pycolmap.Rigid3d or None ({found})"
+    )
+
+
+def _joined(rotation: Floats, translation: Floats) -> Floats:
+    if rotation.squeeze().shape == (3, 3):
+        return np.column_stack([rotation.squeeze(), translation.reshape(3)])
+    return np.concatenate([rotation.reshape(4), translation.reshape(3)])
+
+
+def _array(value: Any) -> Floats:
+    if hasattr(value, "matrix"):
+        value = value.matrix()
+    # A tensor gives no array while it has a gradient or is on a GPU.
+    for step in ("detach", "cpu"):
+        value = getattr(value, step)() if hasattr(value, step) else value
+    array = np.asarray(value)
+    if np.iscomplexobj(array):
+        raise TypeError("the numbers are complex")
+    return array.astype(float)

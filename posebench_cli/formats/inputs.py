@@ -1,17 +1,31 @@
 """Read any input, recognising its format from its content."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
-from posebench_cli.formats import files, in_memory, kapture, nvm, pose_list, query_list
+from posebench_cli.findings import InputError
+from posebench_cli.formats import (
+    archives,
+    bundler,
+    cambridge_scene,
+    files,
+    in_memory,
+    kapture,
+    llff,
+    nvm,
+    pose_files,
+    pose_json,
+    pose_list,
+    query_list,
+)
 from posebench_cli.formats.colmap import model as colmap
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import PathLike
 
-PathLike: TypeAlias = str | os.PathLike[str]
-PosesLike: TypeAlias = PathLike | Mapping[str, Any] | PoseSet
+PosesLike: TypeAlias = PathLike | Mapping[str, Any] | tuple[Iterable[str], Any] | PoseSet
 
 
 class Format(Protocol):
@@ -27,7 +41,17 @@ class Format(Protocol):
 
 
 # The first that recognises a path reads it. COLMAP takes any other folder, and a list any file.
-FORMATS: tuple[Format, ...] = (kapture, nvm, colmap, pose_list)
+FORMATS: tuple[Format, ...] = (
+    kapture,
+    cambridge_scene,
+    nvm,
+    bundler,
+    llff,
+    pose_json,
+    pose_files,
+    colmap,
+    pose_list,
+)
 
 
 def read_poses(source: PosesLike) -> PoseSet:
@@ -43,12 +67,15 @@ def read_poses(source: PosesLike) -> PoseSet:
 
 def files_behind(path: Path) -> list[Path]:
     """Every file that reading this input may touch."""
+    if archive := archives.holding(path):
+        return [archive]
     return [*_format_of(path).input_files(path), *_query_files(path)]
 
 
 def _format_of(path: Path) -> Format:
-    regular = path != files.STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113  Never raises.
-    head = files.head_of(path) if regular else b""
+    head = files.head_of(path) if files.is_file(path) else b""
+    if archives.holding(path) and colmap.recognises(path, head):
+        raise InputError(f"{path}: a COLMAP model cannot be read from an archive. Unpack it")
     return next(form for form in FORMATS if form.recognises(path, head))
 
 

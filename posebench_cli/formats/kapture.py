@@ -1,14 +1,17 @@
 """kapture folders: comma-separated tables of sensors, rigs, poses, records and points."""
 
+import os
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import InputError, line_error
+from posebench_cli.findings import Code, Finding, InputError, counted, line_error
 from posebench_cli.formats import files, limits, pose_list
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE, Poses
@@ -17,6 +20,7 @@ from posebench_cli.records.structure import LazyStructure, ObservationTable, Str
 
 _POSE = "qw, qx, qy, qz, tx, ty, tz"
 _MAX_RIG_DEPTH = 10
+_ARCHIVE = "keypoints.tar"
 
 
 def recognises(folder: Path, head: bytes) -> bool:
@@ -24,30 +28,66 @@ def recognises(folder: Path, head: bytes) -> bool:
 
 
 def input_files(folder: Path) -> list[Path]:
-    return [*folder.glob("sensors/*.txt"), *folder.glob("reconstruction/*.txt")]
+    patterns = ("sensors/*.txt", "reconstruction/*.txt", "reconstruction/keypoints/**/*.*")
+    return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
 def read(folder: Path) -> PoseSet:
-    posed, sensors = _read_posed_images(folder)
-    sensor_of_name, poses = (
-        dict(zip(posed.names, sensors, strict=True)),
-        pose_list.without_repeats(posed),
+    tables = folder / "sensors"
+    cameras = _read_cameras(tables / "sensors.txt")
+    trajectories = _Trajectories(tables)
+    records = _read_records(tables / "records_camera.txt")
+
+    posed, rows, unposed = [], [], []
+    for record in records:
+        cam_from_world = trajectories.device_from_world(record.time, record.sensor)
+        if cam_from_world is None:
+            unposed.append(record.name)
+        else:
+            posed.append(record)
+            rows.append(cam_from_world)
+    if not posed:
+        raise InputError(f"{tables}: no image of records_camera.txt has a pose in trajectories.txt")
+
+    poses = pose_list.without_repeats(
+        PoseSet(
+            source=str(folder),
+            names=[record.name for record in posed],
+            numbers=np.array(rows),
+            warnings=_left_out(tables, unposed, trajectories.count_without_image(records, cameras)),
+        )
     )
-    camera_of_sensor = _read_cameras(folder / "sensors" / "sensors.txt")
-    lacking = sorted(set(sensors) - set(camera_of_sensor))
+    sensor_of_name = {record.name: record.sensor for record in posed}
+    unknown_sensors = sorted(set(sensor_of_name.values()) - set(cameras))
     return replace(
         poses,
-        cameras=[camera_of_sensor.get(sensor_of_name[name]) for name in poses.names],
-        points=LazyStructure(_read_structure, folder, list(poses.names), lacking),
+        cameras=[cameras.get(sensor_of_name[name]) for name in poses.names],
+        points=LazyStructure(_read_structure, folder, poses.names, unknown_sensors),
     )
 
 
-def _read_structure(folder: Path, names: list[str], lacking_cameras: list[str]) -> Structure:
+def _left_out(tables: Path, unposed: list[str], unused_poses: int) -> list[Finding]:
+    """The format allows both, but they are also all that shows of a cut table."""
+    found, advice = [], "If this file was cut, copy it again"
+    if unposed:
+        images = counted(len(unposed), "image")
+        message = f"has no pose for {images} of records_camera.txt, left out. {advice}"
+        place = str(tables / "trajectories.txt")
+        found.append(Finding(Code.MAYBE_CUT, message, place, examples=tuple(unposed)))
+    if unused_poses:
+        poses = counted(unused_poses, "camera pose")
+        message = f"has no image for {poses} of trajectories.txt, left out. {advice}"
+        found.append(Finding(Code.MAYBE_CUT, message, str(tables / "records_camera.txt")))
+    return found
+
+
+def _read_structure(folder: Path, names: Sequence[str], unknown_sensors: list[str]) -> Structure:
     xyz = _read_points(folder / "reconstruction" / "points3d.txt")
     if not len(xyz):
         return Structure.empty("the kapture folder has no 3D points")
-    for sensor in lacking_cameras[:1]:
-        raise InputError(f"{folder / 'sensors/sensors.txt'}: lacks the camera {sensor!r}")
+    if unknown_sensors:
+        path = folder / "sensors" / "sensors.txt"
+        raise InputError(f"{path}: lacks the camera {unknown_sensors[0]!r}")
     lengths, observations = _read_observations(folder, names, len(xyz))
     return Structure(xyz=xyz, track_lengths=lengths, observations=observations)
 
@@ -63,49 +103,65 @@ def _pose(fields: list[str]) -> Floats:
     return np.array([float(field or "nan") for field in fields]).reshape(7)
 
 
-def _read_posed_images(folder: Path) -> tuple[PoseSet, list[str]]:
-    """The images that have a pose, and the sensor of each."""
-    mounts: dict[str, list[tuple[str, Floats]]] = {}
-    path = folder / "sensors" / "rigs.txt"
-    for number, fields in _rows(path):
-        with files.reading_line(path, number, f"rig, sensor, {_POSE}"):
-            mounts.setdefault(fields[1], []).append((fields[0], _pose(fields[2:])))
+class _Record(NamedTuple):
+    time: int
+    sensor: str
+    name: str
 
-    trajectories: dict[tuple[int, str], Floats] = {}
-    path = folder / "sensors" / "trajectories.txt"
+
+def _read_records(path: Path) -> list[_Record]:
+    records = []
     for number, fields in _rows(path, required=True):
-        with files.reading_line(path, number, f"timestamp, device, {_POSE}"):
-            pose = _pose(fields[2:])
-            earlier = trajectories.setdefault((int(fields[0]), fields[1]), pose)
-        if earlier is not pose and not np.array_equal(earlier, pose, equal_nan=True):
-            raise line_error(path, number, "this device already has another pose at this time")
+        with files.reading_line(path, number, "timestamp, device, image_path"):
+            time, sensor, name = fields
+            records.append(_Record(int(time), sensor, name))
+        if len(records) > limits.MAX_IMAGES:
+            raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
+    return records
 
-    def device_from_world(time: int, device: str, visited: set[str]) -> Floats | None:
-        if (time, device) in trajectories:
-            return trajectories[time, device]
+
+class _Trajectories:
+    """A device has a pose of its own, or that of a rig on which it is mounted."""
+
+    def __init__(self, tables: Path) -> None:
+        self._mounts: dict[str, list[tuple[str, Floats]]] = {}
+        path = tables / "rigs.txt"
+        for number, fields in _rows(path):
+            with files.reading_line(path, number, f"rig, sensor, {_POSE}"):
+                self._mounts.setdefault(fields[1], []).append((fields[0], _pose(fields[2:])))
+
+        self._poses: dict[tuple[int, str], Floats] = {}
+        path = tables / "trajectories.txt"
+        for number, fields in _rows(path, required=True):
+            with files.reading_line(path, number, f"timestamp, device, {_POSE}"):
+                pose = _pose(fields[2:])
+                earlier = self._poses.setdefault((int(fields[0]), fields[1]), pose)
+            if earlier is not pose and not np.array_equal(earlier, pose, equal_nan=True):
+                raise line_error(path, number, "this device already has another pose at this time")
+
+    def device_from_world(
+        self, time: int, device: str, visited: set[str] | None = None
+    ) -> Floats | None:
+        if (time, device) in self._poses:
+            return self._poses[time, device]
+        visited = visited or set()
         visited.add(device)
-        for rig, device_from_rig in mounts.get(device, ()):
+        for rig, device_from_rig in self._mounts.get(device, ()):
             if rig not in visited and len(visited) <= _MAX_RIG_DEPTH:
-                rig_from_world = device_from_world(time, rig, visited)
+                rig_from_world = self.device_from_world(time, rig, visited)
                 if rig_from_world is not None:
                     return (Poses.from_rows(device_from_rig) @ Poses.from_rows(rig_from_world)).rows
         return None
 
-    names, sensors, poses = [], [], []
-    path = folder / "sensors" / "records_camera.txt"
-    for number, fields in _rows(path, required=True):
-        with files.reading_line(path, number, "timestamp, device, image_path"):
-            time, sensor, name = fields
-            cam_from_world = device_from_world(int(time), sensor, set())
-        if cam_from_world is not None:
-            names.append(name)
-            sensors.append(sensor)
-            poses.append(cam_from_world)
-    if not names:
-        raise InputError(f"{path}: no image has a pose in trajectories.txt")
-    if len(names) > limits.MAX_IMAGES:
-        raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
-    return PoseSet(source=str(folder), names=names, numbers=np.array(poses)), sensors
+    def count_without_image(self, records: list[_Record], cameras: Collection[str]) -> int:
+        """Poses of cameras that took no image. A rig may also have poses between its images."""
+        rigs = {rig for camera in cameras for rig, _ in self._mounts.get(camera, ())}
+        taken = {(record.time, record.sensor) for record in records}
+        last = max(record.time for record in records)
+        return sum(
+            (device in cameras and (time, device) not in taken) or (device in rigs and time > last)
+            for time, device in self._poses
+        )
 
 
 def _read_cameras(path: Path) -> dict[str, Camera | None]:
@@ -136,42 +192,82 @@ def _read_points(path: Path) -> Floats:
 
 
 @dataclass(frozen=True)
-class _Observations:
-    """Keypoints lie in a binary file for each image, if they were kept at all."""
+class _Keypoints:
+    """Those of one kind: an array for each image, in a file of its own or in `keypoints.tar`."""
 
+    folder: Path
+
+    def pixels(self, name: str, indices: Ints) -> Floats | None:
+        """(n, 2), or None if the image's keypoints were not kept."""
+        member = f"{name}.kpt"
+        if member in self._archived:
+            path, (offset, size) = self.folder / _ARCHIVE, self._archived[member]
+        elif os.path.isfile(self.folder / member):  # noqa: PTH113  Never raises.
+            path, offset, size = self.folder / member, 0, -1
+        else:
+            return None
+        with files.opened(path) as stream:
+            stream.seek(offset)
+            data = stream.read(size)
+        try:
+            _, (_, dtype, columns) = next(_rows(self.folder / "keypoints.txt", required=True))
+            keypoints = np.frombuffer(data, dtype).reshape(-1, int(columns))
+            return keypoints[indices][:, [0, 1]].astype(float)
+        except (ValueError, TypeError, IndexError, StopIteration, SyntaxError):
+            raise InputError(
+                f"{path}: the keypoints of {name!r} do not fit keypoints.txt and observations.txt"
+            ) from None
+
+    @cached_property
+    def _archived(self) -> dict[str, tuple[int, int]]:
+        """Each member's offset and size. kapture updates one by appending it, so the last wins."""
+        path = self.folder / _ARCHIVE
+        if not os.path.isfile(path):  # noqa: PTH113  Never raises.
+            return {}
+        import tarfile
+
+        files.head_of(path)
+        try:
+            with files.opened(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+                return {
+                    member.name.removeprefix("./"): (member.offset_data, member.size)
+                    for member in archive
+                    if member.isfile()
+                }
+        except tarfile.TarError as error:
+            raise InputError(f"{path}: is cut, or is not a plain tar file ({error})") from None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Observations:
+    """An observation names a keypoint, whose pixel is looked up only when it is asked for."""
+
+    names: Sequence[str]
     table: ObservationTable
-    """Its "pixels" are the kind of keypoint and the index in that kind's file."""
-    kinds: list[Path]
-    names: list[str]
+    kinds: Ints
+    """For each observation, an index into `keypoints`."""
+    features: Ints
+    """For each observation, its row among the image's keypoints of that kind."""
+    keypoints: list[_Keypoints]
 
     def point_rows(self, image: int) -> Ints:
         return self.table.point_rows(image)
 
     def measured(self, image: int) -> tuple[Ints, Floats] | None:
-        rows, features = self.table.measured(image) or (self.point_rows(image), np.empty((0, 2)))
-        pixels = np.empty((len(rows), 2))
-        for kind in np.unique(features[:, 0]).astype(int):
-            path = self.kinds[kind] / f"{self.names[image]}.kpt"
-            if not path.is_file():
+        entries = self.table.entries(image)
+        kinds, features = self.kinds[entries], self.features[entries]
+        pixels = np.empty((len(entries), 2))
+        for kind in np.unique(kinds):
+            found = self.keypoints[kind].pixels(self.names[image], features[kinds == kind])
+            if found is None:
                 return None
-            chosen = features[:, 0] == kind
-            pixels[chosen] = _read_keypoints(
-                self.kinds[kind], path, features[chosen, 1].astype(int)
-            )
-        return rows, pixels
+            pixels[kinds == kind] = found
+        return self.point_rows(image), pixels
 
 
-def _read_keypoints(kind: Path, path: Path, indices: Ints) -> Floats:
-    try:
-        _, (_, dtype, size) = next(_rows(kind / "keypoints.txt", required=True))
-        with files.opened(path) as stream:
-            keypoints = np.frombuffer(stream.read(), dtype).reshape(-1, int(size))
-        return keypoints[indices][:, [0, 1]].astype(float)
-    except (ValueError, TypeError, IndexError, StopIteration):
-        raise InputError(f"{path}: does not fit keypoints.txt and observations.txt") from None
-
-
-def _read_observations(folder: Path, names: list[str], points: int) -> tuple[Ints, _Observations]:
+def _read_observations(
+    folder: Path, names: Sequence[str], points: int
+) -> tuple[Ints, _Observations]:
     path = folder / "reconstruction" / "observations.txt"
     index_of_name = {name: index for index, name in enumerate(names)}
     kinds: dict[str, int] = {}
@@ -190,7 +286,13 @@ def _read_observations(folder: Path, names: list[str], points: int) -> tuple[Int
         if not 0 <= row < points:
             raise line_error(path, number, f"points3d.txt has no point {row}; is it cut?")
         lengths[row] += len(track) // 2
-    columns = np.asarray(entries).reshape(-1, 4)
-    table = ObservationTable(columns[:, 0], columns[:, 1], columns[:, 2:].astype(float))
-    folders = [folder / "reconstruction" / "keypoints" / kind for kind in kinds]
-    return lengths, _Observations(table, folders, names)
+    images, rows, kind_indices, features = np.asarray(entries).reshape(-1, 4).T.copy()
+    if features.min(initial=0) < 0:
+        raise InputError(f"{path}: a feature's index is negative")
+    return lengths, _Observations(
+        names=names,
+        table=ObservationTable(images, rows),
+        kinds=kind_indices,
+        features=features,
+        keypoints=[_Keypoints(path.parent / "keypoints" / kind) for kind in kinds],
+    )

@@ -9,3 +9,8 @@ MAX_LIST_BYTES = 256 * 2**20
 """A pose list, query list or point list."""
 MAX_LIST_LINES = 1_200_000
 MAX_LIST_LINE_LENGTH = 20_000
+MAX_JSON_VALUES = 10_000_000
+"""About 300,000 frames. Each value costs up to 100 bytes of memory."""
+MAX_ZIP_INDEX_BYTES = 16 * 2**20
+"""The table of an archive's contents: about 150,000 files."""
+MAX_MATRIX_FILE_BYTES = 4096

@@ -1,50 +1,23 @@
 """VisualSFM's NVM files: cameras, then points with their measurements."""
 
-from array import array
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Finding, InputError, line_error
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats import files, limits
+from posebench_cli.formats.tracks import Frame, Lines, Tracks
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.geometry.poses import MAX_COORDINATE, to_camera
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.records.structure import LazyStructure, ObservationTable, Structure
 
 _CAMERA = "name f qw qx qy qz cx cy cz k 0"
-_POINT = "x y z r g b n, then n times: image feature x y"
 
 # VisualSFM's k undistorts a measurement: r = m (1 + k m^2). Its inverse, as COLMAP's models
 # need it, is m = r N(k r^2) / D(k r^2), the (3, 3) Pade approximant of the inverse series.
 _INVERSE_TOP = (113 / 13, 243 / 13, 85 / 13)
 _INVERSE_BOTTOM = (126 / 13, 330 / 13, 193 / 13)
-
-
-@dataclass(frozen=True)
-class _Lines:
-    path: Path
-    lines: Iterator[tuple[int, bytes]]
-
-    def take(self, count: int, what: str) -> Iterator[tuple[int, bytes]]:
-        for done in range(count):
-            line = next(self.lines, None)
-            if line is None:
-                raise InputError(f"{self.path}: ends after {done:,} of {count:,} {what}; it is cut")
-            yield line
-
-    def count(self, what: str, most: int) -> int:
-        """The next line's number; 0 at the end of the file."""
-        number, line = next(self.lines, (0, b"0"))
-        if not line.isdigit() or len(line) > 18:
-            raise files.unreadable_line(self.path, number, f"the number of {what}")
-        if int(line) > most:
-            raise line_error(self.path, number, f"over the limit of {most:,} {what}")
-        return int(line)
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -56,111 +29,88 @@ def input_files(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> PoseSet:
-    lines = _open(path)
-    submission, intrinsics = _read_cameras(lines)
-    if len(set(submission.names)) < len(submission.names):
-        raise InputError(f"{path}: two cameras have the same image name")
-    xyz, lengths, measurements = _read_points(lines, len(submission.names))
-    reference = replace(submission, warnings=_further_models(lines))
-    if not len(xyz):
-        return replace(
-            reference, points=LazyStructure(Structure.empty, "the NVM file has no points")
-        )
-    rows = np.repeat(np.arange(len(xyz)), lengths)
-    observations = ObservationTable(measurements[:, 0].astype(int), rows, measurements[:, 2:])
-    offsets, extents = np.full((2, len(intrinsics), 2), np.nan)
-    for image, (focal, k) in enumerate(intrinsics):
-        seen, pixels = observations.measured(image) or ((), ())
-        if len(seen):
-            xyz_cam = to_camera(reference.cam_from_world.matrices[image], xyz[seen])
-            offsets[image] = _principal_point(focal, k, xyz_cam, np.asarray(pixels))
-            extents[image] = np.abs(pixels).max(axis=0)
-    from_centre = bool((measurements[:, 2:] < 0).mean() > 0.05) if len(measurements) else False
-    cameras = []
-    for line, (focal, k), offset, extent in zip(
-        submission.lines, intrinsics, offsets, extents, strict=True
-    ):
-        with files.reading_line(path, line, _CAMERA):
-            cameras.append(_camera(focal, k, offset, extent, from_centre))
-    if from_centre:
-        corners = np.array([(camera.width / 2, camera.height / 2) for camera in cameras])
-        images = measurements[:, 0].astype(int)
-        observations = ObservationTable(images, rows, measurements[:, 2:] + corners[images])
-    structure = partial(Structure, xyz=xyz, track_lengths=lengths, observations=observations)
-    return replace(reference, cameras=cameras, points=LazyStructure(structure))
+    tracks = read_tracks(path)
+    return tracks.attach(tracks.poses, np.arange(len(tracks.poses.names)))
 
 
-def _open(path: Path) -> _Lines:
-    lines = _Lines(path, files.data_lines(path))
-    if b"R9T" in next(lines.take(1, "lines"))[1]:
+def read_tracks(path: Path) -> Tracks:
+    """Of the file's first model."""
+    lines = Lines(path)
+    fixed = _fixed_calibration(path, *lines.take(1, "lines")[0])
+    camera_lines = lines.take(lines.count("cameras", limits.MAX_IMAGES), "cameras")
+    names, numbers = _parse_cameras(path, camera_lines)
+    blocks = lines.skip_points(lines.count("points", limits.MAX_POINTS), 1)
+    poses = PoseSet(
+        source=str(path),
+        names=names,
+        numbers=numbers[:, 1:8],
+        lines=[number for number, _ in camera_lines],
+        declared=frozenset({"centre"}),
+        warnings=_further_models(lines),
+    )
+    focals, ks, aspect, principal_point = numbers[:, 0], numbers[:, 8], 1.0, None
+    if fixed:
+        fx, cx, fy, cy, k = fixed
+        focals, ks = np.full(len(names), fx), np.where(ks == 0, k, ks)
+        aspect, principal_point = fy / fx, (cx, cy)
+    return Tracks(
+        poses=poses,
+        intrinsics=np.column_stack([focals, -ks, np.zeros(len(names))]),
+        make_camera=partial(_camera, aspect),
+        blocks=blocks,
+        principal_point=principal_point,
+    )
+
+
+def _fixed_calibration(path: Path, number: int, title: bytes) -> list[float]:
+    """fx, cx, fy, cy and k, if the first line gives them."""
+    if b"R9T" in title:
         raise InputError(f"{path}: NVM_V3_R9T is not supported. Export it as plain NVM_V3")
-    return lines
-
-
-def _further_models(lines: _Lines) -> list[Finding]:
-    if not lines.count("cameras", limits.MAX_IMAGES):
+    if b"FixedK" not in title:
         return []
-    message = "only the first model is read; the others have frames of their own"
-    return [Finding("several_models", message, str(lines.path))]
+    with files.reading_line(path, number, "NVM_V3 FixedK fx cx fy cy [k]"):
+        fx, cx, fy, cy, *k = numbers = [float(x) for x in title.partition(b"FixedK")[2].split()]
+        if len(k) > 1 or min(fx, fy) <= 0 or not np.isfinite(numbers).all():
+            raise ValueError
+    return [fx, cx, fy, cy, *(k or [0.0])]
 
 
-def _read_cameras(lines: _Lines) -> tuple[PoseSet, list[tuple[float, float]]]:
-    names, rows, numbers, intrinsics = [], [], [], []
-    for number, line in lines.take(lines.count("cameras", limits.MAX_IMAGES), "cameras"):
-        with files.reading_line(lines.path, number, _CAMERA):
+def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> tuple[list[str], Floats]:
+    """The names, and the (n, 10) numbers after them."""
+    names, rows = [], []
+    for number, line in lines:
+        with files.reading_line(path, number, _CAMERA):
             name, *fields = line.rsplit(maxsplit=10)
-            focal, qw, qx, qy, qz, x, y, z, k, _ = map(float, fields)
+            rows.append(np.reshape([float(field) for field in fields], 10))
         # VisualSFM writes a space in a name as a double quote.
         names.append(files.decode_name(name).replace('"', " "))
-        rows.append((qw, qx, qy, qz, x, y, z))
-        intrinsics.append((focal, k))
-        numbers.append(number)
     if not names:
-        raise InputError(f"{lines.path}: holds no cameras")
-    centre = frozenset({"centre"})
-    return PoseSet(
-        source=str(lines.path), names=names, numbers=np.array(rows), lines=numbers, declared=centre
-    ), intrinsics
+        raise InputError(f"{path}: holds no cameras")
+    if len(set(names)) < len(names):
+        raise InputError(f"{path}: two cameras have the same image name")
+    return names, np.array(rows)
 
 
-def _read_points(lines: _Lines, num_images: int) -> tuple[Floats, Ints, Floats]:
-    """Positions (points, 3), track lengths, and measurements (n, 4): image, feature, x, y."""
-    xyz, lengths, measured = array("d"), array("q"), array("d")
-    for number, line in lines.take(lines.count("points", limits.MAX_POINTS), "points"):
-        try:
-            fields = line.split()
-            xyz.extend(map(float, fields[:3]))
-            lengths.append(int(fields[6]))
-            measured.extend(map(float, fields[7:]))
-            if len(fields) != 7 + 4 * lengths[-1]:
-                raise ValueError
-        except (ValueError, IndexError, OverflowError):
-            raise files.unreadable_line(lines.path, number, _POINT) from None
-    points, measurements = np.asarray(xyz).reshape(-1, 3), np.asarray(measured).reshape(-1, 4)
-    if not ((np.abs(points) < MAX_COORDINATE).all() and (np.abs(measurements) < 2**30).all()):
-        raise InputError(f"{lines.path}: a point or a measurement is not a plausible number")
-    if not ((measurements[:, 0] >= 0) & (measurements[:, 0] < num_images)).all():
-        raise InputError(f"{lines.path}: a measurement names a camera that the file lacks")
-    return points, np.asarray(lengths), measurements
+def _further_models(lines: Lines) -> list[Finding]:
+    """A model without points only lists the images that were not registered."""
+    while cameras := lines.count("cameras", limits.MAX_IMAGES):
+        lines.take(cameras, "cameras")
+        if lines.count("points", limits.MAX_POINTS):
+            message = "only the first model is read; the others have frames of their own"
+            return [Finding(Code.SEVERAL_MODELS, message, str(lines.path))]
+    return []
 
 
-def _principal_point(focal: float, k: float, xyz_cam: Floats, pixels: Floats) -> Floats:
-    """NVM does not store it; it is the typical offset of a measurement from its projection."""
-    with np.errstate(all="ignore"):
-        ideal = xyz_cam[:, :2] / xyz_cam[:, 2:]
-        projected = focal * ideal * (1 - k * (ideal**2).sum(axis=1, keepdims=True))
-        return np.median(pixels - projected, axis=0)
-
-
-def _camera(focal: float, k: float, offset: Floats, extent: Floats, from_centre: bool) -> Camera:
-    """VisualSFM measures from the image's centre, and COLMAP's exporter from its corner."""
-    if from_centre:
-        width, height = 2 * np.ceil(np.nan_to_num(extent))
-        top = [c * k**power for power, c in enumerate(_INVERSE_TOP, 1)]
-        bottom = [c * k**power for power, c in enumerate(_INVERSE_BOTTOM, 1)]
-        params = (focal, focal, width / 2, height / 2, *top[:2], 0.0, 0.0, top[2], *bottom)
-        return Camera("FULL_OPENCV", int(width), int(height), tuple(map(float, params)))
-    # COLMAP keeps the principal point at the centre of a whole number of pixels.
-    width, height = np.round(2 * np.nan_to_num(offset).clip(0, 2**29))
-    params = (focal, width / 2, height / 2, -k)
-    return Camera("SIMPLE_RADIAL", int(width), int(height), tuple(map(float, params)))
+def _camera(aspect: float, intrinsics: Floats, frame: Frame) -> Camera:
+    """COLMAP's exporter, which measures from the corner, only negates its own k."""
+    focal, k1, _ = intrinsics
+    pinhole = (focal, focal * aspect, *frame.principal_point)
+    if frame.from_centre and k1:
+        top = [c * (-k1) ** power for power, c in enumerate(_INVERSE_TOP, 1)]
+        bottom = [c * (-k1) ** power for power, c in enumerate(_INVERSE_BOTTOM, 1)]
+        model, params = "FULL_OPENCV", (*pinhole, *top[:2], 0, 0, top[2], *bottom)
+    elif aspect == 1:
+        model, params = "SIMPLE_RADIAL", (*pinhole[1:], k1)
+    else:
+        model, params = "OPENCV", (*pinhole, k1, 0, 0, 0)
+    return Camera(model, *frame.size, tuple(map(float, params)))

@@ -1,5 +1,6 @@
 """Which name is which image: exactly, or by rules that leave exactly one candidate."""
 
+import itertools
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from posebench_cli.arrays import Ints
-from posebench_cli.findings import Finding, a_few, counted
+from posebench_cli.findings import Code, Finding, a_few, counted
+from posebench_cli.records import names
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import without_extension
 from posebench_cli.records.pose_set import PoseSet
 
 # These bound the work for each name, whatever the names are.
@@ -24,109 +25,146 @@ class Match:
     """For each given name, the index of its image, or -1."""
     warnings: Sequence[Finding] = ()
     faults: Sequence[Finding] = ()
+    rules: tuple[str, ...] = ()
+    """The changes that some names needed, in words, such as `leading folders left off`."""
 
 
 class Matcher:
     """Where a name fits several images loosely, those that are not `wanted` do not compete."""
 
     def __init__(self, images: Sequence[str], wanted: Ints | None = None) -> None:
-        self._images = images
-        self._wanted = range(len(images)) if wanted is None else wanted.tolist()
-        self._index_of_name = {name: index for index, name in enumerate(images)}
+        self._images, self._wanted = images, wanted
 
     def match(self, given: PoseSet | QueryList) -> Match:
-        images, found = self._images, [self._index_of_name.get(name, -1) for name in given.names]
+        images = self._images
+        if given.names == images:
+            return Match(np.arange(len(images)))
+        found = list(map(self._index_of_name.get, given.names, itertools.repeat(-1)))
         loose_rows = [row for row, image in enumerate(found) if image < 0]
         if not loose_rows:
             return Match(np.array(found, dtype=int))
-        exact, row_of_image = set(found), dict[int, int]()
-        faults = []
+        exact = {image: row for row, image in enumerate(found) if image >= 0}
+        loose, faults = dict[int, int](), []
         for row in loose_rows:
             name = given.names[row]
             candidates = self._loose.candidates(name)
-            if exact.issuperset(candidates):
-                continue  # Those images have lines of their own, so this one is about another.
-            if len(candidates) > 1:
+            if all(image in exact for image in candidates):
+                # Those images have lines of their own. With other folders this one is about
+                # another image; without, it is a second line for the same.
+                twins = [i for i in candidates if _key(_stem(images[i])) == _key(_stem(name))]
+                if twins and not any(_same_pose(given, exact[image], row) for image in twins):
+                    faults.append(_both_fit(given, exact[twins[0]], row, images[twins[0]]))
+            elif len(candidates) > 1:
                 fits = a_few([images[image] for image in candidates], _MAX_CANDIDATES)
                 cause = f"{name!r} is ambiguous: it fits {fits}. Write the name in full"
-                faults.append(Finding("ambiguous_name", cause, given.source, given.lines_of([row])))
-            elif (first := row_of_image.setdefault(candidates[0], row)) != row:
-                cause = (
-                    f"{given.names[first]!r} and {name!r} both fit {images[candidates[0]]!r}, "
-                    "which is ambiguous. Write the reference's names"
+                faults.append(
+                    Finding(Code.AMBIGUOUS_NAME, cause, given.source, given.lines_of([row]))
                 )
-                lines = given.lines_of([first, row])
-                faults.append(Finding("ambiguous_name", cause, given.source, lines))
+            elif (first := loose.setdefault(candidates[0], row)) != row:
+                faults.append(_both_fit(given, first, row, images[candidates[0]]))
             else:
                 found[row] = candidates[0]
         if max(found) < 0 and not faults:
-            listed = [images[image] for image in self._wanted]
+            listed = images if self._wanted is None else [images[i] for i in self._wanted]
             cause = (
                 f"no name matches an image. It has {a_few(given.names, 2)}; "
                 f"expected names like {a_few(listed, 2)}"
             )
-            faults.append(Finding("no_match", cause, given.source))
-        pairs = [(given.names[row], images[image]) for image, row in row_of_image.items()]
-        return Match(np.array(found, dtype=int), _note_rules(given.source, pairs), faults)
+            faults.append(Finding(Code.NO_MATCH, cause, given.source))
+        pairs = [(given.names[row], images[image]) for image, row in loose.items()]
+        rules = tuple(dict.fromkeys(rule for pair in pairs for rule in _rules_between(*pair)))
+        message = f"{counted(len(pairs), 'name')} matched with {', '.join(rules)}"
+        notes = [
+            Finding(Code.LOOSE_NAMES, message, given.source, examples=(" is ".join(pair),))
+            for pair in pairs[:1]
+        ]
+        return Match(np.array(found, dtype=int), notes, faults, rules)
 
     def knows(self, name: str) -> bool:
         return name in self._index_of_name or bool(self._loose.candidates(name))
 
     @cached_property
+    def _index_of_name(self) -> dict[str, int]:
+        return dict(zip(self._images, itertools.count()))
+
+    @cached_property
     def _loose(self) -> "_LooseIndex":
-        return _LooseIndex(self._images, self._wanted)
+        wanted = range(len(self._images)) if self._wanted is None else self._wanted.tolist()
+        return _LooseIndex(self._images, wanted)
+
+
+def _same_pose(given: PoseSet | QueryList, a: int, b: int) -> bool:
+    if not isinstance(given, PoseSet):
+        return False
+    return np.array_equal(given.numbers[a], given.numbers[b], equal_nan=True)
+
+
+def _both_fit(given: PoseSet | QueryList, a: int, b: int, image: str) -> Finding:
+    cause = (
+        f"{given.names[a]!r} and {given.names[b]!r} both fit {image!r}, "
+        "which is ambiguous. Write the reference's names, each once"
+    )
+    return Finding(Code.AMBIGUOUS_NAME, cause, given.source, given.lines_of(sorted([a, b])))
 
 
 class _LooseIndex:
     def __init__(self, images: Sequence[str], wanted: Iterable[int]) -> None:
+        self._stems = [_stem(name).casefold() for name in images]
         self._by_whole: dict[str, list[int]] = {}
         self._by_tail: dict[str, list[int]] = {}
         for image in wanted:
-            keys = _keys(images[image])
+            keys = _keys(self._stems[image])
             self._by_whole.setdefault(keys[0], []).append(image)
             for key in keys:
                 self._by_tail.setdefault(key, []).append(image)
-        self._known = {_keys(name)[0] for name in images}
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(_key, self._stems))
 
     def candidates(self, name: str) -> list[int]:
-        whole, *tails = _keys(name)
+        stem = _stem(name).casefold()
+        whole, *tails = _keys(stem)
         found = self._by_tail.get(whole, [])[:_MAX_CANDIDATES]
         # `db\1.jpg` is the unwanted `db/1.jpg`, not the wanted `1.jpg`.
         if found or whole not in self._known:
             for tail in tails:
                 found += self._by_whole.get(tail, [])[:_MAX_CANDIDATES]
-        return found
+        return [image for image in found if {"-", "_"} not in _swaps(stem, self._stems[image])]
 
 
-def _keys(name: str) -> list[str]:
+def _keys(stem: str) -> list[str]:
     """The name after every allowed change: whole, then with each leading folder left off."""
-    parts = _stem(name).casefold().split("/")
+    parts = stem.replace("_", "-").split("/")
     return ["-".join(parts[start:]) for start in range(min(len(parts), _MAX_FOLDERS))]
 
 
+def _key(stem: str) -> str:
+    return stem.casefold().replace("_", "-").replace("/", "-")
+
+
 def _stem(name: str) -> str:
-    parts = without_extension(unicodedata.normalize("NFC", name)).replace("\\", "/").split("/")
+    parts = names.stem(unicodedata.normalize("NFC", name)).replace("\\", "/").split("/")
     return "/".join([part for part in parts if part not in ("", ".")])
 
 
-def _note_rules(source: str, pairs: list[tuple[str, str]]) -> list[Finding]:
-    if not pairs:
+def _swaps(a: str, b: str) -> list[set[str]]:
+    """The pairs of characters in which two stems differ, from their ends."""
+    if a.endswith(b) or b.endswith(a):
         return []
-    rules = dict.fromkeys(rule for pair in pairs for rule in _rules_between(*pair))
-    message = f"{counted(len(pairs), 'name')} matched with {', '.join(rules)}"
-    return [Finding("loose_names", message, source, examples=(" is ".join(pairs[0]),))]
+    return [{x, y} for x, y in zip(a[::-1], b[::-1], strict=False) if x != y]
 
 
-def _rules_between(*names: str) -> list[str]:
-    a, b = map(_stem, names)
-    a_end, b_end = (name[len(without_extension(name)) :] for name in names)
-    shared = min(len(a), len(b))
-    a_tail, b_tail = a[len(a) - shared :], b[len(b) - shared :]
-    other_case = a_tail.replace("/", "-") != b_tail.replace("/", "-")
+def _rules_between(*pair: str) -> list[str]:
+    a, b = map(_stem, pair)
+    a_end, b_end = (name[len(names.stem(name)) :] for name in pair)
+    swaps = _swaps(a, b)
+    other_case = any("/" not in swap for swap in swaps)
     applies = {
-        "Unicode normalisation": not all(unicodedata.is_normalized("NFC", name) for name in names),
-        "\\ for /": ("\\" in names[0]) != ("\\" in names[1]),
-        "- for /": a_tail.count("/") != b_tail.count("/"),
+        "Unicode normalisation": not all(unicodedata.is_normalized("NFC", name) for name in pair),
+        "\\ for /": ("\\" in pair[0]) != ("\\" in pair[1]),
+        "- for /": {"-", "/"} in swaps,
+        "_ for /": {"_", "/"} in swaps,
         "leading folders left off": len(a) != len(b),
         "another extension": a_end.lower() != b_end.lower(),
         "another letter case": other_case or (a_end != b_end and a_end.lower() == b_end.lower()),

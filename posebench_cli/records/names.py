@@ -13,6 +13,7 @@ EXTENSION = (
 MAX_NAME_LENGTH = 1024
 
 _FINAL_EXTENSION = re.compile(EXTENSION + r"\Z")
+_FRAME_FILE = re.compile(r"(?i)\.(pose\.txt|color)\Z")
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -23,6 +24,13 @@ def has_extension(name: str) -> bool:
 def without_extension(name: str) -> str:
     """Only image extensions count: the dots in `frame.color` and `1305031.175` are kept."""
     return _FINAL_EXTENSION.sub("", name)
+
+
+def stem(name: str) -> str:
+    """What a frame's `.color.png` and `.pose.txt` share. Its `.depth.png` is another image."""
+    name = without_extension(name)
+    ending = _FRAME_FILE.search(name, max(len(name) - len(".pose.txt"), 0))
+    return name[: ending.start()] if ending else name
 
 
 def folder(name: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.records import conventions
@@ -90,13 +90,35 @@ class PoseSet:
             unclear="",
         )
 
+    def only(self, rows: Ints) -> PoseSet:
+        """These poses, without the points and the lists, which count on every row."""
+        return replace(
+            self.without_points(),
+            names=[self.names[row] for row in rows.tolist()],
+            numbers=self.numbers[rows],
+            lines=self.lines_of(rows),
+            times_s=None if self.times_s is None else self.times_s[rows],
+            sub_models=None if self.sub_models is None else self.sub_models[rows],
+            cameras=None if self.cameras is None else [self.cameras[row] for row in rows.tolist()],
+            focals_px=None if self.focals_px is None else self.focals_px[rows],
+            query_lists=(),
+        )
+
+    def largest_model(self) -> PoseSet:
+        if self.sub_models is None:
+            return self
+        return replace(self.only(np.flatnonzero(self.sub_models == 0)), sub_models=None)
+
+    def without_points(self) -> PoseSet:
+        return self if self.points is _ONLY_POSES else replace(self, points=_ONLY_POSES)
+
     def camera(self, image: int) -> Camera | None:
         return None if self.cameras is None else self.cameras[image]
 
     def lines_of(self, rows: Collection[int] | Ints) -> tuple[int, ...]:
         return lines_at(self.lines, rows)
 
-    def finding(self, code: str, message: str, rows: Ints) -> list[Finding]:
+    def finding(self, code: Code, message: str, rows: Ints) -> list[Finding]:
         """One finding that cites these rows, or none if there are none."""
         rows = np.sort(rows)
         names = tuple(self.names[row] for row in rows)

@@ -1,7 +1,7 @@
 """A model's 3D points, and which images observe them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -22,26 +22,43 @@ class Observations(Protocol):
 
 
 class ObservationTable:
-    """Observations held in memory, from one entry an observation."""
+    """Observations held in memory. Each argument has one entry an observation."""
 
     def __init__(self, images: Ints, point_rows: Ints, pixels: Floats | None = None) -> None:
-        order = np.argsort(images, kind="stable")
-        self._images, self._point_rows = images[order], point_rows[order]
-        self._pixels = None if pixels is None else pixels[order]
+        counts = np.bincount(images)
+        # numpy sorts types of up to 16 bits in linear time.
+        order = np.argsort(images.astype(np.min_scalar_type(len(counts))), kind="stable")
+        self._order, self._bounds = order, np.append(0, np.cumsum(counts))
+        self._point_rows, self._pixels = point_rows, pixels
+
+    def entries(self, image: int) -> Ints:
+        """Where the image's observations stood in the arguments."""
+        return self._order[slice(*self._bounds.take([image, image + 1], mode="clip"))]
 
     def point_rows(self, image: int) -> Ints:
-        return self._point_rows[self._span(image)]
+        return self._point_rows.take(self.entries(image))
 
     def measured(self, image: int) -> tuple[Ints, Floats] | None:
         if self._pixels is None:
             return None
-        return self.point_rows(image), self._pixels[self._span(image)]
-
-    def _span(self, image: int) -> slice:
-        return slice(*np.searchsorted(self._images, [image, image + 1]))
+        return self.point_rows(image), self._pixels.take(self.entries(image), axis=0)
 
 
 UNOBSERVED = ObservationTable(np.empty(0, int), np.empty(0, int))
+
+
+@dataclass(frozen=True, eq=False)
+class _Renumbered:
+    inner: Observations
+    images: Ints
+
+    def point_rows(self, image: int) -> Ints:
+        inner_image = int(self.images[image])
+        return (self.inner if inner_image >= 0 else UNOBSERVED).point_rows(inner_image)
+
+    def measured(self, image: int) -> tuple[Ints, Floats] | None:
+        inner_image = int(self.images[image])
+        return (self.inner if inner_image >= 0 else UNOBSERVED).measured(inner_image)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,3 +90,10 @@ class LazyStructure:
     @cached_property
     def value(self) -> Structure:
         return self._read(*self._arguments)
+
+    def for_images(self, images: Ints) -> "LazyStructure":
+        """For a pose set whose row i is image `images[i]` here, or is absent where that is -1."""
+        return LazyStructure(self._renumbered, images)
+
+    def _renumbered(self, images: Ints) -> Structure:
+        return replace(self.value, observations=_Renumbered(self.value.observations, images))

@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
-from posebench_cli import InputError, Settings, check, evaluate, read_reference
+from posebench_cli import InputError, Settings, check, evaluate, read_reference, read_submission
 from posebench_cli.formats import limits
 from posebench_cli.formats.colmap import binary
-from posebench_cli.formats.colmap.tokens import Tokens
+from posebench_cli.formats.tokens import Tokens
 from sample_data.simulation import pycolmap
 from tests import oracle, support
 from tests.formats.damage import damaged, result_or_one_error
+from tests.formats.models import median_residuals_px
 from tests.support import ERRORS, saved, small_model
 
 FILES = ["cameras", "images", "points3D", "rigs", "frames"]
@@ -55,11 +57,83 @@ def test_a_rig_of_several_cameras(text, rng, tmp_path):
     assert_scores(saved(model, tmp_path, text), model, support.disturbed(poses, rng))
 
 
-def test_two_models_are_ambiguous(scene, tmp_path):
-    for number in "01":
-        saved(scene[0], tmp_path / "sparse" / number)
+def test_models_that_are_not_numbered_parts_are_ambiguous(scene, tmp_path):
+    for place in ("sparse", "sparse/0"):
+        saved(scene[0], tmp_path / place)
     with pytest.raises(InputError, match="several models"):
-        read_reference(tmp_path)
+        read_submission(tmp_path)
+
+
+@pytest.mark.parametrize("parent", ["sparse", "."])
+def test_a_split_reconstruction_is_one_pose_set(parent, rng, tmp_path):
+    parts = {
+        "0": (["a", "shared"], 300),
+        "2": (["b", "c", "shared", "d"], 400),
+        "10": (["e", "f", "a"], 500),
+    }
+    models = {}
+    for folder, (names, focal) in parts.items():
+        lens = support.camera("SIMPLE_PINHOLE", [focal, 500, 400])
+        model = small_model(rng, lens, images=len(names), points=focal // 50, noise=0)[0]
+        for image_id, name in zip(sorted(model.images), names, strict=True):
+            model.images[image_id].name = name
+        saved(model, tmp_path / parent / folder, text=folder == "10")
+        models[focal] = model
+    read = read_submission(tmp_path)
+    expected = {"b": 0, "c": 0, "shared": 0, "d": 0, "e": 1, "f": 1, "a": 1}
+    assert dict(zip(read.names, read.sub_models.tolist(), strict=True)) == expected
+    for row, name in enumerate(read.names):
+        focal = [400, 500][expected[name]]
+        image = models[focal].find_image_with_name(name)
+        assert read.cameras[row].focal_px == focal
+        assert_allclose(read.cam_from_world.matrices[row], image.cam_from_world().matrix())
+        rows = read.structure.observations.point_rows(row)
+        assert len(rows) == (0 if expected[name] else 8)
+    assert_allclose(median_residuals_px(read), 0, atol=1e-9)
+    assert read_submission(tmp_path / parent / "2").sub_models is None
+
+
+@pytest.mark.parametrize("content", [b"", b"# Number of rigs: 0\n", bytes(8)])
+def test_empty_rigs_and_frames_mean_no_rigs(content, scene, tmp_path):
+    text = content != bytes(8)
+    saved(scene[0], tmp_path, text)
+    for stem in ("rigs", "frames"):
+        (tmp_path / f"{stem}.{'txt' if text else 'bin'}").write_bytes(content)
+    assert_scores(tmp_path, *scene)
+
+
+@pytest.mark.parametrize("nan", ["nan", "-nan", "-nan(ind)"])
+@pytest.mark.parametrize("with_frames", [False, True])
+def test_a_pose_of_nan_matters_only_in_a_query(nan, with_frames, tmp_path):
+    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [(0, 0, 1)])
+    unposed = " ".join([nan] * 7)
+    with (tmp_path / "images.txt").open("a") as stream:
+        stream.write(f"2 {unposed} 1 b.jpg\n\n")
+    if with_frames:
+        (tmp_path / "rigs.txt").write_text("1 1 CAMERA 1\n")
+        frames = f"1 1 1 0 0 0 0 0 0 1 CAMERA 1 1\n2 1 {unposed} 1 CAMERA 1 2\n"
+        (tmp_path / "frames.txt").write_text(frames)
+    estimate = {"a.jpg": [1, 0, 0, 0, 2, 0, 0]}
+    result = evaluate(tmp_path, estimate, queries={"q": ["a.jpg"]})
+    assert result.images[ERRORS].to_numpy().tolist() == [[2, 2, 0]]
+    with pytest.raises(InputError, match=r"no valid reference pose.*b\.jpg"):
+        evaluate(tmp_path, estimate)
+
+
+@pytest.mark.parametrize(
+    ("cameras", "warnings", "cause"),
+    [("", [], "lacks camera 1"), ("1 PINHOLE 0 0 0 0 0 0\n", ["no_cameras"], "focal length")],
+)
+def test_only_points_need_cameras(cameras, warnings, cause, tmp_path):
+    estimate = {"a.jpg": [1, 0, 0, 0, 2, 0, 0]}
+    (support.one_view(tmp_path, "", []) / "cameras.txt").write_text(cameras)
+    result = evaluate(tmp_path, estimate)
+    assert result.images["position_error"].tolist() == [2]
+    assert support.codes(result.warnings) == warnings
+    (support.one_view(tmp_path, "", [(0, 0, 1)]) / "cameras.txt").write_text(cameras)
+    assert read_submission(tmp_path).names == ["a.jpg"]
+    with pytest.raises(InputError, match=rf"cameras\.txt.*{cause}"):
+        evaluate(tmp_path, estimate)
 
 
 def test_binary_wins_over_text(scene, rng, tmp_path):
@@ -118,6 +192,24 @@ def test_points_across_blocks_with_tracks_of_any_length(rng, tmp_path):
 def test_integers_are_parsed_exactly(numbers, separator):
     parsed = Tokens(separator.join(map(str, numbers)).encode()).integers(np.arange(len(numbers)))
     assert [value % 2**64 for value in parsed.tolist()] == [number % 2**64 for number in numbers]
+
+
+@given(
+    st.lists(
+        st.floats().map(repr)
+        | st.from_regex(r"-?[0-9]{0,10}\.?[0-9]{1,10}", fullmatch=True)
+        | st.sampled_from(["-0", "5.", "+1.5", "9007199254740993", "1e-005"])
+    )
+)
+def test_floats_are_parsed_exactly(fields):
+    parsed = Tokens(" ".join(fields).encode()).floats(np.arange(len(fields)), 1)
+    assert [value.hex() for value in parsed.ravel().tolist()] == [float(x).hex() for x in fields]
+
+
+@pytest.mark.parametrize("field", [b"-", b".", b"1.2.3", b"1-2", b"--1", b"1x", b"1.5\0"])
+def test_what_is_no_float_is_refused(field):
+    with pytest.raises(ValueError, match="float"):
+        Tokens(b"1.25 " + field).floats(np.array([0]), 2)
 
 
 def test_an_empty_points_file_is_a_model_of_poses(scene, tmp_path):

@@ -4,10 +4,12 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError
@@ -18,15 +20,18 @@ from posebench_cli.records.names import MAX_NAME_LENGTH
 
 _MODEL_NAMES = list(MODELS)
 _CAMERA_SENSOR = 0
-_KEYPOINT = np.dtype([("pixel", "<f8", 2), ("point_id", "<i8")])
+_KEYPOINT_BYTES = 24
+"""x and y as f64, and the point's id as u64."""
 _POINT = np.dtype(
     [("id", "<i8"), ("xyz", "<f8", 3), ("rgb", "u1", 3), ("error", "<f8"), ("length", "<u8")]
 )
 _TRACK_ENTRY_BYTES = 8
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**19
 
 
 class _Cursor:
+    """Reads a file from start to end. Its stream always stands at `position`."""
+
     def __init__(self, path: Path, stream: BinaryIO) -> None:
         self.path, self.stream = path, stream
         self.size = os.fstat(stream.fileno()).st_size
@@ -37,18 +42,14 @@ class _Cursor:
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
         size = struct.calcsize(layout)
-        return struct.unpack(layout, self.read_at(self.skip(size), size))
+        self._advance(size)
+        return struct.unpack(layout, self.stream.read(size))
 
     def skip(self, size: int) -> int:
         """Step over bytes that must exist, and return where they start."""
-        if size > self.size - self.position:
-            raise self.damaged(f"it ends inside a record, after {self.size:,} bytes")
-        self.position += size
+        self._advance(size)
+        self.stream.seek(self.position)
         return self.position - size
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        self.stream.seek(offset)
-        return self.stream.read(size)
 
     def count(self, what: str, least_bytes: int, most: int, layout: str = "<Q") -> int:
         (count,) = self.unpack(layout)
@@ -59,11 +60,16 @@ class _Cursor:
         return count
 
     def name(self) -> str:
-        name, end, _ = self.read_at(self.position, MAX_NAME_LENGTH + 1).partition(b"\0")
+        name, end, _ = self.stream.read(MAX_NAME_LENGTH + 1).partition(b"\0")
         if not (name and end):
             raise self.damaged("an image's name is empty or has no end")
         self.skip(len(name) + 1)
         return files.decode_name(name)
+
+    def _advance(self, size: int) -> None:
+        if size > self.size - self.position:
+            raise self.damaged(f"it ends inside a record, after {self.size:,} bytes")
+        self.position += size
 
 
 @contextmanager
@@ -77,7 +83,8 @@ def _whole_file(path: Path) -> Iterator[_Cursor]:
 
 
 def read_cameras(path: Path) -> list[tuple[int, Camera]]:
-    cameras = []
+    # Equal cameras become one object, which is then checked and prepared only once.
+    cameras, make_camera = [], cache(Camera)
     with _whole_file(path) as cursor:
         for _ in range(cursor.count("cameras", 40, limits.MAX_IMAGES)):
             camera_id, model_id, width, height = cursor.unpack("<IiQQ")
@@ -86,7 +93,7 @@ def read_cameras(path: Path) -> list[tuple[int, Camera]]:
             model = _MODEL_NAMES[model_id]
             params = cursor.unpack(f"<{MODELS[model].num_params}d")
             try:
-                cameras.append((camera_id, Camera(model, width, height, params)))
+                cameras.append((camera_id, make_camera(model, width, height, params)))
             except ValueError as error:
                 raise cursor.damaged(str(error)) from None
     return cameras
@@ -96,21 +103,22 @@ def read_images(path: Path) -> list[Image]:
     images = []
     with _whole_file(path) as cursor:
         for _ in range(cursor.count("images", 73, limits.MAX_IMAGES)):
-            image_id, *pose, camera_id = cursor.unpack("<I7dI")
-            name = cursor.name()
-            keypoints = cursor.count("keypoints", _KEYPOINT.itemsize, limits.MAX_KEYPOINTS)
-            size = keypoints * _KEYPOINT.itemsize
-            images.append(Image(image_id, tuple(pose), camera_id, name, cursor.skip(size), size))
+            header, name = cursor.unpack("<I7dI"), cursor.name()
+            keypoints = cursor.count("keypoints", _KEYPOINT_BYTES, limits.MAX_KEYPOINTS)
+            size = keypoints * _KEYPOINT_BYTES
+            images.append(Image(header[0], header[1:8], header[8], name, cursor.skip(size), size))
     return images
 
 
 def parse_keypoints(
     path: Path, image: Image, data: bytes, with_pixels: bool
 ) -> tuple[Ints, Floats | None]:
-    keypoints = np.frombuffer(data, _KEYPOINT)
-    ids = keypoints["point_id"].copy()  # Contiguous, which makes the next two steps faster.
+    # A contiguous copy makes the next two steps faster.
+    ids = np.frombuffer(data, "<i8")[2::3].copy()
     observing = (ids != -1).nonzero()[0]
-    return ids.take(observing), keypoints["pixel"][observing] if with_pixels else None
+    if not with_pixels:
+        return ids.take(observing), None
+    return ids.take(observing), np.frombuffer(data, "<f8").reshape(-1, 3).take(observing, 0)[:, :2]
 
 
 def read_points(path: Path) -> Points:
@@ -118,44 +126,56 @@ def read_points(path: Path) -> Points:
         count = cursor.count("points", _POINT.itemsize, limits.MAX_POINTS)
         points = Points(np.empty(count, np.int64), np.empty((count, 3)), np.empty(count, np.int32))
         done = 0
-        while done < count:
-            block = cursor.read_at(cursor.position, _BLOCK_BYTES)
-            starts, end = _record_starts(block, count - done)
-            # A block without one whole record means a cut file, which `skip` reports.
-            cursor.skip(end or _POINT.itemsize)
-            # One record at every byte offset, so that a single gather collects them all.
-            shape = len(block) - _POINT.itemsize + 1
-            overlapping = np.ndarray(shape, f"V{_POINT.itemsize}", block, strides=(1,))
-            records = overlapping[starts].view(_POINT)
-            span = slice(done, done + len(starts))
+        for records in _point_records(cursor, count):
+            span = slice(done, done + len(records))
             points.ids[span], points.xyz[span] = records["id"], records["xyz"]
             points.track_lengths[span] = records["length"]
             done = span.stop
     return points
 
 
-def _record_starts(block: bytes, most: int) -> tuple[Ints, int]:
-    """Where the block's point records start, and where the last of them ends.
+def _point_records(cursor: _Cursor, count: int) -> Iterator[NDArray[np.void]]:
+    """The points without their tracks, a block at a time."""
+    head = _POINT.itemsize
+    block = memoryview(bytearray(max(min(_BLOCK_BYTES, cursor.size), head)))
+    # A record at every byte offset, so that a single gather collects the real ones.
+    overlapping = np.ndarray(len(block) - head + 1, f"V{head}", block, strides=(1,))
+    length_views = _length_views(block)
+    while count:
+        filled = cursor.stream.readinto(block)  # type: ignore[attr-defined]
+        entries = _entries_before(length_views)
+        # The last sum stays out of numpy: in a damaged file it may be any 64-bit number.
+        starts = _TRACK_ENTRY_BYTES * np.fromiter(entries, np.int64, len(entries) - 1)
+        starts += np.arange(0, head * len(starts), head)
+        # At least one, so that `skip` reports a file that ends inside a record.
+        found = max(min(int(np.searchsorted(starts, filled - head, "right")), count), 1)
+        cursor.skip(head * found + _TRACK_ENTRY_BYTES * entries[found])
+        count -= found
+        yield overlapping[starts[:found]].view(_POINT)
 
-    Record k starts at 51 k + 8 (the track entries before it). So eight views of the block as
-    u64, one for each k mod 8, reach every track length by indexing, which is twice as fast as
-    unpacking it.
+
+def _length_views(block: memoryview) -> list[memoryview]:
+    """View k holds, at index n, the track length of record k if n track entries precede it.
+
+    That length is the record's last 8 bytes, and each earlier entry moves it on by 8 more.
     """
-    head, views = _POINT.itemsize, []
-    for k in range(1, 9):
-        rest = memoryview(block)[head * k - 8 :]
-        views.append(rest[: len(rest) // 8 * 8].cast("Q"))
-    lengths, index = [], 0
-    with suppress(IndexError):  # The end of the block.
-        while True:
-            for view in views:
-                lengths.append(length := view[index])
-                index += length
-            index += head
-    del lengths[most:]
-    end = head * len(lengths) + _TRACK_ENTRY_BYTES * sum(lengths)
-    sizes = head + _TRACK_ENTRY_BYTES * np.fromiter(lengths[:-1], np.int64)
-    return np.append(0, np.cumsum(sizes)), end
+    ends = range(_POINT.itemsize, len(block) + 1, _POINT.itemsize)
+    return [block[end - 8 : len(block) - (len(block) - end) % 8].cast("Q") for end in ends]
+
+
+def _entries_before(length_views: list[memoryview]) -> list[int]:
+    """The number of track entries before each record of the block, and after the last.
+
+    Each length tells where the next one is, so this loop cannot be an array operation, and it
+    runs for millions of points. It stops at the first record that reaches past the block. The
+    view checks that bound anyway, and a second test would slow every step.
+    """
+    sums, entries = [0], 0
+    with suppress(IndexError):
+        for view in length_views:
+            entries += view[entries]
+            sums.append(entries)
+    return sums
 
 
 def read_rigs(path: Path) -> Rigs:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli.findings import Finding, InputError, counted
+from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats.colmap.observations import read_keypoints
 from posebench_cli.formats.colmap.records import Frame, Image, Points, Rigs
 from posebench_cli.geometry import rotations
@@ -27,6 +28,9 @@ def require_unique(path: Path, what: str, values: Sequence[Hashable]) -> None:
 def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: list[Frame]) -> None:
     """COLMAP reads poses from `frames`, most other tools from `images`; they must be the same."""
     frames_path = path.with_stem("frames")
+    # An image without a pose is never scored, whatever its frame says.
+    posed = Poses.from_rows(np.array([image.cam_from_world for image in images])).valid
+    images = list(compress(images, posed))
     frame_of_image = {image_id: frame for frame in frames for image_id in frame.image_ids}
     chains = []
     for image in images:
@@ -43,7 +47,7 @@ def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: li
                 f"{frame.rig_id}, which {frames_path.name} and {path.name} need"
             )
         chains.append((image.cam_from_world, cam_from_rig, frame.rig_from_world))
-    stored, mounted, rig = map(Poses.from_rows, np.array(chains).swapaxes(0, 1))
+    stored, mounted, rig = map(Poses.from_rows, np.reshape(chains, (-1, 3, 7)).swapaxes(0, 1))
     composed = mounted @ rig
     size = np.linalg.norm(rig.translation, axis=1) + np.linalg.norm(mounted.translation, axis=1)
     moved = np.linalg.norm(stored.translation - composed.translation, axis=1)
@@ -71,7 +75,7 @@ def check_images_text(path: Path, images: list[Image], points: Points) -> list[F
             raise InputError(f"{path}: cut short at the image {last.name!r}. Copy it again")
     # It ends after a whole image, as it does when people remove images by hand.
     message = f"lacks {counted(len(lost), 'image')} that points3D.txt refers to. Is that intended?"
-    return [Finding("maybe_cut", message, str(path))] if lost else []
+    return [Finding(Code.MAYBE_CUT, message, str(path))] if lost else []
 
 
 def ends_with_line_end(path: Path) -> bool:

@@ -1,14 +1,16 @@
 """Find a COLMAP model's files, and put them together."""
 
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
-from posebench_cli.findings import Finding, InputError, a_few
+from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats import files
 from posebench_cli.formats.colmap import binary, consistency, text
 from posebench_cli.formats.colmap.observations import PointIndex, StoredObservations
 from posebench_cli.formats.colmap.records import Image
+from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.structure import LazyStructure, Structure
@@ -34,31 +36,74 @@ def input_files(path: Path) -> list[Path]:
     return [place / (stem + end) for place in places for stem in STEMS for end in _SUFFIXES]
 
 
+def holds_model(folder: Path) -> bool:
+    return any(map(_images_file, [folder, *_nested_places(folder)]))
+
+
 def read(path: Path) -> PoseSet:
-    images_path = _locate(path)
-    cameras_path, images = images_path.with_stem("cameras"), _read_images(images_path)
-    parser = binary if images_path.suffix == ".bin" else text
-    numbered_cameras = parser.read_cameras(cameras_path) if cameras_path.exists() else []
-    consistency.require_unique(cameras_path, "camera id", [key for key, _ in numbered_cameras])
-    cameras = dict(numbered_cameras)
+    models = [_read_model(str(path), images_path) for images_path in _locate(path)]
+    return models[0] if len(models) == 1 else _joined(models)
+
+
+def _joined(models: list[PoseSet]) -> PoseSet:
+    """A split reconstruction. An image that is in several models belongs to the largest."""
+    models = sorted(models, key=lambda model: -len(model.names))
+    owners: dict[str, tuple[int, int]] = {}
+    for rank, model in enumerate(models):
+        for row, name in enumerate(model.names):
+            owners.setdefault(name, (rank, row))
+    ranks, rows = np.array(list(owners.values())).T
     return PoseSet(
-        source=str(path),
+        source=models[0].source,
+        names=list(owners),
+        numbers=np.array([models[rank].numbers[row] for rank, row in owners.values()]),
+        sub_models=np.unique(ranks, return_inverse=True)[1],
+        cameras=[models[rank].camera(row) for rank, row in owners.values()],
+        points=models[0].points.for_images(np.where(ranks == 0, rows, -1)),
+        warnings=[warning for model in models for warning in model.warnings],
+    )
+
+
+def _read_model(source: str, images_path: Path) -> PoseSet:
+    images, warnings = _read_images(images_path), []
+    try:
+        cameras = _read_cameras(images_path.with_stem("cameras"))
+    except InputError as error:
+        # Poses need no cameras, and writers of poses alone leave placeholders. Points do.
+        cameras, warnings = {}, [Finding(Code.NO_CAMERAS, f"the cameras are not used. {error}")]
+    return PoseSet(
+        source=source,
         names=[image.name for image in images],
         numbers=np.array([image.cam_from_world for image in images]),
         cameras=[cameras.get(image.camera_id) for image in images],
         points=LazyStructure(_read_structure, images_path, images, set(cameras)),
+        warnings=warnings,
     )
+
+
+def _parser(path: Path) -> ModuleType:
+    return binary if path.suffix == ".bin" else text
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _read_cameras(path: Path) -> dict[int, Camera]:
+    numbered = _parser(path).read_cameras(path) if _has_content(path) else []
+    consistency.require_unique(path, "camera id", [key for key, _ in numbered])
+    return dict(numbered)
 
 
 def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]) -> Structure:
     cameras_path, points_path = images_path.with_stem("cameras"), images_path.with_stem("points3D")
-    parser = binary if images_path.suffix == ".bin" else text
-    has_points = points_path.exists() and points_path.stat().st_size > 0
-    points = parser.read_points(points_path) if has_points else None
+    parser = _parser(images_path)
+    points = parser.read_points(points_path) if _has_content(points_path) else None
     if points is None or not len(points.ids):
         return Structure.empty(f"the model's {points_path.name} is empty or absent")
     for image in images:
         if image.camera_id not in camera_ids:
+            _read_cameras(cameras_path)  # If the file is damaged, this says how.
             raise InputError(
                 f"{cameras_path}: lacks camera {image.camera_id}, which {image.name!r} uses in "
                 f"{images_path.name}. One of the two is cut or replaced"
@@ -71,7 +116,7 @@ def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]
     warnings = consistency.check_images_text(images_path, images, points)
     if parser is text and not consistency.ends_with_line_end(cameras_path):
         message = "the last line has no end. If the file was cut, its last number is wrong"
-        warnings.append(Finding("maybe_cut", message, str(cameras_path)))
+        warnings.append(Finding(Code.MAYBE_CUT, message, str(cameras_path)))
     return Structure(
         xyz=points.xyz,
         track_lengths=points.track_lengths,
@@ -81,40 +126,44 @@ def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]
 
 
 def _read_images(path: Path) -> list[Image]:
-    parser = binary if path.suffix == ".bin" else text
-    images = parser.read_images(path)
+    parser = _parser(path)
+    images: list[Image] = parser.read_images(path)
     if not images:
         raise InputError(f"{path}: holds no images")
     consistency.require_unique(path, "image id", [image.id for image in images])
     consistency.require_unique(path, "image name", [image.name for image in images])
-    if path.stem == "images" and path.with_stem("frames").exists():
-        rigs = parser.read_rigs(path.with_stem("rigs"))
-        frames = parser.read_frames(path.with_stem("frames"))
-        consistency.require_frames_agree(path, images, rigs, frames)
+    rigs_path, frames_path = path.with_stem("rigs"), path.with_stem("frames")
+    if path.stem == "images" and frames_path.exists():
+        rigs = parser.read_rigs(rigs_path) if _has_content(rigs_path) else {}
+        frames = parser.read_frames(frames_path) if _has_content(frames_path) else []
+        if rigs or frames:
+            consistency.require_frames_agree(path, images, rigs, frames)
     return images
 
 
-def _locate(path: Path) -> Path:
-    """The model's images file."""
+def _locate(path: Path) -> list[Path]:
+    """The model's images file, or that of each part of a split reconstruction."""
     if not path.is_dir():
-        return path.with_stem("images") if path.stem in STEMS else path
+        return [path.with_stem("images") if path.stem in STEMS else path]
     if found := _images_file(path):
-        return found
+        return [found]
     nested = [found for place in _nested_places(path) if (found := _images_file(place))]
-    if len(nested) > 1:
-        folders = a_few([found.parent for found in nested])
-        raise InputError(f"{path}: holds several models ({folders}). Give the folder of one")
     if not nested:
         raise InputError(
             f"{path}: holds no model. Expected COLMAP's images.bin or images.txt, here or under "
-            "sparse/ or sparse/0/, or kapture's sensors/sensors.txt"
+            "sparse/ or sparse/0/, kapture's sensors/sensors.txt, or a dataset's pose files"
         )
-    return nested[0]
+    folders = [found.parent for found in nested]
+    are_parts = all(f.name.isdecimal() and f.parent == folders[0].parent for f in folders)
+    if len(folders) > 1 and not are_parts:
+        raise InputError(f"{path}: holds several models ({a_few(folders)}). Give the folder of one")
+    return nested
 
 
 def _nested_places(folder: Path) -> list[Path]:
-    numbered = [*folder.glob("sparse/[0-9]*"), *folder.glob("[0-9]*")]
-    return [folder / "sparse", *sorted(place for place in numbered if place.name.isdigit())]
+    candidates = [*folder.glob("sparse/[0-9]*"), *folder.glob("[0-9]*")]
+    numbered = [place for place in candidates if place.name.isdecimal()]
+    return [folder / "sparse", *sorted(numbered, key=lambda place: int(place.name))]
 
 
 def _images_file(folder: Path) -> Path | None:

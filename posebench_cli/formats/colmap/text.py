@@ -1,6 +1,7 @@
 """COLMAP's text files. Counts in their comments are often wrong, and are not read."""
 
 import re
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
-from posebench_cli.formats.colmap.tokens import Tokens
+from posebench_cli.formats.tokens import Tokens, repeated_fields
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records import names
 
@@ -43,14 +44,15 @@ def _match_image(line: bytes) -> re.Match[bytes] | None:
 
 
 def read_cameras(path: Path) -> list[tuple[int, Camera]]:
-    cameras = []
+    cameras, make_camera = [], cache(Camera)
     for number, line in files.data_lines(path):
         with files.reading_line(path, number, "CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]"):
             fields = _fields(line)
             camera_id, size = int(fields[0]), (int(float(fields[2])), int(float(fields[3])))
             params = tuple(map(float, fields[4:]))
+            model = files.decode_name(fields[1]).upper()
         try:
-            cameras.append((camera_id, Camera(files.decode_name(fields[1]).upper(), *size, params)))
+            cameras.append((camera_id, make_camera(model, *size, params)))
         except ValueError as error:
             raise line_error(path, number, str(error)) from None
     return cameras
@@ -63,7 +65,7 @@ def read_images(path: Path) -> list[Image]:
             continue
         if match := _match_image(line):
             with files.reading_line(path, number, _IMAGE):
-                pose = tuple(map(float, _fields(match[2])))
+                pose = _pose(_fields(match[2]))
             if b"\0" in match[4]:
                 raise files.unreadable_line(path, number, _IMAGE)
             name = files.decode_name(match[4])
@@ -93,9 +95,8 @@ def parse_keypoints(
             raise ValueError
         ids = tokens.integers(np.arange(2, len(tokens), 3))
         observing = (ids != -1).nonzero()[0]
-        return ids[observing], tokens.floats(
-            3 * observing[:, None] + [0, 1]
-        ) if with_pixels else None
+        pixels = tokens.floats(3 * observing, 2) if with_pixels else None
+        return ids[observing], pixels
 
 
 def read_points(path: Path) -> Points:
@@ -116,24 +117,20 @@ def read_points(path: Path) -> Points:
 
 def _parse_points(text: bytes) -> tuple[Ints, Floats, Ints, Ints]:
     tokens = Tokens(text)
-    bounds = tokens.line_starts()
-    lines = np.flatnonzero(np.diff(bounds))
-    lines = lines[tokens.first_characters(bounds[lines]) != ord("#")]
-    firsts, sizes = bounds[lines], np.diff(bounds)[lines]
+    firsts, sizes = tokens.data_lines()
     if ((sizes < 8) | (sizes % 2 == 1)).any():
         raise ValueError
     lengths = sizes // 2 - 4
     tokens.integers((firsts + sizes - 1)[lengths > 0])  # Only to notice a padded line.
-    earlier = np.cumsum(lengths) - lengths
-    track_fields = np.repeat(firsts + 8 - 2 * earlier, lengths) + 2 * np.arange(lengths.sum())
-    xyz = tokens.floats(firsts[:, None] + [1, 2, 3])
+    track_fields = repeated_fields(firsts + 8, lengths, 2)
+    xyz = tokens.floats(firsts + 1, 3)
     return tokens.integers(firsts), xyz, lengths, tokens.integers(track_fields).astype(np.uint32)
 
 
 def _pose(fields: list[bytes]) -> Pose:
     if len(fields) != 7:
         raise ValueError
-    return tuple(map(float, fields))
+    return tuple(float(field.removesuffix(b"(ind)")) for field in fields)  # Windows' -nan(ind).
 
 
 def read_rigs(path: Path) -> Rigs:

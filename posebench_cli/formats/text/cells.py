@@ -4,19 +4,28 @@ import csv
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from posebench_cli.records import names
 
 WHITESPACE = " "
+SEPARATORS = (";", "\t", "|", WHITESPACE, ",")
+"""In order of preference. The comma comes last, since it is also a decimal mark."""
 
-_NOT_A_NUMBER = re.compile(r"(?i)|[-+]?(nan\(\w*\)|1\.#\w+)|n/?a|none|null|#n/a|#\w+(/0)?[!?]")
+_NO_VALUE = re.compile(r"(?i)|[-+]?(nan\(\w*\)|1\.#\w+)|n/?a|none|null|#n/a|#\w+(/0)?[!?]")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(,)\d{3})+\.\d+|[-+]?\d{1,3}(?:(\.)\d{3})+,\d+")
 _SPACED = re.compile(r"(?<=\d)['\u2019 ](?=\d{3}(?!\d))")
-_BLANK = re.compile(r"""[\s,;|"']*""")
-_COMMENT = re.compile(r"""[\s"]*(#+|//+(?!\S+/)|%+(?!\w)|```)""")
-_MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
+_BLANK = re.compile(r"""[-=:\s,;|"']*""")
+_MARK = r"(?:#+|//+(?!\S+/)|%+(?!\w)|```)"
+# A spreadsheet quotes a comment that holds its separator. Any other quoted cell is a name.
+_COMMENT = re.compile(rf'\s*(?:{_MARK}|"{_MARK}(?=\S*\s)(?!.*{names.EXTENSION}")(?=.*"[^"\d]*$))')
+_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
+_QUOTED = re.compile(r"""(?s)"(.+)"|['\u2018\u201c](.+)['\u2019\u201d]""")
+_MAX_NAME_WORDS = 64
 
 
 def is_blank(line: str) -> bool:
-    """Spreadsheets write an empty row as bare separators."""
+    """Spreadsheets write an empty row as bare separators, and typed tables have rules."""
     return _BLANK.fullmatch(line) is not None
 
 
@@ -25,54 +34,94 @@ def comment_text(line: str) -> str | None:
     return line[mark.end() :] if mark else None
 
 
-def separators(line: str) -> list[str]:
-    """Those that may divide this line. A comma comes late, since it is also a decimal mark."""
-    return [*(mark for mark in ";\t|," if mark in line), WHITESPACE]
+def is_content(line: str) -> bool:
+    return not is_blank(line) and comment_text(line) is None
 
 
 def split(line: str, separator: str) -> list[str]:
     if separator == WHITESPACE:
-        if '"' not in line:
-            return line.split()
-        line = line.replace("\t", " ").strip()
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+        return [unquote(word) for word in _words(line)]
+    found = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [unquote(cell.strip()) for cell in found]
 
 
-def unquote(name: str) -> str:
-    quoted = len(name) > 2 and name[0] + name[-1] in ("''", "\u201c\u201d", "\u2018\u2019")
-    return name[1:-1] if quoted else name
+def split_around_name(
+    line: str, first: int, count: int, width: int = 0, numbered: bool = False
+) -> list[str]:
+    """The words of a line, with those of the name, which starts at word `first`, as one cell.
+
+    The name ends where `count` numbers start or, given a `width`, it takes the words beyond that
+    many. A `numbered` name, such as `frame 12`, also takes a whole number that can be spared.
+    """
+    words = _words(line)
+    if width:
+        end = first + 1 + max(len(words) - width, 0)
+    else:
+        ends = range(first + 1, min(len(words) - count, _MAX_NAME_WORDS) + 1)
+        end = next((end for end in ends if numbers(words[end : end + count])), first + 1)
+        if numbered and len(numbers(words[end : end + count + 1]) or ()) > count:
+            end += words[end].isdecimal() and not names.has_extension(words[end - 1])
+    if end > first + 1:
+        # In `a.jpg 0.9x 1 2 ...` a damaged number must not become part of the name.
+        closing = [i + 1 for i in range(first, end) if names.has_extension(unquote(words[i]))]
+        end = closing[-1] if closing else end
+        name = " ".join(words[first:end])
+        if '"' not in line:  # Keep the name's own spacing.
+            name = line.split(None, first)[-1].rsplit(None, len(words) - end)[0].strip()
+        words[first:end] = [name]
+    return [unquote(word) for word in words]
+
+
+def _words(line: str) -> list[str]:
+    return _WORD.findall(line) if '"' in line else line.split()
+
+
+def unquote(cell: str) -> str:
+    if cell[-1:] not in "\"'\u2019\u201d" or not (quoted := _QUOTED.fullmatch(cell)):
+        return cell
+    return quoted[2] or quoted[1].replace('""', '"')
+
+
+def quote(name: str) -> str:
+    """Other tools do not read quotes, so only a name that could be misread gets them."""
+    first, *later = name.split() or [""]
+    if (
+        re.search(r"""^[\s\ufeff#%`'\u2018\u201c]|^//|["\t;|]|\s$""", name)
+        or any(number(word) is not None for word in later)
+        or (later and any(map(names.has_extension, [first, *later[:-1]])))
+    ):
+        return '"' + name.replace('"', '""') + '"'
+    return name
 
 
 def number(cell: str) -> float | None:
     """NaN for an empty cell or a spelling of "no value"; None for anything that is not a number."""
-    if _NOT_A_NUMBER.fullmatch(cell):
-        return math.nan
+    if "_" in cell or cell.endswith(","):
+        return None
+    try:
+        return float(cell)
+    except ValueError:
+        if _NO_VALUE.fullmatch(cell):
+            return math.nan
     cell = _SPACED.sub("", unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
     if grouped := _GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[1] or grouped[2], "")
     try:
-        return None if "_" in cell else float(cell.replace(",", "."))
+        return float(cell.replace(",", "."))
     except ValueError:
         return None
 
 
-def numbers(cells: list[str]) -> list[float] | None:
+def numbers(cells: Sequence[str]) -> list[float] | None:
     """All of the cells as numbers, or None."""
-    try:
-        return None if "_" in "".join(cells) else list(map(float, cells))
-    except ValueError:
-        values = [value for value in map(number, cells) if value is not None]
-        return values if len(values) == len(cells) else None
+    values = []
+    for cell in cells:
+        if (value := number(unquote(cell))) is None:
+            return None
+        values.append(value)
+    return values
 
 
-def decimal_marks(cells: list[str]) -> set[str]:
-    """The last `.` or `,` of each number."""
-    joined = "".join(cells)
-    if "," not in joined:
-        return {"."} if "." in joined else set()
-    return {max(".,", key=cell.rfind) for cell in cells if "." in cell or "," in cell}
-
-
-def may_group_thousands(cells: list[str]) -> bool:
-    return _MAYBE_THOUSANDS.search(" ".join(["", *cells, ""])) is not None
+def kinds(cells: Sequence[str]) -> str:
+    """A letter for each cell: `n` for a number, `e` if it is empty, `t` for text."""
+    return "".join("e" if not cell else "t" if number(cell) is None else "n" for cell in cells)

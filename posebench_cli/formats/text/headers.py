@@ -2,70 +2,66 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from posebench_cli.formats.text import cells
 
+TIME = r"(time(stamp)?|stamp|ts?)([mun]?s|n?secs?|seconds)?"
+IMAGE = r"(image|img|query|file|photo|point)?(file)?(name|path)s?"
 # In order of preference, for a header that has several.
-_NAME_TITLES = (
-    "(image|img|query|file|photo|point)?(file)?(name|path)s?",
+_NAMES = (
+    IMAGE,
     "(query)?(image|img|file|photo)s?|query|queries",
-    "(image|img|frame|point)?id|frame|point|label|timestamp|time",
+    f"(image|img|frame|point)?id|frame|point|label|{TIME}",
 )
-_UNIT = re.compile(r"[(\[]\s*(m|cm|mm|metres|meters|m2|m\^2|m²)\s*[)\]]|_m$")
+_UNIT = re.compile(r" ?[(\[]([a-v/ ]{0,7}|[a-v/ ]{1,6}\^?-?[12²])[)\]]|(?<=[xyz])_[cm]?m\b")
+_AXES = (re.compile(r"(.*)([wxyz])(_.*)?"), re.compile(r"(.*\D)(\d)()"))
 
 
-@dataclass(frozen=True)
-class Header:
-    separator: str
-    width: int
-    name_column: int
-    columns: tuple[int, ...]
-    """Where each number stands, in the order of the patterns asked for."""
-
-    @property
-    def layout(self) -> tuple[int, ...]:
-        """The same, counted among the numbers alone."""
-        return tuple(sorted(self.columns).index(column) for column in self.columns)
-
-    @property
-    def is_name_then_numbers(self) -> bool:
-        start = self.name_column + 1
-        return sorted(self.columns) == list(range(start, start + len(self.columns)))
+def titles(line: str) -> list[str]:
+    """In lower case, without units, and with `_` between words: `T.x (m)` is `t_x`."""
+    line = _UNIT.sub("", line.lower())
+    # Spaces divide titles only where no other separator does as well: `image name, qw, qx`.
+    divisions = [_plain(cells.split(line, mark)) for mark in ";\t|," if mark in line.strip()]
+    divisions.append(list(filter(None, _plain(re.split(r"[\s,]", line)))))
+    return max(divisions, key=lambda found: sum(map(len, vectors(found).values())))
 
 
-def titles(line: str, separator: str) -> list[str]:
-    """`Q_w`, `q.w` and `"qw"` are one title, as are `tx` and `t_x (m)`."""
-    plain = [_UNIT.sub("", cell.lower()) for cell in cells.split(line, separator)]
-    plain = [re.sub(r"[\W_]", "", title) for title in plain]
-    return [title for title in plain if title or separator != cells.WHITESPACE]
+def _plain(found: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\W_]+", "_", cell).strip("_") for cell in found]
 
 
-def find_column(titles: Sequence[str], pattern: str) -> int | None:
-    """The first title that fits; an earlier alternative in the pattern does not rank higher."""
-    return next((i for i, title in enumerate(titles) if re.fullmatch(pattern, title)), None)
+def vectors(titles: Sequence[str]) -> dict[str, dict[str, int]]:
+    """The columns that differ only in an axis or an index, such as `gt_qw` and `gt_qx`.
+
+    They come by their common stem (`gt_q`), and then by axis. A repeated set's stem ends in `_2`.
+    """
+    found: dict[str, dict[str, int]] = {}
+    for column, title in enumerate(titles):
+        if parts := next(filter(None, (axes.fullmatch(title) for axes in _AXES)), None):
+            stem = (parts[1].rstrip("_") + (parts[3] or "")).strip("_")
+            stem += "_2" * (parts[2] in found.get(stem, ()))
+            found.setdefault(stem, {})[parts[2]] = column
+    return {stem: axes for stem, axes in found.items() if len(axes) > 2}
 
 
-def name_column(titles: Sequence[str]) -> int | None:
-    found = (find_column(titles, pattern) for pattern in _NAME_TITLES)
-    return next((column for column in found if column is not None), None)
+def along(axes: dict[str, int], *spellings: str) -> tuple[int, ...]:
+    """A vector's columns under the first spelling of its axes that it has, or none."""
+    return next((tuple(map(axes.__getitem__, s)) for s in spellings if set(s) <= set(axes)), ())
 
 
-def parse(line: str, patterns: Sequence[Sequence[str]]) -> Header | None:
-    """The header, if the line has a title for each column. A column's patterns rank in order."""
-    for separator in cells.separators(line):
-        found = titles(line, separator)
-        columns = []
-        for alternatives in patterns:
-            fits = (find_column(found, pattern) for pattern in alternatives)
-            columns += [column for column in fits if column is not None][:1]
-        if len(columns) < len(patterns):
-            continue
-        name = name_column(found)
-        if name is None:
-            # pandas leaves the title of its index empty, and R leaves it out.
-            others = [column for column in range(len(found)) if column not in columns]
-            before = [column for column in others if column < min(columns)]
-            name = before[-1] if before else others[0] if others else -1
-        return Header(separator, len(found), name, tuple(columns))
+def find(titles: Sequence[str], *patterns: str) -> int | None:
+    """The first column that fits the first pattern that any fits."""
+    for pattern in patterns:
+        for column, title in enumerate(titles):
+            if re.fullmatch(pattern, title.replace("_", "")):
+                return column
     return None
+
+
+def name_column(titles: Sequence[str], numbers: Sequence[int] = ()) -> int | None:
+    """Beside `numbers`, an unknown title will do: pandas leaves that of its index empty."""
+    if (column := find(titles, *_NAMES)) is not None or not numbers:
+        return column
+    others = [column for column in range(len(titles)) if column not in numbers]
+    before = [column for column in others if column < min(numbers)]
+    return before[-1] if before else others[0] if others else None

@@ -1,10 +1,13 @@
+import itertools
 import unicodedata
 
+import numpy as np
 import pytest
 
 from posebench_cli import InputError, evaluate
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.records.lists import QueryList
+from posebench_cli.records.pose_set import PoseSet
 from tests.support import IDENTITY, codes
 
 IMAGES = ["seq-01/a.png", "seq-01/é.png", "seq-01/same.png", "seq-03/same.png", "top.png"]
@@ -19,6 +22,7 @@ def matched(*names, images=IMAGES):
     [
         ("seq-01\\a.png", 0, "\\ for /"),
         ("seq-01-a.png", 0, "- for /"),
+        ("seq-01_a.png", 0, "_ for /"),
         ("a.png", 0, "leading folders left off"),
         ("./seq-01/a.png", 0, "leading folders left off"),
         ("/data/top.png", 4, "leading folders left off"),
@@ -32,10 +36,27 @@ def test_each_rule_matches_and_is_named(name, image, rule):
     found = matched(name)
     assert found.images.tolist() == [image]
     assert [note.message for note in found.warnings] == [f"1 name matched with {rule}"]
+    assert found.rules == (rule,)
+
+
+FRAME = ["frame-000000" + end for end in (".pose.txt", ".color.png", ".color.jpg", "")]
+
+
+@pytest.mark.parametrize(("name", "image"), list(itertools.permutations(FRAME, 2)))
+def test_the_files_of_one_frame_are_one_image(name, image):
+    found = matched(name, "frame-000000.depth.png", images=[image])
+    assert (found.images.tolist(), found.rules) == ([0, -1], ("another extension",))
+
+
+@pytest.mark.parametrize(("x", "faults"), [(0, []), (1, [(1, 2)])])
+def test_two_spellings_of_one_name_must_agree(x, faults):
+    numbers = np.array([[1.0, 0, 0, 0, 0, 0, 0], [1, 0, 0, 0, x, 0, 0]])
+    given = PoseSet(source="", names=["day/1.jpg", "day\\1.jpg"], numbers=numbers, lines=[1, 2])
+    assert [fault.lines for fault in Matcher(["day/1.jpg"]).match(given).faults] == faults
 
 
 @pytest.mark.parametrize(
-    "name", ["seq-02/a.png", "seq-02-a.png", "01/a.png", "1-a.png", "a.depth.png"]
+    "name", ["seq-02/a.png", "seq-02-a.png", "01/a.png", "1-a.png", "seq_01/a.png", "a.depth.png"]
 )
 def test_another_image_never_matches(name):
     assert matched(name, "top.png").images.tolist() == [-1, 4]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from posebench_cli import InputError, check, evaluate, read_submission
 from posebench_cli.formats import limits, point_list, pose_list, query_list
@@ -47,19 +48,15 @@ SAVED = {
     "both decimal marks": joined([ROWS[0], *with_commas(ROWS[1:])], ";"),
     "quotes": joined([[f'"{cell}"' for cell in row] for row in ROWS], ","),
     "typeset minus": CLEAN.replace(" -", " \u2212"),
+    "aligned with tabs": joined([[ROWS[0][0], "", *ROWS[0][1:]], *ROWS[1:]], "\t"),
+    "tab after the name": joined([[row[0], " ".join(row[1:])] for row in ROWS], "\t"),
+    "Markdown": joined([["", *row, ""] for row in [HEADER, ["---"] * 8, *ROWS]], " | "),
+    "R": joined([HEADER, *([str(i), *row] for i, row in enumerate(ROWS))], ","),
+    "joined": joined([HEADER, ROWS[0], HEADER, *ROWS[1:]], ","),
+    "ragged": joined([[*ROWS[0], "7"], ROWS[1], [*ROWS[2], "a", "remark"]]),
+    "quoted comment": '"# run 7, tuned",,,\n' + joined(ROWS, ","),
     "fenced": f"```\n{CLEAN}```\n",
 }
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content):
-        (tmp_path / "list.txt").write_bytes(
-            content if isinstance(content, bytes) else content.encode()
-        )
-        return tmp_path / "list.txt"
-
-    return write
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -69,7 +66,7 @@ def test_a_submission_as_people_save_it(form, file):
     np.testing.assert_allclose(submission.cam_from_world.rows, NUMBERS, atol=1e-15)
 
 
-@pytest.mark.parametrize("form", SAVED)
+@pytest.mark.parametrize("form", [form for form in SAVED if form != "R"])
 def test_a_query_list_as_people_save_it(form, file):
     assert query_list.read(file(SAVED[form]), "").names == NAMES
 
@@ -97,6 +94,10 @@ def test_a_real_query_list(real):
         "b.jpg",
         "1 0 0 0 0 0 0",
         "b 1_0 0 0 0 0 0 0",
+        "day/001 failed",
+        "kitchen failed",
+        "day/b no inliers",
+        "b.jpg;1;0;0;0;0;0;0",
     ],
 )
 def test_an_unreadable_line_is_never_skipped(line, place, file):
@@ -127,6 +128,13 @@ def test_a_name_given_twice(file):
         (b"PK\x03\x04....", "zip"),
         (b"\x89PNG\0\0\0\rIHDR\x01\0", "binary"),
         ("a.jpg;1;0;0;0;1,234;0.5;0", "ambiguous"),
+        ('{\n "a.jpg": [1, 0, 0, 0, 0, 0, 0]\n}', "this is JSON"),
+        ("# Bundle file v0.3\n1 0\n800 0 0", "Bundler"),
+        ("1 7 8 9 10 11 12 13\n2 9 9 9 9 9 9 9", "Is it a list of poses"),
+        (joined(with_commas(ROWS), ","), "both the separator and the decimal mark"),
+        (joined([HEADER, *with_commas(ROWS)], ","), "both the separator and the decimal mark"),
+        (joined([*ROWS[:2], *with_commas(ROWS[2:])], ","), "line 3: commas seem"),
+        ("a.jpg,1,0,0,0,1,5,2,5,3,5", "both the separator and the decimal mark"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
     ],
     ids=lambda value: repr(value)[:16],
@@ -158,6 +166,10 @@ def test_cambridge_landmarks(file):
     [
         "a 1 2.5 3\nb 4 5 6",
         "Survey,,,\nZ,id,X,Y\n3,a,1,2.5\n6,b,4,5",
+        "Point,Northing (m),Easting (m),Height (m)\na,2.5,1,3\nb,5,4,6",
+        "a,1,2.5,3\nb,4,5,6\nTotal,5,7.5,9",
+        "# id z y x\na 3 2.5 1\nb 6 5 4",
+        "name vx vy vz x y z\na 0 0 0 1 2.5 3\nb 0 0 0 4 5 6",
         "a;1;2,5;3\r\n\r\nb;4;5;6;\r\n",
     ],
 )
@@ -180,9 +192,66 @@ def test_a_bad_point_is_an_error(line, cause, file):
         point_list.read(file(f"{line}\nb 1 2 3 1 0 0 1 0 1\n"))
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a,1,5,2,5,3,5", "both the separator and the decimal mark"),
+        ("p1 7 1.5 2.5 3.5\np2 8 1.5 2.5 4.5", "may be x, an id or part of the name"),
+        ("name,lat,lon,alt\na,1.5,2.5,3.5", "the header must name"),
+        ("name gt_x gt_y gt_z est_x est_y est_z\na 1 2 3 4 5 6", "one set"),
+        ("p1 failed\np2 1 2 3", "line 1"),
+    ],
+)
+def test_an_unclear_point_list_is_refused(content, cause, file):
+    with pytest.raises(InputError, match=cause):
+        point_list.read(file(content))
+
+
+@pytest.mark.parametrize("header", ["", "name x y z\n"])
+def test_points_whose_names_end_in_a_number(header, file):
+    points = point_list.read(file(f"{header}mark 1 100,5 200,5 300,5\nmark 2 400,5 500,5 600,5"))
+    assert (points.names, points.xyz[0].tolist()) == (["mark 1", "mark 2"], [100.5, 200.5, 300.5])
+
+
+def test_a_header_orders_the_covariance(file):
+    points = point_list.read(file("name,x,y,z,cxx,cyy,czz,cxy,cxz,cyz\na,1,2,3,4,5,6,0.1,0.2,0.3"))
+    assert points.covariances.tolist() == [[[4, 0.1, 0.2], [0.1, 5, 0.3], [0.2, 0.3, 6]]]
+
+
+def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(file, rng):
+    numbers = np.column_stack(
+        [Rotation.random(3500, rng).as_quat(), rng.normal(size=(3500, 3)) * 1e5]
+    )
+    lines = [f"{row}.jpg {' '.join(map(repr, pose))}" for row, pose in enumerate(numbers.tolist())]
+    lines.insert(1500, "#gone.jpg 1 0 0 0 0 0 0")
+    lines.insert(2500, "")
+    poses = pose_list.read(file("\n".join(lines)))
+    assert poses.numbers.tolist() == numbers.tolist()
+    assert (poses.names[-1], poses.lines_of([0, 1500, 3499])) == ("3499.jpg", (1, 1502, 3502))
+
+
+def test_repeated_basenames_are_told_to_write_their_folders(file):
+    poses = pose_list.read(file("1.jpg 1 0 0 0 1 0 0\n1.jpg 1 0 0 0 2 0 0"))
+    assert "write the folders" in poses.faults[0].message
+
+
+def test_dropping_a_repeat_keeps_every_column_in_step():
+    rows = np.arange(3)
+    poses = pose_list.without_repeats(
+        PoseSet(
+            source="",
+            names=["a", "a", "b"],
+            numbers=np.tile(NUMBERS[0], (3, 1)),
+            **dict.fromkeys(["times_s", "focals_px", "sub_models", "cameras"], rows),
+        )
+    )
+    for column in (poses.times_s, poses.focals_px, poses.sub_models, poses.cameras):
+        assert list(column) == [0, 2]
+
+
 @given(
     st.lists(
-        st.from_regex(r'[a-zé][a-z0-9é/,;" ]{0,9}[a-z0-9](\.jpg)?', fullmatch=True),
+        st.from_regex(r"""([-a1é/,;"' #%|.\t]|\.jpg|nan| 2){1,9}""", fullmatch=True),
         min_size=1,
         unique=True,
     )

@@ -1,16 +1,12 @@
-import numpy as np
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+"""One simulated scene, written in each of the formats that have points."""
 
-from posebench_cli import Settings, check, evaluate, read_reference
+import numpy as np
+
 from posebench_cli.geometry.poses import to_camera
 from sample_data import simulation
-from tests import oracle, support
-from tests.formats.damage import damaged, result_or_one_error
+from tests import support
 from tests.simulations.floors import matches
-from tests.support import ERRORS, small_model
+from tests.support import small_model
 
 K = -0.08
 
@@ -72,67 +68,49 @@ def write_kapture(model, folder):
     return folder
 
 
-WRITERS = {
-    "nvm": lambda model, folder: write_nvm(model, folder / "model.txt"),
-    "kapture": write_kapture,
-}
+def write_bundler(model, folder, unregistered=()):
+    """By Bundler's manual: the camera looks down -z, and y is up, from the image's centre."""
+    flip, cameras, names, tracks = np.diag([1, -1, -1]), [], [], {}
+    for image in model.images.values():
+        while len(names) in unregistered:
+            cameras += ["0 0 0"] * 5
+            names.append(f"./lost{len(names)}.jpg")
+        pose, (ids, _, pixels) = flip @ image.cam_from_world().matrix(), matches(model, image)
+        cameras += [f"500 {K} 0", *(" ".join(map(str, row)) for row in [*pose[:, :3], pose[:, 3]])]
+        for point_id, (x, y) in zip(ids, pixels, strict=True):
+            tracks.setdefault(point_id, []).append(f"{len(names)} 0 {x - 500} {400 - y}")
+        names.append(f"./{image.name} 0 612.5")
+    lines = ["# Bundle file v0.3", f"{len(names)} {len(tracks)}", *cameras]
+    for point_id, track in tracks.items():
+        position = " ".join(map(str, model.points3D[point_id].xyz))
+        lines += [position, "9 9 9", " ".join([str(len(track)), *track])]
+    folder.mkdir(exist_ok=True)
+    (folder / "list.txt").write_text("\n".join(names) + "\n")
+    (folder / "bundle.out").write_text("\n".join(lines) + "\n")
+    return folder / "bundle.out"
+
+
+def write_cambridge(model, folder):
+    """The first image is for training. The lists name .png files, and the model .jpg files."""
+    lines = []
+    for image in model.images.values():
+        pose = image.cam_from_world()
+        numbers = [*pose.inverse().translation, *simulation.pose_numbers(pose)[:4]]
+        lines.append(" ".join([image.name.replace(".jpg", ".png"), *map(str, numbers)]) + "\n")
+    title = "Visual Landmark Dataset V1\nImageFile, Camera Position [X Y Z W P Q R]\n\n"
+    (folder / "dataset_train.txt").write_text(title + lines[0])
+    (folder / "dataset_test.txt").write_text(title + "".join(reversed(lines[1:])))
+    write_nvm(model, folder / "reconstruction.nvm", visualsfm=True)
+    return folder
 
 
 def median_residuals_px(reference):
+    """For each image that has keypoints."""
     structure, found = reference.structure, []
     for image, camera in enumerate(reference.cameras):
-        rows, keypoints = structure.observations.measured(image)
-        pixels = camera.project(
-            to_camera(reference.cam_from_world.matrices[image], structure.xyz[rows])
-        )
-        found.append(np.median(np.linalg.norm(pixels - keypoints, axis=1)))
+        if measured := structure.observations.measured(image):
+            xyz_cam = to_camera(
+                reference.cam_from_world.matrices[image], structure.xyz[measured[0]]
+            )
+            found.append(np.median(np.linalg.norm(camera.project(xyz_cam) - measured[1], axis=1)))
     return np.array(found)
-
-
-@pytest.mark.parametrize("form", WRITERS)
-def test_as_reference_and_as_submission(form, rng, tmp_path):
-    model, poses = scene()
-    path, estimates = WRITERS[form](model, tmp_path), support.disturbed(poses, rng)
-    images, expected = (
-        evaluate(path, estimates).images.set_index("name"),
-        oracle.errors(model, estimates),
-    )
-    assert_allclose(images.loc[list(expected), ERRORS], list(expected.values()), rtol=1e-8)
-    assert evaluate(poses, path).images[ERRORS[1:]].max().max() < 1e-10
-
-
-@pytest.mark.parametrize("visualsfm", [False, True])
-def test_nvm_points_project_onto_their_measurements(visualsfm, tmp_path):
-    assert (
-        median_residuals_px(
-            read_reference(write_nvm(scene()[0], tmp_path / "a.nvm", visualsfm))
-        ).max()
-        < 1e-6
-    )
-
-
-def test_real_nvm_points_project_near_their_measurements(real):
-    assert median_residuals_px(read_reference(real / "nvm/sceaux.nvm")).max() < 1
-
-
-def test_one_real_reconstruction_in_two_formats(real):
-    submission = real / "colmap/maupertuis/submission.txt"
-    a, b = (
-        evaluate(real / path, submission).images[ERRORS]
-        for path in ("colmap/maupertuis/ref", "kapture/maupertuis")
-    )
-    assert_allclose(a, b, atol=1e-6)
-    rig = evaluate(real / "colmap/t265/ref", real / "kapture/t265")
-    assert rig.counts == {"queries": 6, "missing": 0, "invalid": 0, "extra": 0}
-    assert rig.images[ERRORS[1:]].max().max() < 1e-6
-
-
-@pytest.mark.parametrize("form", WRITERS)
-@given(data=st.data())
-def test_any_damage_gives_a_result_or_one_error(form, data, tmp_path):
-    path = WRITERS[form](scene()[0], tmp_path)
-    file = data.draw(st.sampled_from(sorted(tmp_path.rglob("*.txt"))))
-    file.write_bytes(data.draw(damaged(file.read_bytes())))
-    settings = Settings(uncertainty=True, resamples=20)
-    result_or_one_error(lambda: evaluate(path, path, settings=settings), tmp_path)
-    result_or_one_error(lambda: check(path, reference=path), tmp_path)

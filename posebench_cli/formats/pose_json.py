@@ -1,0 +1,194 @@
+"""`transforms.json` of nerfstudio, instant-ngp and NeRF, and Gaussian splatting's `cameras.json`.
+
+Both are camera to world. The first has OpenGL's axes and the second COLMAP's.
+"""
+
+import json
+import math
+import os
+import re
+import struct
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import InputError, line_error, shorten
+from posebench_cli.formats import files, limits, matrices, pose_list
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.records import names
+from posebench_cli.records.conventions import CAM_TO_WORLD
+from posebench_cli.records.pose_set import PoseSet
+
+# A pose list may start with a name such as `[left] 1.jpg` or `{4f2a}.jpg`.
+_START = re.compile(r'(\[\s*)?\{\s*["}]|\[\s*[\[\]]')
+# JSON can spell a line end or half of a surrogate pair, which no list could hold.
+_NAME = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{names.MAX_NAME_LENGTH}}}")
+_PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
+
+_Frame = tuple[str, Floats, Camera | None]
+"""The name, the (4, 4) `world_from_cam` and the camera."""
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    return bool(_START.match(head.decode(json.detect_encoding(head), "replace").lstrip()))
+
+
+def input_files(path: Path) -> list[Path]:
+    return [path]
+
+
+def read(path: Path) -> PoseSet:
+    document = _load(path)
+    is_transforms = isinstance(document, dict)
+    entries = document.get("frames") if is_transforms else document
+    key = "transform_matrix" if is_transforms else "img_name"
+    if not (isinstance(entries, list) and any(isinstance(e, dict) and key in e for e in entries)):
+        raise InputError(
+            f"{path}: this JSON holds no poses in a known form. Expected a transforms.json, whose "
+            "`frames` each have a `file_path` and a `transform_matrix`, or Gaussian splatting's "
+            "cameras.json, a list in which each has an `img_name`, a `position` and a `rotation`"
+        )
+    frames = []
+    for number, entry in enumerate(entries, 1):
+        with _reading(f"{path}, frame {number}"):
+            frames.append(_nerf_frame(path, entry, document) if is_transforms else _splat(entry))
+    image_names, world_from_cam, cameras = zip(*frames, strict=True)
+    square = np.array(world_from_cam)
+    if is_transforms:
+        with _reading(f"{path}, `applied_transform` or `applied_scale`"):
+            square = _in_original_frame(square, document)
+    poses = PoseSet(
+        source=str(path),
+        names=list(image_names),
+        numbers=matrices.numbers(square, lambda row: f"{path}, frame {row + 1}"),
+        layout=matrices.LAYOUT,
+        declared=CAM_TO_WORLD | {"opengl"} if is_transforms else CAM_TO_WORLD,
+    )
+    poses, camera_of = (
+        pose_list.without_repeats(poses),
+        dict(zip(image_names, cameras, strict=True)),
+    )
+    return replace(
+        poses, cameras=[camera_of[name] for name in poses.names] if any(cameras) else None
+    )
+
+
+def _load(path: Path) -> Any:
+    content = files.content_of(path)
+    if sum(map(content.count, (b",", b"[", b"{"))) > limits.MAX_JSON_VALUES:
+        raise InputError(f"{path}: over the limit of {limits.MAX_JSON_VALUES:,} values in JSON")
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise line_error(path, error.lineno, f"cut or not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path}: not valid JSON in UTF-8") from None
+
+
+@contextmanager
+def _reading(place: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except KeyError as error:
+        raise InputError(f"{place}: has no `{error.args[0]}`") from None
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise InputError(f"{place}: cannot be used: {shorten(str(error), 120)}") from None
+
+
+def _name(entry: Any, key: str) -> str:
+    name = entry[key]
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise ValueError(f"`{key}` is not an image's name")
+    return name.removeprefix("./")
+
+
+def _square(rows: Any) -> Floats:
+    matrix = np.array(rows, dtype=float)
+    if matrix.shape not in ((3, 4), (4, 4)):
+        raise ValueError("expected a 4x4 or 3x4 matrix")
+    return np.vstack([matrix, np.eye(4)[len(matrix) :]])
+
+
+def _splat(entry: Any) -> _Frame:
+    name = _name(entry, "img_name")
+    matrix = _square(np.column_stack([entry["rotation"], entry["position"]]))
+    if not {"width", "height", "fx", "fy"} <= entry.keys():
+        return name, matrix, None
+    width, height = round(entry["width"]), round(entry["height"])
+    params = entry["fx"], entry["fy"], entry.get("cx", width / 2), entry.get("cy", height / 2)
+    return name, matrix, Camera("PINHOLE", width, height, tuple(map(float, params)))
+
+
+def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _Frame:
+    name, stated = _name(frame, "file_path"), ChainMap(frame, document)
+    size = round(float(stated.get("w") or 0)), round(float(stated.get("h") or 0))
+    width, height = size if all(size) else _png_size(path.parent, name)
+    x, y = (
+        _focal_px(frame, axis, extent) or _focal_px(document, axis, extent)
+        for axis, extent in (("x", width), ("y", height))
+    )
+    camera = _camera(stated, width, height, (x or y, y or x)) if x or y else None
+    return name, _square(frame["transform_matrix"]), camera
+
+
+def _focal_px(stated: Mapping[str, Any], axis: str, extent_px: int) -> float:
+    """From the focal length or the field of view; 0 if neither is stated."""
+    focal_px, angle_rad = stated.get(f"fl_{axis}"), stated.get(f"camera_angle_{axis}")
+    return float(focal_px or (extent_px / 2 / math.tan(angle_rad / 2) if angle_rad else 0))
+
+
+def _camera(
+    stated: Mapping[str, Any], width: int, height: int, focals_px: tuple[float, float]
+) -> Camera | None:
+    """None for a lens that COLMAP has no model of, or whose principal point is unknown."""
+
+    def values(keys: str) -> tuple[float, ...]:
+        return tuple(float(stated.get(key) or 0) for key in keys.split())
+
+    if not width and not ("cx" in stated and "cy" in stated):
+        return None
+    pinhole = (*focals_px, float(stated.get("cx", width / 2)), float(stated.get("cy", height / 2)))
+    model = str(stated.get("camera_model", "OPENCV")).upper()
+    if model == "EQUIRECTANGULAR":
+        return Camera(model, width, height, (width, height)) if width else None
+    if model == "OPENCV_FISHEYE" or stated.get("is_fisheye"):
+        return Camera("OPENCV_FISHEYE", width, height, pinhole + values("k1 k2 k3 k4"))
+    # nerfstudio's k4 multiplies r^8, whereas OpenCV's is in the divisor.
+    if model != "FULL_OPENCV" and (model not in _PERSPECTIVE or any(values("k4 k5 k6"))):
+        return None
+    distortion = values("k1 k2 p1 p2 k3 k4 k5 k6")
+    if any(distortion[4:]):
+        return Camera("FULL_OPENCV", width, height, pinhole + distortion)
+    if any(distortion):
+        return Camera("OPENCV", width, height, pinhole + distortion[:4])
+    return Camera("PINHOLE", width, height, pinhole)
+
+
+def _png_size(folder: Path, name: str) -> tuple[int, int]:
+    """NeRF's synthetic scenes leave the size to their images. (0, 0) if there is none."""
+    photo = Path(name if names.has_extension(name) else name + ".png")
+    if photo.anchor or ".." in photo.parts or not os.path.isfile(folder / photo):  # noqa: PTH113
+        return 0, 0
+    with files.opened(folder / photo) as stream:
+        head = stream.read(24)
+    return struct.unpack(">II", head[16:]) if head[:4] == b"\x89PNG" and len(head) == 24 else (0, 0)
+
+
+def _in_original_frame(world_from_cam: Floats, document: dict[str, Any]) -> Floats:
+    """Undo what nerfstudio records having done to the world: a transform, and then a scale."""
+    applied = _square(document.get("applied_transform", np.eye(4)))
+    applied[:3] *= float(document.get("applied_scale", 1))
+    if not np.isfinite(applied).all():
+        raise ValueError("a number is not finite")
+    original = np.linalg.inv(applied) @ world_from_cam
+    # A uniform scale of the axes, which exporters also leave behind, does not change a camera.
+    scale = np.cbrt(np.linalg.det(original[:, :3, :3]))
+    original[:, :3, :3] /= np.where(scale > 0, scale, 1)[:, None, None]
+    return original
