@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from posebench_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from posebench_cli.api.alignment import Alignment, align, align_points
+    from posebench_cli.api.alignment import align, align_points, align_scenes
     from posebench_cli.api.checking import CheckResult, check
     from posebench_cli.api.comparison import Comparison, compare
+    from posebench_cli.api.conversion import Conversion, convert
     from posebench_cli.api.evaluation import Evaluation, evaluate
     from posebench_cli.api.reading import read_reference, read_submission
     from posebench_cli.api.uncertainty import ReferenceUncertainty, reference_uncertainty
     from posebench_cli.findings import Finding, InputError
+    from posebench_cli.pipeline.align import Alignment
     from posebench_cli.records.lists import PointSet
     from posebench_cli.running import Runner
     from posebench_cli.settings import Settings
@@ -21,6 +23,7 @@ __all__ = [
     "Alignment",
     "CheckResult",
     "Comparison",
+    "Conversion",
     "Evaluation",
     "Finding",
     "InputError",
@@ -30,8 +33,10 @@ __all__ = [
     "Settings",
     "align",
     "align_points",
+    "align_scenes",
     "check",
     "compare",
+    "convert",
     "evaluate",
     "read_reference",
     "read_submission",
@@ -49,6 +54,7 @@ _HOMES = (
     "api.checking",
     "api.evaluation",
     "api.comparison",
+    "api.conversion",
 )
 
 

@@ -4,17 +4,20 @@ import multiprocessing
 import os
 import statistics
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import takewhile
-from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 _TRIAL_STEPS = 8
 _WORTH_FORKING_SECONDS = 0.2
+_CHUNK_SECONDS = 0.05
+_work: Callable[[int], Any]
+"""Set in each worker. It comes through the fork, so the model is shared and not pickled."""
 
 
 @dataclass(frozen=True)
@@ -28,58 +31,57 @@ class Runner:
 
     def map(self, work: Callable[[int], _Result], count: int, description: str) -> list[_Result]:
         """`[work(step) for step in range(count)]`."""
-        results, seconds = [], []
+        with closing(self._results(work, count)) as results:
+            return [next(results) for _ in self.progress(range(count), description)]
+
+    def _results(
+        self, work: Callable[[int], _Result], count: int
+    ) -> Generator[_Result, None, None]:
+        seconds = [0.0]
         for step in range(min(count, _TRIAL_STEPS)):
             start = time.perf_counter()
-            results.append(work(step))
+            yield work(step)
             seconds.append(time.perf_counter() - start)
-        rest = range(len(results), count)
-        # Threads would not help: the steps hold the GIL. Only Linux forks safely.
-        is_long = bool(rest) and statistics.median(seconds) * len(rest) > _WORTH_FORKING_SECONDS
-        parts = self.workers if is_long and sys.platform == "linux" else 1
-        own, *others = (
-            rest[len(rest) * i // parts : len(rest) * (i + 1) // parts] for i in range(parts)
-        )
-        helpers = [_Helper(work, share) for share in others]
-        try:
-            results += map(work, self.progress(own, description))
-            for helper, share in zip(helpers, others, strict=True):
-                # A share that failed is done again here, which raises its error in order.
-                results += helper.results() or map(work, share)
-        finally:
-            for helper in helpers:
-                helper.stop()
-        return results
+        rest, each = range(_TRIAL_STEPS, count), statistics.median(seconds) or 1e-9
+        # Threads would not help: the steps hold the GIL. Only Linux forks safely, and a daemon,
+        # such as another pool's worker, may have no children.
+        may_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+        if may_fork and self.workers > 1 and each * len(rest) > _WORTH_FORKING_SECONDS:
+            chunk = min(int(_CHUNK_SECONDS / each), len(rest) // self.workers)
+            yield from _shared(work, rest, self.workers, max(chunk, 1))
+        else:
+            yield from map(work, rest)
 
 
 SERIAL = Runner()
 
 
-class _Helper:
-    """A forked process, which shares the model's memory and sends back its results."""
+def _shared(
+    work: Callable[[int], _Result], steps: range, workers: int, chunk: int
+) -> Iterator[_Result]:
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("fork"), _adopt, (work, os.getpid())
+    )
+    try:
+        yield from pool.map(_step, steps, chunksize=chunk)
+    except BrokenExecutor:
+        raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
-    def __init__(self, work: Callable[[int], object], share: range) -> None:
-        context = multiprocessing.get_context("fork")
-        self._receiver, sender = context.Pipe(duplex=False)
-        self._process = context.Process(target=self._serve, args=(work, share, sender, os.getpid()))
-        with sender, suppress(OSError):
-            self._process.start()
 
-    def results(self) -> list[Any]:
-        try:
-            return self._receiver.recv()
-        except (EOFError, OSError):
-            return []
+def _adopt(work: Callable[[int], object], parent: int) -> None:
+    global _work
+    _work = work
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
-    def stop(self) -> None:
-        self._receiver.close()
-        if self._process.pid:
-            self._process.kill()
-            self._process.join()
 
-    def _serve(
-        self, work: Callable[[int], object], share: range, sender: Connection, parent: int
-    ) -> None:
-        self._receiver.close()
-        with suppress(Exception, KeyboardInterrupt):
-            sender.send([work(step) for step in takewhile(lambda _: os.getppid() == parent, share)])
+def _leave_with(parent: int) -> None:
+    """The executor's workers would otherwise wait for ever once their parent is killed."""
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
+def _step(step: int) -> Any:
+    return _work(step)

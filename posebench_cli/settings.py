@@ -1,32 +1,62 @@
 """Every setting that moves a number, and the signature made from them."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+import operator
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeAlias, get_args
 
-from posebench_cli.findings import InputError
+from posebench_cli.benchmarks import BENCHMARKS, Benchmark
+from posebench_cli.findings import InputError, shorten
 from posebench_cli.version import __version__
 
-POINT_SOURCES = ("observed", "visible")
-CONVENTION_WORDS = ("position-first", "xyzw", "centre", "inverse-rotation", "opengl")
+PathLike: TypeAlias = str | os.PathLike[str]
+
+POINT_SOURCES = ("observed", "visible", "depth", "virtual")
+PIXEL_ERRORS = ("max", "mean")
+CONVENTION_WORDS = (
+    "position-first",
+    "xyzw",
+    "centre",
+    "inverse-rotation",
+    "opengl",
+    "world-to-cam",
+)
 METHODS = ("bootstrap", "first-order", "monte-carlo", "subsample")
 ALIGN_MODELS = ("rigid", "sim3")
-ESTIMATORS = ("svd", "heiv", "pose")
+Estimator: TypeAlias = Literal["svd", "heiv", "pose"]
+ESTIMATORS: tuple[Estimator, ...] = get_args(Estimator)
+PAIR_THRESHOLDS = {"vggt": (3.0, 5.0, 30.0), "colmap": (0.5, 1.0, 5.0, 10.0)}
+"""By protocol, in degrees."""
 MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
 MAX_THRESHOLDS = 100
+PATH_FIELDS = ("camera", "map", "depth", "align_on")
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 _SYNONYMS = {"cam-to-world": ("centre", "inverse-rotation"), "center": ("centre",)}
+_POSE_THRESHOLD = re.compile(r"(?i)\s*(\S+?)\s*(m|cm|mm)?\s*/\s*(\S+?)\s*(deg|degrees?|°)?\s*")
+
+
+class _Unset(tuple[Any, ...]):
+    """A default that a benchmark may replace. It stays one through `dataclasses.replace`."""
+
+
+class _UnsetWord(str):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Each field is the command-line option of the same name."""
 
-    thresholds: Sequence[float] = (10.0, 20.0, 50.0, 100.0)
+    thresholds: Sequence[float] = _Unset((10.0, 20.0, 50.0, 100.0))
     """In pixels."""
-    pose_thresholds: Sequence[tuple[float, float]] = ((0.25, 2.0), (0.5, 5.0), (5.0, 10.0))
-    """Position in model units, and degrees."""
-    points: str = "observed"
+    pose_thresholds: Sequence[tuple[float, float]] = _Unset(((0.25, 2.0), (0.5, 5.0), (5.0, 10.0)))
+    """Position in model units, and degrees. Each may also be given as text, such as `5cm/5deg`."""
+    points: str = _UnsetWord("observed")
     only_submitted: bool = False
     by_depth: bool = False
     convention: str = ""
@@ -39,46 +69,80 @@ class Settings:
     align: str | None = None
     estimator: str = "auto"
     keep_outliers: bool = False
+    reference_convention: str = ""
+    no_intervals: bool = False
+    summary_only: bool = False
+    metrics: Sequence[str] = ()
+    """Names of metrics that are wanted even where they are no default, such as `ate_rmse`."""
+    benchmark: str | None = None
+    scenes: Sequence[str] = ()
+    camera: PathLike | None = None
+    map: PathLike | None = None
+    depth: PathLike | None = None
+    depth_scale: float = 1000.0
+    depth_range: Sequence[float] = _Unset()
+    pixel_error: str = "max"
+    own_cameras: bool = False
+    align_on: PathLike | None = None
+    max_time_diff: float = 0.01
+    time_offset: float = 0.0
+    delta: int = 1
+    pairs: str | None = None
+    pair_thresholds: Sequence[float] = _Unset()
 
     def __post_init__(self) -> None:
-        pixels = tuple(sorted(set(map(float, self.thresholds))))
-        poses = tuple(dict.fromkeys((float(p), float(r)) for p, r in self.pose_thresholds))
         # One spelling for each value, so that equal settings give equal signatures.
-        object.__setattr__(self, "thresholds", pixels)
-        object.__setattr__(self, "pose_thresholds", poses)
-        object.__setattr__(self, "convention", spell_convention(convention_words(self.convention)))
-        _require_thresholds("--thresholds", [(pixel,) for pixel in pixels])
-        _require_thresholds("--pose-thresholds", poses)
-        _require_choice("--points", self.points, POINT_SOURCES)
-        _require_choice("--method", self.method, METHODS)
-        _require_choice("--estimator", self.estimator, ("auto", *ESTIMATORS, "all"))
-        if self.align is not None:
-            _require_choice("--align", self.align, ALIGN_MODELS)
-        if not 0.5 <= self.confidence <= 0.9999:
-            raise InputError("--confidence must be a fraction from 0.5 to 0.9999, such as 0.95")
-        if not MIN_RESAMPLES <= self.resamples <= MAX_RESAMPLES:
-            raise InputError(f"--resamples must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}")
-        if self.seed < 0:
-            raise InputError("--seed must not be negative")
+        for name, tidy in _TIDY.items():
+            if self.is_given(name):
+                object.__setattr__(self, name, _tidied(name, tidy, getattr(self, name)))
+        preset = self.preset
+        filled = {
+            "pose_thresholds": _Unset(_pose_thresholds((preset or Settings).pose_thresholds)),
+            "depth_range": _Unset(map(float, (preset and preset.depth_range) or ())),
+            "points": _UnsetWord("depth" if self.depth else "observed"),
+            "pair_thresholds": _Unset(PAIR_THRESHOLDS[self.pair_protocol]),
+        }
+        for name, value in filled.items():
+            if not self.is_given(name):
+                object.__setattr__(self, name, value)
+        if self.summary_only and self.only_submitted:
+            raise InputError(
+                "--summary-only cannot go with --only-submitted, by which a submission could "
+                "single out an image"
+            )
+        if self.pair_protocol == "vggt" and any(t % 1 for t in self.pair_thresholds):
+            raise InputError("--pair-thresholds: vggt counts whole degrees. Try --pairs colmap")
 
-    def signature(self, digest: str, count: int, *, scores: bool = True) -> str:
-        """One line that says whether two results can be compared."""
-        fields = [f"ref:{digest}", f"n:{count}"]
-        if scores:
-            fields += [
-                "px:" + ",".join(map(spell_threshold, self.thresholds)),
-                "pose:" + ",".join(spell_threshold(*pair) for pair in self.pose_thresholds),
-                f"points:{self.points}",
-            ]
+    def is_given(self, name: str) -> bool:
+        """False for a default that follows the benchmark or another setting, and for None."""
+        value = getattr(self, name)
+        unset = value is None and getattr(Settings, name) is None
+        return not (unset or isinstance(value, _Unset | _UnsetWord))
+
+    @property
+    def preset(self) -> Benchmark | None:
+        return BENCHMARKS.get(self.benchmark or "")
+
+    @property
+    def pair_protocol(self) -> str:
+        return self.pairs or "vggt"
+
+    def signature(self, digest: str, count: int, scored: Sequence[str] = ()) -> str:
+        """One line that says whether two results compare. `scored` comes from the metrics."""
         optional = {
+            f"benchmark:{self.benchmark}": self.benchmark,
             "only-submitted": self.only_submitted,
             "by-depth": self.by_depth,
             f"convention:{self.convention}": self.convention,
+            f"reference-convention:{self.reference_convention}": self.reference_convention,
             f"uncertainty:{self.method}": self.uncertainty,
             "fixed-points": self.fixed_points,
             f"align:{self.align},{self.estimator}": self.align,
             "keep-outliers": self.keep_outliers,
+            "align-on": self.align_on,
+            "no-intervals": self.no_intervals,
         }
+        fields = [f"ref:{digest}", f"n:{count}", *scored]
         fields += [field for field, applies in optional.items() if applies]
         fields += [f"ci:{self.confidence:g}", f"resamples:{self.resamples}", f"seed:{self.seed}"]
         return "|".join([*fields, f"posebench:{__version__}"])
@@ -88,12 +152,18 @@ def spell_threshold(*parts: float) -> str:
     return "/".join(f"{part:.15g}" for part in parts)
 
 
+def parse_pose_threshold(text: str) -> tuple[float, float]:
+    """`0.05/5`, or `5cm/5deg` for a model in metres. Raises ValueError."""
+    parts = _POSE_THRESHOLD.fullmatch(text)
+    if parts is None:
+        raise ValueError(text)
+    position = float(parts[1]) * METRES_PER_UNIT[(parts[2] or "m").lower()]
+    return float(spell_threshold(position)), float(parts[3])
+
+
 def convention_words(text: str) -> frozenset[str]:
     typed = text.lower().replace(",", " ").split()
-    words = [word for entry in typed for word in _SYNONYMS.get(entry, (entry,))]
-    for word in words:
-        _require_choice("--convention", word, (*CONVENTION_WORDS, "cam-to-world"))
-    return frozenset(words)
+    return frozenset(word for entry in typed for word in _SYNONYMS.get(entry, (entry,)))
 
 
 def spell_convention(words: Iterable[str]) -> str:
@@ -101,16 +171,110 @@ def spell_convention(words: Iterable[str]) -> str:
     return spelled.replace("centre,inverse-rotation", "cam-to-world")
 
 
-def _require_choice(option: str, value: str, choices: Collection[str]) -> None:
+class _RefusedError(Exception):
+    """Its argument completes a sentence that starts with the option."""
+
+
+def _tidied(name: str, tidy: Callable[[Any], Any], value: object) -> Any:
+    option = "--" + name.replace("_", "-")
+    try:
+        return tidy(value)
+    except _RefusedError as cause:
+        raise InputError(f"{option} {cause}") from None
+    except (TypeError, ValueError, AttributeError, OverflowError):
+        raise InputError(f"{option} cannot be {shorten(repr(value))}") from None
+
+
+def _several(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str | bytes):
+        raise _RefusedError(f"takes a list, not the text {shorten(repr(values))}")
+    return list(values)
+
+
+def _choice(choices: Collection[str], value: str) -> str:
     if value not in choices:
-        raise InputError(f"{option} takes {', '.join(choices)}; not {value!r}")
+        raise _RefusedError(f"takes {', '.join(choices)}; not {shorten(repr(value))}")
+    return value
 
 
-def _require_thresholds(option: str, thresholds: Sequence[tuple[float, ...]]) -> None:
+def _number(kind: Callable[[Any], Any], low: float, high: float, rule: str) -> Callable[[Any], Any]:
+    def tidy(value: Any) -> Any:
+        if isinstance(value, str) or not low <= kind(value) <= high:
+            raise _RefusedError(rule)
+        return kind(value)
+
+    return tidy
+
+
+def _require_thresholds(thresholds: Sequence[Sequence[float]]) -> None:
     if not 1 <= len(thresholds) <= MAX_THRESHOLDS:
-        raise InputError(f"{option} takes 1 to {MAX_THRESHOLDS} thresholds")
+        raise _RefusedError(f"takes 1 to {MAX_THRESHOLDS} thresholds")
     if not all(0 < part < math.inf for threshold in thresholds for part in threshold):
-        raise InputError(f"{option} takes positive, finite numbers")
+        raise _RefusedError("takes positive, finite numbers")
 
+
+def _thresholds(values: Iterable[float]) -> tuple[float, ...]:
+    found = tuple(sorted({float(value) for value in _several(values)}))
+    _require_thresholds([(value,) for value in found])
+    return found
+
+
+def _pose_thresholds(values: Iterable[Any]) -> tuple[tuple[float, float], ...]:
+    pairs = (parse_pose_threshold(x) if isinstance(x, str) else x for x in _several(values))
+    found = tuple(dict.fromkeys((float(position), float(degrees)) for position, degrees in pairs))
+    _require_thresholds(found)
+    return found
+
+
+def _depth_range(values: Iterable[float]) -> tuple[float, ...]:
+    found = tuple(float(value) for value in _several(values))
+    if len(found) != 2 or not 0 <= found[0] < found[1]:
+        raise _RefusedError("takes the least and the greatest depth, as in 0.3,10")
+    return found
+
+
+def _convention(text: str | None) -> str:
+    words = convention_words(text or "")
+    for word in sorted(words):
+        _choice((*CONVENTION_WORDS, "cam-to-world"), word)
+    if {"world-to-cam", "inverse-rotation"} <= words:
+        raise _RefusedError("cannot be both world to camera and camera to world")
+    return spell_convention(words)
+
+
+def _names(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(value.strip() for value in _several(values)))
+
+
+_TIDY: Mapping[str, Callable[[Any], Any]] = {
+    "thresholds": _thresholds,
+    "pose_thresholds": _pose_thresholds,
+    "pair_thresholds": _thresholds,
+    "depth_range": _depth_range,
+    **dict.fromkeys(("convention", "reference_convention"), _convention),
+    **dict.fromkeys(("metrics", "scenes"), _names),
+    **dict.fromkeys(PATH_FIELDS, os.fspath),
+    "points": partial(_choice, POINT_SOURCES),
+    "pixel_error": partial(_choice, PIXEL_ERRORS),
+    "method": partial(_choice, METHODS),
+    "align": partial(_choice, ALIGN_MODELS),
+    "estimator": partial(_choice, ("auto", *ESTIMATORS, "all")),
+    "benchmark": partial(_choice, BENCHMARKS),
+    "pairs": partial(_choice, PAIR_THRESHOLDS),
+    "confidence": _number(
+        float, 0.5, 0.9999, "must be a fraction from 0.5 to 0.9999, such as 0.95"
+    ),
+    "resamples": _number(
+        operator.index,
+        MIN_RESAMPLES,
+        MAX_RESAMPLES,
+        f"must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}",
+    ),
+    "seed": _number(operator.index, 0, math.inf, "must be a whole number, and not negative"),
+    "delta": _number(operator.index, 1, 10**9, "must be a number of poses, from 1"),
+    "depth_scale": _number(float, 1e-9, 1e9, "must be positive, such as 1000 for millimetres"),
+    "max_time_diff": _number(float, 0, 1e30, "must be a time in seconds, and not negative"),
+    "time_offset": _number(float, -1e30, 1e30, "must be a time in seconds"),
+}
 
 DEFAULTS = Settings()

@@ -6,7 +6,7 @@ import numpy as np
 
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding, counted
+from posebench_cli.findings import Code, Finding, counted
 
 _NEGLIGIBLE = 1e-8
 
@@ -25,7 +25,7 @@ def attach(
         message = (
             "only one input has covariances. --estimator heiv uses them, taking the other as exact"
         )
-        return pairs, [Finding("one_sided", message, source)]
+        return pairs, [Finding(Code.ONE_SIDED, message, source)]
 
     filled, findings = [], []
     sizes = [xyz.var(axis=0).sum() + 1e-100 for xyz in (pairs.ref, pairs.source)]
@@ -34,11 +34,11 @@ def attach(
             exact = _NEGLIGIBLE * np.nanmin(known[0].trace(axis1=1, axis2=2)) * size / other_size
             filled.append(np.tile(exact * np.eye(3), (len(pairs), 1, 1)))
             message = "only one input has covariances, so the other is taken as exact"
-            findings.append(Finding("one_sided", message, source))
+            findings.append(Finding(Code.ONE_SIDED, message, source))
             continue
         traces = side.trace(axis1=1, axis2=2)
         filled.append(np.where(np.isnan(side), np.nanmax(traces) * np.eye(3), side))
         if lacking := int(np.isnan(traces).sum()):
             message = f"{counted(lacking, 'camera')} without a covariance got the least weight"
-            findings.append(Finding("no_covariance", message, source))
+            findings.append(Finding(Code.NO_COVARIANCE, message, source))
     return replace(pairs, covariances=np.stack(filled, axis=1)), findings

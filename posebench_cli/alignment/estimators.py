@@ -1,5 +1,6 @@
 """Three estimators of `ref_from_source`, all batched over the pairs' leading axes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity
+from posebench_cli.settings import ESTIMATORS, Estimator
 
 _TINY = 1e-100
 
@@ -111,4 +113,6 @@ def _jacobian(xyz: Floats) -> Floats:
     return jacobian
 
 
-BY_NAME = {"svd": svd, "heiv": heiv, "pose": pose}
+BY_NAME: dict[Estimator, Callable[[Pairs, bool], Similarity]] = dict(
+    zip(ESTIMATORS, (svd, heiv, pose), strict=True)
+)

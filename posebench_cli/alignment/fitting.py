@@ -10,24 +10,23 @@ import numpy as np
 from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Finding, counted
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity, spread
 from posebench_cli.records.names import sequence_ids
-from posebench_cli.settings import Settings
-from posebench_cli.stats.distributions import gaussian_radius
-from posebench_cli.stats.replicates import Resampling
+from posebench_cli.settings import Estimator, Settings
+from posebench_cli.stats.resampling import Resampling, gaussian_radius
 
 PARAMETERS = ("rx", "ry", "rz", "tx", "ty", "tz", "log_scale")
 _POOR_FIT = 0.25
 """A median residual, in scene sizes or radians."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
     """One estimator's answer. What comes from resampling is None if there were too few pairs."""
 
-    estimator: str
+    estimator: Estimator
     ref_from_source: Similarity
     rigid: bool
     resampling: Resampling
@@ -75,6 +74,15 @@ class Fit:
         return self.parameters[:, None] + bounds
 
     @property
+    def margins(self) -> Floats | None:
+        """(6 or 7,): half of each interval, but for the components of log R in place of dtheta."""
+        if self.deviations is None:
+            return None
+        moved = rotations.log_steps(self.ref_from_source.wxyz, self.deviations[:, :3])
+        columns = np.column_stack([moved, self.deviations[:, 3:]]).T
+        return np.ptp([self.resampling.bounds(column) for column in columns], axis=1) / 2
+
+    @property
     def rotation_rms_deg(self) -> float | None:
         """The expected rotation error, bias included."""
         if self.deviations is None:
@@ -100,7 +108,7 @@ def fit_pairs(
 ) -> tuple[list[Fit], list[Finding]]:
     """`settings.align` is the model. Cameras must come in the order of their sequences."""
     rigid = settings.align == "rigid"
-    resampling = Resampling.of(settings)
+    resampling = Resampling(settings.confidence, settings.resamples, settings.seed)
     geometry.require_enough(pairs, rigid, source)
     kept = np.ones(len(pairs), dtype=bool)
     if not settings.keep_outliers:
@@ -111,22 +119,31 @@ def fit_pairs(
     outlier_names = list(compress(names, ~kept))
     sequences = None if pairs.turns is None else sequence_ids(inlier_names)
 
+    resampled = len(inliers) >= bootstrap.MIN_PAIRS and (
+        not settings.no_intervals or settings.estimator == "all"
+    )
     fits = []
     for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source):
         fit = estimators.BY_NAME[name](inliers, rigid)
         angles = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
         fits.append(
             Fit(
-                name,
-                fit,
-                rigid,
-                resampling,
-                outlier_names,
-                inlier_names,
-                bootstrap.corrected_points(inliers, fit),
-                float(np.median(np.linalg.norm(inliers.residuals(fit), axis=-1))),
-                None if pairs.turns is None else float(np.degrees(np.median(angles))),
-                _resample(inliers, name, fit, rigid, sequences, resampling),
+                estimator=name,
+                ref_from_source=fit,
+                rigid=rigid,
+                resampling=resampling,
+                outliers=outlier_names,
+                names=inlier_names,
+                corrected=bootstrap.corrected_points(inliers, fit),
+                median_position_error=float(
+                    np.median(np.linalg.norm(inliers.residuals(fit), axis=-1))
+                ),
+                median_rotation_error_deg=None
+                if pairs.turns is None
+                else float(np.degrees(np.median(angles))),
+                replicates=_resample(inliers, name, fit, rigid, sequences, resampling)
+                if resampled
+                else None,
             )
         )
     return fits, _doubts(inliers, fits, source)
@@ -139,14 +156,12 @@ def favoured(fits: Sequence[Fit]) -> Fit:
 
 def _resample(
     pairs: Pairs,
-    estimator: str,
+    estimator: Estimator,
     fit: Similarity,
     rigid: bool,
     sequences: Ints | None,
     resampling: Resampling,
-) -> bootstrap.Replicates | None:
-    if len(pairs) < bootstrap.MIN_PAIRS:
-        return None
+) -> bootstrap.Replicates:
     # An unweighted fit's own error would swamp the residuals of the best known points.
     if estimator == "svd" and pairs.covariances is not None:
         fit = estimators.heiv(pairs, rigid)
@@ -157,16 +172,16 @@ def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
     best, findings = favoured(fits), []
     if best.outliers:
         message = f"{counted(len(best.outliers), 'gross outlier')} left out of the alignment"
-        findings.append(Finding("outliers", message, source, examples=tuple(best.outliers)))
-    if best.replicates is None:
+        findings.append(Finding(Code.OUTLIERS, message, source, examples=tuple(best.outliers)))
+    if len(inliers) < bootstrap.MIN_PAIRS:
         message = f"too few pairs to resample: error bars need {bootstrap.MIN_PAIRS}"
-        findings.append(Finding("too_few_to_resample", message, source))
+        findings.append(Finding(Code.TOO_FEW_TO_RESAMPLE, message, source))
     if best.estimator != "pose" and geometry.is_nearly_collinear(inliers):
         message = "the positions are nearly collinear, so they barely fix the roll about their line"
-        findings.append(Finding("nearly_collinear", message, source))
+        findings.append(Finding(Code.NEARLY_COLLINEAR, message, source))
     misplaced = best.median_position_error > _POOR_FIT * spread(inliers.ref) > 0
     if misplaced or np.radians(best.median_rotation_error_deg or 0) > _POOR_FIT:
         causes = "another scale, a mirrored frame" if best.rigid else "a mirrored frame"
         message = f"no transform fits well. Look for {causes}, another convention or mixed-up names"
-        findings.append(Finding("poor_fit", message, source))
+        findings.append(Finding(Code.POOR_FIT, message, source))
     return findings

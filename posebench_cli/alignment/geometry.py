@@ -6,7 +6,7 @@ from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, counted
-from posebench_cli.settings import ESTIMATORS
+from posebench_cli.settings import ESTIMATORS, Estimator
 
 MIN_PAIRS = 3
 _COLLINEAR, _NEARLY_COLLINEAR = 1e-6, 0.05
@@ -24,23 +24,23 @@ def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
             raise InputError(f"{source}: {side} positions are coincident, which fixes no {unknown}")
 
 
-def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> list[str]:
+def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> list[Estimator]:
     """`wanted` is an estimator, `all` for each that applies, or `auto` for the best of those."""
-    obstacles = {name: _obstacle(pairs, name, rigid) for name in ESTIMATORS}
+    obstacles: dict[str, str] = {name: _obstacle(pairs, name, rigid) for name in ESTIMATORS}
     possible = [name for name in ESTIMATORS if not obstacles[name]]
     if not possible or obstacles.get(wanted):
         raise InputError(f"{source}: {obstacles.get(wanted) or obstacles['svd']}")
     if wanted == "all":
         return possible
     # Orientations fix a rotation far better than positions do, however those are weighted.
-    return [possible[-1] if wanted == "auto" else wanted]
+    return [name for name in possible if wanted in (name, "auto")][-1:]
 
 
 def is_nearly_collinear(pairs: Pairs) -> bool:
     return _thinness(pairs) < _NEARLY_COLLINEAR
 
 
-def _obstacle(pairs: Pairs, estimator: str, rigid: bool) -> str:
+def _obstacle(pairs: Pairs, estimator: Estimator, rigid: bool) -> str:
     if estimator == "pose":
         return "`pose` needs orientations, which points lack" if pairs.turns is None else ""
     if estimator == "heiv" and pairs.covariances is None:

@@ -1,4 +1,8 @@
-"""Find the pairs that are grossly wrong: least median of squares, then refits on the rest."""
+"""Find the pairs that are grossly wrong: a robust start, then refits on the rest.
+
+The start is the least median of squares (Rousseeuw, JASA 1984). Where no majority agrees, it is
+the largest consensus (Fischler and Bolles, CACM 1981) at the noise of the best-fitting minority.
+"""
 
 import numpy as np
 
@@ -8,6 +12,9 @@ from posebench_cli.arrays import Bools, Floats
 from posebench_cli.geometry.poses import Similarity, spread
 
 _HYPOTHESES, _JUDGES, _ROUNDS = 300, 500, 6
+_MINORITY, _MINORITY_HYPOTHESES = 0.15, 2000
+_NO_MAJORITY = 0.1
+"""A median misfit, in scene sizes plus radians, beyond which a minority may do better."""
 # A pair is gross if it stands out by the first factor and its error matters, or by the second.
 _STANDS_OUT, _STANDS_FAR_OUT = 5, 30
 _MATTERS = 0.01
@@ -19,9 +26,7 @@ def find_inliers(pairs: Pairs, rigid: bool, rng: np.random.Generator) -> Bools:
     if n < 4:
         return np.ones(n, dtype=bool)
     size = spread(pairs.ref) or float(np.ptp(pairs.ref)) or 1.0
-    fit = _best_hypothesis(pairs, rigid, size, rng)
-    inliers = np.zeros(n, dtype=bool)
-    inliers[np.argsort(_misfits(pairs, fit, size))[: _majority(n)]] = True
+    inliers = _consistent(pairs, rigid, size, rng)
     for _ in range(_ROUNDS):
         fit = _refit(pairs[inliers], rigid)
         distances = np.linalg.norm(pairs.residuals(fit), axis=-1) / size
@@ -46,16 +51,28 @@ def _refit(pairs: Pairs, rigid: bool) -> Similarity:
     )
 
 
-def _best_hypothesis(
-    pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator
-) -> Similarity:
+def _consistent(pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator) -> Bools:
     judges = pairs[rng.permutation(len(pairs))[:_JUDGES]]
-    triples = judges[rng.random((_HYPOTHESES, len(judges))).argpartition(2)[:, :3]]
-    fits = (
-        estimators.svd(triples, rigid) if pairs.turns is None else estimators.pose(triples, rigid)
-    )
-    scores = np.sort(_misfits(judges, fits, size))[:, _majority(len(judges)) - 1]
-    return fits[scores.argmin()]
+
+    def tried(count: int) -> tuple[Similarity, Floats]:
+        """Fits on random triples, and each one's misfits in rising order."""
+        triples = judges[rng.random((count, len(judges))).argpartition(2)[:, :3]]
+        fits = (estimators.svd if pairs.turns is None else estimators.pose)(triples, rigid)
+        return fits, np.sort(_misfits(judges, fits, size))
+
+    fits, misfits = tried(_HYPOTHESES)
+    medians = misfits[:, _majority(len(judges)) - 1]
+    minority = max(round(_MINORITY * len(judges)), 5)
+    if medians.min() > _NO_MAJORITY and minority < _majority(len(judges)):
+        others, misfits = tried(_MINORITY_HYPOTHESES)
+        tolerance = max(_STANDS_OUT * misfits[:, minority - 1].min(), 1e-6)
+        if 2 * tolerance < medians.min():
+            return (
+                _misfits(pairs, others[(misfits < tolerance).sum(axis=1).argmax()], size)
+                < tolerance
+            )
+    ranks = np.argsort(np.argsort(_misfits(pairs, fits[medians.argmin()], size)))
+    return ranks < _majority(len(pairs))
 
 
 def _misfits(pairs: Pairs, fit: Similarity, size: float) -> Floats:

@@ -1,96 +1,102 @@
 """The entry point of `posebench check`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from posebench_cli.checks import numbers
-from posebench_cli.checks import reference as reference_checks
-from posebench_cli.checks.conventions import diagnose
-from posebench_cli.findings import Finding, InputError, counted
-from posebench_cli.formats import inputs
+from posebench_cli.checks import coverage, model, suite, upload
+from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching import estimates
-from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.queries import Queries, QueriesLike, read_lists, select
-from posebench_cli.records.lists import QueryList
-from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.pipeline import load, sources
+from posebench_cli.pipeline.equip import equip
+from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.running import SERIAL, Runner
-from posebench_cli.settings import DEFAULTS, Settings, convention_words
+from posebench_cli.settings import DEFAULTS, Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CheckResult:
-    faults: Sequence[Finding]
-    warnings: Sequence[Finding]
-    counts: dict[str, int]
-    unchecked: Sequence[str]
-    """What the given inputs did not allow to be checked."""
     settings: Settings
+    faults: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)
+    """What the given inputs did not allow to be checked."""
+    name_rules: list[str] = field(default_factory=list)
+    """For an upload: how its names follow from the listed ones."""
 
 
 def check(
     submission: PosesLike,
-    *,
     reference: PosesLike | None = None,
+    *,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     runner: Runner = SERIAL,
 ) -> CheckResult:
     """List every fault of a submission, and of the reference if there is one."""
-    submitted, lists = inputs.read_poses(submission), read_lists(queries)
-    poses = submitted.read_as(convention_words(settings.convention)).cam_from_world
-    faults = [
-        *submitted.faults,
-        *estimates.invalid_poses(submitted, np.flatnonzero(~poses.valid)),
-        *numbers.quaternion_lengths(submitted, settings),
-        *numbers.digits(submitted, settings),
-    ]
-    counts = {"poses": len(submitted.names), "invalid": int((~poses.valid).sum())}
-    if reference is None and not lists:
-        unchecked = ["names (give a reference or --queries)", "convention and frame"]
-        return CheckResult(faults, submitted.warnings, counts, unchecked, settings)
+    result, counts = CheckResult(settings=settings), Counter[str]()
+    has_names = reference is not None or bool(sources.labelled_lists(queries))
+    for scene in load.load(reference, [submission], queries, settings, collect_faults=True):
+        submitted = scene.runs[0].submission
+        result.faults.extend([*submitted.faults, *suite.of_submission(submitted, settings)])
+        result.warnings.extend(submitted.warnings)
+        counts.update(
+            poses=len(submitted.names), invalid=int((~submitted.cam_from_world.valid).sum())
+        )
+        if has_names:
+            counts.update(_check_names(scene, result))
+        if (reference is None and has_names) or (settings.preset and settings.preset.uploaded):
+            _check_upload(scene, result)
+        if reference is not None:
+            _check_reference(scene, result, runner)
+    if not has_names:
+        result.unchecked.extend(["names (give a reference or --queries)", "convention and frame"])
+    elif reference is None:
+        result.unchecked.append("convention and frame (give a reference)")
+    result.counts.update(counts)
+    for listed in (result.unchecked, result.name_rules):
+        listed[:] = dict.fromkeys(listed)
+    return result
 
-    model = _names_only(lists) if reference is None else inputs.read_poses(reference)
-    chosen = select(model, lists)
-    found = estimates.lay_out(submitted, model, chosen, settings)
-    faults += found.faults
-    if not any(fault.code == "no_match" for fault in found.faults):
-        faults += estimates.unknown_names(submitted, found.unknown_rows)
-        faults += _missing_queries(submitted, chosen, found)
-    counts |= {
-        "queries": len(chosen.names),
-        "missing": int(found.missing.sum()),
-        "extra": found.extra,
-    }
-    warnings = [*model.warnings, *model.structure.warnings, *chosen.warnings, *found.warnings]
-    if reference is None:
-        unchecked = ["convention and frame (give a reference)"]
-        return CheckResult(faults, warnings, counts, unchecked, settings)
 
-    faults += diagnose(submitted, found, model.cam_from_world[chosen.images], settings)
-    faults += [*model.faults, *chosen.faults, *reference_checks.far_poses(model)]
+def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
+    (run,) = scene.runs
+    result.faults.extend(run.faults)
+    if not any(fault.code == Code.NO_MATCH for fault in run.faults):
+        result.faults.extend(
+            [*coverage.unknown_names(run), *coverage.missing_queries(scene.queries, run)]
+        )
+    result.warnings.extend([*scene.warnings, *run.warnings])
+    return {"queries": len(run.rows), "missing": int(run.missing.sum()), "extra": run.extra}
+
+
+def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
+    (run,), preset = scene.runs, result.settings.preset
+    if not upload.can_judge(run.submission):
+        result.unchecked.append("the file's form (give its path)")
+    elif not run.submission.faults:
+        result.faults.extend(upload.form(run.submission))
+    if (run.rows >= 0).any():
+        rules = upload.name_rules(scene.queries, run)
+        result.faults.extend(upload.names(run.submission, rules, bool(preset and preset.uploaded)))
+        result.name_rules.extend(rules[:1])
+        # Dropping the folders is what such a server asks for.
+        result.warnings[:] = [
+            w for w in result.warnings if not (rules and w.code == Code.LOOSE_NAMES)
+        ]
+
+
+def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -> None:
+    settings = result.settings
+    result.faults.extend(suite.of_agreement(scene, scene.runs[0], settings))
+    result.faults.extend([*scene.faults, *suite.of_reference(scene.reference, settings)])
     try:
-        faults += reference_checks.observations(model, chosen.images, runner)
+        equipped = equip(scene, settings)
+        result.faults.extend(model.observations(equipped, settings, runner))
     except InputError as error:
-        faults.append(Finding("unreadable", str(error)))
-    unchecked = [] if model.structure else [f"the reference's points ({model.structure.why_empty})"]
-    return CheckResult(faults, warnings, counts, unchecked, settings)
-
-
-def _names_only(lists: Sequence[QueryList]) -> PoseSet:
-    """Stands in for a secret reference. Its poses are never used."""
-    names = list(dict.fromkeys(name for listed in lists for name in listed.names))
-    return PoseSet(source="the query lists", names=names, numbers=np.ones((len(names), 7)))
-
-
-def _missing_queries(submission: PoseSet, queries: Queries, found: Estimates) -> list[Finding]:
-    findings = []
-    for name, (lacking, total) in estimates.missing_by_folder(queries.names, found.missing).items():
-        place = f" in {name}/" if name else ""
-        message = f"{len(lacking):,} of {counted(total, 'query', 'queries')}{place} missing"
-        if len(lacking) == total and not queries.groups:
-            message += ". If they are not meant to be scored, list those that are with --queries"
-        findings.append(Finding("missing", message, submission.source, (), tuple(lacking)))
-    return findings
+        result.faults.append(Finding(Code.UNREADABLE, str(error)))
+        return
+    result.warnings.extend(equipped.warnings[len(scene.warnings) :])
+    if equipped.supply is None:
+        result.unchecked.append(f"the reference's points ({equipped.why_no_points.split('. ')[0]})")

@@ -1,30 +1,32 @@
 """The entry point of `posebench compare`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from functools import cached_property
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli.api.evaluation import Evaluation, evaluate_each
-from posebench_cli.findings import Finding, InputError
-from posebench_cli.formats.inputs import PathLike, PosesLike
-from posebench_cli.matching.queries import QueriesLike, by_label
-from posebench_cli.pipeline.summarise import Metric, metric_named
+from posebench_cli.api.evaluation import Evaluation, default_ranking, evaluate_each
+from posebench_cli.findings import Code, Finding, InputError, a_few
+from posebench_cli.formats.inputs import PosesLike
+from posebench_cli.metrics.families import metric_named, metrics_for
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.pipeline import secrecy, sources
+from posebench_cli.pipeline.sources import QueriesLike, RunsLike
+from posebench_cli.pipeline.summarise import paired_tests
 from posebench_cli.running import SERIAL, Runner
-from posebench_cli.settings import DEFAULTS, MAX_RESAMPLES, Settings
-from posebench_cli.stats import paired
-from posebench_cli.stats.replicates import Resampling
+from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 MAX_METHODS = 50
-_TESTS = {"share": paired.shares, "area": paired.areas, "median": paired.medians}
-_PAIR_COLUMNS = ["a", "b", "group", "metric", "difference", "low", "high", "p_value", "p_holm"]
+_UNLIKE_COVERAGE_POINTS = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Disagreement:
-    """Rows of the per-image table that only one of two methods solves."""
+    """The queries that only one of two methods solves, in most of its runs."""
 
     a: str
     b: str
@@ -33,33 +35,47 @@ class Disagreement:
     only_b: list[int]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison:
     evaluations: dict[str, Evaluation]
-    """By label, the best first."""
-    rank_by: str
+    """By label: the best first or, with a baseline, as they were given."""
+    given: Sequence[str]
+    ranked: Sequence[str]
+    metrics: Sequence[Metric]
+    """Those that any of the methods has."""
+    ranking: Metric
+    baseline: str | None
     pairs: pd.DataFrame
-    disagreements: Sequence[Disagreement]
+
+    @property
+    def rank_by(self) -> str:
+        return self.ranking.name
 
     @property
     def leader(self) -> Evaluation:
-        return next(iter(self.evaluations.values()))
+        return self.evaluations[self.ranked[0]]
+
+    @property
+    def pivot(self) -> str:
+        """The method that the others are held against: the baseline, or else the leader."""
+        return self.ranked[0] if self.baseline is None else self.baseline
 
     @property
     def signature(self) -> str:
         return self.leader.signature
 
     @property
+    def settings(self) -> Settings:
+        return self.leader.settings
+
+    @property
     def counts(self) -> dict[str, int]:
         """Missing, invalid and extra lines are summed over the methods."""
         every = [result.counts for result in self.evaluations.values()]
-        return every[0] | {
-            key: sum(c[key] for c in every) for key in ("missing", "invalid", "extra")
+        sums = {
+            key: sum(counts[key] for counts in every) for key in ("missing", "invalid", "extra")
         }
-
-    @property
-    def settings(self) -> Settings:
-        return self.leader.settings
+        return every[0] | sums
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -72,89 +88,101 @@ class Comparison:
     @property
     def warnings(self) -> list[Finding]:
         every = (warning for result in self.evaluations.values() for warning in result.warnings)
-        return list(dict.fromkeys(every))
+        return [*dict.fromkeys(every), *self._unlike_coverage()]
+
+    @cached_property
+    def disagreements(self) -> list[Disagreement]:
+        metric = next(m for m in (self.ranking, *self.metrics) if m.is_solved_share)
+        scores = {label: self.evaluations[label].errors.scores(metric) for label in self.given}
+        solves = {label: (own < 1).mean(axis=0) > 0.5 for label, own in scores.items()}
+        fails = {label: (own >= 1).mean(axis=0) >= 0.5 for label, own in scores.items()}
+        return [
+            Disagreement(
+                a=a,
+                b=b,
+                metric=metric.name,
+                only_a=np.flatnonzero(solves[a] & fails[b]).tolist(),
+                only_b=np.flatnonzero(solves[b] & fails[a]).tolist(),
+            )
+            for a, b in _pairs(self.given, self.baseline)
+        ]
+
+    def _unlike_coverage(self) -> list[Finding]:
+        known = {
+            k: r.coverage_percent
+            for k, r in self.evaluations.items()
+            if r.coverage_percent is not None
+        }
+        if not known or max(known.values()) - min(known.values()) < _UNLIKE_COVERAGE_POINTS:
+            return []
+        shares = a_few([f"{label} {share:g} %" for label, share in known.items()], MAX_METHODS)
+        message = (
+            f"the methods cover different shares of the reference ({shares}), and each is scored "
+            "only on its own. --only-submitted scores them on the poses that all have"
+        )
+        return [Finding(Code.UNLIKE_COVERAGE, message)]
 
 
 def compare(
     reference: PosesLike,
-    submissions: Mapping[str, PosesLike] | Sequence[PathLike],
+    submissions: Mapping[str, RunsLike] | Sequence[PathLike],
     *,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     rank_by: str | None = None,
+    baseline: str | None = None,
     runner: Runner = SERIAL,
+    keep_points: bool = False,
 ) -> Comparison:
-    """Rank methods, and test each pair of them on the same images."""
+    """Rank methods, and test each pair of them, or each against a baseline, on the same images."""
     if not isinstance(submissions, Mapping):
-        submissions = by_label([("", path) for path in submissions])
+        several = isinstance(submissions, Iterable) and not sources.is_path(submissions)
+        paths: Any = submissions if several else [submissions]
+        submissions = sources.one_a_label([("", path) for path in paths])
     if not 1 <= len(submissions) <= MAX_METHODS:
         raise InputError(f"compare takes 1 to {MAX_METHODS} submissions")
-    wanted = metric_named(rank_by, settings, "--rank-by") if rank_by else None
-    results = evaluate_each(reference, submissions, queries, settings, runner)
+    if baseline is not None and baseline not in submissions:
+        known = a_few(list(submissions), 10)
+        raise InputError(f"--baseline: no method is called {baseline!r}; there are {known}")
+    if rank_by:
+        rank_by = metric_named(rank_by, settings, "--rank-by").name
+        settings = replace(settings, metrics=[*settings.metrics, rank_by])
+    results = evaluate_each(reference, submissions, queries, settings, runner, keep_points)
+    having = [{metric.name for metric in result.metrics} for result in results.values()]
+    metrics = [metric for metric in metrics_for(settings) if metric.name in set.union(*having)]
+    judging = [metric for metric in metrics if metric.better != "neither"]
     first = next(iter(results.values()))
-    metrics = [metric for metric in first.metrics if metric.judges_methods]
-    ranking = wanted or next((m for m in metrics if m.kind == "area"), metrics[0])
-    if ranking.name not in {metric.name for metric in metrics}:
-        raise InputError(" ".join([f"--rank-by cannot use {ranking.name} here.", *first.notes]))
-
-    sign, group = -1 if ranking.is_accuracy else 1, first.groups.headline
-    order = sorted(results, key=lambda label: sign * results[label].value(ranking.name, group))
-    solving = ranking if ranking.kind == "share" else metrics[0]
+    ranking = _ranking([m for m in judging if m.name in set.intersection(*having)], rank_by, first)
+    errors = {label: result.errors for label, result in results.items()}
+    pairs = paired_tests(errors, _pairs(list(results), baseline), judging, settings)
+    group = first.groups.headline
+    ranked = sorted(
+        results, key=lambda label: ranking.badness(results[label].value(ranking.name, group))
+    )
     return Comparison(
-        {label: results[label] for label in order},
-        ranking.name,
-        _test_pairs(results, metrics, settings, runner),
-        _disagreements(results, solving),
+        evaluations=results
+        if baseline is not None
+        else {label: results[label] for label in ranked},
+        given=list(results),
+        ranked=ranked,
+        metrics=metrics,
+        ranking=ranking,
+        baseline=baseline,
+        pairs=secrecy.rounded(pairs) if settings.summary_only else pairs,
     )
 
 
-def _test_pairs(
-    results: dict[str, Evaluation], metrics: list[Metric], settings: Settings, runner: Runner
-) -> pd.DataFrame:
-    """Holm's family is the pairs within one group and metric."""
-    pairs, level = list(combinations(results, 2)), 1 - settings.confidence
-    # The least p-value must lie well below Holm's strictest bound.
-    needed = min(round(10 * len(pairs) / level), MAX_RESAMPLES)
-    resampling = replace(Resampling.of(settings), resamples=max(settings.resamples, needed))
-    groups = next(iter(results.values())).groups
-    scores = [
-        {label: m.scores(result.images) for label, result in results.items()} for m in metrics
-    ]
-    tasks = list(product(groups.rows, zip(metrics, scores, strict=True))) if pairs else []
-
-    def test_family(index: int) -> list[tuple[object, ...]]:
-        group, (metric, of_method) = tasks[index]
-        rows, design = groups.sample(group, *of_method.values())
-        if not len(rows):
-            return []
-        found = [
-            paired.Difference()
-            if np.array_equal(a, b)
-            else _TESTS[metric.kind](a, b, design, resampling)
-            for a, b in ((of_method[a][rows], of_method[b][rows]) for a, b in pairs)
-        ]
-        adjusted = paired.holm([difference.p_value for difference in found])
-        return [
-            (*pair, group, metric.name, *map(metric.reported, gaps), p_value, p_holm)
-            for pair, (*gaps, p_value), p_holm in zip(pairs, found, adjusted, strict=True)
-        ]
-
-    records = [
-        record for family in runner.map(test_family, len(tasks), "testing") for record in family
-    ]
-    table = pd.DataFrame(records, columns=_PAIR_COLUMNS)
-    return table.assign(significant=table["p_holm"] <= level)
+def _ranking(metrics: Sequence[Metric], rank_by: str | None, result: Evaluation) -> Metric:
+    for metric in metrics if rank_by else [default_ranking(metrics, result.settings)]:
+        if rank_by in (None, "", metric.name):
+            return metric
+    raise InputError(" ".join([f"--rank-by cannot use {rank_by} here.", *result.notes]))
 
 
-def _disagreements(results: dict[str, Evaluation], metric: Metric) -> list[Disagreement]:
-    solved = {label: metric.scores(result.images) < 1 for label, result in results.items()}
-
-    def only(winner: str, loser: str) -> list[int]:
-        return np.flatnonzero(solved[winner] & ~solved[loser]).tolist()
-
-    return [
-        Disagreement(a, b, metric.name, only(a, b), only(b, a)) for a, b in combinations(results, 2)
-    ]
+def _pairs(labels: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:
+    if baseline is None:
+        return list(combinations(labels, 2))
+    return [(label, baseline) for label in labels if label != baseline]
 
 
 def _by_method(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

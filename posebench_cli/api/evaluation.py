@@ -1,49 +1,49 @@
 """The entry point of `posebench eval`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from posebench_cli.api.alignment import Alignment
-from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding, InputError, a_few, counted
+from posebench_cli.arrays import Ints
+from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching.queries import ALL, MEAN, QueriesLike, labelled_lists
-from posebench_cli.pipeline import scenes
-from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands
-from posebench_cli.pipeline.illustrations import WORST_IMAGES, Arrows
-from posebench_cli.pipeline.load import PreparedScene, prepare_scene
-from posebench_cli.pipeline.measure import MeasuredScene, measure_scene
-from posebench_cli.pipeline.summarise import Metric, metrics_for, summarise
-from posebench_cli.records import digest
-from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import floor
+from posebench_cli.metrics.families import FAMILIES, metric_named, metrics_for
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.pipeline import secrecy, sources
+from posebench_cli.pipeline.groups import Groups
+from posebench_cli.pipeline.measure import UNMATCHED, Measurement, Run, measure
+from posebench_cli.pipeline.sources import QueriesLike, RunsLike
+from posebench_cli.pipeline.summarise import MethodErrors, summarise
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
-from posebench_cli.uncertainty.floors import reasons_for_no_floor
+
+_Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evaluation:
-    images: pd.DataFrame
-    """A row a query. A failure is infinite; what cannot be measured is NaN."""
     summary: pd.DataFrame
     """A row for each group and metric."""
-    counts: dict[str, int]
+    metrics: Sequence[Metric]
+    """Those that the summary has."""
     signature: str
     settings: Settings
     warnings: Sequence[Finding]
     query_origin: str
     notes: Sequence[str]
     """Why some metrics are left out, or cover fewer images."""
-    groups: Groups
-    plan: Floats
-    """(queries, 2): the reference's cameras, seen from above."""
-    worst: Sequence[Arrows]
-    alignments: dict[str, tuple[Alignment, float | None]]
-    """By scene: the alignment, and its own uncertainty in pixels."""
+    remarks: Sequence[str]
+    """What else the metrics tell a reader."""
+    runs: Sequence[Run]
+    errors: MethodErrors
+    scenes: Sequence[MatchedScene]
 
     def value(self, metric: str, group: str = ALL) -> float:
         rows = self.summary[(self.summary["metric"] == metric) & (self.summary["group"] == group)]
@@ -51,131 +51,171 @@ class Evaluation:
             raise KeyError(f"the summary has no {metric} for the group {group!r}")
         return float(rows["value"].iloc[0])
 
-    @property
-    def metrics(self) -> list[Metric]:
-        """Those that the summary has."""
-        present = set(self.summary["metric"])
-        return [metric for metric in metrics_for(self.settings) if metric.name in present]
+    @cached_property
+    def images(self) -> pd.DataFrame:
+        """A row for each run and query. A failure is infinite; what cannot be measured is NaN."""
+        tables = []
+        for number, run in enumerate(self.runs, 1):
+            table = run.table[[name for name in run.table if not str(name).startswith("_")]]
+            matched = table["status"] != UNMATCHED
+            tables.append((table if matched.all() else table[matched]).assign(run=number))
+        return pd.concat(tables, ignore_index=True)
 
     @property
-    def qualified_names(self) -> list[str]:
-        """Scenes share their images' names, so with `{scene}` each starts with its group."""
-        names = self.images["name"]
-        return (self.images["group"] + ":" + names if MEAN in self.groups.rows else names).tolist()
+    def groups(self) -> Groups:
+        return self.errors.groups
 
-    @property
-    def floor_quantiles_px(self) -> tuple[float, ...]:
-        """The median and the 95th percentile of the images' floors, if any are known."""
-        floors = self.images["floor_px"].dropna() if "floor_px" in self.images else ()
-        return tuple(np.quantile(floors, [0.5, 0.95]).tolist()) if len(floors) else ()
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Missing, invalid and extra lines are summed over the runs."""
+        extra = sum(scene.runs[run.index].extra for scene in self.scenes for run in self.runs)
+        counts = self._count(self.groups.rows[ALL]) | {"extra": int(extra)}
+        if self.settings.only_submitted:
+            counts["left_out"] = sum(scene.left_out for scene in self.scenes)
+        if self.settings.uncertainty:
+            counts["no_floor"] = int(self.runs[0].table["floor_px"].isna().sum())
+        return counts
 
     @property
     def group_counts(self) -> dict[str, dict[str, int]]:
-        statuses = self.images["status"].to_numpy()
         return {
-            group: _count(statuses[rows])
-            for group, rows in self.groups.rows.items()
-            if group != MEAN
+            group: self._count(rows) for group, rows in self.groups.rows.items() if group != MEAN
         }
+
+    @property
+    def coverage_percent(self) -> float | None:
+        """For poses matched by time: the share of the reference's duration that they cover."""
+        shares = [scene.runs[run.index].coverage for scene in self.scenes for run in self.runs]
+        if all(share is None for share in shares):
+            return None
+        return round(100 * float(np.mean([share or 0 for share in shares])), 1)
+
+    @property
+    def qualified_names(self) -> list[str]:
+        """Of the queries. Scenes share their images' names, so there each starts with its group."""
+        table = self.runs[0].table
+        return (
+            table["group"] + ":" + table["name"] if MEAN in self.groups.rows else table["name"]
+        ).tolist()
+
+    @property
+    def floor_quantiles_px(self) -> tuple[float, ...]:
+        return floor.quantiles_px(self.runs[0].table)
+
+    @property
+    def ranking(self) -> Metric:
+        """The one metric that says most."""
+        return default_ranking(self.metrics, self.settings)
+
+    def _count(self, rows: Ints) -> dict[str, int]:
+        statuses = np.array([run.table["status"].to_numpy()[rows] for run in self.runs])
+        failures = {status: int((statuses == status).sum()) for status in ("missing", "invalid")}
+        return {"queries": int((statuses != UNMATCHED).sum(axis=1).max()), **failures}
 
 
 def evaluate(
     reference: PosesLike,
-    submission: PosesLike,
+    submission: RunsLike,
     *,
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     runner: Runner = SERIAL,
+    keep_points: bool = False,
 ) -> Evaluation:
-    """Score a submission: a path, or a mapping from image names to `cam_from_world` poses."""
-    return evaluate_each(reference, {"": submission}, queries, settings, runner)[""]
+    """Score a submission, or a list of one method's runs. `keep_points` is for drawing images."""
+    return evaluate_each(reference, {"": submission}, queries, settings, runner, keep_points)[""]
 
 
 def evaluate_each(
     reference: PosesLike,
-    submissions: Mapping[str, PosesLike],
+    methods: Mapping[str, RunsLike],
     queries: QueriesLike,
     settings: Settings,
     runner: Runner,
+    keep_points: bool,
 ) -> dict[str, Evaluation]:
-    """Score several submissions on the same images, reading each reference once."""
-    lists = labelled_lists(queries)
-
-    def prepared(scene: str) -> PreparedScene:
-        return prepare_scene(
-            scenes.fill(reference, scene),
-            {label: _submission_for(source, scene) for label, source in submissions.items()},
-            {label: scenes.fill(source, scene) for label, source in lists.items()},
-            settings,
-        )
-
-    names = scenes.find(reference, submissions.values())
-    measured = {name: measure_scene(prepared(name), settings, runner) for name in names}
-    if not any(scene.queries.names for scene in measured.values()):
-        raise InputError("--only-submitted leaves no query to score")
-    groups = of_scenes({name: scene.queries for name, scene in measured.items()})
-    return {label: _assemble(measured, label, groups, settings) for label in submissions}
+    """Score several methods on the same images, reading each reference once."""
+    for name in settings.metrics:
+        metric_named(name, settings, "--metrics")
+    runs = {label: sources.runs_of(method) for label, method in methods.items()}
+    every = [run for own in runs.values() for run in own]
+    with secrecy.guarding(reference, every, settings):
+        measured = measure(reference, every, queries, settings, runner, keep_points)
+    remaining = iter(measured.runs)
+    return {
+        label: _summarised(measured, [next(remaining) for _ in own], settings)
+        for label, own in runs.items()
+    }
 
 
-def _submission_for(source: PosesLike, scene: str) -> PosesLike:
-    if scenes.exists(source, scene):
-        return scenes.fill(source, scene)
-    path = scenes.fill(str(source), scene)
-    absent = Finding("missing_scene", "does not exist, so the scene's queries are missing", path)
-    return PoseSet(source=path, names=[], numbers=np.empty((0, 7)), warnings=[absent])
-
-
-def _assemble(
-    measured: dict[str, MeasuredScene], label: str, groups: Groups, settings: Settings
-) -> Evaluation:
-    parts = list(measured.values())
-    methods = {name: scene.methods[label] for name, scene in measured.items()}
-    tables = [method.images for method in methods.values() if len(method.images)]
-    images = pd.concat(tables, ignore_index=True).assign(group=groups.labels)
-    if settings.by_depth:
-        focals_px = np.concatenate([scene.focals_px for scene in parts])
-        groups = with_depth_bands(groups, images["median_depth"].to_numpy(float), focals_px)
-
-    counts = _count(images["status"].to_numpy()) | {"extra": sum(m.extra for m in methods.values())}
-    if settings.only_submitted:
-        counts["left_out"] = sum(scene.left_out for scene in parts)
-    if settings.uncertainty:
-        counts["no_floor"] = int(images["floor_px"].isna().sum())
-    starts = np.cumsum([0, *(len(method.images) for method in methods.values())]).tolist()
-    worst = [
-        replace(arrows, row=start + arrows.row, scene=name)
-        for start, (name, method) in zip(starts, methods.items(), strict=False)
-        for arrows in method.worst
+def _summarised(measured: Measurement, runs: Sequence[Run], settings: Settings) -> Evaluation:
+    secret, metrics = settings.summary_only, metrics_for(settings)
+    errors = MethodErrors([run.table for run in runs], measured.groups)
+    summary = summarise(errors, secrecy.metrics(metrics) if secret else metrics, settings)
+    present = [metric for metric in metrics if metric.name in set(summary["metric"])]
+    warnings = _once(warning for run in runs for warning in run.warnings)
+    origins = _once(scene.queries.origin for scene in measured.scenes)
+    tables = [(family, run.table) for run in runs for family in FAMILIES]
+    notes = _once(note for family, table in tables for note in family.notes(table, settings))
+    notes += [
+        *_on_scenes(measured.scenes, runs, settings),
+        *_on_intervals(summary, present, settings),
     ]
-    origins = list(dict.fromkeys(scene.queries.origin for scene in parts))
+    remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
+    if secret:
+        paths = [
+            scene.runs[run.index].submission.source for scene in measured.scenes for run in runs
+        ]
+        summary, warnings = secrecy.rounded(summary), secrecy.findings(warnings, paths)
+        origins, remarks = [secrecy.ORIGIN], []
+        notes.append(secrecy.NOTE)
     return Evaluation(
-        images,
-        summarise(images, groups, settings),
-        counts,
-        settings.signature(digest.of(*(scene.digest for scene in parts)), len(images)),
-        settings,
-        [w for scene in parts for w in (*scene.warnings, *scene.methods[label].warnings)],
-        a_few(origins, 2),
-        _notes(images, parts[0].why_no_points),
-        groups,
-        np.concatenate([scene.plan for scene in parts]),
-        sorted(worst, key=lambda arrows: -arrows.max_reproj_px)[:WORST_IMAGES],
-        {name: (m.alignment, m.alignment_px) for name, m in methods.items() if m.alignment},
+        summary=summary,
+        metrics=present,
+        signature=measured.signature,
+        settings=settings,
+        warnings=warnings,
+        query_origin=a_few(origins, 2),
+        notes=notes,
+        remarks=remarks,
+        runs=runs,
+        errors=errors,
+        scenes=measured.scenes,
     )
 
 
-def _count(statuses: NDArray[np.object_]) -> dict[str, int]:
-    failures = {status: int((statuses == status).sum()) for status in ("missing", "invalid")}
-    return {"queries": len(statuses), **failures}
+def default_ranking(metrics: Sequence[Metric], settings: Settings) -> Metric:
+    """The benchmark's, unless its thresholds were replaced."""
+    preset = settings.preset.rank_by if settings.preset else None
+    return max(metrics, key=lambda metric: (metric.name == preset, metric.precedence))
 
 
-def _notes(images: pd.DataFrame, why_no_points: str) -> list[str]:
-    pointless = int(images["max_reproj_px"].isna().sum())
-    notes = []
-    if pointless == len(images):
-        notes.append(f"No pixel metrics: {why_no_points}.")
-    elif pointless:
-        notes.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
-    if reasons := reasons_for_no_floor(images.get("floor_status", ())):
-        notes.append(f"The floor metrics leave out images without a floor: {reasons}.")
+def _on_scenes(
+    scenes: Sequence[MatchedScene], runs: Sequence[Run], settings: Settings
+) -> list[str]:
+    notes, names = [], [scene.name for scene in scenes if scene.name]
+    unsubmitted = [
+        s.name for s in scenes if any(not s.runs[r.index].submission.names for r in runs)
+    ]
+    if unsubmitted and not settings.only_submitted:
+        notes.append(
+            f"Nothing was submitted for {a_few(unsubmitted, 12)}, which scores 0 % and makes the "
+            "mean of medians infinite. --scenes chooses the scenes to score."
+        )
+    expected = settings.preset.scenes if settings.preset and names else {}
+    if absent := [name for name in expected if name not in names]:
+        notes.append(f"The mean leaves out these of the benchmark's scenes: {a_few(absent, 12)}.")
     return notes
+
+
+def _on_intervals(
+    summary: pd.DataFrame, metrics: Sequence[Metric], settings: Settings
+) -> list[str]:
+    bare = set() if settings.no_intervals else set(summary["metric"][summary["low"].isna()])
+    return [
+        f"{m.name} has no interval, since {m.why_no_interval}." for m in metrics if m.name in bare
+    ]
+
+
+def _once(items: Iterable[_Item]) -> list[_Item]:
+    return list(dict.fromkeys(items))

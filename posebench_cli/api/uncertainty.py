@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding, raise_first
-from posebench_cli.formats import inputs
+from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching.queries import QueriesLike, read_lists, select
-from posebench_cli.pipeline.groups import of_scenes
+from posebench_cli.matching.queries import MEAN
+from posebench_cli.pipeline import secrecy
+from posebench_cli.pipeline.groups import Groups, of_scenes
+from posebench_cli.pipeline.load import load
+from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
@@ -20,7 +22,7 @@ from posebench_cli.uncertainty import floors
 QUANTILES = {"min": 0.0, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1.0}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ReferenceUncertainty:
     images: pd.DataFrame
     """A row an image; NaN where `status` is not `ok`."""
@@ -46,30 +48,41 @@ def reference_uncertainty(
     runner: Runner = SERIAL,
 ) -> ReferenceUncertainty:
     """How well each reference pose is known, from the model's own observations."""
-    settings, lists = replace(settings, uncertainty=True), read_lists(queries)
-    model = inputs.read_poses(reference)
-    chosen = select(model, lists)
-    raise_first(model.faults, chosen.faults)
-    subsamples = settings.method == "subsample"
-    table, covariances = floors.measure(
-        model, chosen.images, settings, subsamples=subsamples, runner=runner
+    settings, subsamples = replace(settings, uncertainty=True), settings.method == "subsample"
+    chosen, measured, warnings = {}, [], []
+    contents: list[str | Floats] = []
+    with secrecy.guarding(reference, [], settings):
+        for scene in load(reference, [], queries, settings):
+            chosen[scene.name], model, images = scene.queries, scene.reference, scene.queries.images
+            warnings += [*scene.warnings, *model.structure.warnings]
+            measured.append(
+                floors.measure(model, images, settings, subsamples=subsamples, runner=runner)
+            )
+            noise = digest.of_rounded(measured[-1][0]["noise_px"].to_numpy(float))
+            contents += [*scene.queries.names, scene.truth.rows, noise]
+    groups, table = (
+        of_scenes(chosen, settings),
+        pd.concat([t for t, _ in measured], ignore_index=True),
     )
-    groups, records = of_scenes({"": chosen}), []
-    for radius in table.columns.drop(["status", "noise_px", "num_inliers"]):
-        values = table[radius].to_numpy(float)
+    names = [name for each in chosen.values() for name in each.names]
+    origins = list(dict.fromkeys(each.origin for each in chosen.values()))
+    return ReferenceUncertainty(
+        images=pd.DataFrame({"name": names, "group": groups.labels}).join(table),
+        covariances=np.concatenate([covariances for _, covariances in measured]),
+        summary=_quantiles(table.drop(columns=["status", "noise_px", "num_inliers"]), groups),
+        signature=settings.signature(digest.of(*contents), len(table)),
+        settings=settings,
+        query_origin=secrecy.ORIGIN if settings.summary_only else a_few(origins, 2),
+        warnings=secrecy.findings(warnings, []) if settings.summary_only else warnings,
+    )
+
+
+def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:
+    records = []
+    for radius in radii:
+        values = radii[radius].to_numpy(float)
         for group in groups.rows:
-            rows, _ = groups.sample(group, values)
-            if len(rows):
+            if group != MEAN and len(rows := groups.scored_rows(group, values[None])):
                 quantiles = np.quantile(values[rows], list(QUANTILES.values()))
                 records.append((group, radius, len(rows), *quantiles))
-    noise = digest.of_rounded(table["noise_px"].to_numpy(float))
-    content = digest.of(*chosen.names, model.cam_from_world[chosen.images].rows, noise)
-    return ReferenceUncertainty(
-        pd.DataFrame({"name": chosen.names, "group": groups.labels}).join(table),
-        covariances,
-        pd.DataFrame(records, columns=["group", "metric", "n", *QUANTILES]),
-        settings.signature(content, len(table), scores=False),
-        settings,
-        chosen.origin,
-        [*model.warnings, *chosen.warnings],
-    )
+    return pd.DataFrame(records, columns=["group", "metric", "n", *QUANTILES])

@@ -1,22 +1,26 @@
-"""Is a submission written in another convention, or in another frame?"""
+"""Are two inputs written in different conventions, or in different frames?"""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, Similarity, spread
 from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import CONVENTION_WORDS, Settings, convention_words, spell_convention
+from posebench_cli.settings import CONVENTION_WORDS, Settings, spell_convention
 
 # Fewest words first, so that a tie goes to the simplest reading.
-_READINGS = [
+_WORDINGS = [
     frozenset(words)
     for count in range(len(CONVENTION_WORDS) + 1)
     for words in combinations(CONVENTION_WORDS, count)
+    if not {"world-to-cam", "inverse-rotation"} <= set(words)
 ]
 _SAMPLE_SIZE = 64
 # A misfit is two medians: of the angle in radians plus the distance in scene sizes, and of the
@@ -24,37 +28,74 @@ _SAMPLE_SIZE = 64
 _NEGLIGIBLE_MISFIT, _PLAUSIBLE_MISFIT, _PLAUSIBLE_ANGLE = 0.02, 0.5, 0.35
 
 
-def diagnose(
-    submission: PoseSet, found: Estimates, truth: Poses, settings: Settings
-) -> list[Finding]:
-    """A warning with the exact flags, if they fit far better. `truth` has a pose a query."""
-    usable = np.flatnonzero(found.cam_from_world.valid & truth.valid)
+class _Remedy(NamedTuple):
+    words: frozenset[str] | None
+    """None if the reading is right as it is."""
+    needs_frame: bool
+
+
+def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
+    """A warning with the exact flags, if they fit far better."""
+    usable = np.flatnonzero(run.unaligned.valid & scene.truth.valid)
     if not len(usable):
         return []
-    size = spread(truth.centres[truth.valid]) or 1.0
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
-    truth = truth[sample]
-    rows = np.stack(
-        [submission.read_as(words).poses_at(found.rows[sample]).rows for words in _READINGS]
-    )
-    readings = Poses(rows[..., :4], rows[..., 4:])
-    given = _READINGS.index(convention_words(settings.convention))
+    submission, reference, truth = run.submission, scene.reference, scene.truth
+    size = spread(truth.centres[truth.valid][:: -(-len(usable) // 10_000)])
+    own = _search(submission, run.rows[sample], truth[sample], size, settings)
+    other = None
+    if (own is None or own.words is not None) and _may_be_misread(reference):
+        estimate = run.unaligned[sample]
+        rows, hint = scene.queries.images[sample], submission.words
+        other = _search(reference, rows, estimate, spread(estimate.centres), settings, hint)
+    if other is None or other.words is None:
+        frame = _frame_flag(scene, run, sample)
+        return [_advice(submission.source, own, None, frame)] if own else []
+    # Dropping the user's words would make two files agree that are both read wrongly.
+    if own and (own.words == frozenset() or _states_its_convention(submission)):
+        own = None
+    return [_advice(submission.source, own, other, _frame_flag(scene, run, sample))]
+
+
+def _states_its_convention(poses: PoseSet) -> bool:
+    return bool(poses.declared or poses.presumed or poses.cameras)
+
+
+def _may_be_misread(reference: PoseSet) -> bool:
+    return bool(reference.words) or not _states_its_convention(reference)
+
+
+def _search(
+    poses: PoseSet,
+    rows: Ints,
+    other: Poses,
+    size: float,
+    settings: Settings,
+    hint: frozenset[str] = frozenset(),
+) -> _Remedy | None:
+    """The simplest way to read these rows that fits `other` far better than the given way."""
+    by_reading: dict[object, frozenset[str]] = {}
+    for words in (poses.words, hint, *_WORDINGS):
+        meant = poses.read_as(words).convention
+        reading = (
+            conventions.reorder(poses.layout, meant),
+            meant - set(CONVENTION_WORDS[:2]) - {"world-to-cam"},
+        )
+        by_reading.setdefault(reading, words)
+    wordings, count = list(by_reading.values()), len(rows)
+    numbers = np.stack([poses.read_as(words).poses_at(rows).rows for words in wordings])
+    readings = Poses(numbers[..., :4], numbers[..., 4:])
     with np.errstate(all="ignore"):
-        plain = _misfits(readings, truth, size)
-        aligned = _misfits(_aligned(readings, truth), truth, size) if len(sample) > 2 else plain
+        plain = _misfits(readings, other, size or 1.0)
+        aligned = _misfits(_aligned(readings, other), other, size or 1.0) if count > 2 else plain
     if settings.align:
         plain = aligned
-
-    best, best_aligned = (_simplest_best(m, given, len(sample)) for m in (plain, aligned))
+    best, best_aligned = (_simplest_best(misfits, count) for misfits in (plain, aligned))
     if plain[best, 0] > _NEGLIGIBLE_MISFIT and _far_better(
-        aligned[best_aligned], plain[best], len(sample)
+        aligned[best_aligned], plain[best], count
     ):
-        best, needs_frame = best_aligned, True
-    elif best != given:
-        needs_frame = False
-    else:
-        return []
-    return [_advice(submission.source, _READINGS[best] if best != given else None, needs_frame)]
+        return _Remedy(wordings[best_aligned] if best_aligned else None, True)
+    return _Remedy(wordings[best], False) if best else None
 
 
 def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
@@ -74,11 +115,12 @@ def _aligned(readings: Poses, truth: Poses) -> Poses:
     return Similarity(wxyz, np.median(truth.centres - turned, axis=-2), scale).move(readings)
 
 
-def _simplest_best(misfits: Floats, given: int, sample_size: int) -> int:
-    """The given reading, unless another is far better."""
+def _simplest_best(misfits: Floats, sample_size: int) -> int:
+    """The first reading, which is the given one, unless another is far better."""
     best = int(np.argmax(misfits[:, 0] <= misfits[:, 0].min() * 1.001 + 1e-9))
-    matters = misfits[given, 0] > 1e-5
-    return best if matters and _far_better(misfits[best], misfits[given], sample_size) else given
+    return (
+        best if misfits[0, 0] > 1e-5 and _far_better(misfits[best], misfits[0], sample_size) else 0
+    )
 
 
 def _far_better(misfit: Floats, than: Floats, sample_size: int) -> bool:
@@ -90,14 +132,30 @@ def _far_better(misfit: Floats, than: Floats, sample_size: int) -> bool:
     return bool(sample_size >= 4 and misfit[1] < _PLAUSIBLE_ANGLE and turned)
 
 
-def _advice(source: str, words: frozenset[str] | None, needs_frame: bool) -> Finding:
-    flags = [f"--convention {spell_convention(words)}"] if words else []
-    flags += ["--align sim3"] if needs_frame else []
-    remedies = [f"with {' '.join(flags)}"] if flags else []
-    remedies += ["without --convention"] if words == frozenset() else []
-    causes = ["convention"] * (words is not None) + ["frame"] * needs_frame
-    message = (
-        f"the poses seem to be in another {' and '.join(causes)}, and were read as given. "
-        f"They fit far better {' and '.join(remedies)}"
+def _frame_flag(scene: MatchedScene, run: Estimates, sample: Ints) -> str:
+    """Papers give a trajectory that has the right scale no other."""
+    sizes = [spread(poses.centres[sample]) for poses in (scene.truth, run.unaligned)]
+    is_metric = scene.is_trajectory and abs(sizes[0] - sizes[1]) < 0.1 * sizes[0]
+    return "--align rigid" if is_metric else "--align sim3"
+
+
+def _advice(source: str, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
+    def spelled(option: str, remedy: _Remedy) -> str:
+        flags = [f"{option} {spell_convention(remedy.words)}"] if remedy.words else []
+        flags += [frame] if remedy.needs_frame else []
+        parts = [f"with {' '.join(flags)}"] if flags else []
+        return " and ".join(parts + [f"without {option}"] * (remedy.words == frozenset()))
+
+    first = own or other
+    assert first is not None
+    causes = " and ".join(
+        ["convention"] * (first.words is not None) + ["frame"] * first.needs_frame
     )
-    return Finding(causes[0], message, source)
+    whose = "the poses seem" if own else "the reference's poses seem"
+    ways = [spelled("--convention", own)] if own else []
+    ways += [spelled("--reference-convention", other)] if other else []
+    message = (
+        f"{whose} to be in another {causes}, and were read as given. They fit far better "
+        + " or, if it is the reference that is written so, ".join(ways)
+    )
+    return Finding(Code.FRAME if first.words is None else Code.CONVENTION, message, source)

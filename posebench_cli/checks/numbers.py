@@ -1,67 +1,88 @@
-"""Faults that a submission's numbers show by themselves."""
+"""Faults that a file's numbers show by themselves."""
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats
-from posebench_cli.findings import Finding, counted
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.poses import spread
 from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import Settings, convention_words
+from posebench_cli.settings import Settings
 
 _UNIT_TOLERANCE = 0.01
 _MAX_DECIMALS = 12
+_SAMPLE_SIZE = 2000
 
 
-def quaternion_lengths(submission: PoseSet, settings: Settings) -> list[Finding]:
-    numbers, valid = _in_order(submission, settings)
-    off = _is_off_unit(numbers[:, :4]) & valid
+def unclear_header(poses: PoseSet, option: str) -> list[Finding]:
+    if not poses.unclear or poses.words:
+        return []
+    remedy = (
+        f"Say what it is with {option}: any of xyzw, centre and cam-to-world, or world-to-cam "
+        "for qw qx qy qz and t"
+    )
+    return [
+        Finding(Code.UNCLEAR_CONVENTION, f"{poses.unclear.rstrip('.')}. {remedy}", poses.source)
+    ]
+
+
+def position_first(reference: PoseSet, option: str) -> list[Finding]:
+    """Its geometry shows where the quaternion stands, but not how to read it."""
+    if not _has_quaternions_last(reference):
+        return []
+    message = (
+        "the last four numbers of a line are the unit quaternion, but nothing tells the rest of "
+        f"the convention. Give {option} position-first and, if they apply, xyzw, centre or "
+        "cam-to-world after it, with commas between"
+    )
+    return [Finding(Code.UNCLEAR_CONVENTION, message, reference.source)]
+
+
+def quaternion_lengths(poses: PoseSet, option: str) -> list[Finding]:
+    off = _is_off_unit(_in_order(poses)[:, :4]) & poses.cam_from_world.valid
     message = f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
-    if 2 * off.sum() > valid.sum() > 2 * _is_off_unit(submission.numbers[valid, 3:]).sum():
-        message += "The last four numbers have it: try --convention position-first"
+    if off.any() and _has_quaternions_last(poses):
+        message += f"The last four numbers have it: try {option} position-first"
     else:
         message += "Scoring normalises them, but a column may be misplaced"
-    return submission.finding("quaternion_length", message, np.flatnonzero(off))
+    return poses.finding(Code.QUATERNION_LENGTH, message, np.flatnonzero(off))
 
 
-def digits(submission: PoseSet, settings: Settings) -> list[Finding]:
+def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
     """Rounding a quaternion swings the camera about the origin, however far away that is."""
-    numbers, valid = _in_order(submission, settings)
-    numbers = numbers[valid]
-    if not len(numbers):
+    rows = np.flatnonzero(poses.cam_from_world.valid)
+    if not len(rows):
         return []
-    words = submission.convention | convention_words(settings.convention)
+    rows = rows[:: -(-len(rows) // _SAMPLE_SIZE)]
+    numbers, words = _in_order(poses, rows), poses.convention
     steps = _rounding_steps(numbers)
     # A quaternion of exactly unit length was not rounded, however short it is.
     exact = np.median(np.abs(np.hypot.reduce(numbers[:, :4], axis=1) - 1)) < 1e-13
     turn_rad = 0 if exact else steps[:4].max()
     lever = 0 if "centre" in words else np.median(np.linalg.norm(numbers[:, 4:], axis=1))
-    # Round positions beside exact rotations are a grid, unless they are large enough to be cut.
-    on_grid = exact and np.abs(numbers[:, 4:]).max() < 1e4
+    # Whole numbers, or round positions beside exact rotations, are a grid unless they are large.
+    on_grid = (exact or steps[4:].max() >= 1) and np.abs(numbers[:, 4:]).max() < 1e4
     shift = turn_rad * lever + (0 if on_grid else steps[4:].max() / 2)
     position, degrees = np.min(settings.pose_thresholds, axis=0)
-    size = (
-        spread(
-            submission.read_as(convention_words(settings.convention))
-            .poses_at(np.flatnonzero(valid))
-            .centres
-        )
-        or np.inf
-    )
+    size = spread(poses.poses_at(rows).centres) or np.inf
     if shift < min(position / 10, size / 100) and np.degrees(turn_rad) < degrees / 10:
         return []
     message = (
         f"too few digits for these coordinates: rounding alone moves a camera by about {shift:.1g} "
         f"and turns it by {np.degrees(turn_rad):.1g} degrees. Write 17 digits, as repr() does"
     )
-    return [Finding("digits", message, submission.source)]
+    return [Finding(Code.DIGITS, message, poses.source)]
 
 
-def _in_order(submission: PoseSet, settings: Settings) -> tuple[Floats, Bools]:
-    """The numbers as `qw qx qy qz tx ty tz`, not normalised, and which rows are valid."""
-    words = convention_words(settings.convention)
-    layout = conventions.reorder(submission.layout, submission.convention | words)
-    return submission.numbers[:, layout], submission.read_as(words).cam_from_world.valid
+def _in_order(poses: PoseSet, rows: Ints | slice = slice(None)) -> Floats:
+    """The numbers as `qw qx qy qz tx ty tz`, not normalised."""
+    return poses.numbers[rows][:, conventions.reorder(poses.layout, poses.convention)]
+
+
+def _has_quaternions_last(poses: PoseSet) -> bool:
+    rows = np.flatnonzero(poses.cam_from_world.valid)[:_SAMPLE_SIZE]
+    as_read, last = _in_order(poses, rows)[:, :4], poses.numbers[rows, 3:]
+    return bool(2 * _is_off_unit(as_read).sum() > len(rows) > 2 * _is_off_unit(last).sum())
 
 
 def _is_off_unit(quaternions: Floats) -> Bools:

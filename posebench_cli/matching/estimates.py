@@ -1,103 +1,211 @@
 """A submission laid against the queries: one estimate a query, or the reason for none."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Ints
-from posebench_cli.findings import Finding, counted
-from posebench_cli.geometry.poses import Poses
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.findings import Code, Finding, counted
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import Poses, Similarity
+from posebench_cli.matching import by_time
 from posebench_cli.matching.by_name import Matcher
-from posebench_cli.matching.queries import Queries
-from posebench_cli.records.names import folder
+from posebench_cli.matching.queries import Queries, in_order
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import Settings, convention_words
+from posebench_cli.settings import Settings
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Estimates:
+    """One run of one method. The arrays have an entry a query."""
+
+    submission: PoseSet
     rows: Ints
-    """For each query its row of the submission, or -1."""
-    cam_from_world: Poses
-    """For each query; NaN where it is missing or invalid."""
-    extra: int
-    unknown_rows: Ints
-    """Those of the extra rows that name no image of the reference at all."""
+    """Of the submission, or -1."""
+    coverage: float | None = None
+    """If the queries are the poses matched by time: their share of the reference's duration."""
+    unknown_rows: Sequence[int] = ()
+    """Of the submission: those that name no image of the reference at all."""
+    ref_from_submission: Similarity | None = None
     warnings: Sequence[Finding] = ()
     faults: Sequence[Finding] = ()
 
+    def __getitem__(self, positions: Ints) -> "Estimates":
+        return replace(self, rows=self.rows[positions])
+
+    @property
+    def counted(self) -> Bools:
+        """False for a moment that only another run's trajectory has."""
+        return (self.rows >= 0) | (self.coverage is None)
+
+    @cached_property
+    def sub_models(self) -> Ints:
+        """-1 where there is no line."""
+        known = self.submission.sub_models
+        return np.where(self.rows < 0, -1, 0 if known is None else known[self.rows])
+
+    @cached_property
+    def as_submitted(self) -> Poses:
+        """`cam_from_world`, each in its own sub-model's frame; NaN if it is absent or invalid."""
+        return self._poses(self.rows >= 0)
+
+    @cached_property
+    def unaligned(self) -> Poses:
+        """Those of the largest sub-model, since the others are in other frames."""
+        return (
+            self._poses(self.sub_models == 0) if (self.sub_models > 0).any() else self.as_submitted
+        )
+
+    @cached_property
+    def cam_from_world(self) -> Poses:
+        """As they are scored."""
+        fit = self.ref_from_submission
+        return fit.move(self.unaligned) if fit else self.unaligned
+
     @property
     def missing(self) -> Bools:
-        return self.rows < 0
+        return self.counted & (self.sub_models != 0)
 
     @property
     def invalid(self) -> Bools:
-        return ~self.missing & ~self.cam_from_world.valid
+        return (self.sub_models == 0) & ~self.unaligned.valid
 
-    def only(self, kept: Bools) -> "Estimates":
-        return replace(self, rows=self.rows[kept], cam_from_world=self.cam_from_world[kept])
+    @property
+    def extra(self) -> int:
+        return len(self.submission.names) - int(np.count_nonzero(np.bincount(self.rows + 1)[1:]))
+
+    @property
+    def has_cameras(self) -> bool:
+        return any(self.submission.cameras or ())
+
+    def own_camera(self, query: int, like: Camera) -> Camera | None:
+        """The submission's camera for a query, at the image size of `like`."""
+        own = self.submission.camera(int(self.rows[query])) if self.rows[query] >= 0 else None
+        return own and own.scaled_to(like.width, like.height)
+
+    def _poses(self, kept: Bools) -> Poses:
+        numbers = np.full((len(kept), 7), np.nan)
+        numbers[kept] = self.submission.cam_from_world[self.rows[kept]].rows
+        return Poses(numbers[:, :4], numbers[:, 4:])
 
 
 def lay_out(
+    submissions: Sequence[PoseSet], reference: PoseSet, queries: Queries, settings: Settings
+) -> tuple[Queries, list[Estimates]]:
+    """Against a trajectory, the queries narrow to the poses that some submission matches."""
+    timed = reference.times_s is not None and reference.cam_from_world.valid[queries.images].any()
+    if timed and all(by_time.times_of(submission) is not None for submission in submissions):
+        return (
+            _against_trajectory(submissions, reference, queries, settings)
+            if submissions
+            else (queries, [])
+        )
+    return queries, [_one_a_query(each, reference, queries, settings) for each in submissions]
+
+
+def _one_a_query(
     submission: PoseSet, reference: PoseSet, queries: Queries, settings: Settings
 ) -> Estimates:
+    absent = Estimates(submission=submission, rows=np.full(len(queries.names), -1))
+    if not submission.names:
+        return absent
+    indexed = (
+        submission.named and submission.times_s is None and all(map(str.isdigit, submission.names))
+    )
+    if not (submission.named and (reference.named or indexed)):
+        return _by_order(absent, reference, queries)
+    times = None if submission.times_s is None else by_time.times_of(reference)
+    if times is None or submission.times_s is None:
+        return _by_name(absent, reference, queries)
+    stamps, rows = submission.times_s + settings.time_offset, absent.rows.copy()
+    positions, taken = by_time.nearest(times[queries.images], stamps, settings.max_time_diff)
+    rows[positions] = taken
+    return replace(
+        absent, rows=rows, faults=_no_stamp(submission, times, stamps, len(taken), settings)
+    )
+
+
+def _by_name(absent: Estimates, reference: PoseSet, queries: Queries) -> Estimates:
+    submission, anywhere = absent.submission, Matcher(reference.names)
     found = Matcher(reference.names, queries.images).match(submission)
-    unmatched, anywhere = np.flatnonzero(found.images < 0).tolist(), Matcher(reference.names)
     row_of_image = np.full(len(reference.names), -1)
     row_of_image[found.images[found.images >= 0]] = np.flatnonzero(found.images >= 0)
-    rows = row_of_image[queries.images]
-    given = rows >= 0
-    numbers = np.full((len(rows), 7), np.nan)
-    numbers[given] = (
-        submission.read_as(convention_words(settings.convention)).poses_at(rows[given]).rows
-    )
-    return Estimates(
-        rows,
-        Poses(numbers[:, :4], numbers[:, 4:]),
-        len(submission.names) - int(given.sum()),
-        np.array(
-            [row for row in unmatched if not anywhere.knows(submission.names[row])], dtype=int
-        ),
-        [*submission.warnings, *found.warnings],
-        found.faults,
+    unmatched = np.flatnonzero(found.images < 0).tolist()
+    return replace(
+        absent,
+        rows=row_of_image[queries.images],
+        unknown_rows=[row for row in unmatched if not anywhere.knows(submission.names[row])],
+        warnings=found.warnings,
+        faults=found.faults,
     )
 
 
-def missing_by_folder(names: Sequence[str], missing: Bools) -> dict[str, tuple[list[str], int]]:
-    """For each folder that lacks estimates: those images, and its number of queries."""
-    lacking: dict[str, list[str]] = {}
-    for row in np.flatnonzero(missing).tolist():
-        lacking.setdefault(folder(names[row]), []).append(names[row])
-    totals = Counter(map(folder, names if lacking else ()))
-    return {name: (images, totals[name]) for name, images in lacking.items()}
-
-
-def explain_failures(submission: PoseSet, queries: Queries, found: Estimates) -> list[Finding]:
-    """Why queries fail before any error is measured."""
-    findings = invalid_poses(submission, found.rows[found.invalid])
-    if found.missing.any():
-        findings += unknown_names(submission, found.unknown_rows)
-    by_folder = missing_by_folder(queries.names, found.missing)
-    whole = {name: total for name, (lacking, total) in by_folder.items() if len(lacking) == total}
-    if whole:
-        message = (
-            f"has no line for any image of {counted(len(whole), 'folder')}, which fails "
-            f"{counted(sum(whole.values()), 'query', 'queries')}. If they are not meant to be "
-            "scored, list the images that are with --queries"
+def _by_order(absent: Estimates, reference: PoseSet, queries: Queries) -> Estimates:
+    """For a file without names: it must have a pose for each image, or for each query."""
+    submission, everything = absent.submission, np.arange(len(reference.names))
+    nameless, count = reference if submission.named else submission, len(submission.names)
+    images = everything if count == len(everything) else queries.images
+    if count != len(images):
+        cause = (
+            f"has {counted(count, 'pose')} and the reference {len(everything):,}. Without names in "
+            f"{'the reference' if submission.named else 'it'}, they can be paired only if the "
+            "counts agree. Start each line with its frame's index or name"
         )
-        folders = tuple(f"{name or '.'}/" for name in whole)
-        findings.append(Finding("missing_folder", message, submission.source, examples=folders))
-    return findings
+        return replace(absent, faults=[Finding(Code.NO_MATCH, cause, submission.source)])
+
+    def ordered(poses: PoseSet, rows: Ints) -> Ints:
+        if nameless.is_trajectory or poses.is_trajectory or not poses.named:
+            return in_order(poses, rows)
+        # LLFF and its like list their photos with Python's `sorted`, where 10 comes before 9.
+        return np.array(sorted(rows.tolist(), key=poses.names.__getitem__))
+
+    row_of_image = np.full(len(everything), -1)
+    row_of_image[ordered(reference, images)] = ordered(submission, np.arange(count))
+    other = "sorted names" if submission.named or reference.named else "poses"
+    message = f"has no names, so its poses are paired in order with the other side's {other}"
+    note = Finding(Code.PAIRED_BY_ORDER, message, nameless.source)
+    return replace(absent, rows=row_of_image[queries.images], warnings=[note])
 
 
-def invalid_poses(submission: PoseSet, rows: Ints) -> list[Finding]:
-    cause = "a NaN, an infinity, an empty cell or a zero quaternion"
-    message = f"{counted(len(rows), 'invalid pose')}, with {cause}"
-    return submission.finding("invalid", message, rows)
+def _against_trajectory(
+    submissions: Sequence[PoseSet], reference: PoseSet, queries: Queries, settings: Settings
+) -> tuple[Queries, list[Estimates]]:
+    assert reference.times_s is not None
+    # Motion capture drops out now and then; those moments have nothing to match.
+    posed = np.flatnonzero(reference.cam_from_world.valid[queries.images])
+    times, found, keys = reference.times_s[queries.images[posed]], [], []
+    most = max(len(submission.names) for submission in submissions) + 1
+    for submission in submissions:
+        stamps = np.asarray(by_time.times_of(submission)) + settings.time_offset
+        positions, rows = by_time.associate(times, stamps, settings.max_time_diff)
+        order = np.lexsort((stamps[rows], positions))
+        positions, rows = positions[order], rows[order]
+        if not len(stamps):  # An absent file misses every pose.
+            positions, rows = np.arange(len(times)), np.full(len(times), -1)
+        # Several stamps may take one reference pose, which is then a query that many times.
+        keys.append(positions * most + np.arange(len(rows)) - np.searchsorted(positions, positions))
+        found.append(
+            Estimates(
+                submission=submission,
+                rows=rows,
+                coverage=by_time.coverage(times, times[positions]) if len(stamps) else None,
+                faults=_no_stamp(submission, times, stamps, len(rows), settings),
+            )
+        )
+    union, laid_out = np.unique(np.concatenate(keys)), []
+    for own, estimates in zip(keys, found, strict=True):
+        rows = np.full(len(union), -1)
+        rows[np.searchsorted(union, own)] = estimates.rows
+        laid_out.append(replace(estimates, rows=rows))
+    return replace(queries[posed[union // most]], origin="the poses matched by time"), laid_out
 
 
-def unknown_names(submission: PoseSet, rows: Ints) -> list[Finding]:
-    message = f"no image matches {counted(len(rows), 'name')}. Look for a wrong folder or a typo"
-    return submission.finding("unmatched", message, rows)
+def _no_stamp(
+    submission: PoseSet, times: Floats, stamps: Floats, matched: int, settings: Settings
+) -> list[Finding]:
+    if matched or not len(stamps):
+        return []
+    cause = by_time.why_no_match(times, stamps, settings.max_time_diff)
+    return [Finding(Code.NO_MATCH, cause, submission.source)]

@@ -1,13 +1,14 @@
 """The rows of a summary: query lists, scenes, depth bands, `mean` and `all`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN, Queries
 from posebench_cli.records.names import sequence_ids
+from posebench_cli.settings import Settings
 from posebench_cli.stats.design import Design
 
 
@@ -20,30 +21,39 @@ class DepthBand:
     """The sideways shift that moves a point at the typical image's median depth by one pixel."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Groups:
     rows: dict[str, Ints]
     """Of the per-image table, in the order of display."""
     labels: list[str]
     """Each image's `group` column."""
+    titles: Mapping[str, str]
+    """A benchmark's printed names, for the groups that have one."""
     design: Design
     """Its parts are the scenes."""
     depth_bands: Sequence[DepthBand] = ()
+    _designs: dict[object, Design] = field(default_factory=dict, init=False)
 
     @property
     def headline(self) -> str:
         """What papers print."""
         return MEAN if MEAN in self.rows else ALL
 
-    def sample(self, group: str, *values: Floats) -> tuple[Ints, Design]:
-        """The group's rows that have all of these values, and their layout."""
+    def scored_rows(self, group: str, scores: Floats) -> Ints:
+        """The group's rows that have all of the (k, queries) scores."""
         rows = self.rows[group]
-        rows = rows[~np.isnan([value[rows] for value in values]).any(axis=0)]
-        design = self.design[rows]
-        return rows, design if group == MEAN else replace(design, parts=np.zeros_like(rows))
+        return rows[~np.isnan(scores[:, rows]).any(axis=0)]
+
+    def design_of(self, group: str, rows: Ints) -> Design:
+        """Only `mean` keeps the scenes apart. Methods share a design, with its caches."""
+        key = group, hash(rows.tobytes())
+        if key not in self._designs:
+            design = self.design[rows]
+            self._designs[key] = design if group == MEAN else replace(design, parts=0 * rows)
+        return self._designs[key]
 
 
-def of_scenes(scenes: Mapping[str, Queries]) -> Groups:
+def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
     """A run without `{scene}` has one scene with an empty name."""
     rows: dict[str, Ints] = {}
     labels, layouts, start = [], [], 0
@@ -59,12 +69,15 @@ def of_scenes(scenes: Mapping[str, Queries]) -> Groups:
         else:
             labels += [title] * count
         sequences = sequence_ids(queries.names)
+        moments = _numbered(map(_moment, queries.names)) if sequences.any() else np.arange(count)
         strata = _strata(queries.labels, sequences)
-        layouts.append([start + sequences, start + strata, np.full(count, index)])
+        layouts.append([start + sequences, start + strata, np.full(count, index), start + moments])
         start += count
     rows |= dict.fromkeys([MEAN, ALL] if any(scenes) else [ALL], np.arange(start))
     filled = {label: members for label, members in rows.items() if len(members)}
-    return Groups(filled, labels, Design(*np.concatenate(layouts, axis=1)))
+    sequences, strata, parts, moments = np.concatenate(layouts, axis=1)
+    design = Design(sequences=sequences, strata=strata, parts=parts, moments=moments)
+    return Groups(rows=filled, labels=labels, titles=_titles(filled, settings), design=design)
 
 
 def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:
@@ -83,9 +96,27 @@ def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Group
     return replace(groups, rows=others | rows | totals, depth_bands=bands)
 
 
+def _titles(groups: Iterable[str], settings: Settings) -> dict[str, str]:
+    preset, titles = settings.preset, {}
+    for group in groups if preset else ():
+        assert preset is not None
+        words = [word.title() for word in preset.lists if group.lower().startswith(word)]
+        titles[group] = preset.scenes.get(group, words[0] if words else group)
+    return titles if len(set(titles.values())) == len(titles) else {}
+
+
+def _moment(name: str) -> str:
+    """The cameras of a rig give their images of one moment one name, in a folder each."""
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def _numbered(labels: Iterable[str]) -> Ints:
+    ids: dict[str, int] = {}
+    return np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)
+
+
 def _strata(labels: list[str], sequences: Ints) -> Ints:
     """Query lists are strata, unless they divide a folder, whose images may be dependent."""
-    ids: dict[str, int] = {}
-    strata = np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)
+    strata = _numbered(labels)
     divides_folder = (np.diff(strata) != 0) & (np.diff(sequences) == 0)
     return np.zeros_like(strata) if divides_folder.any() else strata

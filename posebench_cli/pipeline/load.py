@@ -1,104 +1,128 @@
-"""Everything that comes before measuring one scene: read, match, diagnose and perhaps align."""
+"""Read, select and match: the only way from inputs to matched scenes, for every command."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from posebench_cli.api.alignment import Alignment, align_estimates
-from posebench_cli.checks.conventions import diagnose
-from posebench_cli.findings import Finding, raise_first
-from posebench_cli.formats import inputs
-from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching import estimates
-from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.queries import Queries, QueriesLike, read_lists, select
+from posebench_cli.checks import numbers
+from posebench_cli.findings import Code, Finding, counted, raise_first
+from posebench_cli.formats.inputs import PosesLike, read_poses
+from posebench_cli.geometry.poses import Poses
+from posebench_cli.matching.estimates import lay_out
+from posebench_cli.matching.queries import Queries, select
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.pipeline import scenes, sources
+from posebench_cli.pipeline.sources import QueriesLike
+from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import Settings
+from posebench_cli.settings import Settings, convention_words
+
+SEVERAL_MODELS = "holds several models, each in its own frame. Give the folder of one"
 
 
-@dataclass(frozen=True, eq=False)
-class PreparedMethod:
-    found: Estimates
-    warnings: Sequence[Finding]
-    alignment: Alignment | None
-
-
-@dataclass(frozen=True, eq=False)
-class PreparedScene:
-    reference: PoseSet
-    queries: Queries
-    left_out: int
-    warnings: Sequence[Finding]
-    methods: dict[str, PreparedMethod]
-
-
-def prepare_scene(
-    reference_source: PosesLike,
-    sources: Mapping[str, PosesLike],
-    query_lists: QueriesLike,
+def load(
+    reference: PosesLike | None,
+    submissions: Sequence[PosesLike],
+    queries: QueriesLike,
     settings: Settings,
-) -> PreparedScene:
-    # The small files come first, so that a typo in one does not wait for a city to load.
-    submissions = {label: inputs.read_poses(source) for label, source in sources.items()}
-    raise_first(*(submission.faults for submission in submissions.values()))
-    lists = read_lists(query_lists)
-    reference = inputs.read_poses(reference_source)
-    queries = select(reference, lists)
-    raise_first(reference.faults, queries.faults)
-    methods = {
-        label: _prepare_method(reference, queries, sources[label], submission, settings)
-        for label, submission in submissions.items()
-    }
-    kept = np.ones(len(queries.names), dtype=bool)
-    if settings.only_submitted:
-        kept = ~np.any([method.found.missing for method in methods.values()], axis=0)
-    return PreparedScene(
-        reference,
-        queries.only(kept),
-        int((~kept).sum()),
-        [
-            *reference.warnings,
-            *reference.structure.warnings,
-            *queries.warnings,
-            *_swapped(reference, submissions.values()),
-        ],
-        {
-            label: replace(method, found=method.found.only(kept))
-            for label, method in methods.items()
-        },
+    *,
+    own_lists: bool = True,
+    collect_faults: bool = False,
+) -> Iterator[MatchedScene]:
+    """A scene at a time, so that their models need not fit in memory together.
+
+    Without a reference, the listed names stand in for it, or else the submitted ones. `own_lists`
+    lets the reference's own lists choose the queries. The first fault is raised, unless
+    `collect_faults` is set.
+    """
+    stop_at = (lambda *faults: None) if collect_faults else raise_first
+    lists = sources.labelled_lists(queries)
+    for scene in scenes.find(reference, submissions, settings):
+        # The small files come first, so that a typo in one does not wait for a city to load.
+        submitted = [_read_submission(source, scene, settings) for source in submissions]
+        stop_at(*(submission.faults for submission in submitted))
+        listed = [sources.read_list(label, scenes.fill(x, scene)) for label, x in lists.items()]
+        truth = (
+            _names_only(listed or submitted)
+            if reference is None
+            else _read_reference(scenes.fill(reference, scene), settings)
+        )
+        chosen = select(truth, listed or (truth.query_lists if own_lists else ()))
+        stop_at(truth.faults, chosen.faults)
+        chosen, runs = lay_out(submitted, truth, chosen, settings)
+        faults = [*truth.faults, *chosen.faults, *_unposed(truth, chosen)]
+        stop_at(faults, *(run.faults for run in runs))
+        yield MatchedScene(
+            name=scene,
+            reference=truth,
+            queries=chosen,
+            runs=runs,
+            warnings=[*truth.warnings, *chosen.warnings, *_swapped(truth, submitted)],
+            faults=faults,
+        )
+
+
+def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
+    path = scenes.fill(source, scene)
+    if not scenes.exists(source, scene):
+        cause = "does not exist, so the scene's queries are missing. --scenes leaves a scene out"
+        absent = Finding(Code.MISSING_SCENE, cause, str(path))
+        return PoseSet(source=str(path), names=[], numbers=np.empty((0, 7)), warnings=[absent])
+    poses = read_poses(path).read_as(convention_words(settings.convention))
+    if unclear := numbers.unclear_header(poses, "--convention"):
+        poses = replace(poses, faults=[*poses.faults, *unclear])
+    # A method's own pose files are the colour camera's; only the dataset's come with a split.
+    return _calibrated(poses, settings) if poses.query_lists else poses
+
+
+def _read_reference(source: PosesLike, settings: Settings) -> PoseSet:
+    poses = read_poses(source).read_as(convention_words(settings.reference_convention))
+    option = "--reference-convention"
+    faults = numbers.unclear_header(poses, option) or numbers.position_first(poses, option)
+    if poses.sub_models is not None:
+        faults.append(Finding(Code.REFERENCE_INVALID, SEVERAL_MODELS, poses.source))
+    return _calibrated(
+        replace(poses, faults=[*poses.faults, *faults]) if faults else poses, settings
     )
 
 
-def _prepare_method(
-    reference: PoseSet,
-    queries: Queries,
-    source: PosesLike,
-    submission: PoseSet,
-    settings: Settings,
-) -> PreparedMethod:
-    found = estimates.lay_out(submission, reference, queries, settings)
-    if not submission.names:
-        return PreparedMethod(found, submission.warnings, None)
-    raise_first(found.faults)
-    failures = estimates.explain_failures(submission, queries, found)
-    if settings.only_submitted:
-        failures = [finding for finding in failures if finding.code != "missing_folder"]
-    advice = diagnose(submission, found, reference.cam_from_world[queries.images], settings)
-    warnings = [*found.warnings, *failures, *advice]
-    if not settings.align:
-        return PreparedMethod(found, warnings, None)
-    alignment = align_estimates(reference, queries, source, submission, found, settings)
-    moved = alignment.favoured.ref_from_source.move(found.cam_from_world)
-    return PreparedMethod(
-        replace(found, cam_from_world=moved), [*warnings, *alignment.warnings], alignment
-    )
+def only_submitted(scene: MatchedScene) -> MatchedScene:
+    """Without the queries for which any run has no line."""
+    kept = np.flatnonzero(np.all([run.rows >= 0 for run in scene.runs], axis=0))
+    runs, left_out = [run[kept] for run in scene.runs], len(scene.queries.names) - len(kept)
+    return replace(scene, queries=scene.queries[kept], runs=runs, left_out=left_out)
 
 
-def _swapped(reference: PoseSet, submissions: Iterable[PoseSet]) -> list[Finding]:
-    if not (
-        len(reference.lines) and reference.cameras is None and all(s.cameras for s in submissions)
-    ):
+def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
+    """Poses that come with a focal length are the colour camera's already."""
+    colour_from_depth = settings.preset and settings.preset.colour_from_depth
+    if not colour_from_depth:
+        return poses
+    if poses.cameras is not None or poses.focals_px is not None:
+        message = (
+            "has a calibration of its own, so it is taken as the colour camera's and not moved"
+        )
+        return replace(
+            poses, warnings=[*poses.warnings, Finding(Code.LAYOUT, message, poses.source)]
+        )
+    return poses.moved_to(Poses.from_rows(np.array(colour_from_depth)) @ poses.cam_from_world)
+
+
+def _names_only(lists: Sequence[QueryList | PoseSet]) -> PoseSet:
+    names = list(dict.fromkeys(name for listed in lists for name in listed.names))
+    return PoseSet(source="the query lists", names=names, numbers=np.ones((len(names), 7)))
+
+
+def _unposed(reference: PoseSet, queries: Queries) -> list[Finding]:
+    images = queries.images[~reference.cam_from_world.valid[queries.images]]
+    cause = f"no valid reference pose for {counted(len(images), 'image')}. Remove or unlist them"
+    return reference.finding(Code.REFERENCE_INVALID, cause, images)
+
+
+def _swapped(reference: PoseSet, submissions: Sequence[PoseSet]) -> list[Finding]:
+    is_list = len(reference.lines) and reference.cameras is None and not reference.is_trajectory
+    if not (is_list and submissions and all(each.cameras for each in submissions)):
         return []
     message = "the reference is a list and the submission a model. Are the two swapped?"
-    return [Finding("swapped", message)]
+    return [Finding(Code.SWAPPED, message)]

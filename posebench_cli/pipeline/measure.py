@@ -1,157 +1,167 @@
-"""A table of per-image errors for each method on one scene."""
+"""From inputs to a table of per-image errors for each run, over all scenes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli.api.alignment import Alignment
-from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding
-from posebench_cli.geometry import projection
-from posebench_cli.geometry.poses import Poses
+from posebench_cli.checks import suite
+from posebench_cli.findings import Finding, InputError
+from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.queries import Queries
-from posebench_cli.pipeline import illustrations
-from posebench_cli.pipeline.illustrations import Arrows
-from posebench_cli.pipeline.load import PreparedScene
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.families import FAMILIES
+from posebench_cli.metrics.metric import Columns, column
+from posebench_cli.pipeline import align, load, sources
+from posebench_cli.pipeline.align import Alignment
+from posebench_cli.pipeline.equip import equip
+from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands
+from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
-from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import Runner
-from posebench_cli.settings import Settings
-from posebench_cli.uncertainty import floors
+from posebench_cli.settings import Settings, spell_threshold
+
+UNMATCHED = "unmatched"
+"""The status of a moment that only another run's trajectory has. Its row is never exported."""
+_FIRST_COLUMNS = [
+    "name", "group", "status", "max_reproj_px", "mean_reproj_px", "position_error",
+    "rotation_error_deg",
+]  # fmt: skip
+_STATUSES = np.array(["ok", UNMATCHED, "missing", "invalid", "no_points", "unprojectable"], object)
 
 
-@dataclass(frozen=True, eq=False)
-class MeasuredMethod:
-    images: pd.DataFrame
-    extra: int
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SceneFit:
+    scene: str
+    alignment: Alignment
+    uncertainty_px: float | None
+    """How far the fit's own uncertainty moves a typical image's points."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run:
+    index: int
+    """Among each scene's `runs`."""
+    source: str
+    table: pd.DataFrame
+    """A row a query. Every run's table has the same rows."""
+    fits: Sequence[SceneFit]
     warnings: Sequence[Finding]
-    alignment: Alignment | None
-    alignment_px: float | None
-    """How far the alignment's own uncertainty moves a typical image's points."""
-    worst: Sequence[Arrows]
 
 
-@dataclass(frozen=True, eq=False)
-class MeasuredScene:
-    """It holds nothing of the model, so that scenes need not fit in memory together."""
-
-    queries: Queries
-    left_out: int
-    digest: str
-    why_no_points: str
-    plan: Floats
-    focals_px: Floats
-    warnings: Sequence[Finding]
-    methods: dict[str, MeasuredMethod]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Measurement:
+    scenes: Sequence[MatchedScene]
+    groups: Groups
+    runs: Sequence[Run]
+    signature: str
 
 
-def measure_scene(scene: PreparedScene, settings: Settings, runner: Runner) -> MeasuredScene:
-    reference, queries = scene.reference, scene.queries
-    truth, found = (
-        reference.cam_from_world[queries.images],
-        [m.found for m in scene.methods.values()],
-    )
-    views, errors_px = _measure_pixels(reference, queries, found, settings, runner)
-    fingerprints = [*queries.names, *views["fingerprint"].tolist()]
-    shared = views[["num_points", "point_source", "median_depth"]]
-    if settings.uncertainty:
-        floor_table, _ = floors.measure(
-            reference, queries.images, settings, subsamples=True, runner=runner
-        )
-        fingerprints.append(digest.of_rounded(floor_table.pop("noise_px").to_numpy(float)))
-        floor_table = floor_table.drop(columns="num_inliers")
-        shared = shared.join(floor_table.rename(columns={"status": "floor_status"}))
-
-    methods = {}
-    for (label, method), errors in zip(scene.methods.items(), errors_px, strict=True):
-        methods[label] = MeasuredMethod(
-            _error_table(queries, method.found, truth, errors).join(shared),
-            method.found.extra,
-            method.warnings,
-            method.alignment,
-            _alignment_px(reference, queries, method.alignment, settings),
-            illustrations.worst_images(reference, queries, method.found, errors[:, 0], settings),
-        )
-    partition = sorted(digest.of(rows.astype(float)) for rows in queries.groups.values())
-    return MeasuredScene(
-        queries,
-        scene.left_out,
-        digest.of(*fingerprints, truth.rows, *(partition if len(partition) > 1 else ())),
-        "no query has a 3D point in view" if reference.structure else reference.structure.why_empty,
-        illustrations.from_above(truth),
-        views["focal_px"].to_numpy(float),
-        scene.warnings,
-        methods,
-    )
-
-
-def _error_table(
-    queries: Queries, found: Estimates, truth: Poses, errors_px: Floats
-) -> pd.DataFrame:
-    position_error, rotation_error_deg = projection.pose_errors(found.cam_from_world, truth)
-    statuses = {
-        "missing": found.missing,
-        "invalid": found.invalid,
-        "no_points": np.isnan(errors_px[:, 0]),
-        "unprojectable": np.isinf(errors_px[:, 0]),
-    }
-    columns = {
-        "name": queries.names,
-        "group": queries.labels,
-        "status": np.select(list(statuses.values()), list(statuses), "ok"),
-        "max_reproj_px": errors_px[:, 0],
-        "mean_reproj_px": errors_px[:, 1],
-        "position_error": position_error,
-        "rotation_error_deg": rotation_error_deg,
-    }
-    return pd.DataFrame(columns)
-
-
-def _measure_pixels(
-    reference: PoseSet,
-    queries: Queries,
-    found: Sequence[Estimates],
+def measure(
+    reference: PosesLike,
+    submissions: Sequence[PosesLike],
+    queries: QueriesLike,
     settings: Settings,
     runner: Runner,
-) -> tuple[pd.DataFrame, Floats]:
-    """What each query sees, and (methods, queries, 2) maximum and mean differences."""
-    poses = [(method.cam_from_world.matrices, method.cam_from_world.valid) for method in found]
-    unseen = (0, None, np.nan, np.nan, ""), [(np.nan, np.nan)] * len(found)
+    keep_points: bool = False,
+) -> Measurement:
+    """`keep_points` lets single images be drawn later; else each model goes with its scene."""
+    scenes, contents = [], []
+    tables: list[list[pd.DataFrame]] = [[] for _ in submissions]
+    fits: list[list[SceneFit]] = [[] for _ in submissions]
+    warnings: list[list[Finding]] = [[] for _ in submissions]
+    for scene in load.load(reference, submissions, queries, settings):
+        scene, alignments = _aligned(scene, settings)
+        scene = equip(load.only_submitted(scene) if settings.only_submitted else scene, settings)
+        shared = [*scene.warnings, *suite.of_reference(scene.reference, settings)]
+        measured = [family.measure(scene, settings, runner) for family in FAMILIES]
+        for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
+            warnings[index] += [*shared, *suite.warnings(scene, run, settings)]
+            tables[index].append(_table(scene, run, [each[index] for each in measured if each]))
+            if alignment:
+                pixels = align.uncertainty_px(scene, alignment, settings)
+                fits[index].append(
+                    SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels)
+                )
+                warnings[index] += alignment.warnings
+        contents.append(_digest(scene, tables[0][-1], alignments[0] if settings.align_on else None))
+        scenes.append(scene if keep_points else scene.without_points())
+    if not any(scene.queries.names for scene in scenes):
+        raise InputError("--only-submitted leaves no query to score")
 
-    def measure(row: int) -> tuple[tuple[object, ...], list[tuple[float, float]]]:
-        view = projection.view_of(reference, int(queries.images[row]), settings.points)
-        if view is None:
-            return unseen
-        fingerprint = f"{view.camera.fingerprint} {digest.of_points(view.xyz_world)}"
-        seen = len(view.pixels), view.source, view.median_depth, view.camera.focal_px, fingerprint
-        failed = np.inf, np.inf
-        return seen, [
-            view.errors_px(matrices[row]) if valid[row] else failed for matrices, valid in poses
-        ]
+    groups = of_scenes({scene.name: scene.queries for scene in scenes}, settings)
+    runs = [
+        Run(
+            index=index,
+            source=str(source)
+            if sources.is_path(source)
+            else scenes[0].runs[index].submission.source,
+            table=_joined(tables[index], groups),
+            fits=fits[index],
+            warnings=warnings[index],
+        )
+        for index, source in enumerate(submissions)
+    ]
+    first = runs[0].table
+    if settings.by_depth:
+        groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
+    signature = settings.signature(
+        digest.of(*contents), len(first), _scored(scenes, first, settings)
+    )
+    return Measurement(scenes=scenes, groups=groups, runs=runs, signature=signature)
 
-    with np.errstate(all="ignore"):
-        measured = runner.map(measure, len(queries.names), "scoring")
-    columns = ["num_points", "point_source", "median_depth", "focal_px", "fingerprint"]
-    errors_px = np.array([errors for _, errors in measured]).reshape(-1, len(found), 2)
-    return pd.DataFrame([seen for seen, _ in measured], columns=columns), errors_px.swapaxes(0, 1)
+
+def _aligned(
+    scene: MatchedScene, settings: Settings
+) -> tuple[MatchedScene, list[Alignment | None]]:
+    if not settings.align:
+        return scene, [None] * len(scene.runs)
+    on = align.fitting_queries(scene, settings)
+    found = [
+        align.align_run(scene, run, on, settings) if run.submission.names else None
+        for run in scene.runs
+    ]
+    runs = [
+        replace(run, ref_from_submission=alignment.favoured.ref_from_source) if alignment else run
+        for run, alignment in zip(scene.runs, found, strict=True)
+    ]
+    return replace(scene, runs=runs), found
 
 
-def _alignment_px(
-    reference: PoseSet, queries: Queries, alignment: Alignment | None, settings: Settings
-) -> float | None:
-    """Over a sample of images, the median of the shift that the confidence level allows."""
-    replicates = alignment.favoured.replicates if alignment else None
-    if replicates is None or not len(queries.images):
-        return None
-    shifts = []
-    for image in queries.images[:: -(-len(queries.images) // 15)].tolist():
-        with np.errstate(all="ignore"):
-            if view := projection.view_of(reference, image, settings.points):
-                moved = replicates.errors[:200].move(reference.cam_from_world[[image]])
-                thinned = view.thinned(500)
-                errors = [thinned.errors_px(matrix)[0] for matrix in moved.matrices[:, 0]]
-                shifts.append(np.quantile(errors, settings.confidence, method="inverted_cdf"))
-    return float(np.median(shifts)) if shifts else None
+def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> pd.DataFrame:
+    columns = {name: values for each in measured for name, values in each.items()}
+    pixels = np.broadcast_to(columns["max_reproj_px"], run.rows.shape)
+    cases = [~run.counted, run.missing, run.invalid, np.isnan(pixels), np.isinf(pixels)]
+    status = _STATUSES[np.select(cases, range(1, len(_STATUSES)))]
+    named = {"name": scene.queries.names, "group": "", "status": status}
+    return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns | named, copy=False)
+
+
+def _joined(tables: Sequence[pd.DataFrame], groups: Groups) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True).assign(group=groups.labels)
+
+
+def _digest(scene: MatchedScene, table: pd.DataFrame, aligned_on: Alignment | None) -> str:
+    """Of what was scored against: names, poses, cameras, points, and which group has which."""
+    texts = [
+        "\0".join(table[name].tolist()) for name in table if str(name).startswith("_fingerprint")
+    ]
+    groups = sorted(scene.queries.groups.items()) if len(scene.queries.groups) > 1 else []
+    members = [part for label, rows in groups for part in (label, rows.astype(float))]
+    fitted = aligned_on.names if aligned_on else ()
+    return digest.of("\0".join(scene.queries.names), *texts, scene.truth.rows, *members, *fitted)
+
+
+def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Settings) -> list[str]:
+    """The signature's fields for what was measured."""
+    fields = [
+        "px:" + ",".join(map(spell_threshold, settings.thresholds)),
+        "pose:" + ",".join(spell_threshold(*pair) for pair in settings.pose_thresholds),
+        *(field for family in FAMILIES for field in family.signature(table, settings)),
+    ]
+    runs = [run for scene in scenes for run in scene.runs]
+    if any(run.coverage is not None or run.submission.times_s is not None for run in runs):
+        fields.append(f"time:{settings.max_time_diff:.15g},{settings.time_offset:+.15g}")
+    return fields

@@ -3,12 +3,14 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from posebench_cli.findings import InputError
+from posebench_cli.findings import InputError, a_few
+from posebench_cli.formats import archives, files, pose_files
 from posebench_cli.records.names import natural_key
+from posebench_cli.settings import Settings
 
 PLACEHOLDER = "{scene}"
 _Source = TypeVar("_Source")
@@ -19,37 +21,91 @@ def is_pattern(source: object) -> bool:
 
 
 def fill(source: _Source, scene: str) -> _Source | str:
-    return str(source).replace(PLACEHOLDER, scene) if is_pattern(source) else source
+    if not is_pattern(source):
+        return source
+    plain, room = (str(source).replace(PLACEHOLDER, s) for s in (scene, scene.replace("_", "/", 1)))
+    return room if pose_files.is_room(Path(room)) and not os.path.lexists(plain) else plain
 
 
-def find(reference: object, submissions: Iterable[object]) -> list[str]:
-    """The scenes' names in natural order, or one empty name for a plain reference."""
-    submissions = list(submissions)
-    if any(is_pattern(submission) != is_pattern(reference) for submission in submissions):
+def find(reference: object, submissions: Sequence[object], settings: Settings) -> list[str]:
+    """The scenes' names, or one empty name without a pattern. `reference` may be None."""
+    leading = submissions[0] if reference is None else reference
+    if any(is_pattern(submission) != is_pattern(leading) for submission in submissions):
         raise InputError(f"{PLACEHOLDER} must be in the reference's path and in every submission's")
-    if not is_pattern(reference):
+    if not is_pattern(leading):
+        if settings.scenes:
+            raise InputError(f"--scenes needs {PLACEHOLDER} in the paths")
         return [""]
-    scenes = matches(str(reference))
-    if not scenes:
-        raise InputError(f"{reference}: no file or folder fits this pattern")
+    scenes = matches(str(leading))
     # Where both lie in one folder, `{scene}.txt` also fits `chess_hloc.txt`.
     taken = {Path(fill(str(pattern), scene)) for pattern in submissions for scene in scenes}
-    scenes = [s for s in scenes if Path(fill(str(reference), s)) not in taken] or scenes
+    scenes = [s for s in scenes if Path(fill(str(leading), s)) not in taken] or scenes
+    titles = settings.preset.scenes if settings.preset else {}
+    known = [scene for scene in titles if exists(leading, scene)]
+    covered = {*known, *(scene.partition("_")[0] for scene in known)}
+    scenes = [*known, *(scene for scene in scenes if scene not in covered)]
+    if not scenes:
+        raise InputError(f"{leading}: no file or folder fits this pattern")
+    scenes = _chosen(settings.scenes, scenes, titles) if settings.scenes else scenes
     for pattern in submissions:
         if not any(exists(pattern, scene) for scene in scenes):
             raise InputError(f"{pattern}: exists for no scene; tried {fill(pattern, scenes[0])}")
     return scenes
 
 
+def existing(source: object) -> list[str]:
+    """The paths that exist, of all that a path or a pattern stands for."""
+    path = str(source)
+    if is_pattern(source):
+        return [fill(path, scene) for scene in matches(path)]
+    return [path] if files.exists(Path(path)) else []
+
+
+def _chosen(typed: Sequence[str], scenes: Sequence[str], titles: Mapping[str, str]) -> list[str]:
+    spellings = {
+        name.lower(): s for s in scenes for name in (titles.get(s, s), s.replace("_", "/"), s)
+    }
+    spellings |= {scene: scene for scene in scenes}
+    found = [spellings.get(name) or spellings.get(name.lower(), "") for name in typed]
+    if "" in found:
+        name = typed[found.index("")]
+        raise InputError(
+            f"--scenes: the reference has no scene {name!r}; it has {a_few(scenes, 12)}"
+        )
+    return list(dict.fromkeys(found))
+
+
 def exists(source: object, scene: str) -> bool:
-    return not is_pattern(source) or os.path.lexists(fill(str(source), scene))
+    return not is_pattern(source) or files.exists(Path(fill(str(source), scene)))
 
 
 def matches(pattern: str) -> list[str]:
-    first, *rest = str(Path(pattern)).split(PLACEHOLDER)
-    paths = glob.glob("*".join(map(glob.escape, [first, *rest])))  # noqa: PTH207
-    regex = re.escape(first) + "(?P<scene>.+)" + "(?P=scene)".join(map(re.escape, rest))
-    if pattern.endswith(("/", os.sep)):
-        paths = [path for path in paths if Path(path).is_dir()]
-    found = (re.fullmatch(regex, path, re.DOTALL) for path in paths)
-    return sorted((match["scene"] for match in found if match), key=natural_key)
+    """Where folders fit, files that fit too are strays, such as the archives they came in."""
+    first, *rest = map(re.escape, str(Path(pattern)).split(PLACEHOLDER))
+    regex = first + f"(?P<scene>[^{re.escape(os.sep)}]+)" + "(?P=scene)".join(rest)
+    on_disk = _fitting(Path(pattern))
+    paths = list(filter(files.is_folder, on_disk))
+    if not paths and not pattern.endswith(("/", os.sep)):
+        paths = on_disk + _packed(Path(pattern))
+    found = ((path, re.fullmatch(regex, str(path))) for path in paths)
+    scenes = {scene for path, match in found if match for scene in _rooms(path, match["scene"])}
+    return sorted(scenes, key=natural_key)
+
+
+def _fitting(pattern: Path) -> list[Path]:
+    wildcard = "*".join(map(glob.escape, str(pattern).split(PLACEHOLDER)))
+    paths = map(Path, glob.glob(wildcard))  # noqa: PTH207  It leaves out hidden files.
+    return [path for path in paths if path.name != "__MACOSX"]
+
+
+def _packed(pattern: Path) -> list[Path]:
+    """Every member of the zip archives that the pattern leads into."""
+    places = [place for place in pattern.parents if place.suffix.lower() == ".zip"]
+    found = [path for place in places for path in _fitting(place) if files.is_file(path)]
+    return [member for archive in found for member in archives.members(archive)]
+
+
+def _rooms(path: Path, scene: str) -> list[str]:
+    """12-Scenes keeps the scene that result files call `apt1_kitchen` in `apt1/kitchen`."""
+    rooms = sorted(filter(pose_files.is_room, path.glob("*/"))) if path.name == scene else []
+    return [f"{scene}_{room.name}" for room in rooms] or [scene]

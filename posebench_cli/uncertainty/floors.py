@@ -13,7 +13,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
-from posebench_cli.stats.distributions import student_scales
+from posebench_cli.stats.resampling import student_scales
 from posebench_cli.uncertainty import replicates
 from posebench_cli.uncertainty.linearisation import NoFloorError, Problem, linearise
 

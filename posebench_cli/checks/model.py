@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from posebench_cli.arrays import Ints
-from posebench_cli.findings import Finding, counted
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.poses import to_camera
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.points.sources import view_of
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import Runner
-from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS, too_few_points
+from posebench_cli.settings import Settings
+from posebench_cli.uncertainty.linearisation import INCONSISTENT_PX, MIN_POINTS
 
 _ABSURD_FACTOR = 200
 
@@ -24,22 +26,23 @@ def far_poses(reference: PoseSet) -> list[Finding]:
         f"{counted(len(far), 'pose')} absurdly far from all the others: up to "
         f"{distances.max():.3g} from their middle, where most lie within {usual:.3g}"
     )
-    return _about(reference, far.tolist(), "far_pose", message)
+    return _about(reference, far.tolist(), Code.FAR_POSE, message)
 
 
-def observations(reference: PoseSet, images: Ints, runner: Runner) -> list[Finding]:
-    structure = reference.structure
-    if not structure:
-        return []
+def observations(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Finding]:
+    """Reads every query's points and keypoints, which is too slow to do beside a score."""
+    reference, supply = scene.reference, scene.supply
     sparse, disagreeing = [], []
-    for position in runner.progress(range(len(images)), "checking"):
-        image = int(images[position])
-        camera, measured = reference.camera(image), structure.observations.measured(image)
-        rows = measured[0] if measured else structure.observations.point_rows(image)
-        if too_few_points(rows):
+    for query in runner.progress(range(len(scene.queries.names) if supply else 0), "checking"):
+        assert supply is not None
+        image, camera = int(supply.images[query]), supply.cameras[query]
+        with np.errstate(all="ignore"):
+            view = view_of(supply, query, settings.points)
+        if view is None or view.num_points < MIN_POINTS:
             sparse.append(image)
-        if camera and measured and len(rows):
-            xyz_cam = to_camera(reference.cam_from_world.matrices[image], structure.xyz[rows])
+        measured = supply.model.observations.measured(image)
+        if camera and measured and len(measured[0]):
+            xyz_cam = to_camera(scene.truth.matrices[query], supply.model.xyz[measured[0]])
             with np.errstate(all="ignore"):
                 residuals = np.hypot(*camera.offsets_px(camera.project(xyz_cam), measured[1]).T)
             if np.mean(residuals <= INCONSISTENT_PX) < 0.5:
@@ -50,11 +53,11 @@ def observations(reference: PoseSet, images: Ints, runner: Runner) -> list[Findi
         f"most keypoints lie over {INCONSISTENT_PX:g} px from their points' projections"
     )
     return [
-        *_about(reference, sparse, "few_points", few),
-        *_about(reference, disagreeing, "inconsistent_pose", apart),
+        *_about(reference, sparse, Code.FEW_POINTS, few),
+        *_about(reference, disagreeing, Code.INCONSISTENT_POSE, apart),
     ]
 
 
-def _about(reference: PoseSet, images: list[int], code: str, message: str) -> list[Finding]:
+def _about(reference: PoseSet, images: list[int], code: Code, message: str) -> list[Finding]:
     names = tuple(reference.names[image] for image in images)
     return [Finding(code, message, reference.source, examples=names)] if names else []

@@ -1,0 +1,74 @@
+"""The entry point of `posebench convert`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posebench_cli.checks import coverage, suite, upload
+from posebench_cli.findings import Code, Finding, InputError
+from posebench_cli.formats.inputs import PosesLike
+from posebench_cli.matching import by_time
+from posebench_cli.pipeline import load, scenes, sources
+from posebench_cli.pipeline.sources import QueriesLike
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import DEFAULTS, Settings
+
+_STAMPED_BY_ORDER = (
+    "has no times, so each stamp is the image's place in the order of the names. Files that lack "
+    "different images agree only if they are converted with the same --queries"
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Conversion:
+    poses: PoseSet
+    warnings: Sequence[Finding]
+
+
+def convert(
+    source: PosesLike,
+    *,
+    queries: QueriesLike = None,
+    settings: Settings = DEFAULTS,
+    timed: bool = False,
+) -> Conversion:
+    """The poses to write: with `queries`, the listed ones under the listed names.
+
+    `timed` makes a trajectory of them: valid poses only, in the order of their times.
+    """
+    has_lists = bool(sources.labelled_lists(queries))
+    uploaded = bool(settings.preset and settings.preset.uploaded)
+    if scenes.is_pattern(source):
+        raise InputError("convert writes one file. Run it for each scene")
+    if uploaded and not has_lists:
+        raise InputError(f"--benchmark {settings.benchmark} needs its query lists, as --queries")
+    (scene,) = load.load(None, [source], queries, settings)
+    (run,) = scene.runs
+    poses, warnings = run.submission, [*run.submission.warnings, *scene.warnings]
+    warnings += suite.of_submission(poses, settings)
+    if poses.sub_models is not None:
+        message = "holds several models, each in its own frame. Only the largest is written"
+        warnings.append(Finding(Code.SEVERAL_MODELS, message, poses.source))
+    if has_lists:
+        warnings += [
+            *run.warnings,
+            *coverage.unknown_names(run),
+            *coverage.missing_queries(scene.queries, run),
+        ]
+    # A server or evo cannot read a NaN, and a query without a line fails just the same.
+    kept = np.flatnonzero(run.unaligned.valid if uploaded or timed else ~run.missing)
+    kept = kept if has_lists else kept[np.argsort(run.rows[kept])]
+    names = [scene.queries.names[query] for query in kept.tolist()]
+    names = list(map(upload.NAME_RULES[upload.BASE_NAMES], names)) if uploaded else names
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        raise InputError(f"two queries have the base name {name!r}. Are these the right lists?")
+    poses = replace(poses.only(run.rows[kept]), names=names, sub_models=None)
+    if timed:
+        times_s = by_time.times_of(poses)
+        if times_s is None and poses.named:
+            warnings.append(Finding(Code.PAIRED_BY_ORDER, _STAMPED_BY_ORDER, poses.source))
+        times_s = kept.astype(float) if times_s is None else times_s
+        poses = replace(poses, times_s=times_s).only(np.argsort(times_s, kind="stable"))
+    return Conversion(poses=poses, warnings=warnings)

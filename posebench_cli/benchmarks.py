@@ -1,0 +1,87 @@
+"""What the papers on each benchmark use. `docs/benchmarks.md` gives the source of each value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+_MEDIANS = ("median_position_error", "median_rotation_error_deg")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark:
+    """All are in metres."""
+
+    pose_thresholds: tuple[tuple[float, float], ...]
+    rank_by: str
+    length_unit: str = "cm"
+    """In which tables and plots show lengths."""
+    scenes: Mapping[str, str] = field(default_factory=dict)
+    """Printed names, by the name in paths and in the papers' order."""
+    lists: tuple[str, ...] = ()
+    """The words by which query lists are printed, if their labels start with one."""
+    pinhole: tuple[int, int, float] | None = None
+    """Width, height and focal length, with the principal point at the centre."""
+    depth_range: tuple[float, float] | None = None
+    cell: tuple[str, ...] = _MEDIANS
+    """The metrics in a cell of the wide table. Without any, it has every pose threshold."""
+    closing_recalls: bool = False
+    """Whether the wide table ends with the mean accuracy at each pose threshold."""
+    colour_from_depth: tuple[float, ...] | None = None
+    """qw qx qy qz tx ty tz, to move the dataset's pose files to the camera that took the photos."""
+    uploaded: bool = False
+    """Whether it is scored by visuallocalization.net, which takes base names in a plain list."""
+
+
+_SEVEN_SCENES = Benchmark(
+    pose_thresholds=((0.05, 5), (0.02, 2)),
+    rank_by="pose@0.05/5",
+    scenes={name: name.title() for name in ("chess", "fire", "heads", "office", "pumpkin")}
+    | {"redkitchen": "Kitchen", "stairs": "Stairs"},
+    pinhole=(640, 480, 525.0),
+    depth_range=(0.3, 10),
+    closing_recalls=True,
+)
+_ROOMS = {
+    "apt1": ("kitchen", "living"),
+    "apt2": ("bed", "kitchen", "living", "luke"),
+    "office1": ("gates362", "gates381", "lounge", "manolis"),
+    "office2": ("5a", "5b"),
+}
+
+BENCHMARKS = {
+    "7scenes": _SEVEN_SCENES,
+    "7scenes-calibrated": replace(
+        _SEVEN_SCENES,
+        colour_from_depth=(
+            *(0.99998297, 0.00408064, -0.00394659, -0.00135438),
+            *(-0.02555894, 0.0001011, 0.00203183),
+        ),
+    ),
+    "12scenes": replace(
+        _SEVEN_SCENES,
+        scenes={
+            f"{place}_{room}": f"{place.title()} {room}"
+            for place, rooms in _ROOMS.items()
+            for room in rooms
+        },
+        pinhole=(1296, 968, 1155.915),
+    ),
+    "cambridge": Benchmark(
+        pose_thresholds=((0.05, 5), (0.25, 2), (0.5, 5)),
+        rank_by="median_position_error",
+        scenes={
+            "GreatCourt": "Court",
+            "KingsCollege": "King's",
+            "OldHospital": "Hospital",
+            "ShopFacade": "Shop",
+            "StMarysChurch": "St Mary's",
+        },
+    ),
+    "aachen": Benchmark(
+        pose_thresholds=((0.25, 2), (0.5, 5), (5, 10)),
+        rank_by="pose@0.25/2",
+        length_unit="m",
+        lists=("day", "night"),
+        cell=(),
+        uploaded=True,
+    ),
+}

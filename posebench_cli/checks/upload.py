@@ -1,0 +1,63 @@
+"""Is a file in the plain form that benchmarks' servers take, and how does it write its names?"""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli.findings import Code, Finding
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.queries import Queries
+from posebench_cli.records import conventions
+from posebench_cli.records.pose_set import PoseSet
+
+BASE_NAMES = "base names"
+NAME_RULES: dict[str, Callable[[str], str]] = {
+    BASE_NAMES: lambda name: name.rpartition("/")[2],
+    "the listed names in full": lambda name: name,
+    "base names with their last folder": lambda name: "/".join(name.split("/")[-2:]),
+}
+_NUMBER = rb" +[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
+_PLAIN_LINE = re.compile(rb'(?i)(?!#|\xef\xbb\xbf)[^\s"\0]+(?:%s){7}\s*|\s*' % _NUMBER)
+_REMEDY = "`posebench convert` writes that form"
+
+
+def can_judge(submission: PoseSet) -> bool:
+    """A pipe cannot be read again, and poses in memory have no form yet."""
+    return os.path.exists(submission.source) and not Path(submission.source).is_fifo()  # noqa: PTH110
+
+
+def form(submission: PoseSet) -> list[Finding]:
+    path, lines = Path(submission.source), []
+    if path.is_file() and len(submission.lines):
+        with path.open("rb") as stream:
+            lines = [n for n, line in enumerate(stream, 1) if not _PLAIN_LINE.fullmatch(line)]
+        reordered = submission.layout != conventions.QUATERNION_FIRST
+        if not (lines or reordered or submission.convention - {"world-to-cam"}):
+            return []
+    message = (
+        "is not in the plain form that servers take: lines of `name qw qx qy qz tx ty tz` with "
+        f"spaces between, world to camera, and nothing else. {_REMEDY}"
+    )
+    return [Finding(Code.NOT_PLAIN, message, submission.source, tuple(lines))]
+
+
+def name_rules(queries: Queries, run: Estimates) -> list[str]:
+    """Those by which every matched query is written."""
+    names, matched = run.submission.names, np.flatnonzero(run.rows >= 0).tolist()
+    return [
+        title
+        for title, spelled in NAME_RULES.items()
+        if all(names[run.rows[query]] == spelled(queries.names[query]) for query in matched)
+    ]
+
+
+def names(submission: PoseSet, rules: list[str], needs_base_names: bool) -> list[Finding]:
+    if BASE_NAMES in rules or (rules and not needs_base_names):
+        return []
+    found = f"are {rules[0]}" if rules else "differ from the listed ones by more than their folders"
+    wanted = "base names" if needs_base_names else "them letter for letter"
+    message = f"its names {found}, and the server takes {wanted}. {_REMEDY}, given --queries"
+    return [Finding(Code.NAME_FORM, message, submission.source)]

@@ -1,0 +1,83 @@
+"""Which stamp is which: the nearest, as in the TUM RGB-D tools and evo."""
+
+import math
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.records.names import without_extension
+from posebench_cli.records.pose_set import PoseSet
+
+# In seconds this would be three billion years after 1970; in nanoseconds it is 1973.
+_LEAST_NANOSECONDS = 1e17
+_UNITS = {3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}
+
+
+def times_of(poses: PoseSet) -> Floats | None:
+    """Seconds: a trajectory's, or those that its images are named after."""
+    if poses.times_s is not None or not poses.named:
+        return poses.times_s
+    try:
+        times = np.array([float(without_extension(PurePosixPath(n).name)) for n in poses.names])
+    except ValueError:
+        return None
+    if not np.isfinite(times).all() or len(np.unique(times)) < len(times):
+        return None
+    return np.where(times > _LEAST_NANOSECONDS, times / 1e9, times)
+
+
+def nearest(stamps: Floats, among: Floats, max_diff: float) -> tuple[Ints, Ints]:
+    """The stamps that have one of `among` near enough, and which. A tie goes to the earlier."""
+    times, firsts = np.unique(among, return_index=True)
+    later = np.searchsorted(times, stamps).clip(max=len(times) - 1)
+    earlier = (later - 1).clip(min=0)
+    taken = np.where(
+        np.abs(stamps - times[earlier]) <= np.abs(times[later] - stamps), earlier, later
+    )
+    matched = np.flatnonzero(np.abs(times[taken] - stamps) <= max_diff)
+    return matched, firsts[taken[matched]]
+
+
+def associate(reference: Floats, submission: Floats, max_diff: float) -> tuple[Ints, Ints]:
+    """Rows of each that belong together. Each stamp of the shorter takes one of the longer."""
+    if len(reference) < len(submission):
+        return nearest(reference, submission, max_diff)
+    return nearest(submission, reference, max_diff)[::-1]
+
+
+def coverage(reference: Floats, matched: Floats) -> float:
+    """The share of the reference's duration that lies between matched stamps, not counting holes.
+
+    Keyframes come seconds apart, so a hole is a gap of five usual ones and over a second, or of
+    a twentieth of the whole. Holes in the reference itself are no part of its duration.
+    """
+    reference, matched = np.unique(reference), np.unique(matched)
+    if len(matched) < 2:
+        return float(len(matched) == len(reference))
+    steps, gaps = np.diff(reference), np.diff(matched)
+    longest = min(max(5 * float(np.median(gaps)), 1.0), float(steps.sum()) / 20)
+    longest = max(longest, 1.5 * float(np.median(steps)))
+    bridged = np.r_[False, gaps <= longest, False][np.searchsorted(matched, reference[1:])]
+    steps = np.where(steps <= longest, steps, 0)
+    return float(steps[bridged].sum() / steps.sum())
+
+
+def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
+    spans = [f"{times.min():.15g} to {times.max():.15g}" for times in (submission, reference)]
+    facts = f"no stamp lies within {max_diff:g} s of the reference's: it runs from {spans[0]}, "
+    facts += f"and the reference from {spans[1]}"
+    power = (
+        math.log10(np.ptp(submission) / np.ptp(reference))
+        if np.ptp(submission) * np.ptp(reference)
+        else 0
+    )
+    if unit := _UNITS.get(3 * round(abs(power) / 3)):
+        whose = "Its" if power > 0 else "The reference's"
+        return f"{facts}. The units differ. {whose} stamps seem to be {unit}; write seconds"
+    if submission.min() > reference.max() or submission.max() < reference.min():
+        shift = reference.min() - submission.min()
+        return (
+            f"{facts}. The clocks differ; if both start together, add {shift:.15g} to --time-offset"
+        )
+    return f"{facts}. Raise --max-time-diff, or give the clocks' difference as --time-offset"

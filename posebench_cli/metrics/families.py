@@ -1,0 +1,39 @@
+"""The list of families, in the order of the summary's rows."""
+
+import re
+from contextlib import suppress
+
+from posebench_cli.findings import InputError
+from posebench_cli.metrics import floor, focal, pairs, pose, reprojection, trajectory
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.settings import Settings, parse_pose_threshold, spell_threshold
+
+FAMILIES = (
+    reprojection.FAMILY,
+    pose.FAMILY,
+    floor.FAMILY,
+    focal.FAMILY,
+    trajectory.FAMILY,
+    pairs.FAMILY,
+)
+
+
+def metrics_for(settings: Settings) -> list[Metric]:
+    """The pixel and pose accuracies come first."""
+    every = [metric for family in FAMILIES for metric in family.metrics(settings)]
+    return sorted(every, key=lambda metric: metric.panel not in ("reproj", "pose"))
+
+
+def metric_named(typed: str, settings: Settings, option: str) -> Metric:
+    """`Pose@0.50/5.0` and `pose@50cm/5deg` are `pose@0.5/5`."""
+    name = re.sub(r"[0-9]*\.[0-9]+", lambda n: spell_threshold(float(n[0])), typed.strip().lower())
+    if units := re.fullmatch(r"pose@([0-9.]+[cm]*/[0-9.]+(deg|°)?)", name):
+        with suppress(ValueError):
+            name = "pose@" + spell_threshold(*parse_pose_threshold(units[1]))
+    known = {metric.name: metric for metric in metrics_for(settings)}
+    if name not in known:
+        raise InputError(
+            f"{option}: no metric is called {typed!r}. With these --thresholds, --pose-thresholds "
+            f"and --pair-thresholds there are {', '.join(known)}"
+        )
+    return known[name]

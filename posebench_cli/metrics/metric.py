@@ -1,0 +1,133 @@
+"""What a metric is, and what a family of them supplies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.running import Runner
+from posebench_cli.settings import METRES_PER_UNIT, Settings
+from posebench_cli.stats.statistic import SHARE, Statistic
+
+Columns: TypeAlias = Mapping[str, Any]
+"""Of one run's table: an array with an entry a query, or one value for all. A name that starts
+with `_` is not exported, and `_fingerprint...` goes into the signature's digest."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+    """Empty for model units."""
+    exported: float = 1
+    """What the statistic is multiplied by in every output."""
+    shown: float = 1
+    """A further factor in tables and plots, such as 100 for metres shown as centimetres."""
+    decimals: int | None = None
+    """In tables; without it they show three significant digits."""
+    paper_decimals: int | None = None
+    """The same in the wide table."""
+    of_difference: str = ""
+    """Where a difference is not measured in `symbol`."""
+
+    @property
+    def words(self) -> str:
+        return self.symbol or "model units"
+
+
+ACCURACY = Unit("%", exported=100, decimals=1, paper_decimals=1, of_difference="points")
+PERCENT = Unit("%", of_difference="points")
+PIXELS = Unit("px")
+DEGREES = Unit("deg", paper_decimals=2)
+
+
+def length_unit(settings: Settings) -> Unit:
+    if settings.preset is None:
+        return Unit("")
+    symbol = settings.preset.length_unit
+    return Unit(
+        symbol, shown=1 / METRES_PER_UNIT[symbol], paper_decimals=1 if symbol == "cm" else 2
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    title: str
+    """In words, without the unit."""
+    explanation: str
+    """A sentence for a reader who meets the name."""
+    unit: Unit
+    better: Literal["higher", "lower", "neither"]
+    statistic: Statistic
+    score: Callable[[pd.DataFrame], Floats]
+    errors: tuple[str, ...]
+    """The columns that show how far neighbouring images fail together."""
+    panel: str
+    """Metrics of one panel stand together in a table."""
+    headline: int = 0
+    """Above 0 for what a reader wants first; the highest leads the table."""
+    precedence: int = 0
+    """The highest ranks the methods, unless the user says otherwise."""
+    why_no_interval: str = ""
+
+    def scores(self, table: pd.DataFrame) -> Floats:
+        """One an image; NaN leaves the denominator. For a share or an area, 1 is the threshold."""
+        with np.errstate(all="ignore"):
+            return self.score(table)
+
+    def exported(self, value: float) -> float:
+        # The rounding makes 57 of 100 read 57, not 56.99999999999999.
+        return value if self.unit.exported == 1 else round(self.unit.exported * value, 12)
+
+    @property
+    def phrase(self) -> str:
+        """The title inside a sentence."""
+        if self.title[0].isdigit():
+            return f"accuracy at {self.title}"
+        return self.title if self.title[1].isupper() else self.title[0].lower() + self.title[1:]
+
+    @property
+    def is_accuracy(self) -> bool:
+        return self.unit is ACCURACY and self.better == "higher"
+
+    @property
+    def is_solved_share(self) -> bool:
+        """Whether it counts the images that are solved at a threshold."""
+        return self.statistic is SHARE and self.is_accuracy and self.panel != "registered"
+
+    def badness(self, value: float) -> float:
+        """Sorts the best first."""
+        return np.inf if np.isnan(value) else -value if self.better == "higher" else value
+
+
+def _nothing(table: pd.DataFrame, settings: Settings) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """The last three read a run's table over all scenes."""
+
+    metrics: Callable[[Settings], list[Metric]]
+    """All that the settings allow. Those for which no image has a score are left out."""
+    measure: Callable[[MatchedScene, Settings, Runner], Sequence[Columns]]
+    """For each of the scene's runs; nothing if the family does not apply."""
+    signature: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
+    notes: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
+    """Why metrics are left out, or cover fewer images."""
+    remarks: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
+    """What else a reader must know."""
+
+
+def column(name: str, table: pd.DataFrame) -> Floats:
+    """All NaN if it was not measured."""
+    return table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
+
+
+def is_asked_for(metrics: Sequence[Metric], settings: Settings) -> bool:
+    kinds = {metric.name.partition("@")[0] for metric in metrics}
+    return any(name.lower().partition("@")[0] in kinds for name in settings.metrics)

@@ -1,0 +1,200 @@
+"""The relative poses of all pairs of images, which need no alignment, and the share registered.
+
+An image's score is the mean over the pairs that it belongs to. The scores' mean is then the
+mean over pairs, and the statistics can treat the images, not the pairs, as the observations.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.findings import InputError, counted
+from posebench_cli.geometry import rotations
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column, is_asked_for
+from posebench_cli.running import SERIAL, Runner
+from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.stats.statistic import PAIR_MEAN, SHARE
+
+MAX_IMAGES = 20_000
+_BLOCK_PAIRS = 2**16
+_LEAST_BASELINE = 0.001
+"""In COLMAP's protocol, a shorter one has no direction."""
+_KINDS = {
+    "pair_auc": (
+        "Pair AUC to {}°",
+        "The share of image pairs whose relative rotation and direction of translation are both "
+        "right, averaged over the thresholds up to {}°.",
+    ),
+    "rra": (
+        "Pair rotations under {}°",
+        "The share of image pairs whose relative rotation is within {}°.",
+    ),
+    "rta": (
+        "Pair translations under {}°",
+        "The share of image pairs whose direction of translation is within {}°.",
+    ),
+}
+_REGISTERED = Metric(
+    name="registered",
+    title="Registered",
+    explanation="The share of queries that have a pose, in whichever sub-model.",
+    unit=ACCURACY,
+    better="higher",
+    statistic=SHARE,
+    score=partial(column, "_unregistered"),
+    errors=("_unregistered",),
+    panel="registered",
+)
+
+
+def metrics(settings: Settings) -> list[Metric]:
+    degrees = list(map(spell_threshold, settings.pair_thresholds))
+    found = [
+        Metric(
+            name=f"{kind}@{threshold}",
+            title=title.format(threshold),
+            explanation=explanation.format(threshold),
+            unit=ACCURACY,
+            better="higher",
+            statistic=PAIR_MEAN,
+            score=partial(column, f"_{kind}@{threshold}"),
+            errors=("_pair_loss",),
+            panel=kind,
+            headline=3 * (kind == "pair_auc"),
+            precedence=4 * (kind == "pair_auc" and threshold == degrees[-1]),
+        )
+        for kind, (title, explanation) in _KINDS.items()
+        for threshold in degrees
+    ]
+    return [*found, _REGISTERED]
+
+
+def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
+    of_pairs = _wants_pairs(settings)
+    of_models = any(run.has_cameras or run.submission.sub_models is not None for run in scene.runs)
+    if not (of_pairs or of_models or is_asked_for([_REGISTERED], settings)):
+        return []
+    return [
+        {"_unregistered": 1.0 - run.as_submitted.valid}
+        | (_image_scores(scene, run, settings, runner) if of_pairs else {})
+        for run in scene.runs
+    ]
+
+
+def recall_curve(
+    scene: MatchedScene, run: Estimates, settings: Settings, degrees: Floats
+) -> Floats:
+    """The share of the pairs whose error is under each of these rising thresholds."""
+    counts, n = np.zeros(len(degrees)), int(run.counted.sum())
+    for _, _, errors_deg in _blocks(scene, run, settings, SERIAL):
+        counts += np.searchsorted(np.sort(errors_deg.max(axis=0), axis=None), degrees)
+    return counts / max(_count_pairs(n, settings), 1)
+
+
+def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
+    degrees = ",".join(map(spell_threshold, settings.pair_thresholds))
+    return [f"pairs:{settings.pair_protocol},{degrees}"] if _wants_pairs(settings) else []
+
+
+def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+    lacking = _wants_pairs(settings) and "_pair_loss" not in table
+    lines = ["No pair metrics: they need two queries."] if lacking else []
+    if "_unregistered" in table and (
+        apart := int((table["status"][table["_unregistered"] == 0] == "missing").sum())
+    ):
+        lines.append(
+            "The submission is split into sub-models. The absolute metrics use the largest, and "
+            f"count {counted(apart, 'image')} of the others as missing."
+        )
+    return lines
+
+
+def _wants_pairs(settings: Settings) -> bool:
+    given = settings.pairs or settings.is_given("pair_thresholds")
+    return bool(given) or is_asked_for(metrics(settings)[:-1], settings)
+
+
+def _count_pairs(images: int, settings: Settings) -> float:
+    return images * (images - 1) / (2 if settings.pair_protocol == "vggt" else 1)
+
+
+def _image_scores(
+    scene: MatchedScene, run: Estimates, settings: Settings, runner: Runner
+) -> dict[str, Floats]:
+    thresholds, n = settings.pair_thresholds, int(run.counted.sum())
+    if n < 2:
+        return {}
+    totals, last = (
+        np.zeros((len(_KINDS), len(thresholds), len(run.rows))),
+        np.zeros(len(thresholds)),
+    )
+    for firsts, seconds, (turns_deg, directions_deg) in _blocks(scene, run, settings, runner):
+        errors = np.maximum(turns_deg, directions_deg)
+        if settings.pair_protocol == "vggt":
+            errors = np.floor(errors)  # It counts whole degrees.
+        for index, degrees in enumerate(thresholds):
+            gains = (
+                np.maximum(1 - errors / degrees, 0),
+                turns_deg < degrees,
+                directions_deg < degrees,
+            )
+            for total, gain in zip(totals[:, index], gains, strict=True):
+                total[firsts] += gain.sum(axis=1)
+                total[seconds] += gain.sum(axis=0)
+            last[index] = errors.max(initial=last[index], where=errors <= degrees)
+    pairs = _count_pairs(n, settings)
+    scores = totals * (n / (2 * pairs))
+    if settings.pair_protocol == "colmap":
+        # The trapezoids lie above the steps by triangles of height 1 / pairs, up to the last error.
+        scores[0] += (last / thresholds / (2 * pairs))[:, None]
+    names = [f"_{metric.name}" for metric in metrics(settings)[:-1]]
+    columns = dict(zip(names, scores.reshape(len(names), -1), strict=True))
+    return columns | {"_pair_loss": (1 - scores.mean(axis=(0, 1))).clip(min=0)}
+
+
+def _blocks(
+    scene: MatchedScene, run: Estimates, settings: Settings, runner: Runner
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Queries i and j, and (2, i, j) rotation and translation errors of `i_from_j`, in degrees.
+
+    They are infinite for a pair that fails, and for one that the protocol does not have.
+    """
+    rows = np.array(sorted(np.flatnonzero(run.counted), key=scene.queries.names.__getitem__), int)
+    if len(rows) > MAX_IMAGES:
+        raise InputError(
+            f"{len(rows):,} queries are over the limit of {MAX_IMAGES:,} for pair metrics. "
+            "Choose fewer with --queries"
+        )
+    rows = rows[run.as_submitted.valid[rows]]
+    truth, estimate, frames = scene.truth[rows], run.as_submitted[rows], run.sub_models[rows]
+    # Each image implies a turn from the estimate's frame to the reference's. A pair's rotation
+    # error is the angle between its two turns, and its baseline is seen through the first.
+    turns = rotations.multiply(rotations.inverse(truth.wxyz), estimate.wxyz)
+    matrices, unordered = rotations.to_matrix(turns), settings.pair_protocol == "vggt"
+    size = max(_BLOCK_PAIRS // max(len(rows), 1), 1)
+    for start in runner.progress(range(0, len(rows), size), "pairing"):
+        i, j = (
+            np.arange(start, min(start + size, len(rows))),
+            np.arange(start * unordered, len(rows)),
+        )
+        true, found = (
+            poses.centres[j].T - poses.centres[i, :, None] for poses in (truth, estimate)
+        )
+        lengths = [np.sqrt(np.einsum("ikj,ikj->ij", x, x)) for x in (true, found)]
+        along = np.einsum("ikj,ikj->ij", true, matrices[i] @ found)
+        cosines = (along / np.maximum(lengths[0] * lengths[1], 1e-300)).clip(-1, 1)
+        cosines = (
+            np.abs(cosines) if unordered else np.where(lengths[0] < _LEAST_BASELINE, 1, cosines)
+        )
+        half_turns = np.arccos(np.abs(turns[i] @ turns[j].T).clip(max=1))
+        errors_deg = np.degrees([2 * half_turns, np.arccos(cosines)])
+        counts = (i[:, None] < j if unordered else i[:, None] != j) & (frames[i, None] == frames[j])
+        yield rows[i], rows[j], np.where(counts, errors_deg, np.inf)
+
+
+FAMILY = Family(metrics=metrics, measure=measure, signature=signature, notes=notes)

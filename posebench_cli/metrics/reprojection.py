@@ -1,0 +1,167 @@
+"""How far an estimate moves the projections of an image's 3D points."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import counted
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.metric import ACCURACY, PIXELS, Columns, Family, Metric, column
+from posebench_cli.points.sources import view_of
+from posebench_cli.points.views import Drawing
+from posebench_cli.running import Runner
+from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
+
+_SEEN = ("num_points", "point_source", "median_depth", "_focal_px", "_fingerprint")
+_UNSEEN = (0, None, np.nan, np.nan, "")
+
+
+def error_column(settings: Settings) -> str:
+    return f"{settings.pixel_error}_reproj_px"
+
+
+def error_title(settings: Settings) -> str:
+    return f"{'Maximum' if settings.pixel_error == 'max' else 'Mean'} reprojection difference"
+
+
+def metrics(settings: Settings) -> list[Metric]:
+    name, error = error_column(settings), error_title(settings).lower()
+    largest = spell_threshold(settings.thresholds[-1])
+    of_pixels = partial(Metric, errors=(name,))
+    return [
+        *(
+            of_pixels(
+                name=f"reproj@{spell_threshold(pixels)}",
+                title=f"{spell_threshold(pixels)} px",
+                explanation=f"The share of images whose {error} is under {pixels:g} px.",
+                unit=ACCURACY,
+                better="higher",
+                statistic=SHARE,
+                score=partial(_in_thresholds, name, pixels),
+                panel="reproj",
+                headline=1,
+                precedence=2 * (pixels == settings.thresholds[0]),
+            )
+            for pixels in settings.thresholds
+        ),
+        of_pixels(
+            name=f"auc@{largest}",
+            title=f"AUC to {largest} px",
+            explanation=f"The accuracy, averaged over all pixel thresholds from 0 to {largest}.",
+            unit=ACCURACY,
+            better="higher",
+            statistic=AREA,
+            score=partial(_in_thresholds, name, settings.thresholds[-1]),
+            panel="overall",
+            precedence=3,
+        ),
+        of_pixels(
+            name="median_reproj_px",
+            title="Median pixel error",
+            explanation=f"The median of the images' {error}. A failure counts as infinite.",
+            unit=PIXELS,
+            better="lower",
+            statistic=MEDIAN,
+            score=partial(column, name),
+            panel="overall",
+        ),
+    ]
+
+
+def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
+    """An image's points are found once, for all the runs."""
+    supply, runs, count = scene.supply, scene.runs, len(scene.queries.names)
+    if supply is None:
+        blank = dict.fromkeys(("max_reproj_px", "mean_reproj_px"), np.nan)
+        seen = dict(zip(_SEEN, _UNSEEN, strict=True))
+        return [blank | seen | {"_why_no_points": scene.why_no_points}] * len(runs)
+    poses = [(run, run.cam_from_world.matrices, run.cam_from_world.valid) for run in runs]
+
+    def measure_one(query: int) -> tuple[tuple[object, ...], list[tuple[float, float]]]:
+        view = view_of(supply, query, settings.points)
+        if view is None:
+            return _UNSEEN, [(np.nan, np.nan)] * len(runs)
+        seen = (view.num_points, view.source, view.median_depth, view.camera.focal_px)
+        return (*seen, view.fingerprint), [
+            view.errors_px(matrices[query], _projecting(run, query, view.camera, settings))
+            if valid[query]
+            else (np.inf, np.inf)
+            for run, matrices, valid in poses
+        ]
+
+    with np.errstate(all="ignore"):
+        measured = runner.map(measure_one, count, "scoring")
+    shared: dict[str, object] = {
+        **{name: [seen[i] for seen, _ in measured] for i, name in enumerate(_SEEN)},
+        "_why_no_points": scene.why_no_points,
+        "_camera_origin": scene.camera_origin,
+    }
+    errors_px = np.array([errors for _, errors in measured]).reshape(count, len(runs), 2)
+    return [
+        {"max_reproj_px": errors_px[:, run, 0], "mean_reproj_px": errors_px[:, run, 1], **shared}
+        for run in range(len(runs))
+    ]
+
+
+def drawing(
+    scene: MatchedScene, run: int, query: int, settings: Settings
+) -> tuple[Camera, Drawing] | None:
+    """How one estimate moves one image's points; None if there is no pose, or no point."""
+    estimate = scene.runs[run].cam_from_world[query]
+    with np.errstate(all="ignore"):
+        view = view_of(scene.supply, query, settings.points) if scene.supply else None
+        if view is None or not estimate.valid:
+            return None
+        own = _projecting(scene.runs[run], query, view.camera, settings)
+        return view.camera, view.drawing(estimate.matrices, own)
+
+
+def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
+    optional = {
+        "pixel-error:mean": settings.pixel_error == "mean",
+        "own-cameras": settings.own_cameras,
+        f"depth:{settings.depth_scale:g}" + "".join(f",{x:g}" for x in settings.depth_range): (
+            settings.points == "depth"
+        ),
+    }
+    sources = "+".join(sorted(table["point_source"].dropna().unique())) or "none"
+    return [f"points:{sources}", *(field for field, applies in optional.items() if applies)]
+
+
+def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+    pointless = int(table["point_source"].isna().sum())
+    if pointless == len(table):
+        return [f"No pixel metrics: {table['_why_no_points'].iloc[0]}."]
+    leaving = f"The pixel metrics leave out {counted(pointless, 'image')} without points."
+    return [leaving] if pointless else []
+
+
+def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
+    sources = table["point_source"].value_counts().sort_index()
+    if sources.empty:
+        return []
+    origins = " and ".join(table["_camera_origin"].dropna().unique())
+    error = "mean" if settings.pixel_error == "mean" else "maximum"
+    points = " or ".join(sources.index)
+    lines = [f"Pixel errors: the {error} over {points} points; cameras from {origins}."]
+    if fallen := sources.drop(settings.points, errors="ignore").sum():
+        lines.append(
+            f"Visible points stand in for {counted(int(fallen), 'image')} with no observations."
+        )
+    return lines
+
+
+def _projecting(run: Estimates, query: int, camera: Camera, settings: Settings) -> Camera | None:
+    return run.own_camera(query, camera) if settings.own_cameras else None
+
+
+def _in_thresholds(name: str, threshold_px: float, table: pd.DataFrame) -> Floats:
+    return column(name, table) / threshold_px
+
+
+FAMILY = Family(metrics=metrics, measure=measure, signature=signature, notes=notes, remarks=remarks)

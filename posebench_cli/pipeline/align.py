@@ -1,0 +1,128 @@
+"""Fit the frame of a run's cameras to the reference's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posebench_cli.alignment import covariances, fitting
+from posebench_cli.alignment.fitting import Fit
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.findings import Finding, InputError, raise_first
+from posebench_cli.matching.estimates import Estimates, lay_out
+from posebench_cli.matching.queries import Queries, select
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.pipeline import scenes, sources
+from posebench_cli.points.sources import view_of
+from posebench_cli.records import digest
+from posebench_cli.records.lists import PointSet
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import Settings
+from posebench_cli.uncertainty import floors
+
+_SAMPLED_IMAGES, _SAMPLED_REPLICATES, _SAMPLED_POINTS = 15, 200, 500
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Alignment:
+    fits: Sequence[Fit]
+    names: Sequence[str]
+    """Of the pairs, outliers included."""
+    pairs: Pairs
+    source: PoseSet | PointSet
+    """The whole second input."""
+    settings: Settings
+    warnings: Sequence[Finding]
+
+    @property
+    def favoured(self) -> Fit:
+        return fitting.favoured(self.fits)
+
+    @property
+    def aligned(self) -> PoseSet | PointSet:
+        """The second input, moved by the favoured fit. Other sub-models have no place in it."""
+        fit, source = self.favoured.ref_from_source, self.source
+        if isinstance(source, PoseSet):
+            largest = source.largest_model()
+            return largest.moved_to(fit.move(largest.cam_from_world))
+        known = source.covariances
+        turned = None if known is None else fit.linear @ known @ fit.linear.T
+        return replace(source, xyz=fit.apply(source.xyz), covariances=turned)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "pairs": len(self.names),
+            "outliers": len(self.favoured.outliers),
+            "unpaired": max(len(self.source.names) - len(self.names), 0),
+        }
+
+    @property
+    def signature(self) -> str:
+        return self.settings.signature(digest.of(*self.names, self.pairs.ref), len(self.names))
+
+
+def fitting_queries(scene: MatchedScene, settings: Settings) -> Queries:
+    """Those of `--align-on`, or else the scene's own."""
+    if not settings.align_on:
+        return scene.queries
+    listed = sources.read_list("", scenes.fill(settings.align_on, scene.name))
+    chosen = select(scene.reference, [listed])
+    raise_first(chosen.faults)
+    return chosen
+
+
+def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settings) -> Alignment:
+    """Fit on those of the images that have a valid pose on both sides."""
+    reference, submission = scene.reference, run.submission
+    if on is not scene.queries:
+        on, (run,) = lay_out([submission], reference, on, settings)
+        raise_first(run.faults)
+    usable = np.flatnonzero(run.unaligned.valid & reference.cam_from_world.valid[on.images])
+    images, names = on.images[usable], [on.names[row] for row in usable]
+    pairs = Pairs.of_cameras(reference.cam_from_world[images], run.unaligned[usable])
+    warnings: list[Finding] = []
+    if len(usable) and settings.estimator in ("heiv", "all"):
+        of_source = _own_covariances(submission, run.rows[usable], settings)
+        if of_source is not None or settings.estimator == "heiv":
+            of_ref = floors.centre_covariances(reference, images, settings)
+            pairs, warnings = covariances.attach(
+                pairs, of_ref, of_source, settings.estimator, submission.source
+            )
+    fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings)
+    return Alignment(
+        fits=fits,
+        names=names,
+        pairs=pairs,
+        source=submission.without_points(),
+        settings=settings,
+        warnings=[*warnings, *doubts],
+    )
+
+
+def uncertainty_px(scene: MatchedScene, alignment: Alignment, settings: Settings) -> float | None:
+    """Over a sample of images, the median of the shift that the confidence level allows."""
+    replicates, count = alignment.favoured.replicates, len(scene.queries.names)
+    if replicates is None or scene.supply is None:
+        return None
+    shifts = []
+    for query in range(0, count, -(-count // _SAMPLED_IMAGES)):
+        with np.errstate(all="ignore"):
+            if view := view_of(scene.supply, query, settings.points):
+                moved = replicates.errors[:_SAMPLED_REPLICATES].move(scene.truth[[query]])
+                thinned = view.thinned(_SAMPLED_POINTS)
+                errors = [thinned.errors_px(matrix)[0] for matrix in moved.matrices[:, 0]]
+                shifts.append(np.quantile(errors, settings.confidence, method="inverted_cdf"))
+    return float(np.median(shifts)) if shifts else None
+
+
+def _own_covariances(model: PoseSet, rows: Ints, settings: Settings) -> Floats | None:
+    """Of the camera centres, if the submission is a whole model."""
+    try:
+        has_points = bool(model.structure)
+    except InputError:
+        if settings.estimator == "heiv":
+            raise
+        return None  # As a submission, a model needs nothing but its poses.
+    return floors.centre_covariances(model, rows, settings) if has_points else None

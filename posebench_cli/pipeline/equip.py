@@ -1,0 +1,163 @@
+"""Give a matched scene its cameras and its points, from wherever the user has them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli.findings import InputError, raise_first
+from posebench_cli.formats import camera_list, files, ply
+from posebench_cli.formats.inputs import read_poses
+from posebench_cli.geometry import rotations
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import spread
+from posebench_cli.matching.by_name import Matcher
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.pipeline import scenes
+from posebench_cli.points import visible
+from posebench_cli.points.sources import unit_doubts
+from posebench_cli.points.supply import Supply
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.structure import Structure
+from posebench_cli.settings import Settings
+
+_Cameras = Sequence[Camera | None]
+_OTHER_POINTS = "Points can come from --map, --depth or --points virtual"
+_NO_CAMERA = "no query has a camera. Give one with --camera, or intrinsics in the query list"
+# Between the poses that a map and a reference give one image: in scene sizes, and in radians.
+_OTHER_FRAME = 0.25
+
+
+def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
+    reference, model = scene.reference, scene.reference.structure
+    mapped, cloud = _read_map(scene, settings) if settings.map else (None, model)
+    cameras, origin = _cameras(scene, mapped, settings)
+    if settings.own_cameras and not any(run.has_cameras for run in scene.runs):
+        raise InputError("--own-cameras needs a submission with cameras, such as a model")
+    warnings = [*scene.warnings, *model.warnings, *(cloud.warnings if settings.map else ())]
+    scene = replace(scene, cameras=cameras, camera_origin=origin, warnings=warnings)
+    needs_model = settings.points in ("observed", "visible")
+    if needs_model and not cloud:
+        return replace(scene, why_no_points=f"{model.why_empty}. {_OTHER_POINTS}")
+    if not any(cameras):
+        if len(cameras) and (settings.map or not needs_model):
+            raise InputError(f"{reference.source}: {_NO_CAMERA}")
+        return replace(scene, why_no_points=_NO_CAMERA)
+    supply = Supply(
+        names=scene.queries.names,
+        cam_from_world=scene.truth,
+        cameras=cameras,
+        model=model,
+        images=scene.queries.images,
+        cloud=cloud,
+        depth_folder=_depth_folder(scene, settings),
+        depth_scale=settings.depth_scale,
+        depth_range=(settings.depth_range[0], settings.depth_range[1])
+        if settings.depth_range
+        else None,
+    )
+    if settings.map:
+        visible.require_same_frame(supply, str(scenes.fill(settings.map, scene.name)))
+    with np.errstate(all="ignore"):
+        doubts = unit_doubts(supply, settings.points)
+    return replace(scene, supply=supply, warnings=[*warnings, *doubts])
+
+
+def _depth_folder(scene: MatchedScene, settings: Settings) -> Path | None:
+    if settings.points != "depth":
+        return None
+    given = scenes.fill(settings.depth, scene.name)
+    folder = Path(given) if given else scene.reference.depth_folder
+    if folder is None:
+        raise InputError(
+            f"{scene.reference.source}: has no depth maps. Name their folder with --depth"
+        )
+    if not files.is_folder(folder):
+        raise InputError(f"--depth {folder}: no such folder")
+    return folder
+
+
+def _read_map(scene: MatchedScene, settings: Settings) -> tuple[PoseSet | None, Structure]:
+    path = Path(scenes.fill(str(settings.map), scene.name))
+    is_cloud = not files.is_folder(path) and ply.recognises(path, files.head_of(path))
+    mapped = None if is_cloud else read_poses(path)
+    cloud = ply.read(path) if mapped is None else mapped.structure
+    if not cloud:
+        raise InputError(
+            f"--map {path}: has no 3D points. Give a model with points, or a PLY cloud"
+        )
+    if mapped is not None:
+        _require_same_poses(mapped, scene.reference)
+    return mapped, cloud
+
+
+def _require_same_poses(mapped: PoseSet, reference: PoseSet) -> None:
+    image_of_name = {name: image for image, name in enumerate(reference.names)}
+    shared = [(row, image_of_name[n]) for row, n in enumerate(mapped.names) if n in image_of_name]
+    rows, images = np.array(shared, dtype=int).reshape(-1, 2).T
+    a, b = mapped.cam_from_world[rows], reference.cam_from_world[images]
+    a, b = a[a.valid & b.valid], b[a.valid & b.valid]
+    if len(a.wxyz) < 3 or not (size := spread(b.centres)):
+        return
+    moved = np.median(np.linalg.norm(a.centres - b.centres, axis=1))
+    turned = np.median(rotations.angle_between_rad(a.wxyz, b.wxyz))
+    if max(moved / size, turned) > _OTHER_FRAME:
+        raise InputError(
+            f"--map {mapped.source}: is in another frame than the reference. The images that both "
+            f"have lie {moved:.3g} and {np.degrees(turned):.3g} degrees apart"
+        )
+
+
+def _cameras(
+    scene: MatchedScene, mapped: PoseSet | None, settings: Settings
+) -> tuple[_Cameras, str]:
+    """Each query takes the first camera on offer. Also returns where they came from."""
+    chosen: _Cameras = [None] * len(scene.queries.names)
+    origins = []
+    for origin, offered in _offers(scene, mapped, settings):
+        merged = [first or second for first, second in zip(chosen, offered, strict=True)]
+        if sum(map(bool, merged)) > sum(map(bool, chosen)):
+            origins.append(origin)
+        chosen = merged
+    return chosen, " and ".join(origins)
+
+
+def _offers(
+    scene: MatchedScene, mapped: PoseSet | None, settings: Settings
+) -> Iterator[tuple[str, _Cameras]]:
+    reference, images = scene.reference, scene.queries.images.tolist()
+    if settings.camera:
+        yield "--camera", _given_cameras(scene, str(scenes.fill(settings.camera, scene.name)))
+    if reference.cameras is not None:
+        yield "the reference", [reference.cameras[image] for image in images]
+    if scene.queries.cameras:
+        yield "the query lists", [scene.queries.cameras.get(image) for image in images]
+    if mapped is not None and len(distinct := set(mapped.cameras or ())) == 1:
+        yield "the map", [*distinct] * len(images)
+    if settings.preset and settings.preset.pinhole:
+        width, height, usual_px = settings.preset.pinhole
+
+        @cache
+        def pinhole(focal_px: float) -> Camera:
+            return Camera("SIMPLE_PINHOLE", width, height, (focal_px, width / 2, height / 2))
+
+        known = reference.focals_px
+        focals_px = np.full(len(images), usual_px) if known is None else known[images]
+        origin = "the benchmark" + ", with the reference's focal length" * (known is not None)
+        yield (
+            origin,
+            [pinhole(focal_px if focal_px > 0 else usual_px) for focal_px in focals_px.tolist()],
+        )
+
+
+def _given_cameras(scene: MatchedScene, given: str) -> _Cameras:
+    if not os.path.lexists(given) and len(given.replace(",", " ").split()) > 1:
+        return [camera_list.parse(given)] * len(scene.queries.names)
+    listed = camera_list.read(Path(given))
+    found = Matcher(scene.reference.names, scene.queries.images).match(listed)
+    raise_first(found.faults)
+    by_image = dict(zip(found.images.tolist(), map(listed.cameras.get, listed.names), strict=True))
+    return [by_image.get(image) for image in scene.queries.images.tolist()]

@@ -1,0 +1,119 @@
+"""From what the user gives to labelled inputs: methods with their runs, and query lists."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from posebench_cli.findings import InputError, shorten
+from posebench_cli.formats import query_list
+from posebench_cli.formats.inputs import PosesLike, files_behind
+from posebench_cli.pipeline import scenes
+from posebench_cli.records.lists import QueryList
+from posebench_cli.records.names import natural_key
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import PathLike
+
+MAX_RUNS = 100
+RunsLike: TypeAlias = PosesLike | list[PosesLike]
+"""One submission, a glob, or a list of one method's runs."""
+QueriesLike: TypeAlias = (
+    PathLike | Sequence[PathLike] | Mapping[str, PathLike | Iterable[str]] | None
+)
+"""Query list files, or a mapping from a group's label to a file or to image names."""
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def files_of(source: object) -> list[Path]:
+    """Every file that reading an input may touch, in every scene."""
+    paths = (
+        scenes.existing(source) if scenes.is_pattern(source) else [str(source)] * is_path(source)
+    )
+    return [file for path in paths for file in files_behind(Path(path))]
+
+
+def by_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, list[PathLike]]:
+    """Paths without a label take their stem, or their whole path where stems collide."""
+    if not all(is_path(path) for _, path in entries):
+        raise InputError("give paths, or a mapping from labels to inputs")
+    stems = [label or _stem(Path(path)) for label, path in entries]
+    uses, found = Counter(stems), dict[str, list[PathLike]]()
+    for stem, (label, path) in zip(stems, entries, strict=True):
+        name = stem if label or uses[stem] == 1 else str(path)
+        if name in found and not label:
+            raise InputError(f"two files have the label {name!r}. Name each, as in LABEL=FILE")
+        found.setdefault(name, []).append(path)
+    return found
+
+
+def one_a_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, PathLike]:
+    found = by_label(entries)
+    for label in (label for label, paths in found.items() if len(paths) > 1):
+        raise InputError(f"two files have the label {label!r}. Name each, as in LABEL=FILE")
+    return {label: paths[0] for label, paths in found.items()}
+
+
+def runs_of(method: RunsLike) -> list[PosesLike]:
+    given: Any = method
+    several = isinstance(given, list | tuple) and all(
+        is_path(run) or isinstance(run, Mapping | PoseSet) or _is_named_array(run) for run in given
+    )
+    runs = [each for run in (given if several else [given]) for each in expanded(run)]
+    if not 1 <= len(runs) <= MAX_RUNS:
+        raise InputError(f"a method takes 1 to {MAX_RUNS} runs, not {len(runs):,}")
+    for path, count in Counter(os.path.realpath(run) for run in runs if is_path(run)).items():
+        if count > 1:
+            raise InputError(f"{path}: is given twice as a run of one method")
+    return runs
+
+
+def expanded(source: Any) -> list[Any]:
+    """The paths that a glob fits, each with its `{scene}` still in it."""
+    if not is_path(source) or not re.search(r"[*?\[]", str(source)) or scenes.existing(source):
+        return [source]
+    pieces = str(Path(source)).split(scenes.PLACEHOLDER)
+    # Only the wildcards are captured, since `glob` has already judged what they may fit.
+    captured = [
+        "(" + re.sub(r"\\\?|\\\[.+?\\\]", "[^/]", re.escape(piece)).replace(r"\*", "[^/]*") + ")"
+        for piece in pieces
+    ]
+    regex = re.compile("[^/]+?".join(captured), re.DOTALL)
+    fits = map(regex.fullmatch, glob.glob("*".join(pieces)))  # noqa: PTH207
+    found = {scenes.PLACEHOLDER.join(fit.groups()) for fit in fits if fit}
+    return sorted(found, key=natural_key) or [source]
+
+
+def labelled_lists(queries: QueriesLike) -> dict[str, PathLike | Iterable[str]]:
+    if queries is None or isinstance(queries, Mapping):
+        return {str(label): entry for label, entry in (queries or {}).items()}
+    paths: Any = queries if isinstance(queries, Iterable) and not is_path(queries) else [queries]
+    return dict(one_a_label([("", path) for path in paths]))
+
+
+def read_list(label: str, entry: Any) -> QueryList:
+    if is_path(entry):
+        return query_list.read(Path(entry), label)
+    names = list(entry) if isinstance(entry, Iterable) else [entry]
+    if not all(isinstance(name, str) for name in names) or not isinstance(entry, Iterable):
+        raise InputError(
+            f"the queries {label!r} must be a path or names, not {shorten(repr(entry))}"
+        )
+    return QueryList(label, f"the queries {label!r}", list(dict.fromkeys(names)))
+
+
+def _is_named_array(source: object) -> bool:
+    return isinstance(source, tuple) and len(source) == 2 and hasattr(source[1], "__array__")
+
+
+def _stem(path: Path) -> str:
+    """`results.txt.gz` and `results/{scene}.txt` are both `results`."""
+    stem = Path(path.name.removesuffix(".gz")).stem
+    parts = (stem, *(parent.name.removesuffix(".zip") for parent in path.parents))
+    stems = (part.replace(scenes.PLACEHOLDER, "").strip("_-. *?") for part in parts)
+    return "stdin" if str(path) == "-" else next(filter(None, stems), str(path))
