@@ -2,37 +2,39 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options
-from posebench_cli.cli.destinations import Destinations
+from posebench_cli.cli import console, options, sections
 
 
-@click.command("check", short_help="Find faults in the inputs before trusting a score.")
+@click.command(
+    "check", cls=sections.Command, short_help="Find faults in the inputs before trusting a score."
+)
 @click.argument("inputs", metavar="[REF] SUBMISSION", type=options.PATH, nargs=-1, required=True)
-@options.queries
-@options.convention
-@options.pose_thresholds
-@options.json
+@options.reading
+@sections.section("How it will be scored", options.pose_thresholds, options.align, options.clocks)
+@options.points
+@sections.section("Outputs", options.json)
 def command(inputs: tuple[str, ...], **given: Any) -> None:
     """List every fault of SUBMISSION, and of REF if it is given. Exit with 1 if there is one.
 
-    Where the reference is secret, --queries alone checks the names. The tightest of
+    Where the reference is secret, --queries alone checks the names and the form. The tightest of
     --pose-thresholds sets how many digits are enough.
 
     \b
     Examples:
       posebench check ref/ poses.txt
-      posebench check poses.txt --queries day.txt --queries night.txt
+      posebench check poses.txt --benchmark aachen --queries day.txt
     """
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
     from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
+    from posebench_cli.cli.destinations import Destinations
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
 
     settings, queries = options.settings_from(given), paths.labelled(given["queries"])
     destinations = Destinations(
-        {"json": given["json"]}, paths.input_files([*inputs, *queries.values()])
+        {"json": given["json"]}, paths.input_files([*inputs, *queries.values()], settings)
     )
     reference = inputs[0] if len(inputs) == 2 else None
     result = check(

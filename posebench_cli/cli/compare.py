@@ -1,46 +1,55 @@
-from functools import partial
 from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, scoring
+from posebench_cli.cli import options, scoring, sections
 
 
-@click.command("compare", short_help="Rank several submissions, with paired tests.")
+@click.command(
+    "compare", cls=sections.Command, short_help="Rank several methods, with paired tests."
+)
 @click.argument("reference", metavar="REF", type=options.PATH)
 @click.argument(
     "submissions", metavar="[LABEL=]SUBMISSION...", type=options.PATH, nargs=-1, required=True
 )
-@click.option(
-    "--rank-by",
-    metavar="METRIC",
-    help="What orders the methods.  [default: the AUC, or without points the first pose threshold]",
+@sections.section(
+    "How to compare",
+    click.option(
+        "--rank-by",
+        metavar="METRIC",
+        help="What orders the methods.  [default: the benchmark's; else the first that exists of "
+        "the pair AUC, the pixel AUC, the ATE and the first pose threshold]",
+    ),
+    click.option(
+        "--baseline",
+        metavar="LABEL",
+        help="Test each method against this one only, and keep the given order.",
+    ),
 )
 @scoring.shared_options
-def command(
-    reference: str, submissions: tuple[str, ...], rank_by: str | None, **given: Any
-) -> None:
-    """Rank submissions on the same images, and say whether the data can tell them apart.
+def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
+    """Rank methods on the same images, and say whether the data can tell them apart.
 
     The inputs are those of `eval`. A label defaults to the file's stem.
 
     \b
     Examples:
-      posebench compare ref/ ours=new.txt baseline.txt --format latex
-      posebench compare 'ref/{scene}.txt' 'a=est/{scene}_a.txt' 'b=est/{scene}_b.txt'
+      posebench compare ref/ 'ours=runs/*/poses.txt' old.txt --baseline old
+      posebench compare '7scenes/{scene}' 'Ours=out/{scene}.txt' \\
+          'hloc=hloc/{scene}.txt' --benchmark 7scenes --wide --format latex
     """
     from posebench_cli.api.comparison import compare
     from posebench_cli.cli import paths
-    from posebench_cli.output import documents
 
-    by_label = paths.labelled(submissions)
-    run = scoring.Run(reference, by_label, given)
-    result = compare(
-        reference,
-        by_label,
-        queries=run.queries,
-        settings=run.settings,
-        rank_by=rank_by,
-        runner=console.runner(),
-    )
-    run.finish(result, result.evaluations, partial(documents.comparison, result))
+    with paths.hidden(reference, submissions, given):
+        job = scoring.Job(reference, submissions, given)
+        methods: dict[str, Any] = job.methods
+        job.finish(
+            compare(
+                reference,
+                methods,
+                rank_by=given["rank_by"],
+                baseline=given["baseline"],
+                **job.arguments,
+            )
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -33,6 +34,10 @@ def show(content: str | bytes) -> None:
             raise OSError(error.errno, error.strerror, "standard output") from None
 
 
+def screen_width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
+
+
 def encoded(content: str | bytes) -> bytes:
     return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
 
@@ -43,7 +48,7 @@ def tell(message: str) -> None:
 
 def warn(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        tell(f"{'note' if finding.code == 'loose_names' else 'warning'}: {finding}")
+        tell(f"{'note' if finding.code.is_note else 'warning'}: {finding}")
 
 
 def runner() -> Runner:

@@ -7,36 +7,42 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
 
 from posebench_cli.cli import console
 from posebench_cli.findings import InputError
+from posebench_cli.formats.files import identity
 
 PLOT_FORMATS = ("png", "pdf", "svg")
 _NEEDS = {"plot": ("matplotlib",), "report": ("matplotlib", "jinja2")}
-_Identity: TypeAlias = tuple[int, int] | str
+_DESCRIPTOR_FOLDERS = ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")
+_MAX_LINKS = 40
 
 
 class Destinations:
     def __init__(self, paths: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
-        """`paths` are by option, as in `summary_csv`."""
+        """`paths` are by option, as in `summary_csv`, or by argument, as in `OUTPUT`."""
         self._paths = {name: path for name, path in paths.items() if path is not None}
-        taken = {_identity(path, stream=0): f"the input {path}" for path in inputs}
+        taken = {identity(path, stream=0): f"the input {path}" for path in inputs}
         for name, path in self._paths.items():
-            option = "--" + name.replace("_", "-")
+            option = name if name.isupper() else "--" + name.replace("_", "-")
             _require_libraries(option, _NEEDS.get(name, ()))
             if name == "plot" and self.plot_format not in PLOT_FORMATS:
                 raise InputError(f"--plot {path}: the name must end in .png, .pdf or .svg")
             if path == os.devnull:
                 continue
-            identity = "-" if _is_standard_output(path) else _identity(Path(path), stream=1)
-            if identity in taken:
+            target = "-" if _is_standard_output(path) else identity(Path(path), stream=1)
+            if target in taken:
                 raise InputError(
-                    f"{option} {path}: would overwrite {taken[identity]}. Choose another file"
+                    f"{option} {path}: would overwrite {taken[target]}. Choose another file"
                 )
-            taken[identity] = f"the output of {option}"
-            if identity != "-":
+            taken[target] = f"the output of {option}"
+            if target == "-":
+                continue
+            if (descriptor := _descriptor(Path(path))) is None:
                 _require_writable(option, path)
+            else:
+                with _blaming(Path(path)):
+                    os.write(descriptor, b"")  # Fails unless it is open for writing.
 
     @property
     def plot_format(self) -> str:
@@ -48,30 +54,46 @@ class Destinations:
         piped = [contents.pop(path) for path in list(contents) if _is_standard_output(path)]
         shown = piped[0] if piped else table()
         files = {Path(path): console.encoded(content) for path, content in contents.items()}
-        streams = {
-            path: files.pop(path) for path in list(files) if path.exists() and not path.is_file()
-        }
+        streams = {path: files.pop(path) for path in list(files) if _is_stream(path)}
         with _uninterrupted():
             _replace_all(files)
         for path, data in streams.items():
             with suppress(BrokenPipeError), _blaming(path):
-                path.write_bytes(data)
+                _write_stream(path, data)
         console.show(shown)
 
 
-def _identity(path: Path, stream: int) -> _Identity:
-    """Equal for links to one file, and for a file and a stream redirected to it."""
-    try:
-        status = os.fstat(stream) if str(path) == "-" else path.stat()
-    except OSError:
-        return os.path.realpath(path)
-    return status.st_dev, status.st_ino
-
-
 def _is_standard_output(path: str) -> bool:
-    return path == "-" or (
-        path != os.devnull and _identity(Path(path), 1) == _identity(Path("-"), 1)
-    )
+    return path == "-" or (path != os.devnull and identity(Path(path), 1) == identity(Path("-"), 1))
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open descriptor that a path such as /dev/stderr or /dev/fd/3 stands for.
+
+    The shell has already chosen whether it appends. Opening the path anew would lose that.
+    """
+    own_folders = {os.path.realpath(name) for name in _DESCRIPTOR_FOLDERS}
+    for _ in range(_MAX_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) in own_folders:
+            return int(path.name) if int(path.name) < 2**31 else None
+        if not os.path.islink(path):  # noqa: PTH114  Never raises.
+            break
+        path = path.parent / path.readlink()
+    # As in `--csv log 2>>log`, where replacing the file would lose the messages too.
+    with suppress(OSError):
+        if os.path.samestat(path.stat(), os.fstat(2)):
+            return 2
+    return None
+
+
+def _is_stream(path: Path) -> bool:
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+def _write_stream(path: Path, data: bytes) -> None:
+    descriptor = _descriptor(path)
+    with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
+        stream.write(data)
 
 
 def _require_libraries(option: str, libraries: Iterable[str]) -> None:
@@ -85,7 +107,7 @@ def _require_writable(option: str, typed: str) -> None:
     folder = Path(os.path.realpath(path)).parent
     if path.is_dir() or typed.endswith(("/", os.sep)):
         raise InputError(f"{option} {typed}: is a folder. Give a file's name")
-    is_stream = path.exists() and not path.is_file()
+    is_stream = _is_stream(path)
     if not (is_stream or folder.is_dir()):
         raise InputError(f"{option} {typed}: the folder {path.parent} does not exist")
     if path.exists() and not os.access(path, os.W_OK):

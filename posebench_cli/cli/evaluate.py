@@ -1,47 +1,56 @@
-from functools import partial
 from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, scoring
+from posebench_cli.cli import options, scoring, sections
 from posebench_cli.findings import InputError
 
 
-@click.command("eval", short_help="Score one submission.")
+@click.command("eval", cls=sections.Command, short_help="Score one method.")
 @click.argument("reference", metavar="REF", type=options.PATH)
-@click.argument("submission", type=options.PATH)
+@click.argument(
+    "submissions", metavar="[LABEL=]SUBMISSION...", type=options.PATH, nargs=-1, required=True
+)
 @scoring.shared_options
-@options.output("--output", "With --align, write the aligned submission.")
-def command(reference: str, submission: str, **given: Any) -> None:
-    """Score SUBMISSION by how far its poses move the projections of REF's 3D points.
+@sections.section(
+    "Other outputs", options.output("--output", "With --align, write the aligned submission.")
+)
+def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
+    """Score SUBMISSION against REF: how far its poses move the projections of 3D points, and how
+    far they lie from the reference's.
 
-    REF is a COLMAP or kapture folder, an NVM file or a pose list. SUBMISSION is any of these, or -
-    for standard input; usually it has lines of `name qw qx qy qz tx ty tz`, world to camera.
-    {scene} in both paths runs over every reference that fits.
+    Each is a pose list, a model, a trajectory or a dataset's folder; - is standard input. A list
+    usually has lines of `name qw qx qy qz tx ty tz`, world to camera. {scene} in both paths runs
+    over every reference that fits. A quoted glob, or a label given twice, is several runs of the
+    method.
 
     \b
     Examples:
       posebench eval ref/ poses.txt --queries night.txt --csv errors.csv
-      posebench eval 'ref/{scene}_test.txt' 'est/{scene}.txt' --pose-thresholds 0.05/5
+      posebench eval '7scenes/{scene}' 'out/{scene}.txt' --benchmark 7scenes
+      posebench eval groundtruth.txt slam.txt --align rigid
+      posebench eval ref/ sparse/ --pairs vggt --align sim3
     """
     from posebench_cli.api.evaluation import evaluate
     from posebench_cli.cli import paths
     from posebench_cli.formats import pose_list
-    from posebench_cli.output import documents
     from posebench_cli.pipeline import scenes
     from posebench_cli.records.pose_set import PoseSet
 
-    ((label, path),) = paths.labelled([submission]).items()
-    if given["output"] and scenes.is_pattern(reference):
-        raise InputError("--output writes one scene's poses. Run it for each scene")
-    run = scoring.Run(reference, {label: path}, given)
-    result = evaluate(
-        reference, path, queries=run.queries, settings=run.settings, runner=console.runner()
-    )
-
     def aligned() -> str:
-        poses = result.alignments[""][0].aligned
+        poses = result.runs[0].fits[0].alignment.aligned
         assert isinstance(poses, PoseSet)
         return pose_list.write(poses)
 
-    run.finish(result, {label: result}, partial(documents.evaluation, result), output=aligned)
+    with paths.hidden(reference, submissions, given):
+        job = scoring.Job(reference, submissions, given)
+        runs, *others = job.methods.values()
+        if others:
+            raise InputError(
+                "eval scores one method. Use compare for several; for runs of one, quote the glob "
+                "or give each file the same LABEL="
+            )
+        if given["output"] and (scenes.is_pattern(reference) or len(runs) > 1):
+            raise InputError("--output writes the poses of one scene and one run. Call it for each")
+        result = evaluate(reference, [*runs], **job.arguments)
+        job.finish(result, output=aligned)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.matching.queries import ALL
-from posebench_cli.pipeline.summarise import metric_named
+from posebench_cli.metrics.families import metric_named
 from posebench_cli.settings import Settings
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import align, check, compare, console, evaluate, uncertainty
+from posebench_cli.cli import align, check, compare, console, convert, evaluate, uncertainty
 from posebench_cli.findings import InputError
 from posebench_cli.version import __version__
 
@@ -20,7 +20,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, ChildProcessError) as error:
             console.tell(f"error: {error}")
         except OSError as error:
             console.tell(f"error: {error.filename or 'input or output'}: {error.strerror or error}")
@@ -31,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[evaluate.command, compare.command, check.command, uncertainty.command, align.command],
+    commands=[each.command for each in (evaluate, compare, check, convert, uncertainty, align)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 a gate failed or `check` found a fault, 2 bad usage or input.",
 )

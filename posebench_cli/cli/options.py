@@ -2,36 +2,49 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
 from posebench_cli import settings
+from posebench_cli.benchmarks import BENCHMARKS
+from posebench_cli.cli.sections import Decorator, section, together
 from posebench_cli.findings import InputError
-from posebench_cli.settings import DEFAULTS, Settings, spell_threshold
+from posebench_cli.settings import DEFAULTS, Settings, parse_pose_threshold, spell_threshold
 
-Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 # The readers and `Destinations` check paths; this type is for the shell's completion.
 PATH = click.Path(readable=False, allow_dash=True)
+_ONLY_WITH = {
+    "images": "report",
+    "method": "uncertainty",
+    "fixed_points": "uncertainty",
+    "estimator": "align",
+    "keep_outliers": "align",
+    "align_on": "align",
+    "output": "align",
+}
 
 
-def together(*decorators: Decorator) -> Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-def settings_from(options: Mapping[str, Any]) -> Settings:
+def settings_from(given: Mapping[str, Any]) -> Settings:
+    """Refuses an option that would have no effect."""
+    for name, needed in _ONLY_WITH.items():
+        if given.get(name) and not given.get(needed, True):
+            raise InputError(f"{_flag(name)} has no effect without --{needed}")
     names = (field.name for field in dataclasses.fields(Settings))
-    return Settings(**{name: options[name] for name in names if options.get(name) is not None})
+    found = Settings(**{name: given[name] for name in names if given.get(name) is not None})
+    for name in ("depth", "depth_scale", "depth_range"):
+        if given.get(name) and found.points != "depth":
+            raise InputError(
+                f"{_flag(name)} has no effect on {found.points} points. Use --points depth"
+            )
+    return found
 
 
-def refuse_rows_in_summary(options: Mapping[str, Any]) -> None:
-    if options["summary_only"] and options["csv"]:
-        raise InputError("--summary-only leaves out the rows that --csv writes. Use --summary-csv")
+def refuse_in_summary(given: Mapping[str, Any], *names: str) -> None:
+    for name in (name for name in names if given["summary_only"] and given.get(name)):
+        raise InputError(
+            f"--summary-only keeps back what {_flag(name)} writes. Use --summary-csv or --json"
+        )
 
 
 def choice(*values: str) -> click.Choice[str]:
@@ -42,19 +55,27 @@ def output(name: str, description: str) -> Decorator:
     return click.option(name, type=PATH, metavar="FILE", help=description)
 
 
-def _pixels(context: click.Context, option: click.Parameter, text: str) -> list[float]:
-    try:
-        return [float(entry) for entry in text.replace(",", " ").split()]
-    except ValueError:
-        raise click.BadParameter("write pixels with commas between, as in 10,20,50") from None
+def listed(
+    name: str, metavar: str, parse: Callable[[str], Any], example: str, description: str
+) -> Decorator:
+    """An option with commas between its values. Between numbers, spaces also do."""
+
+    def split(
+        context: click.Context, option: click.Parameter, text: str | None
+    ) -> list[Any] | None:
+        if text is None:
+            return None
+        try:
+            entries = (text.replace(" ", ",") if parse is float else text).split(",")
+            return [parse(entry.strip()) for entry in entries if entry.strip()]
+        except ValueError:
+            raise click.BadParameter(f"write {metavar}, as in {example}") from None
+
+    return click.option(name, callback=split, metavar=metavar, help=description)
 
 
-def _poses(context: click.Context, option: click.Parameter, text: str) -> list[tuple[float, float]]:
-    try:
-        pairs = (entry.split("/") for entry in text.split(",") if entry.strip())
-        return [(float(position), float(degrees)) for position, degrees in pairs]
-    except ValueError:
-        raise click.BadParameter("write position/degrees, as in 0.25/2,0.5/5") from None
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 queries = click.option(
@@ -64,31 +85,83 @@ queries = click.option(
     metavar="[LABEL=]FILE",
     help="Use only the images that FILE lists, one a line. Repeat it for a group a file.",
 )
-thresholds = click.option(
-    "--thresholds",
-    default=",".join(map(spell_threshold, DEFAULTS.thresholds)),
-    callback=_pixels,
-    metavar="PX,...",
-    show_default=True,
-    help="Pixel thresholds.",
+scenes = listed(
+    "--scenes", "SCENE,...", str, "chess,fire", "With {scene}: which, and in which order."
 )
-pose_thresholds = click.option(
-    "--pose-thresholds",
-    default=",".join(spell_threshold(*pair) for pair in DEFAULTS.pose_thresholds),
-    callback=_poses,
-    metavar="POS/DEG,...",
-    show_default=True,
-    help="Pose thresholds, in model units and degrees.",
+benchmark = click.option(
+    "--benchmark",
+    type=choice(*BENCHMARKS),
+    metavar="NAME",
+    help=f"Fill what is left unset as its papers do: {', '.join(BENCHMARKS)}.",
 )
 convention = click.option(
     "--convention",
     metavar="WORDS",
     help="How to read the submission: a comma list of xyzw, position-first, centre, "
-    "inverse-rotation, cam-to-world and opengl.",
+    "inverse-rotation, cam-to-world, world-to-cam and opengl.",
+)
+reference_convention = click.option(
+    "--reference-convention", metavar="WORDS", help="The same for the reference."
+)
+reading = section("What to read", benchmark, queries, scenes, convention, reference_convention)
+clocks = together(
+    click.option(
+        "--max-time-diff",
+        default=DEFAULTS.max_time_diff,
+        show_default=True,
+        metavar="S",
+        help="How far apart two stamps may be and still match.",
+    ),
+    click.option(
+        "--time-offset", type=float, metavar="S", help="Added to the submission's stamps."
+    ),
+)
+points = section(
+    "Cameras and points, for the pixel metrics",
+    click.option(
+        "--points",
+        type=choice(*settings.POINT_SOURCES),
+        metavar="SOURCE",
+        help="observed: those that the image observes in the model. visible: all in its view. "
+        "depth: every pixel of its depth map. virtual: a grid in metres.  "
+        "[default: depth with --depth, else observed, else visible]",
+    ),
+    click.option(
+        "--camera",
+        type=PATH,
+        metavar="LINE|FILE",
+        help="One camera, as in 'SIMPLE_PINHOLE 640 480 525 320 240', or a file of such lines, "
+        "each after an image's name.",
+    ),
+    click.option("--map", type=PATH, help="A model or a PLY cloud in the reference's frame."),
+    click.option("--depth", type=PATH, metavar="DIR", help="The queries' depth maps."),
+    click.option(
+        "--depth-scale",
+        type=float,
+        metavar="N",
+        help=f"A PNG's value for one unit of depth.  [default: {DEFAULTS.depth_scale:g}]",
+    ),
+    listed("--depth-range", "NEAR,FAR", float, "0.3,10", "Use only these depths."),
+)
+pose_thresholds = listed(
+    "--pose-thresholds",
+    "POS/DEG,...",
+    parse_pose_threshold,
+    "0.25/2,0.5/5 or 5cm/5deg",
+    "In model units and degrees, or as 5cm/5deg for a model in metres.  "
+    f"[default: {','.join(spell_threshold(*pair) for pair in DEFAULTS.pose_thresholds)}]",
+)
+align = click.option(
+    "--align",
+    type=choice(*settings.ALIGN_MODELS),
+    help="Move the submission into the reference's frame first.",
 )
 seed = click.option("--seed", default=DEFAULTS.seed, show_default=True, help="Of the resampling.")
 resamples = click.option(
-    "--resamples", default=DEFAULTS.resamples, show_default=True, help="Number of replicates."
+    "--resamples",
+    default=DEFAULTS.resamples,
+    show_default=True,
+    help="Replicates of a floor or an alignment.",
 )
 confidence = click.option(
     "--confidence", default=DEFAULTS.confidence, show_default=True, help="Level of the intervals."
@@ -111,5 +184,8 @@ keep_outliers = click.option(
 )
 json = output("--json", "Write everything as JSON; - is standard output.")
 summary_only = click.option(
-    "--summary-only", is_flag=True, help="Leave single images out of every output."
+    "--summary-only",
+    is_flag=True,
+    help="Keep the reference secret: publish no image, name or path, and of a submission only "
+    "its accuracies.",
 )

@@ -1,52 +1,98 @@
 """Input paths as they are typed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
 from posebench_cli.findings import InputError
-from posebench_cli.formats.inputs import files_behind
-from posebench_cli.matching.queries import by_label
-from posebench_cli.pipeline import scenes
+from posebench_cli.pipeline import scenes, secrecy, sources
+from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
+
+_Entry = TypeVar("_Entry")
+_PATH_OPTIONS = (*PATH_FIELDS, "summary_csv", "json", "plot", "report")
 
 
-def labelled(arguments: Sequence[str]) -> dict[str, str]:
+def labelled(arguments: Sequence[str], secret: bool = False) -> dict[str, PathLike]:
     """From `[LABEL=]FILE` arguments."""
-    return {label: str(path) for label, path in by_label(list(map(_split, arguments))).items()}
+    return _without_paths(sources.one_a_label(list(map(_split, arguments))), "list", secret)
 
 
-def input_files(paths: Iterable[str | None]) -> list[Path]:
-    """Every file that reading these may touch."""
-    given = [path for path in paths if path is not None]
+def methods(arguments: Sequence[str], secret: bool) -> dict[str, list[PathLike]]:
+    """Each method's runs: the files that share a label, and those that a glob fits."""
+    by_label = sources.by_label(list(map(_split, arguments)))
+    runs = {
+        label: [run for path in paths for run in sources.expanded(path)]
+        for label, paths in by_label.items()
+    }
+    return _without_paths(runs, "submission", secret)
+
+
+def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
+    """Every file that reading these, and the settings' own, may touch."""
+    camera = settings.camera if settings.camera and scenes.existing(settings.camera) else None
+    given = [
+        str(path) for path in (*paths, camera, settings.map, settings.align_on) if path is not None
+    ]
     if given.count("-") > 1:
         raise InputError("only one input can be -, the standard input")
     if "" in given:
         raise InputError("an input's path is empty. Is a shell variable unset?")
-    return [file for path in given for each in _expanded(path) for file in files_behind(Path(each))]
+    return [file for path in given for file in sources.files_of(path)]
 
 
-def _expanded(path: str) -> list[str]:
-    return (
-        [scenes.fill(path, scene) for scene in scenes.matches(path)]
-        if scenes.is_pattern(path)
-        else [path]
-    )
+def inside(pattern: str | None, option: str, outputs: Iterable[str | None]) -> list[Path]:
+    """Those of the outputs that are images already, in the folder that an option names."""
+    folders = [Path(folder).resolve() for folder in scenes.existing(pattern)] if pattern else []
+    if pattern and not any(folder.is_dir() for folder in folders):
+        raise InputError(f"{option} {pattern}: no such folder")
+    paths = [Path(output).resolve() for output in outputs if output]
+    images = [path for path in paths if path.suffix.lower() == ".png" and path.is_file()]
+    return [path for path in images if any(map(path.is_relative_to, folders))]
+
+
+@contextmanager
+def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any]) -> Iterator[None]:
+    """Under `--summary-only`, an error names no path that was typed, or that a pattern fits."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        if not given["summary_only"]:
+            raise
+        typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
+        typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
+        typed |= {_split(argument)[1]: secrecy.SUBMISSION for argument in submissions}
+        typed[reference] = "the reference"
+        words = {str(Path(path).parent): "FOLDER" for path in typed if os.sep in str(Path(path))}
+        for path, word in typed.items():
+            fitting = [
+                each
+                for run in sources.expanded(path)
+                for each in scenes.existing(run)
+                if scenes.is_pattern(run) or run != path
+            ]
+            words |= dict.fromkeys({path, str(Path(path)), *fitting} - {"", "-", "."}, word)
+        message = (
+            str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
+        )
+        raise InputError(secrecy.without_paths(message, words)) from None
 
 
 def _split(argument: str) -> tuple[str, str]:
     """Both labels and paths may hold `=`, as in `lr=0.1/poses.txt`, so what exists decides."""
     splits = [(argument[:i], argument[i + 1 :]) for i, c in enumerate(argument) if c == "="]
-    for label, path in [("", argument), *splits]:
-        if path == "-" or any(map(os.path.lexists, _expanded(path))):
+    for label, path in [("", argument), *splits] if splits else ():
+        if path == "-" or (path and any(map(scenes.existing, sources.expanded(path)))):
             return label, path
     return splits[0] if splits and "/" not in splits[0][0] else ("", argument)
 
 
-def photos_among(photos: str | None, output: str | None) -> list[Path]:
-    """The output, if it is one of the photos in the folder that `--images` names."""
-    folders = [Path(folder) for folder in _expanded(photos)] if photos else []
-    if photos and not any(folder.is_dir() for folder in folders):
-        raise InputError(f"--images {photos}: no such folder")
-    path = Path(output or "").resolve()
-    inside = any(path.is_relative_to(folder.resolve()) for folder in folders)
-    return [path] if inside and path.suffix.lower() == ".png" and path.is_file() else []
+def _without_paths(by_label: dict[str, _Entry], noun: str, secret: bool) -> dict[str, _Entry]:
+    """Files whose stems collide are labelled by their paths, which a secret may not show."""
+    return {
+        f"{noun} {number}"
+        if secret and os.sep in label and scenes.existing(label)
+        else label: entry
+        for number, (label, entry) in enumerate(by_label.items(), 1)
+    }

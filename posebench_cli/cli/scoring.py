@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,31 +12,75 @@ import click
 
 from posebench_cli import settings
 from posebench_cli.cli import console, options
-from posebench_cli.cli.destinations import Destinations
-from posebench_cli.findings import InputError
+from posebench_cli.cli.sections import section, together
+from posebench_cli.settings import DEFAULTS, spell_threshold
 
 if TYPE_CHECKING:
-    from posebench_cli.api.comparison import Comparison
-    from posebench_cli.api.evaluation import Evaluation
+    from posebench_cli.output.tables.grid import Result
 
-shared_options = options.together(
-    options.queries,
-    options.thresholds,
+_what_to_score = section(
+    "What to score",
+    options.listed(
+        "--thresholds",
+        "PX,...",
+        float,
+        "10,20,50",
+        f"In pixels.  [default: {','.join(map(spell_threshold, DEFAULTS.thresholds))}]",
+    ),
     options.pose_thresholds,
+    click.option(
+        "--pixel-error",
+        type=options.choice(*settings.PIXEL_ERRORS),
+        help="Which of an image's two pixel errors is scored.  [default: max]",
+    ),
+    click.option(
+        "--own-cameras", is_flag=True, help="Project each estimate through the submission's camera."
+    ),
     click.option(
         "--only-submitted",
         is_flag=True,
         help="Leave out images with no line; by default they fail.",
     ),
     click.option(
-        "--points",
-        type=options.choice(*settings.POINT_SOURCES),
-        help="Project the points that an image observes, or all that fall inside it.  "
-        "[default: observed]",
-    ),
-    options.convention,
-    click.option(
         "--by-depth", is_flag=True, help="Also summarise the near, middle and far thirds."
+    ),
+)
+_relative = section(
+    "Trajectories and reconstructions",
+    options.clocks,
+    click.option(
+        "--delta",
+        default=DEFAULTS.delta,
+        show_default=True,
+        metavar="N",
+        help="The RPE compares poses this many apart.",
+    ),
+    click.option(
+        "--pairs",
+        type=options.choice(*settings.PAIR_THRESHOLDS),
+        help="Also score the relative poses of all pairs, by this protocol.",
+    ),
+    options.listed("--pair-thresholds", "DEG,...", float, "3,5,30", "[default: the protocol's]"),
+)
+_alignment = section(
+    "Alignment",
+    options.align,
+    click.option(
+        "--align-on",
+        type=options.PATH,
+        metavar="FILE",
+        help="Fit on these images, not the queries.",
+    ),
+    click.option(
+        "--estimator", type=options.choice("auto", *settings.ESTIMATORS), help="[default: auto]"
+    ),
+    options.keep_outliers,
+)
+_error_bars = section(
+    "Error bars",
+    options.confidence,
+    click.option(
+        "--no-intervals", is_flag=True, help="Give bare numbers, without intervals or tests."
     ),
     click.option(
         "--uncertainty",
@@ -43,38 +88,37 @@ shared_options = options.together(
         help="Also judge each image against its own reference's floor.",
     ),
     options.floor_method,
-    click.option(
-        "--align",
-        type=options.choice(*settings.ALIGN_MODELS),
-        help="Move the submission into the reference's frame first.",
-    ),
-    click.option(
-        "--estimator",
-        type=options.choice("auto", *settings.ESTIMATORS),
-        help="For --align.  [default: auto]",
-    ),
-    options.keep_outliers,
-    options.seed,
     options.resamples,
-    options.confidence,
+    options.seed,
+)
+_table = section(
+    "The printed table",
     click.option(
         "--format",
         "style",
         type=options.choice("table", "markdown", "latex"),
         default="table",
-        show_default=True,
-        help="Of the printed table.",
+        help="[default: table]",
+    ),
+    click.option(
+        "--wide", is_flag=True, help="As in a paper: a row a method, and a column a scene or group."
     ),
     click.option(
         "--metrics",
+        "printed",
         default="",
         metavar="METRIC,...",
-        help="Print only these, as in reproj@10,auc@100.",
+        help="Print only these, as in reproj@10,ate_rmse.",
     ),
+)
+_outputs = section(
+    "Other outputs",
     options.output("--csv", "Write a row for each image; - is standard output."),
     options.output("--summary-csv", "Write a row for each group and metric."),
     options.json,
-    options.output("--plot", "Draw accuracy against threshold: .png, .pdf or .svg."),
+    options.output(
+        "--plot", "Draw accuracy against threshold, or a trajectory: .png, .pdf or .svg."
+    ),
     options.output("--report", "Write one self-contained HTML page."),
     click.option(
         "--images",
@@ -90,76 +134,102 @@ shared_options = options.together(
         help="Exit with 1 below this accuracy, as in reproj@10=60. Repeatable.",
     ),
 )
+shared_options = together(
+    options.reading,
+    _what_to_score,
+    options.points,
+    _relative,
+    _alignment,
+    _error_bars,
+    _table,
+    _outputs,
+)
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
-_ONLY_WITH = {
-    "images": "report",
-    "method": "uncertainty",
-    "fixed_points": "uncertainty",
-    "estimator": "align",
-    "keep_outliers": "align",
-    "output": "align",
-}
 
 
-class Run:
+class Job:
     """Everything that can be refused is refused on construction, before the work starts."""
 
     def __init__(
-        self, reference: str, submissions: Mapping[str, str], given: Mapping[str, Any]
+        self, reference: str, submissions: Sequence[str], given: Mapping[str, Any]
     ) -> None:
         from posebench_cli.cli import gates, paths
-        from posebench_cli.pipeline.summarise import metric_named
+        from posebench_cli.cli.destinations import Destinations
+        from posebench_cli.metrics.families import metric_named
 
-        for name, needed in _ONLY_WITH.items():
-            if given.get(name) and not given[needed]:
-                raise InputError(f"--{name.replace('_', '-')} has no effect without --{needed}")
-        options.refuse_rows_in_summary(given)
-        self._given, self._label = given, next(iter(submissions))
-        self.settings, self.queries = options.settings_from(given), paths.labelled(given["queries"])
-        self._gates = [gates.parse(typed, self.settings) for typed in given["fail_under"]]
-        wanted = given["metrics"].replace(",", " ").split()
-        self._metrics = [metric_named(name, self.settings, "--metrics").name for name in wanted]
-        inputs = paths.input_files([reference, *submissions.values(), *self.queries.values()])
-        inputs += paths.photos_among(given["images"], given["plot"])
+        options.refuse_in_summary(given, "csv", "plot", "output", "images")
+        chosen, secret = options.settings_from(given), given["summary_only"]
+        self._given, self._gates = (
+            given,
+            [gates.parse(typed, chosen) for typed in given["fail_under"]],
+        )
+        wanted = given["printed"].replace(",", " ").split()
+        self._printed = list(
+            dict.fromkeys(metric_named(name, chosen, "--metrics").name for name in wanted)
+        )
+        self.settings = replace(
+            chosen, metrics=[*self._printed, *(gate.metric for gate in self._gates)]
+        )
+        self.methods = paths.methods(submissions, secret)
+        self.queries = paths.labelled(given["queries"], secret)
+        runs = [run for own in self.methods.values() for run in own]
+        inputs = paths.input_files([reference, *runs, *self.queries.values()], chosen)
+        inputs += paths.inside(given["images"], "--images", [given["plot"]])
+        inputs += paths.inside(given["depth"], "--depth", [given["plot"]])
         self._destinations = Destinations({name: given.get(name) for name in _OUTPUTS}, inputs)
 
-    def finish(
-        self,
-        result: Evaluation | Comparison,
-        by_label: Mapping[str, Evaluation],
-        document: Callable[[bool], Mapping[str, Any]],
-        **more_outputs: Callable[[], str],
-    ) -> None:
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those that `evaluate` and `compare` share."""
+        return {
+            "queries": self.queries,
+            "settings": self.settings,
+            "runner": console.runner(),
+            "keep_points": bool(self._given["report"]),
+        }
+
+    def finish(self, result: Result, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.cli import gates
         from posebench_cli.output import documents, exports
-        from posebench_cli.output.tables import scores
+        from posebench_cli.output.tables import grid, scores
 
-        summary_only, photos = self._given["summary_only"], self._given["images"]
+        given, label = self._given, next(iter(self.methods))
+        by_label = grid.methods_of(result, label)
+
+        def table() -> str:
+            width = console.screen_width()
+            return scores.render(
+                result,
+                given["style"],
+                self._printed,
+                label=label,
+                is_wide=given["wide"],
+                screen_width=width,
+            )
 
         def plot() -> bytes:
             from posebench_cli.output.plots import figures, paper
 
-            return figures.to_bytes(
-                partial(paper.accuracy, by_label), self._destinations.plot_format
-            )
+            return figures.to_bytes(partial(paper.scores, by_label), self._destinations.plot_format)
 
         def report() -> str:
             from posebench_cli.output.report import page
 
-            return page.render(result, self._label, Path(photos) if photos else None, summary_only)
+            photos = Path(given["images"]) if given["images"] else None
+            return page.render(result, label, photos, self._printed)
 
         failures = gates.failures(self._gates, by_label)
         self._destinations.write(
-            lambda: scores.render(result, self._given["style"], self._metrics, summary_only),
+            table,
             csv=lambda: exports.to_csv(result.images),
             summary_csv=lambda: exports.to_csv(result.summary),
-            json=lambda: exports.to_json(document(summary_only)),
+            json=lambda: exports.to_json(documents.scores(result)),
             plot=plot,
             report=report,
             **more_outputs,
         )
-        console.warn(documents.without_names(result.warnings, summary_only))
+        console.warn(result.warnings)
         for failure in failures:
             console.tell(failure)
         if failures:

@@ -3,21 +3,25 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options
-from posebench_cli.cli.destinations import Destinations
+from posebench_cli.cli import console, options, sections
 
 
-@click.command("uncertainty", short_help="Say how well each reference pose is known.")
+@click.command(
+    "uncertainty", cls=sections.Command, short_help="Say how well each reference pose is known."
+)
 @click.argument("reference", metavar="REF", type=options.PATH)
-@options.queries
-@options.floor_method
-@options.seed
-@options.resamples
-@options.output("--csv", "Write a row for each image, with its covariance; - is standard output.")
-@options.output("--summary-csv", "Write the quantiles of each group.")
-@options.json
-@options.output("--plot", "Draw the distribution of the floors: .png, .pdf or .svg.")
-@options.summary_only
+@sections.section("What to read", options.queries, options.scenes)
+@sections.section("The floor", options.floor_method, options.resamples, options.seed)
+@sections.section(
+    "Outputs",
+    options.output(
+        "--csv", "Write a row for each image, with its covariance; - is standard output."
+    ),
+    options.output("--summary-csv", "Write the quantiles of each group."),
+    options.json,
+    options.output("--plot", "Draw the distribution of the floors: .png, .pdf or .svg."),
+    options.summary_only,
+)
 def command(reference: str, **given: Any) -> None:
     """Resample each image's observations in the model REF, and report its pose's uncertainty.
 
@@ -30,27 +34,31 @@ def command(reference: str, **given: Any) -> None:
     """
     from posebench_cli.api.uncertainty import reference_uncertainty
     from posebench_cli.cli import paths
+    from posebench_cli.cli.destinations import Destinations
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
-
-    options.refuse_rows_in_summary(given)
-    settings, queries = options.settings_from(given), paths.labelled(given["queries"])
-    outputs = {name: given[name] for name in ("csv", "summary_csv", "json", "plot")}
-    destinations = Destinations(outputs, paths.input_files([reference, *queries.values()]))
-    result = reference_uncertainty(
-        reference, queries=queries, settings=settings, runner=console.runner()
-    )
 
     def plot() -> bytes:
         from posebench_cli.output.plots import figures, paper
 
         return figures.to_bytes(partial(paper.floors, result), destinations.plot_format)
 
-    destinations.write(
-        lambda: listings.uncertainty(result, given["summary_only"]),
-        csv=lambda: exports.to_csv(documents.uncertainty_rows(result)),
-        summary_csv=lambda: exports.to_csv(result.summary),
-        json=lambda: exports.to_json(documents.uncertainty(result, given["summary_only"])),
-        plot=plot,
-    )
-    console.warn(documents.without_names(result.warnings, given["summary_only"]))
+    with paths.hidden(reference, [], given):
+        options.refuse_in_summary(given, "csv")
+        settings = options.settings_from(given)
+        queries = paths.labelled(given["queries"], settings.summary_only)
+        outputs = {name: given[name] for name in ("csv", "summary_csv", "json", "plot")}
+        destinations = Destinations(
+            outputs, paths.input_files([reference, *queries.values()], settings)
+        )
+        result = reference_uncertainty(
+            reference, queries=queries, settings=settings, runner=console.runner()
+        )
+        destinations.write(
+            lambda: listings.uncertainty(result),
+            csv=lambda: exports.to_csv(documents.uncertainty_rows(result)),
+            summary_csv=lambda: exports.to_csv(result.summary),
+            json=lambda: exports.to_json(documents.uncertainty(result)),
+            plot=plot,
+        )
+    console.warn(result.warnings)

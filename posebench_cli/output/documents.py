@@ -1,7 +1,7 @@
 """The layout of each command's JSON, and of the tables that exist only as exports."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from itertools import combinations_with_replacement
 from typing import Any, TypeAlias
 
@@ -9,33 +9,35 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
-from posebench_cli.api.alignment import Alignment
 from posebench_cli.api.checking import CheckResult
 from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.api.uncertainty import ReferenceUncertainty
 from posebench_cli.findings import Finding
-from posebench_cli.output import remarks
-from posebench_cli.settings import spell_threshold
+from posebench_cli.output.verdicts import verdict
+from posebench_cli.pipeline.align import Alignment
+from posebench_cli.settings import PATH_FIELDS, spell_threshold
 
 SCHEMA = 1
 Document: TypeAlias = dict[str, Any]
 
 
-def evaluation(result: Evaluation, summary_only: bool = False) -> Document:
-    return _framed(
-        result,
-        summary_only,
-        counts=result.counts,
-        group_counts=result.group_counts,
+def scores(result: Evaluation | Comparison) -> Document:
+    body = _comparison(result) if isinstance(result, Comparison) else _evaluation(result)
+    rows = {} if result.settings.summary_only else {"images": result.images}
+    return _framed(result, counts=result.counts, **body, **rows)
+
+
+def _evaluation(result: Evaluation) -> Document:
+    return {
+        "group_counts": result.group_counts,
         **_context(result),
-        **_alignments(result, summary_only),
-        summary=result.summary,
-        images=result.images,
-    )
+        **_method(result),
+        "summary": result.summary,
+    }
 
 
-def comparison(result: Comparison, summary_only: bool = False) -> Document:
+def _comparison(result: Comparison) -> Document:
     names = np.array(result.leader.qualified_names, dtype=object)
     disagreements = [
         {
@@ -45,26 +47,31 @@ def comparison(result: Comparison, summary_only: bool = False) -> Document:
             "num_only_a": len(d.only_a),
             "num_only_b": len(d.only_b),
         }
-        | ({} if summary_only else {"only_a": names[d.only_a], "only_b": names[d.only_b]})
+        | (
+            {}
+            if result.settings.summary_only
+            else {"only_a": names[d.only_a], "only_b": names[d.only_b]}
+        )
         for d in result.disagreements
     ]
     methods = [
-        {"method": label, "rank": rank, "counts": each.counts, **_alignments(each, summary_only)}
-        for rank, (label, each) in enumerate(result.evaluations.items(), 1)
+        {
+            "method": label,
+            "rank": result.ranked.index(label) + 1,
+            "counts": each.counts,
+            **_method(each),
+        }
+        for label, each in result.evaluations.items()
     ]
-    return _framed(
-        result,
-        summary_only,
-        counts=result.counts,
-        **_context(result.leader),
-        methods=methods,
-        rank_by=result.rank_by,
-        verdict=remarks.verdict(result),
-        summary=result.summary,
-        pairs=result.pairs,
-        disagreements=disagreements,
-        images=result.images,
-    )
+    return _context(result.leader) | {
+        "methods": methods,
+        "rank_by": result.rank_by,
+        "baseline": result.baseline,
+        "verdict": verdict(result),
+        "summary": result.summary,
+        "pairs": result.pairs,
+        "disagreements": disagreements,
+    }
 
 
 def check(result: CheckResult) -> Document:
@@ -73,24 +80,35 @@ def check(result: CheckResult) -> Document:
         "settings": asdict(result.settings),
         "counts": result.counts,
         "unchecked": result.unchecked,
+        "name_rules": result.name_rules,
         "faults": _findings(result.faults),
         "warnings": _findings(result.warnings),
     }
 
 
-def uncertainty(result: ReferenceUncertainty, summary_only: bool = False) -> Document:
+def uncertainty(result: ReferenceUncertainty) -> Document:
     covariances = [None if np.isnan(matrix[0, 0]) else matrix for matrix in result.covariances]
     images = result.images.assign(covariance=pd.Series(covariances, dtype=object))
-    return _framed(
-        result, summary_only, counts=result.counts, summary=result.summary, images=images
-    )
+    rows = {} if result.settings.summary_only else {"images": images}
+    return _framed(result, counts=result.counts, summary=result.summary, **rows)
 
 
-def alignment(result: Alignment) -> Document:
-    fits = [_fit(fit) | {"points": _points(fit)} for fit in result.fits]
-    return _framed(
-        result, False, counts=result.counts, favoured=result.favoured.estimator, fits=fits
-    )
+def alignments(by_scene: Mapping[str, Alignment]) -> Document:
+    """With `{scene}`, the document of each scene under `scenes`."""
+    found = {}
+    for scene, result in by_scene.items():
+        fits = [_fit(fit) | {"points": _points(fit)} for fit in result.fits]
+        favoured = result.favoured.estimator
+        found[scene] = _framed(result, counts=result.counts, favoured=favoured, fits=fits)
+    scenes = [{"scene": scene} | document for scene, document in found.items()]
+    return found.get("") or {"schema": SCHEMA, "scenes": scenes}
+
+
+def rows_by_scene(
+    rows_of: Callable[[Alignment], pd.DataFrame], by_scene: Mapping[str, Alignment]
+) -> pd.DataFrame:
+    table = pd.concat(rows_of(result).assign(scene=scene) for scene, result in by_scene.items())
+    return table.drop(columns="scene") if "" in by_scene else table
 
 
 def uncertainty_rows(result: ReferenceUncertainty) -> pd.DataFrame:
@@ -118,21 +136,16 @@ def parameter_rows(result: Alignment) -> pd.DataFrame:
     return pd.concat(tables, names=["estimator"]).reset_index(level=0)
 
 
-def without_names(findings: Sequence[Finding], summary_only: bool) -> Sequence[Finding]:
-    return (
-        [replace(found, examples=(), lines=()) for found in findings] if summary_only else findings
-    )
-
-
 def _framed(
-    result: Evaluation | Comparison | ReferenceUncertainty | Alignment,
-    summary_only: bool,
-    **body: Any,
+    result: Evaluation | Comparison | ReferenceUncertainty | Alignment, **body: Any
 ) -> Document:
-    if summary_only:
-        del body["images"]
-    head = {"schema": SCHEMA, "signature": result.signature, "settings": asdict(result.settings)}
-    return head | body | {"warnings": _findings(without_names(result.warnings, summary_only))}
+    hidden = dict.fromkeys(PATH_FIELDS if result.settings.summary_only else ())
+    head = {
+        "schema": SCHEMA,
+        "signature": result.signature,
+        "settings": asdict(result.settings) | hidden,
+    }
+    return head | body | {"warnings": _findings(result.warnings)}
 
 
 def _findings(findings: Sequence[Finding]) -> list[Document]:
@@ -151,19 +164,27 @@ def _context(result: Evaluation) -> Document:
             }
         }
         for band in result.groups.depth_bands
+        if not result.settings.summary_only
     ]
     context = {"query_origin": result.query_origin, "notes": result.notes}
     return context | ({"depth_bands": bands} if bands else {})
 
 
-def _alignments(result: Evaluation, summary_only: bool) -> Document:
-    """The transform gives away the reference's frame, so a bare summary leaves it out."""
+def _method(result: Evaluation) -> Document:
+    """What differs from one method to the next."""
+    secret, document = result.settings.summary_only, dict[str, Any]()
+    document |= {"notes": result.notes, "remarks": result.remarks}
+    if result.coverage_percent is not None:
+        document["coverage_percent"] = result.coverage_percent
+    if len(result.runs) > 1 and not secret:
+        document["run_sources"] = [run.source for run in result.runs]
     fits = [
-        {"scene": scene or None, "estimator": aligned.favoured.estimator, "uncertainty_px": pixels}
-        | ({} if summary_only else _fit(aligned.favoured))
-        for scene, (aligned, pixels) in result.alignments.items()
+        {"scene": each.scene or None, "run": number, "uncertainty_px": each.uncertainty_px}
+        | _fit(each.alignment.favoured)
+        for number, run in enumerate(result.runs, 1)
+        for each in run.fits
     ]
-    return {"fits": fits} if fits else {}
+    return document | ({"fits": fits} if fits and not secret else {})
 
 
 def _fit(fit: Fit) -> Document:

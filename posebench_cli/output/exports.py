@@ -1,15 +1,18 @@
 """Strict JSON and spreadsheet-safe CSV, both at full precision."""
 
+import io
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+_CHUNK_ROWS = 20_000
+_BETWEEN_RECORDS = ",\n    "
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -19,16 +22,14 @@ def to_csv(table: pd.DataFrame) -> str:
     return table.assign(**guarded).to_csv(index=False, lineterminator="\n")
 
 
-def to_json(document: Mapping[str, Any]) -> str:
+def to_json(document: Mapping[str, Any]) -> bytes:
     """One line for each key and for each record, which suits `diff` and `grep`."""
-
-    def spelled(value: Any) -> str:
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
-        return json.dumps(value)
-
-    entries = (f"  {json.dumps(key)}: {spelled(plain(value))}" for key, value in document.items())
-    return "{\n" + ",\n".join(entries) + "\n}\n"
+    stream = io.BytesIO()
+    for index, (key, value) in enumerate(document.items()):
+        stream.write(f"{',' if index else '{'}\n  {json.dumps(key)}: ".encode())
+        stream.writelines(map(str.encode, _pieces(value)))
+    stream.write(b"\n}\n")
+    return stream.getvalue()
 
 
 def plain(value: Any) -> Any:
@@ -38,13 +39,46 @@ def plain(value: Any) -> Any:
     if isinstance(value, str | int):
         return value
     if isinstance(value, pd.DataFrame):
-        rows = zip(*(plain(value[name].tolist()) for name in value), strict=True)
-        return [dict(zip(value.columns.tolist(), row, strict=True)) for row in rows]
+        return plain(value.to_dict("records"))
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return plain(value.tolist()) if isinstance(value, np.ndarray | np.generic) else None
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    chunks: Iterable[str]
+    if isinstance(value, pd.DataFrame) and len(value):
+        starts = range(0, len(value), _CHUNK_ROWS)
+        chunks = (_records(value.iloc[start : start + _CHUNK_ROWS]) for start in starts)
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        chunks = map(json.dumps, plain(value))
+    else:
+        yield json.dumps(plain(value))
+        return
+    for index, chunk in enumerate(chunks):
+        yield (_BETWEEN_RECORDS if index else "[\n    ") + chunk
+    yield "\n  ]"
+
+
+def _records(table: pd.DataFrame) -> str:
+    """Spelled a column at a time, which is several times faster than a dict a row."""
+    template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in table) + "}"
+    rows = zip(*(_cells(table[name].to_numpy()) for name in table), strict=True)
+    return _BETWEEN_RECORDS.join(map(template.__mod__, rows))
+
+
+def _cells(values: np.ndarray[Any, Any]) -> Iterable[object]:
+    """Each is JSON when printed with `%s`."""
+    if values.dtype.kind in "iuf":
+        return np.where(np.isfinite(values), values.astype(object), "null").tolist()
+    if pd.api.types.infer_dtype(values) not in ("string", "empty") and not pd.isna(values).all():
+        return [json.dumps(plain(cell)) for cell in values.tolist()]
+    spelled = np.full(len(values), "null", object)
+    known = ~pd.isna(values)
+    spelled[known] = list(map(json.encoder.encode_basestring_ascii, values[known]))
+    return spelled.tolist()
 
 
 def _as_text(cell: str) -> str:

@@ -1,121 +1,130 @@
 """The sentences that go with a table of scores, in every format."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import counted
-from posebench_cli.matching.queries import ALL
-from posebench_cli.output.tables.grid import spell
+from posebench_cli.metrics.metric import ACCURACY, length_unit
+from posebench_cli.output.tables.grid import Cell, Grid, Result, first_of, methods_of
 from posebench_cli.output.text import percent, significant
-from posebench_cli.pipeline.summarise import metric_named
 from posebench_cli.settings import spell_threshold
 
 
-def context(results: Mapping[str, Evaluation]) -> list[str]:
+def context(result: Result) -> list[str]:
     """What was scored, and what a reader must know to interpret it."""
-    first = next(iter(results.values()))
-    lines = [f"{counted(first.counts['queries'], 'query', 'queries')} ({first.query_origin})"]
-    if len(results) == 1:
-        lines[0] += f": {_failures(first)}."
+    methods, first = methods_of(result), first_of(result)
+    count = max(each.counts["queries"] for each in methods.values())
+    lines = [f"{counted(count, 'query', 'queries')} ({first.query_origin})"]
+    tallies = {label: _tally(each, count) for label, each in methods.items()}
+    if len(set(tallies.values())) == 1:
+        lines[0] += f": {next(iter(tallies.values()))}."
     else:
-        lines[0] += "."
-        lines += [f"{label}: {_failures(result)}." for label, result in results.items()]
+        lines = [f"{lines[0]}.", *(f"{label}: {tally}." for label, tally in tallies.items())]
     if first.settings.only_submitted:
-        whom = "every method" if len(results) > 1 else "the method"
+        whom = "every method" if len(methods) > 1 else "the method"
         left_out = counted(first.counts["left_out"], "query", "queries")
         lines.append(f"--only-submitted: only images that {whom} submitted; {left_out} left out.")
-    lines += first.notes
-    for label, result in results.items():
-        lines += _alignments(f"{label}: " if len(results) > 1 else "", result)
-    return lines + _floor(first) + _depth_bands(first)
+    own = {label: [*e.notes, *e.remarks, *_alignments(e)] for label, e in methods.items()}
+    shared = [
+        line for line in next(iter(own.values())) if all(line in each for each in own.values())
+    ]
+    lines += shared
+    lines += [
+        f"{label}: {line}" for label, each in own.items() for line in each if line not in shared
+    ]
+    return lines if first.settings.summary_only else lines + _depth_bands(first)
 
 
-def legend(result: Evaluation) -> str:
-    return f"Accuracies in percent; {percent(result.settings.confidence)} intervals in brackets."
+def legend(result: Result, grid: Grid) -> str:
+    parts = ["accuracies in percent"] * any(metric.unit is ACCURACY for metric in grid.metrics)
+    if isinstance(result, Comparison) and result.baseline is not None:
+        parts.append(f"signed numbers are differences from {result.baseline}")
+    if any("[" in cell.margin for cell in grid.cells):
+        parts.append(f"{percent(result.settings.confidence)} intervals in brackets")
+    sentence = "; ".join(parts)
+    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def disagreements(comparison: Comparison, with_names: bool) -> list[str]:
-    """The leader against each other method; the JSON has every pair."""
-    leader, names = next(iter(comparison.evaluations)), comparison.leader.qualified_names
+def marks(result: Result, cells: Sequence[Cell], best: str, tied: str) -> str:
+    """Explains those that occur."""
+    baseline = result.baseline if isinstance(result, Comparison) else None
+    tie = "worse than the best" if baseline is None else f"different from {baseline}"
+    level = f"{1 - result.settings.confidence:.10g}"
+    sentences = {
+        "± is the standard deviation over runs.": any(cell.deviation for cell in cells),
+        f"{best} best.": any(cell.is_best for cell in cells),
+        f"{tied} not significantly {tie} (paired test, Holm's correction, level {level}).": any(
+            cell.is_tied for cell in cells
+        ),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def disagreements(result: Result) -> list[str]:
+    """The leader or the baseline against each other method; the JSON has every pair."""
+    if not isinstance(result, Comparison):
+        return []
+    names = [] if result.settings.summary_only else result.leader.qualified_names
 
     def solved(label: str, rows: list[int]) -> str:
-        example = f" (first {names[rows[0]]})" if rows and with_names else ""
+        example = f" (first {names[rows[0]]})" if rows and names else ""
         return f"{label} alone solves {len(rows):,}{example}"
 
     lines = []
-    for pair in comparison.disagreements:
+    for pair in result.disagreements:
         sides = {pair.a: pair.only_a, pair.b: pair.only_b}
-        if leader in sides:
-            first, other = solved(leader, sides.pop(leader)), solved(*sides.popitem())
+        if result.pivot in sides:
+            first, other = solved(result.pivot, sides.pop(result.pivot)), solved(*sides.popitem())
             lines.append(f"At {pair.metric}, {first}; {other}.")
     return lines
 
 
-def verdict(comparison: Comparison) -> str:
-    leader, *others = comparison.evaluations
-    result, name = comparison.leader, comparison.rank_by
-    metric, group = metric_named(name, result.settings, "--rank-by"), result.groups.headline
-    measure = name if group == ALL else f"mean {name}"
-    value = result.value(name, group)
-    if not others:
-        return f"{leader} is the only method, with {spell(metric, value)} on {measure}."
-    pairs = comparison.pairs
-    own = pairs[(pairs["metric"] == name) & (pairs["group"] == group)]
-    own = own[(own["a"] == leader) | (own["b"] == leader)]
-    tests = {r["b"] if r["a"] == leader else r["a"]: r for r in own.to_dict("records")}
-    tied = [other for other in others if not tests[other]["significant"]]
-    gap, p_value = abs(tests[others[0]]["difference"]), tests[others[0]]["p_holm"]
-    size = significant(gap, 2) + ("" if metric.kind == "median" else " points")
-    size = "far" if math.isinf(gap) else size
-    if not gap:
-        return f"{leader} and {others[0]} tie on {measure}: the data cannot tell them apart."
-    lead = f"{leader} leads on {measure}, {size} ahead of {others[0]}"
-    if tied:
-        p_value = tests[tied[0]]["p_holm"]
-        return f"{lead}, but the data cannot tell it from {' or '.join(tied)} (p = {p_value:.2g})."
-    return f"{lead}, and the lead is significant (p = {p_value:.2g})."
+def _tally(result: Evaluation, most_queries: int) -> str:
+    counts = result.counts
+    keys = ["queries"] * (counts["queries"] != most_queries) + ["missing", "invalid", "extra"]
+    tally = ", ".join(f"{counts[key]:,} {key}" for key in keys)
+    if len(result.runs) > 1:
+        tally += f" in {len(result.runs)} runs"
+    if result.coverage_percent is not None:
+        tally += f"; the poses cover {result.coverage_percent:.1f} % of the reference's duration"
+    return tally
 
 
-def _failures(result: Evaluation) -> str:
-    return ", ".join(f"{result.counts[key]:,} {key}" for key in ("missing", "invalid", "extra"))
-
-
-def _alignments(prefix: str, result: Evaluation) -> list[str]:
+def _alignments(result: Evaluation) -> list[str]:
+    settings, fits = result.settings, [fit for run in result.runs for fit in run.fits]
+    if len(result.runs) > 1 or settings.summary_only:
+        each = "Each run was aligned" if len(result.runs) > 1 else "Aligned"
+        return [f"{each} before scoring ({settings.align})."] * bool(fits)
     lines = []
-    for scene, (alignment, pixels) in result.alignments.items():
-        fit = alignment.favoured
+    for scene_fit in fits:
+        fit, pixels = scene_fit.alignment.favoured, scene_fit.uncertainty_px
         if pixels is not None:
-            doubt = f"the fit itself is uncertain by {significant(pixels, 2)} px"
+            doubt = f"; the fit itself is uncertain by {significant(pixels, 2)} px"
         elif fit.rotation_rms_deg is not None:
-            doubt = f"the fit itself is uncertain by {significant(fit.rotation_rms_deg, 2)} deg"
+            doubt = f"; the fit itself is uncertain by {significant(fit.rotation_rms_deg, 2)} deg"
         else:
-            doubt = "too few to tell the fit's own uncertainty"
-        place = f" {scene}" if scene else ""
-        lines.append(
-            f"{prefix}Aligned{place} before scoring ({result.settings.align}, {fit.estimator}) on "
-            f"{counted(len(fit.names), 'camera')}; {doubt}."
-        )
+            doubt = "" if settings.no_intervals else "; too few to tell the fit's own uncertainty"
+        place = f" {scene_fit.scene}" if scene_fit.scene else ""
+        cameras = counted(len(fit.names), "camera") + " of --align-on" * bool(settings.align_on)
+        how = f"({settings.align}, {fit.estimator})"
+        lines.append(f"Aligned{place} before scoring {how} on {cameras}{doubt}.")
     return lines
-
-
-def _floor(result: Evaluation) -> list[str]:
-    if not result.floor_quantiles_px:
-        return []
-    typical, most = (significant(floor, 2) for floor in result.floor_quantiles_px)
-    return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
 
 
 def _depth_bands(result: Evaluation) -> list[str]:
     if result.settings.by_depth and not result.groups.depth_bands:
         return ["No split by depth: it needs 3D points."]
-    lines = []
+    unit, lines = length_unit(result.settings), []
+
+    def length(value: float, digits: int) -> str:
+        return f"{significant(value * unit.shown, digits)} {unit.symbol}".strip()
+
     for band in result.groups.depth_bands:
         amounts = ", ".join(
-            f"{spell_threshold(t)} px = {significant(t * band.position_per_px, 2)}"
+            f"{spell_threshold(t)} px = {length(t * band.position_per_px, 2)}"
             for t in result.settings.thresholds
         )
-        depths = f"{significant(band.nearest)} to {significant(band.farthest)}"
+        depths = f"{length(band.nearest, 3)} to {length(band.farthest, 3)}"
         lines.append(f"{band.group}: depth {depths}; as a position error, {amounts}.")
     return lines

@@ -1,10 +1,13 @@
 """Numbers, aligned columns and users' text, for a terminal."""
 
 import math
+import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
-WIDTH = 100
+WIDTH = 80
+_Item = TypeVar("_Item")
 
 
 def printable(text: str) -> str:
@@ -17,7 +20,8 @@ def printable(text: str) -> str:
 def significant(value: float, digits: int = 3) -> str:
     if not value or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e7:
         return f"{value:.{digits}g}"
-    return f"{value:.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+    power = int(f"{value:.{digits - 1}e}".partition("e")[2])  # After rounding: 0.09999 is 0.100.
+    return f"{value:.{max(digits - 1 - power, 0)}f}"
 
 
 def percent(fraction: float) -> str:
@@ -44,6 +48,31 @@ def width(text: str) -> int:
         return len(text)
     visible = (c for c in text if not unicodedata.combining(c))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def wrapped(sentences: Iterable[str], most: int | None) -> list[str]:
+    """Only for a screen: in a pipe a sentence stays one line, for `grep`."""
+    if most is None:
+        return list(sentences)
+    wrapper = textwrap.TextWrapper(
+        most, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+    )
+    return [line for sentence in sentences for line in wrapper.wrap(printable(sentence))]
+
+
+def blocks(items: Sequence[_Item], fits: Callable[[list[_Item]], bool]) -> list[list[_Item]]:
+    """As many items in each as fit, and at least one."""
+    found: list[list[_Item]] = []
+    for item in items:
+        if found and fits([*found[-1], item]):
+            found[-1].append(item)
+        else:
+            found.append([item])
+    return found
 
 
 def paragraphs(*blocks: Iterable[str]) -> str:

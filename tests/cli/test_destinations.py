@@ -1,4 +1,5 @@
 import resource
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,40 @@ def test_a_redirected_input_is_protected_too():
             [*PROGRAM, "eval", "ref", "-", "--csv", "rough.txt"], stdin=stream, capture_output=True
         )
     assert (done.returncode, b"overwrite" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "/dev/stderr 2>>log",
+        "/dev/stdout >>log",
+        "/dev/fd/3 3>>log",
+        "/proc/self/fd/7 7>>log",
+        "link 3>>log",
+        "log 2>>log",
+    ],
+)
+def test_a_descriptor_is_appended_to(outputs):
+    Path("log").write_text("earlier\n")
+    Path("link").symlink_to("/dev/fd/3")
+    command = f"{shlex.join(PROGRAM)} eval ref precise.txt --csv {outputs}"
+    subprocess.run(["bash", "-c", command], check=True, stdout=subprocess.DEVNULL)
+    assert Path("log").read_text().startswith("earlier\nname,")
+    assert len(Path("log").read_text().splitlines()) == 92
+
+
+@pytest.mark.parametrize(
+    ("redirection", "cause"),
+    [("3<log", "cannot be written"), ("3>&-", "cannot be written"), ("3>>rough.txt", "the input")],
+)
+def test_a_descriptor_that_may_not_be_written(redirection, cause):
+    Path("log").write_text("earlier\n")
+    before = snapshot()
+    command = f"{shlex.join(PROGRAM)} eval ref rough.txt --csv /dev/fd/3 {redirection}"
+    done = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+    assert (done.returncode, snapshot()) == (2, before)
+    assert cause in done.stderr
 
 
 def test_a_failed_write_leaves_every_output_as_it_was():

@@ -1,105 +1,156 @@
 """A summary as formatted cells, from which every kind of table is laid out."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
 
-import pandas as pd
-
+from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
+from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import ALL
-from posebench_cli.output.text import significant
-from posebench_cli.pipeline.summarise import Metric
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.output.numbers import signed, spell
 
-Mark = Literal["", "best", "tied"]
-_Record = Mapping[Any, Any]
+Result: TypeAlias = Evaluation | Comparison
+_Record: TypeAlias = Mapping[Any, Any]
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """A text is empty where there is no such number."""
+
     value: str
-    low: str
-    high: str
+    interval: str
+    deviation: str
+    """Over the runs."""
+    difference: str = ""
+    """From the baseline, with its interval."""
     n: int
     effective_n: float
-    mark: Mark
-    """`tied` is not significantly worse than the best."""
+    is_best: bool = False
+    is_tied: bool = False
+    """Tested against the best, or against the baseline, and not significantly different."""
 
     @property
-    def interval(self) -> str:
-        return f"[{self.low}, {self.high}]"
+    def margin(self) -> str:
+        """What stands beside the value."""
+        return self.difference or self.interval
 
 
 class Row(NamedTuple):
+    group: str
+    method: str
     labels: tuple[str, ...]
+    """As they are shown."""
     cells: dict[str, Cell]
+    """By the metric's name."""
     starts_group: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Grid:
     titles: tuple[str, ...]
     """Of the label columns."""
     metrics: Sequence[Metric]
     rows: Sequence[Row]
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for row in self.rows for cell in row.cells.values()]
 
-def build(
-    results: Mapping[str, Evaluation], pairs: pd.DataFrame | None = None, only: Collection[str] = ()
-) -> Grid:
-    """With `pairs` there is a row for each group and method, and the best are marked."""
-    first = next(iter(results.values()))
-    metrics = [metric for metric in first.metrics if metric.name in only] or first.metrics
+
+def methods_of(result: Result, label: str = "") -> Mapping[str, Evaluation]:
+    return result.evaluations if isinstance(result, Comparison) else {label: result}
+
+
+def first_of(result: Result) -> Evaluation:
+    """For what all methods share, such as the groups."""
+    return result.leader if isinstance(result, Comparison) else result
+
+
+def chosen_metrics(result: Result, names: Sequence[str]) -> list[Metric]:
+    """Those that were asked for and exist, or else all with the headline ones first."""
+    by_name = {metric.name: metric for metric in result.metrics}
+    if not names:
+        return sorted(result.metrics, key=lambda metric: -metric.headline)
+    if not by_name.keys() & names:
+        cause = f"--metrics: these inputs give no {' or '.join(names)}."
+        raise InputError(" ".join([cause, *first_of(result).notes]))
+    return [by_name[name] for name in names if name in by_name]
+
+
+def build(result: Result, metrics: Sequence[Metric], label: str = "", paper: bool = False) -> Grid:
+    """A row for each group and method."""
+    methods, groups = methods_of(result, label), first_of(result).groups
+    compared = result if isinstance(result, Comparison) else None
     records: dict[tuple[str, str], dict[str, _Record]] = {}
-    for label, result in results.items():
-        for record in result.summary.to_dict("records"):
-            records.setdefault((record["group"], record["metric"]), {})[label] = record
-    different: dict[tuple[str, str], set[frozenset[str]]] = {}
-    for pair in [] if pairs is None else pairs[pairs["significant"]].to_dict("records"):
-        labels = frozenset((pair["a"], pair["b"]))
-        different.setdefault((pair["group"], pair["metric"]), set()).add(labels)
+    for method, evaluation in methods.items():
+        for record in evaluation.summary.to_dict("records"):
+            records.setdefault((record["group"], record["metric"]), {})[method] = record
+    tests: dict[tuple[str, str], dict[frozenset[str], _Record]] = {}
+    for test in compared.pairs.to_dict("records") if compared else ():
+        tests.setdefault((test["group"], test["metric"]), {})[frozenset((test["a"], test["b"]))] = (
+            test
+        )
 
-    titles = {group: group for group in first.groups.rows}
+    titles = {group: groups.titles.get(group, group) for group in groups.rows}
     lone = next(iter(titles))
-    if len(titles) == 2 and len(first.groups.rows[lone]) == len(first.images):
-        titles = {lone: f"{lone} ({ALL})"}  # One list is all the queries.
-    shown = (pairs is None or len(first.groups.rows) > 1, pairs is not None)
-    rows = []
+    if len(titles) == 2 and len(groups.rows[lone]) == len(groups.labels):
+        titles = {lone: f"{titles[lone]} ({ALL})"}  # One list is all the queries.
+    first, last = int(compared is not None and len(groups.rows) == 1), 2 if compared else 1
+    baseline, rows = compared.baseline if compared else None, []
     for group, title in titles.items():
-        cells: dict[str, dict[str, Cell]] = {label: {} for label in results}
-        for metric in metrics:
-            rivals = records.get((group, metric.name), {})
-            marks = _marks(metric, rivals, different.get((group, metric.name), set()))
-            for label, rival in rivals.items():
-                cells[label][metric.name] = _cell(metric, rival, marks.get(label, ""))
-        for index, label in enumerate(results):
-            rows.append(
-                Row(_kept((title, label), shown), cells[label], pairs is not None and not index)
+        columns = {
+            m.name: _cells(m, records[key], tests.get(key, {}), baseline, paper)
+            for m in metrics
+            if (key := (group, m.name)) in records
+        }
+        for index, method in enumerate(methods):
+            cells = {name: column[method] for name, column in columns.items() if method in column}
+            starts_group = compared is not None and not index
+            rows.append(Row(group, method, (title, method)[first:last], cells, starts_group))
+    return Grid(titles=("group", "method")[first:last], metrics=metrics, rows=rows)
+
+
+def _cells(
+    metric: Metric,
+    records: Mapping[str, _Record],
+    tests: Mapping[frozenset[str], _Record],
+    baseline: str | None,
+    paper: bool,
+) -> dict[str, Cell]:
+    """Of the methods in one group. Values that print alike are equally the best."""
+    cells = {method: _cell(metric, record, paper) for method, record in records.items()}
+    if len(cells) < 2 or metric.better == "neither":
+        return cells
+    best = min(records, key=lambda method: metric.badness(records[method]["value"]))
+    for method, cell in cells.items():
+        is_best = cell.value == cells[best].value and math.isfinite(records[best]["value"])
+        test = tests.get(frozenset((method, best if baseline is None else baseline)))
+        is_tied = test is not None and not (test["significant"] or math.isnan(test["p_holm"]))
+        if baseline is None:
+            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied and not is_best)
+        else:
+            gap = (
+                f"{signed(metric, test['difference'], paper)} {_interval(metric, test, paper)}"
+                if test
+                else ""
             )
-    return Grid(_kept(("group", "method"), shown), metrics, rows)
+            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied, difference=gap.strip())
+    return cells
 
 
-def spell(metric: Metric, value: float) -> str:
-    return significant(value) if metric.kind == "median" else f"{value:.1f}"
+def _cell(metric: Metric, record: _Record, paper: bool) -> Cell:
+    return Cell(
+        value=spell(metric, record["value"], paper),
+        interval=_interval(metric, record, paper),
+        deviation="" if math.isnan(record["run_std"]) else spell(metric, record["run_std"], paper),
+        n=record["n"],
+        effective_n=record["effective_n"],
+    )
 
 
-def _marks(
-    metric: Metric, rivals: dict[str, _Record], different: set[frozenset[str]]
-) -> dict[str, Mark]:
-    if len(rivals) < 2 or not metric.judges_methods:
-        return {}
-    values = {label: record["value"] for label, record in rivals.items()}
-    best = (max if metric.is_accuracy else min)(values, key=values.__getitem__)
-    return {
-        label: "best" if value == values[best] else "tied"
-        for label, value in values.items()
-        if value == values[best] or frozenset((label, best)) not in different
-    }
-
-
-def _cell(metric: Metric, record: _Record, mark: Mark) -> Cell:
-    value, low, high = (spell(metric, record[key]) for key in ("value", "low", "high"))
-    return Cell(value, low, high, record["n"], record["effective_n"], mark)
-
-
-def _kept(labels: tuple[str, ...], shown: tuple[bool, ...]) -> tuple[str, ...]:
-    return tuple(label for label, show in zip(labels, shown, strict=True) if show)
+def _interval(metric: Metric, record: _Record, paper: bool) -> str:
+    low, high = (spell(metric, record[end], paper) for end in ("low", "high"))
+    return "" if math.isnan(record["low"]) else f"[{low}, {high}]"

@@ -1,11 +1,11 @@
 """What `check`, `uncertainty` and `align` print."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
-from posebench_cli.api.alignment import Alignment
 from posebench_cli.api.checking import CheckResult
 from posebench_cli.api.uncertainty import QUANTILES, ReferenceUncertainty
 from posebench_cli.findings import a_few, counted
@@ -13,6 +13,7 @@ from posebench_cli.geometry import rotations
 from posebench_cli.matching.queries import ALL
 from posebench_cli.output import text
 from posebench_cli.output.text import significant
+from posebench_cli.pipeline.align import Alignment
 from posebench_cli.uncertainty.floors import RADII, reasons_for_no_floor
 
 _WORST_IMAGES = 5
@@ -22,10 +23,13 @@ def check(result: CheckResult) -> str:
     counts = ", ".join(f"{key}: {count:,}" for key, count in result.counts.items())
     found = f"{counted(len(result.faults), 'fault')} found" if result.faults else "No faults found"
     unchecked = [f"Not checked: {'; '.join(result.unchecked)}."] if result.unchecked else []
-    return text.paragraphs(map(str, result.faults), [f"{found} ({counts}).", *unchecked])
+    rules = [f"The file has {rule}." for rule in result.name_rules]
+    if rules and not result.settings.benchmark:
+        rules[-1] += " Servers differ: Aachen's takes base names, which --benchmark aachen checks."
+    return text.paragraphs(map(str, result.faults), [f"{found} ({counts}).", *rules, *unchecked])
 
 
-def uncertainty(result: ReferenceUncertainty, summary_only: bool = False) -> str:
+def uncertainty(result: ReferenceUncertainty) -> str:
     quantiles = [
         [row["metric"], row["group"], f"{row['n']:,}", *(significant(row[q]) for q in QUANTILES)]
         for row in result.summary.to_dict("records")
@@ -46,15 +50,19 @@ def uncertainty(result: ReferenceUncertainty, summary_only: bool = False) -> str
         if quantiles
         else [],
         text.columns([["worst images", *RADII, "inliers"], *worst])
-        if worst and not summary_only
+        if worst and not result.settings.summary_only
         else [],
         [counts, _supported_thresholds(result)],
         [result.signature],
     )
 
 
-def alignment(result: Alignment) -> str:
-    rows = [["ref_from_submission", *(fit.estimator for fit in result.fits)]]
+def alignments(by_scene: Mapping[str, Alignment]) -> str:
+    return "\n".join(_alignment(scene, result) for scene, result in by_scene.items())
+
+
+def _alignment(scene: str, result: Alignment) -> str:
+    rows = [[f"{scene} ref_from_submission".strip(), *(fit.estimator for fit in result.fits)]]
     described = [_describe(fit) for fit in result.fits]
     rows += [[title, *(column[title] for column in described)] for title in described[0]]
     best, counts = result.favoured, result.counts
@@ -68,7 +76,7 @@ def alignment(result: Alignment) -> str:
     else:
         confidence = text.percent(result.settings.confidence)
         lines.append(
-            f"+- is half of the {confidence} interval; rx, ry, rz turn about the reference's axes."
+            f"+- is half of the {confidence} interval; rx, ry, rz are the rotation vector."
         )
     if len(result.fits) > 1 and (least := best.rotation_rms_deg):
         others = ", ".join(
@@ -92,12 +100,8 @@ def _supported_thresholds(result: ReferenceUncertainty) -> str:
 
 
 def _describe(fit: Fit) -> dict[str, str]:
-    transform, intervals = fit.ref_from_source, fit.intervals
-    margins = (
-        {}
-        if intervals is None
-        else dict(zip(PARAMETERS, np.ptp(intervals, axis=1) / 2, strict=False))
-    )
+    transform = fit.ref_from_source
+    margins = dict(zip(PARAMETERS, () if fit.margins is None else fit.margins, strict=False))
     rows = {
         "scale": "1 (rigid)"
         if fit.rigid

@@ -1,110 +1,64 @@
-"""The table of `eval` and `compare`: for a terminal, as Markdown, or as LaTeX."""
+"""What `eval` and `compare` print: a table in one of three styles, with its sentences."""
 
-from collections.abc import Collection, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 
 from posebench_cli.api.comparison import Comparison
-from posebench_cli.api.evaluation import Evaluation
-from posebench_cli.output import remarks, text
+from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables import markup
-from posebench_cli.output.tables.grid import Cell, Grid
-from posebench_cli.pipeline.summarise import Metric
+from posebench_cli.output.tables import latex, markdown, terminal, wide
+from posebench_cli.output.tables.grid import Result
 
-_MARKS = {"best": "*", "tied": "~", "": " "}
+_MARKS = {
+    "table": (terminal.BEST, terminal.TIED),
+    "markdown": ("Bold:", "†:"),
+    "latex": ("Bold:", "†:"),
+}
 
 
 def render(
-    result: Evaluation | Comparison,
+    result: Result,
     style: str = "table",
-    metrics: Collection[str] = (),
-    summary_only: bool = False,
+    metrics: Sequence[str] = (),
+    *,
+    label: str = "submission",
+    is_wide: bool = False,
+    screen_width: int | None = None,
 ) -> str:
-    if isinstance(result, Comparison):
-        results, grid = result.evaluations, grids.build(result.evaluations, result.pairs, metrics)
-        ending = [remarks.disagreements(result, not summary_only), [remarks.verdict(result)]]
-    else:
-        results, grid, ending = {"": result}, grids.build({"": result}, None, metrics), []
-    first, ranked = next(iter(results.values())), len(results) > 1
-    blocks = [remarks.context(results), *ending]
+    """`metrics` are names. `label` is that of an evaluation, which has none of its own."""
+    verdict, signature = verdicts.verdict(result), result.signature
+    notes = [*remarks.context(result), *remarks.disagreements(result)]
+    closing = [verdict] if isinstance(result, Comparison) else []
+
+    def prose(*sentences: str) -> list[str]:
+        return text.wrapped(filter(None, sentences), screen_width)
+
+    if is_wide:
+        table = wide.build(result, metrics, label)
+        marks = remarks.marks(result, list(table.cells.values()), *_MARKS[style])
+        caption = f"{table.caption} {marks}".strip()
+        if style == "latex":
+            return latex.wide(table, caption, [*notes, *closing], signature)
+        if style == "markdown":
+            return markdown.wide(table, [caption, *notes, *closing], signature)
+        return text.paragraphs(
+            terminal.wide(table), prose(caption), prose(*notes), prose(*closing), [signature]
+        )
+
+    grid = grids.build(result, grids.chosen_metrics(result, metrics))
+    marks = remarks.marks(result, grid.cells, *_MARKS[style])
+    legend = f"{remarks.legend(result, grid)} {marks}".strip()
     if style != "table":
-        writer = markup.markdown if style == "markdown" else markup.latex
-        lines = [line for block in blocks for line in block]
-        return writer(grid, remarks.legend(first), ranked, lines, result.signature)
+        writer = markdown.long if style == "markdown" else latex.long
+        return writer(grid, [legend, *notes, *closing], signature)
     if len(grid.rows) == 1:
-        tables = [_single_row(grid, first)]
+        blocks = [terminal.single_row(grid, result.settings.confidence), prose(*notes, *closing)]
+    elif metrics:
+        blocks = [*terminal.details(grid), prose(legend, *notes), prose(*closing)]
     else:
-        marks = " * best, ~ not significantly worse." if ranked else ""
-        tables = [*_panels(grid), [remarks.legend(first) + marks]]
-    return text.paragraphs(*tables, *blocks, [result.signature])
-
-
-def _single_row(grid: Grid, result: Evaluation) -> list[str]:
-    rows = [
-        [
-            " ".join(grid.rows[0].labels),
-            "value  ",
-            f"{text.percent(result.settings.confidence)} interval",
-            "n",
-            "effective n",
+        blocks = [
+            *terminal.headline(grid),
+            prose(verdict),
+            *terminal.details(grid),
+            prose(legend, *notes),
         ]
-    ]
-    for metric in grid.metrics:
-        cell, unit = grid.rows[0].cells[metric.name], "  " if metric.kind == "median" else " %"
-        rows.append(
-            [
-                metric.name,
-                cell.value + unit,
-                cell.interval,
-                f"{cell.n:,}",
-                f"{cell.effective_n:,.0f}",
-            ]
-        )
-    return text.columns(rows)
-
-
-def _panels(grid: Grid) -> list[list[str]]:
-    """A panel for each family of metrics, split where it would be too wide."""
-    panels = []
-    for _, family in groupby(grid.metrics, lambda metric: metric.family):
-        metrics = list(family)
-        for count in range(1, len(metrics) + 1):
-            size = -(-len(metrics) // count)
-            split = [_panel(grid, metrics[i : i + size]) for i in range(0, len(metrics), size)]
-            if size <= 2 or all(len(panel[0]) <= text.WIDTH for panel in split):
-                break
-        panels += split
-    return panels
-
-
-def _panel(grid: Grid, metrics: Sequence[Metric]) -> list[str]:
-    columns = [
-        _column(metric.name, [row.cells.get(metric.name) for row in grid.rows])
-        for metric in metrics
-    ]
-    rows = [[*grid.titles, "n", "eff. n", *(column[0] for column in columns)]]
-    for index, row in enumerate(grid.rows, 1):
-        cells = [row.cells[metric.name] for metric in metrics if metric.name in row.cells]
-        # The least of the row's, since each metric has its own.
-        n, effective_n = (min((cell[i] for cell in cells), default=0) for i in (3, 4))
-        repeats_group = len(row.labels) > 1 and not row.starts_group
-        labels = ("", *row.labels[1:]) if repeats_group else row.labels
-        rows.append(
-            [*labels, f"{n:,}", f"{effective_n:,.0f}", *(column[index] for column in columns)]
-        )
-    return text.columns(rows, left=len(grid.titles))
-
-
-def _column(title: str, cells: list[Cell | None]) -> list[str]:
-    """Values line up, whatever the lengths of their intervals."""
-    interval_width = max(len(cell.interval) for cell in cells if cell)
-    marked = any(cell.mark for cell in cells if cell)
-    return [
-        title,
-        *(
-            f"{cell.value}{_MARKS[cell.mark] * marked} {cell.interval:<{interval_width}}"
-            if cell
-            else "-"
-            for cell in cells
-        ),
-    ]
+    return text.paragraphs(*blocks, [signature])

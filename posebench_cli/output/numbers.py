@@ -1,0 +1,36 @@
+"""A metric's values and headings, as a reader sees them."""
+
+import math
+
+from posebench_cli.metrics.metric import ACCURACY, Metric
+from posebench_cli.output.text import significant
+
+
+def spell(metric: Metric, value: float, paper: bool = False) -> str:
+    """In the unit that tables show. Papers print a fixed number of decimals."""
+    decimals = metric.unit.paper_decimals if paper else metric.unit.decimals
+    value *= metric.unit.shown
+    return significant(value) if decimals is None or abs(value) >= 1e7 else f"{value:.{decimals}f}"
+
+
+def signed(metric: Metric, value: float, paper: bool = False) -> str:
+    return "+" * (value > 0) + spell(metric, value, paper)
+
+
+def with_unit(metric: Metric, value: float) -> str:
+    return f"{spell(metric, value)} {metric.unit.words}"
+
+
+def lead(metric: Metric, difference: float) -> str:
+    """The size of a difference, as in `4.0 points`."""
+    if math.isinf(difference):
+        return "infinitely far"
+    size = significant(abs(difference) * metric.unit.shown, 2)
+    return f"{size} {metric.unit.of_difference or metric.unit.words}"
+
+
+def heading(metric: Metric, in_words: bool) -> str:
+    """With the unit, unless the name or the legend gives it."""
+    text, symbol = metric.title if in_words else metric.name, metric.unit.symbol
+    is_plain = metric.unit is ACCURACY or not symbol or f"_{symbol.partition('/')[0]}" in text
+    return text if is_plain else f"{text} ({symbol})"

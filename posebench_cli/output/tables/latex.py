@@ -1,0 +1,165 @@
+"""Tables to paste into a paper. They need only booktabs, and compile with pdfLaTeX."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from posebench_cli.output.numbers import heading
+from posebench_cli.output.tables.grid import Cell, Grid
+from posebench_cli.output.tables.wide import WideTable
+from posebench_cli.output.text import blocks, printable
+
+_PAGE_PT = 469
+"""The narrowest usual text block: that of the two-column `article`. CVPR's has 496."""
+_EM_PT = {"small": 9.25, "footnotesize": 8.5, "scriptsize": 8.0}
+_GAP_PT = 3
+
+_GREEK = [
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "zeta",
+    "eta",
+    "theta",
+    "iota",
+    "kappa",
+    "lambda",
+    "mu",
+    "nu",
+    "xi",
+    "-",
+    "pi",
+    "rho",
+    "varsigma",
+    "sigma",
+    "tau",
+    "upsilon",
+    "phi",
+    "chi",
+    "psi",
+    "omega",
+]
+_SYMBOLS = {
+    **{chr(0x3B1 + index): rf"\{name}" for index, name in enumerate(_GREEK) if name != "-"},
+    **{chr(0x391 + i): rf"\{_GREEK[i].title()}" for i in (2, 3, 7, 10, 13, 15, 18, 20, 21, 23, 24)},
+    **{"≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "≈": r"\approx", "±": r"\pm", "\xd7": r"\times"},
+    **{"→": r"\rightarrow", "←": r"\leftarrow", "↑": r"\uparrow", "↓": r"\downarrow"},
+    **{"°": r"^\circ", "†": r"^\dagger", "‡": r"^\ddagger", "∞": r"\infty", "·": r"\cdot"},
+    **{
+        "²": "^2",
+        "³": "^3",
+        "µ": r"\mu",
+        "\u2212": "-",
+        "\u2113": r"\ell",
+        "★": r"\star",
+        "✓": r"\surd",
+    },
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_ESCAPES = (
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {character: "{" + character + "}" for character in "[]*`"}
+    | {character: f"${command}$" for character, command in _SYMBOLS.items()}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"\u2013": "--", "\u2014": "---", "\u2018": "{`}", "\u2019": "'", "“": "{``}", "”": "''"}
+    | {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "Ł": r"\L{}"}
+)
+
+
+def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
+    """A `tabular`. Intervals get a small row of their own, which keeps it narrow."""
+    headings = [*map(str.title, grid.titles), *(escape(heading(m, True)) for m in grid.metrics)]
+    lines = [_row(headings)]
+    for index, row in enumerate(grid.rows):
+        cells = [row.cells.get(metric.name) for metric in grid.metrics]
+        margins = [_number(cell.margin) if cell else "" for cell in cells]
+        lines += [r"\midrule"] if row.starts_group or not index else []
+        lines.append(_row([*map(escape, row.labels), *(_value(c) if c else "--" for c in cells)]))
+        if any(margins):
+            lines.append(_row([""] * len(row.labels) + [rf"{{\scriptsize {m}}}" for m in margins]))
+    columns = "l" * len(grid.titles) + "c" * len(grid.metrics)
+    return _document(_tabular(columns, lines), notes, signature)
+
+
+def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -> str:
+    """A `table*` in the largest type that fits the page, or else in several blocks."""
+    columns = list(zip(*table.texts(_value, escape), strict=True))
+    labels = columns.pop(0)
+
+    def fits(block: Sequence[Sequence[str]], size: str = "footnotesize") -> bool:
+        ems = sum(max(map(_ems, column)) for column in (labels, *block))
+        return ems * _EM_PT[size] + 2 * _GAP_PT * len(block) <= _PAGE_PT
+
+    size = next((size for size in _EM_PT if fits(columns, size)), None)
+    lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
+    lines += ["\\" + (size or "footnotesize"), rf"\setlength{{\tabcolsep}}{{{_GAP_PT}pt}}"]
+    for index, block in enumerate([columns] if size else blocks(columns, fits)):
+        rows = [_row(cells) for cells in zip(labels, *block, strict=True)]
+        lines += [r"\par\medskip"] * bool(index)
+        lines += _tabular("@{}l" + "c" * len(block) + "@{}", [rows[0], r"\midrule", *rows[1:]])
+    return _document([*lines, r"\end{table*}"], notes, signature)
+
+
+def escape(label: str) -> str:
+    text = re.sub("-(?=-)", "-\0", unicodedata.normalize("NFC", printable(label)))
+    return "".join(map(_character, text)).replace("\0", "{}").replace("$$", "${}$")
+
+
+def _character(character: str) -> str:
+    """pdfLaTeX stops at a character that it has no glyph for, so those are given by number."""
+    if character in _ESCAPES or character.isascii():
+        return _ESCAPES.get(character, character)
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return f"(U+{ord(character):04X})"
+
+
+def _value(cell: Cell) -> str:
+    value = rf"\textbf{{{_number(cell.value)}}}" if cell.is_best else _number(cell.value)
+    deviation = rf"{{\tiny$\pm${_number(cell.deviation)}}}" if cell.deviation else ""
+    return value + deviation + r"$^\dagger$" * cell.is_tied
+
+
+def _number(text: str) -> str:
+    return re.sub("(?<!e)-", "$-$", text).replace("inf", r"$\infty$").replace("$$", "")
+
+
+def _ems(source: str) -> float:
+    """A generous estimate of a cell's width, in Computer Modern."""
+    bold = "".join(re.findall(r"\\textbf{(.*?)}", source))
+    plain = re.sub(
+        r"[{}$^\\]", "", re.sub(r"\\[a-zA-Z]+", "0", re.sub(r"\\textbf|\\tiny", "", source))
+    )
+    widths = (
+        0.3 if c in ".,' il[]" else 0.8 if c.isupper() or c in "mw+%" else 0.51 for c in plain
+    )
+    return sum(widths) + 0.07 * len(bold)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _tabular(columns: str, lines: Sequence[str]) -> list[str]:
+    return [
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        *lines,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _document(lines: Sequence[str], notes: Sequence[str], signature: str) -> str:
+    comments = [*map(escape, ["Needs the booktabs package.", *notes]), signature]
+    return "\n".join([*lines, *(f"% {comment}" for comment in comments)]) + "\n"

@@ -1,0 +1,44 @@
+"""Tables to paste into a web page."""
+
+from collections.abc import Sequence
+
+from posebench_cli.output.numbers import heading
+from posebench_cli.output.tables.grid import Cell, Grid
+from posebench_cli.output.tables.wide import WideTable
+from posebench_cli.output.text import printable
+
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "\\`*_[]|~$#"}
+    | {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+)
+
+
+def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
+    def spelled(cell: Cell | None) -> str:
+        return f"{_value(cell)} {cell.margin}".rstrip() if cell else "-"
+
+    rows = [
+        [*map(escape, row.labels), *(spelled(row.cells.get(m.name)) for m in grid.metrics)]
+        for row in grid.rows
+    ]
+    headings = [*grid.titles, *(heading(metric, False) for metric in grid.metrics)]
+    return _table([headings, *rows], len(grid.titles), notes, signature)
+
+
+def wide(table: WideTable, notes: Sequence[str], signature: str) -> str:
+    return _table(table.texts(_value, escape), 1, notes, signature)
+
+
+def escape(label: str) -> str:
+    return printable(label).translate(_ESCAPES)
+
+
+def _value(cell: Cell) -> str:
+    value = f"**{cell.value}**" if cell.is_best else cell.value
+    return value + f" ± {cell.deviation}" * bool(cell.deviation) + "†" * cell.is_tied
+
+
+def _table(rows: Sequence[Sequence[str]], left: int, notes: Sequence[str], signature: str) -> str:
+    rule = [":--"] * left + ["--:"] * (len(rows[0]) - left)
+    lines = "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], rule, *rows[1:]))
+    return f"{lines}\n{' '.join(map(escape, notes))}\n\n`{signature}`\n"

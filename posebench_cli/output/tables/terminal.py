@@ -1,0 +1,109 @@
+"""Scores as aligned text: the headline first, and then every metric with its interval."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.output import text
+from posebench_cli.output.numbers import heading
+from posebench_cli.output.tables.grid import Cell, Grid
+from posebench_cli.output.tables.wide import WideTable
+
+BEST, TIED = "*", "~"
+_Column = Sequence[str]
+"""A heading, and a text for each row."""
+
+
+def single_row(grid: Grid, confidence: float) -> list[str]:
+    """One method on one group: a line a metric."""
+    (row,) = grid.rows
+    metrics = [metric for metric in grid.metrics if metric.name in row.cells]
+    cells = [row.cells[metric.name] for metric in metrics]
+    symbols = _padded([metric.unit.symbol for metric in metrics])
+    values = [f"{_value(cell)} {symbol}" for cell, symbol in zip(cells, symbols, strict=True)]
+    columns = [
+        [" ".join(row.labels), *(metric.name for metric in metrics)],
+        ["value " + " " * len(symbols[0]), *values],
+        [f"{text.percent(confidence)} interval", *(cell.interval for cell in cells)],
+        *_sizes([[cell] for cell in cells], "effective n"),
+    ]
+    return text.columns(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
+
+
+def headline(grid: Grid) -> list[list[str]]:
+    """The values that a reader wants first, bare."""
+    metrics = [metric for metric in grid.metrics if metric.headline]
+    return _blocks(
+        grid, [_column(grid, metric, heading(metric, True), lambda cell: "") for metric in metrics]
+    )
+
+
+def details(grid: Grid) -> list[list[str]]:
+    """Every metric with its interval, and then the rows' sizes."""
+    columns = [_column(grid, m, heading(m, False), lambda cell: cell.margin) for m in grid.metrics]
+    sizes = _sizes([list(row.cells.values()) for row in grid.rows], "eff. n")
+    return _blocks(grid, [*columns, *(column for column in sizes if any(column[1:]))])
+
+
+def wide(table: WideTable) -> list[str]:
+    def spelled(cell: Cell) -> str:
+        return _value(cell).replace(" ± ", "±") + _marks(cell)
+
+    return text.columns(table.texts(spelled, str))
+
+
+def _blocks(grid: Grid, columns: Sequence[_Column]) -> list[list[str]]:
+    labels = [
+        grid.titles,
+        *(
+            ("", *row.labels[1:]) if len(row.labels) > 1 and not row.starts_group else row.labels
+            for row in grid.rows
+        ),
+    ]
+
+    def lines(block: Sequence[_Column]) -> list[str]:
+        rows = [[*first, *rest] for first, *rest in zip(labels, *block, strict=True)]
+        return text.columns(rows, left=len(grid.titles))
+
+    def fits(block: Sequence[_Column]) -> bool:
+        # Very long labels would otherwise be repeated for every column.
+        label_width = max(map(text.width, lines([])))
+        return max(map(text.width, lines(block))) <= max(text.WIDTH, 2 * label_width)
+
+    return [lines(block) for block in text.blocks(columns, fits)]
+
+
+def _column(grid: Grid, metric: Metric, title: str, beside: Callable[[Cell], str]) -> _Column:
+    """Values line up, whatever follows them."""
+    cells = [row.cells.get(metric.name) for row in grid.rows]
+    parts = [
+        (_value(c), _marks(c), f" {beside(c)}".rstrip()) if c else ("-", "", "") for c in cells
+    ]
+    values, marks, margins = zip(*parts, strict=True)
+    return [title, *map("".join, zip(values, _padded(marks), _padded(margins), strict=True))]
+
+
+def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
+    """The least of each row's, since each metric has its own."""
+    counts = [min((cell.n for cell in cells), default=0) for cells in rows]
+    known = [
+        [c.effective_n for c in cells if c.interval and not math.isnan(c.effective_n)]
+        for cells in rows
+    ]
+    return [
+        ["n", *(f"{count:,}" for count in counts)],
+        [title, *(f"{min(sizes):,.0f}" if sizes else "" for sizes in known)],
+    ]
+
+
+def _value(cell: Cell) -> str:
+    return f"{cell.value} ± {cell.deviation}" if cell.deviation else cell.value
+
+
+def _marks(cell: Cell) -> str:
+    return BEST * cell.is_best + TIED * cell.is_tied
+
+
+def _padded(texts: Sequence[str]) -> list[str]:
+    longest = max(map(len, texts))
+    return [each.ljust(longest) for each in texts]
