@@ -5,6 +5,7 @@ python -m tests.oracle MODEL SUBMISSION
 
 import sys
 import zlib  # noqa: F401  It must be loaded before pycolmap.
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,25 @@ def errors(model, estimates):
             np.degrees(estimate.rotation.angle_to(truth.rotation)),
         )
     return found
+
+
+def pair_errors(truth, estimates, protocol):
+    """(pairs, 2): the rotation's and the translation's angle in degrees; infinite for a failure."""
+    found, is_vggt = [], protocol == "vggt"
+    for i, j in (combinations if is_vggt else permutations)(sorted(truth), 2):
+        if i not in estimates or j not in estimates:
+            found.append((np.inf, np.inf))
+            continue
+        a, b = (poses[i] * poses[j].inverse() for poses in (truth, estimates))
+        baseline = np.linalg.norm(a.translation)
+        cosine = (
+            a.translation @ b.translation / max(baseline * np.linalg.norm(b.translation), 1e-300)
+        )
+        cosine = abs(cosine) if is_vggt else 1 if baseline < 0.001 else cosine
+        found.append(
+            np.degrees([a.rotation.angle_to(b.rotation), np.arccos(np.clip(cosine, -1, 1))])
+        )
+    return np.array(found)
 
 
 if __name__ == "__main__":

@@ -107,3 +107,13 @@ def in_another_frame(poses, scale=2.5):
 
 def codes(findings):
     return [finding.code for finding in findings]
+
+
+def shifted(distances):
+    """Cameras in a row, each this far off along x."""
+    return {f"{i}/{i}.jpg": [1, 0, 0, 0, distance, i, 0] for i, distance in enumerate(distances)}
+
+
+def summary_row(result, metric, group="all"):
+    (row,) = result.summary.query("metric == @metric and group == @group").to_dict("records")
+    return row

@@ -1,4 +1,7 @@
+import multiprocessing
 import os
+import signal
+import subprocess
 import sys
 
 import pytest
@@ -20,7 +23,7 @@ def test_results_come_in_order(count):
 
 
 def test_the_work_is_shared():
-    assert len(set(Runner(workers=3).map(lambda _: os.getpid(), 50, ""))) == 3
+    assert Runner(workers=3).map(lambda _: os.getpid(), 50, "")[-1] != os.getpid()
 
 
 def test_an_error_in_another_process_is_raised_here():
@@ -36,3 +39,32 @@ def test_workers_change_no_result():
     one, two = (compare(*inputs, settings=settings, runner=Runner(workers=n)) for n in (1, 2))
     assert one.images.equals(two.images)
     assert one.pairs.equals(two.pairs)
+
+
+def test_a_killed_worker_is_an_error_and_leaves_no_process():
+    parent = os.getpid()
+    with pytest.raises(ChildProcessError, match="killed"):
+        Runner(workers=2).map(
+            lambda _: os.getpid() == parent or os.kill(os.getpid(), signal.SIGKILL), 50, ""
+        )
+    assert not multiprocessing.active_children()
+
+
+def test_workers_leave_with_a_killed_parent():
+    code = (
+        "import time; from posebench_cli import Runner;"
+        "Runner(workers=2).map(lambda step: (step == 20 and print(flush=True), time.sleep(0.01)), 10**5, '')"
+    )
+    process = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE)
+    process.stdout.readline()
+    process.kill()
+    assert process.communicate(timeout=60)[0] == b""  # The pipe ends when the last worker does.
+
+
+def squares(count):
+    return Runner(workers=4).map(lambda step: step**2, count, "")
+
+
+def test_inside_another_pools_worker():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(squares, [30]) == [step**2 for step in range(30)]

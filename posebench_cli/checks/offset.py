@@ -12,6 +12,8 @@ from posebench_cli.settings import Settings
 _MIN_IMAGES, _MAX_IMAGES = 5, 10_000
 # An offset is most of the error if it takes away half of its square.
 _MOSTLY = 0.5**0.5
+# A slightly wrong focal length also moves every camera along its optical axis, but less evenly.
+_NEARLY_ALL = 1 / 3
 
 
 def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
@@ -51,6 +53,7 @@ def _is_constant(in_camera: Floats, in_world: Floats) -> bool:
         np.median(np.linalg.norm(errors - np.median(errors, axis=0), axis=1))
         for errors in (in_camera, in_world)
     )
-    return bool(
-        left < min(_MOSTLY * np.median(np.linalg.norm(in_camera, axis=1)), 0.9 * left_in_world)
-    )
+    offset = np.median(in_camera, axis=0)
+    share = _NEARLY_ALL if abs(offset[2]) > 0.9 * np.linalg.norm(offset) else _MOSTLY
+    whole = np.median(np.linalg.norm(in_camera, axis=1))
+    return bool(left < min(share * whole, 0.9 * left_in_world))

@@ -10,7 +10,9 @@ def spell(metric: Metric, value: float, paper: bool = False) -> str:
     """In the unit that tables show. Papers print a fixed number of decimals."""
     decimals = metric.unit.paper_decimals if paper else metric.unit.decimals
     value *= metric.unit.shown
-    return significant(value) if decimals is None or abs(value) >= 1e7 else f"{value:.{decimals}f}"
+    if decimals is None or abs(value) >= 1e7:
+        return significant(value)
+    return f"{round(value, decimals) + 0.0:.{decimals}f}"  # Adding zero turns -0 into 0.
 
 
 def signed(metric: Metric, value: float, paper: bool = False) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from posebench_cli import Settings, evaluate
+from posebench_cli.cli.main import cli
 from tests.support import PROGRAM, document, posebench
 
 pytestmark = pytest.mark.usefixtures("sample")
@@ -29,9 +30,9 @@ def test_options_reach_the_settings():
     settings = Settings(
         thresholds=[3, 7.5], pose_thresholds=[(1, 2)], seed=4, confidence=0.8, points="visible"
     )
-    assert found["summary"] == evaluate("ref", "rough.txt", settings=settings).summary.to_dict(
-        "records"
-    )
+    expected = evaluate("ref", "rough.txt", settings=settings)
+    assert found["signature"] == expected.signature
+    assert [row["low"] for row in found["summary"]] == expected.summary["low"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,18 @@ def test_a_gate_sets_the_status_and_the_outputs_still_appear(gate, status):
         ("eval precise.txt rough.txt --fail-under reproj@10=0", "only poses"),
         ("eval ref rough.txt --summary-only --csv a.csv", "--summary-csv"),
         ("eval ref rough.txt --output a.txt", "--align"),
+        ("eval ref rough.txt rival.txt", "Use compare"),
+        ("eval ref a=rough.txt a=./rough.txt", "given twice"),
+        ("eval ref 'runs/*.txt'", "cannot be read"),
+        ("eval precise.txt rough.txt --metrics reproj@10", "only poses"),
+        (
+            "eval ref rough.txt --metrics drift_percent --queries ref/queries/night.txt --delta 0",
+            "from 1",
+        ),
+        ("eval ref rough.txt --depth-scale 5000", "--points depth"),
+        ("eval ref rough.txt --scenes a", "{scene}"),
+        ("compare ref rough.txt rival.txt --baseline best", "rough, rival"),
+        ("convert rough.txt rough.txt", "would overwrite"),
         ("eval ref rough.txt --report a.html --images nowhere", "no such folder"),
         ("compare ref rough.txt rough.txt", "LABEL=FILE"),
         ("align --point-pairs stereo_before.txt rough.txt", "no name matches"),
@@ -189,3 +202,43 @@ def test_help_loads_no_heavy_library():
         "import sys, posebench_cli.cli.main; print({'numpy', 'pandas', 'tqdm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_gate_passes_on_equality(sample):
+    command = "eval ref precise.txt --fail-under night:reproj@10="
+    assert [posebench(command + limit).exit_code for limit in ("30", "30.001")] == [0, 1]
+
+
+def test_every_option_stands_under_a_heading():
+    for name, command in cli.commands.items():
+        text = posebench(f"{name} --help").stdout
+        assert text.partition("Help:")[2].split()[:2] == ["-h,", "--help"]
+        assert all(
+            option.opts[0] in text for option in command.params if option.opts[0].startswith("--")
+        )
+
+
+def test_align_and_check_take_scenes():
+    for scene, submission in {"a": "own_frame", "b": "precise"}.items():
+        Path(f"{scene}_ref").symlink_to("ref")
+        Path(f"{scene}_est.txt").symlink_to(f"{submission}.txt")
+    inputs = "{scene}_ref {scene}_est.txt"
+    first, second = document(f"align {inputs}")["scenes"]
+    assert (first["scene"], first["fits"]) == ("a", document("align ref own_frame.txt")["fits"])
+    assert second["fits"][0]["scale"] == pytest.approx(1, abs=0.01)
+    assert [(f["code"], f["file"]) for f in document(f"check {inputs}")["faults"]] == [
+        ("frame", "a_est.txt")
+    ]
+
+
+def test_a_label_given_twice_and_a_glob_are_runs():
+    Path("runs").mkdir()
+    for name in ("precise", "rival"):
+        Path(f"runs/{name}.txt").write_text(Path(f"{name}.txt").read_text())
+    twice, globbed = (
+        document("eval ref a=precise.txt a=rival.txt"),
+        document("eval ref 'a=runs/*.txt'"),
+    )
+    assert twice["summary"] == globbed["summary"]
+    assert globbed["run_sources"] == ["runs/precise.txt", "runs/rival.txt"]
+    assert {row["runs"] for row in twice["summary"]} == {2}

@@ -1,5 +1,3 @@
-import csv
-import io
 import re
 import shutil
 import subprocess
@@ -7,65 +5,160 @@ from pathlib import Path
 
 import pytest
 
-from posebench_cli import compare, evaluate
-from posebench_cli.output import exports
+from posebench_cli import Settings, compare, evaluate
 from posebench_cli.output.tables import scores
-from tests.support import IDENTITY, SAMPLE, document, posebench
+from tests.support import SAMPLE, posebench, shifted, summary_row
 
-HOSTILE = r"[a|b] <i>*x*</i> $_{%}#&~^\input"
+HOSTILE = r"[a|b] <i>*x*</i> $_{%}#&~^\input λ≤2 é ł 中"
+NAMES = {HOSTILE: "precise", "rival": "rival", "rough": "rough"}
+SCENES = ["chess", "fire", "heads", "office", "pumpkin", "redkitchen", "stairs"]
 
 
 @pytest.fixture(scope="module")
 def comparison():
-    labels = {HOSTILE: "precise", "rival": "rival", "rough": "rough"}
-    return compare(
-        SAMPLE / "ref", {label: SAMPLE / f"{name}.txt" for label, name in labels.items()}
-    )
+    return compare(SAMPLE / "ref", {label: SAMPLE / f"{name}.txt" for label, name in NAMES.items()})
+
+
+def over_scenes(folder, scenes, methods, **settings):
+    """In the k-th scene, a method's every pose is k times its own distance off."""
+    for k, scene in enumerate(scenes, 1):
+        for index, distance in enumerate([0, *methods.values()]):
+            poses = shifted([k * distance] * 30)
+            lines = (f"{name} {' '.join(map(str, row))}" for name, row in poses.items())
+            (folder / f"{index}").mkdir(exist_ok=True)
+            (folder / f"{index}/{scene}.txt").write_text("\n".join(lines))
+    paths = {label: folder / f"{index}/{{scene}}.txt" for index, label in enumerate(methods, 1)}
+    return compare(folder / "0/{scene}.txt", paths, settings=Settings(**settings))
+
+
+def cells(line):
+    return re.split(r" {2,}", line.strip())
+
+
+def test_the_headline_and_a_sentence_come_first_within_eighty_columns(sample):
+    text, result = posebench("eval ref precise.txt").stdout, evaluate("ref", "precise.txt")
+    headline, sentence, *details, _, _ = text.split("\n\n")
+    head, _, night, _ = map(cells, headline.splitlines())
+    assert head == ["group", "10 px", "20 px", "50 px", "100 px", "0.25/2°", "0.5/5°", "5/10°"]
+    assert night[1:] == [f"{result.value(m.name, 'night'):.1f}" for m in result.metrics[:7]]
+    row = summary_row(result, "reproj@10")
+    assert f"reproj@10 is {row['value']:.1f} % [{row['low']:.1f}, {row['high']:.1f}]" in sentence
+    assert all(metric.name in "".join(details) for metric in result.metrics)
+    assert max(len(line) for block in (headline, *details) for line in block.splitlines()) <= 80
+
+
+def test_a_screen_gets_wrapped_sentences(comparison):
+    *lines, _ = scores.render(comparison, metrics=["auc@100"], screen_width=90).splitlines()
+    assert "cannot tell it from rival" in " ".join(" ".join(lines).split())
+    assert max(map(len, lines[10:])) <= 90
 
 
 def test_the_table_marks_the_best_and_those_not_significantly_worse(comparison):
     lines = scores.render(comparison, metrics=["auc@100"]).splitlines()
     assert [re.search(r"\d(.) \[", line)[1] for line in lines[7:10]] == ["*", "~", " "]
-    assert "cannot tell it from rival" in lines[-3]
     assert lines[-1] == comparison.signature
 
 
-def test_a_clear_lead_is_called_significant(sample):
-    assert re.search(
-        "precise leads .* the lead is significant",
-        posebench("compare ref rough.txt precise.txt").stdout,
+def test_runs_show_their_deviation():
+    result = evaluate(shifted([0] * 10), [shifted([9] * k + [0] * (10 - k)) for k in (1, 3, 5)])
+    assert re.search(r"pose@5/10 +70.0 ± 20.0 %", scores.render(result))
+    assert "| 70.0 ± 20.0 |" in scores.render(result, "markdown", is_wide=True)
+
+
+def test_a_baseline_shows_each_difference_with_its_interval():
+    methods = {"worse": shifted([9, 0] * 10), "base": shifted([0] * 20)}
+    result = compare(methods["base"], methods, baseline="base")
+    test = result.pairs.query("metric == 'pose@0.25/2'").iloc[0]
+    difference = f"-50.0 [{test['low']:.1f}, {test['high']:.1f}]"
+    for options in ({"metrics": ["pose@0.25/2"]}, {"is_wide": True}):
+        _, worse, base = scores.render(result, **options).splitlines()[:3]
+        assert (worse.startswith("worse"), difference in worse, base.startswith("base")) == (
+            True,
+        ) * 3
+
+
+def test_without_intervals_there_are_no_brackets_or_tests(sample):
+    text = posebench("compare ref rival.txt precise.txt --no-intervals").stdout
+    assert [word for word in ("[", "~", "p =", "eff.", "nan") if word in text] == []
+
+
+def test_the_wide_table_keeps_the_given_order_and_the_benchmarks_units(tmp_path):
+    result = over_scenes(
+        tmp_path, ["stairs", "chess"], {"far": 0.03, "near": 0.012}, benchmark="7scenes"
     )
+    assert list(
+        map(cells, scores.render(result, is_wide=True).replace("*", "").splitlines()[:3])
+    ) == [
+        ["Method", "Chess", "Stairs", "Average", "5 cm/5°", "2 cm/2°"],
+        ["far", "3.0/0.00", "6.0/0.00", "4.5/0.00", "50.0", "0.0"],
+        ["near", "1.2/0.00", "2.4/0.00", "1.8/0.00", "100.0", "50.0"],
+    ]
+    assert "| near | **1.2**/**0.00** |" in scores.render(result, "markdown", is_wide=True)
+    chosen = scores.render(result, metrics=["pose@0.02/2", "median_position_error"], is_wide=True)
+    assert cells(chosen.splitlines()[1]) == ["far", "0.0/3.0", "0.0*/6.0", "0.0/4.5"]
 
 
-def test_markdown_keeps_labels_as_text(comparison):
-    text = scores.render(comparison, "markdown")
+def test_aachens_cells_have_three_recalls(sample):
+    head, row = posebench("eval ref precise.txt --benchmark aachen --wide").stdout.splitlines()[:2]
+    result = evaluate("ref", "precise.txt")
+    night = "/".join(
+        f"{result.value(f'pose@{t}', 'night'):.1f}" for t in ("0.25/2", "0.5/5", "5/10")
+    )
+    assert (cells(head), cells(row)[::2]) == (["Method", "Day", "Night", "All"], ["precise", night])
+
+
+@pytest.mark.parametrize(("is_wide", "columns"), [(False, 15), (True, 6)])
+def test_markdown_keeps_labels_as_text(is_wide, columns, comparison):
+    text = scores.render(comparison, "markdown", is_wide=is_wide)
     rows = [re.split(r"(?<!\\)\|", line) for line in text.splitlines() if line.startswith("|")]
-    assert {len(row) for row in rows} == {15}
+    assert {len(row) for row in rows} == {columns}
     assert "<i>" not in text
     assert f"**{comparison.leader.value('auc@100'):.1f}**" in text
 
 
-def test_latex_keeps_labels_as_text(comparison):
-    text = scores.render(comparison, "latex")
+@pytest.mark.parametrize(("is_wide", "columns"), [(False, 13), (True, 4)])
+def test_latex_keeps_labels_as_text_and_explains_its_marks(is_wide, columns, comparison):
+    text = scores.render(comparison, "latex", is_wide=is_wide)
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
-    assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {12}
-    assert r"\input" not in text
+    assert {len(re.findall(r"(?<!\\)&", row)) + 1 for row in rows} == {columns}
+    assert (text.isascii(), r"\input" in text, "underline" in text, "_" in rows[0]) == (
+        True,
+        False,
+        False,
+        False,
+    )
     assert rf"\textbf{{{comparison.leader.value('auc@100'):.1f}}}" in text
+    assert rf"{comparison.evaluations['rival'].value('auc@100'):.1f}$^\dagger$" in text
+    assert r"$^\dagger$: not significantly worse" in text
+
+
+def compiled(table, folder):
+    """pdfLaTeX's log."""
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}"
+    (folder / "t.tex").write_text(rf"{preamble}\begin{{document}}Text.{table}\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "t.tex"]
+    done = subprocess.run(
+        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles(comparison, tmp_path):
-    table = scores.render(comparison, "latex")
-    (tmp_path / "t.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
+class TestLatex:
+    @pytest.mark.parametrize("is_wide", [False, True])
+    def test_any_label_compiles(self, is_wide, comparison, tmp_path):
+        assert "t.pdf" in compiled(scores.render(comparison, "latex", is_wide=is_wide), tmp_path)
+
+    @pytest.mark.parametrize(
+        ("scenes", "blocks"), [(SCENES, 1), ([f"Room{i}" for i in range(14)], 2)]
     )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "t.tex"],
-        cwd=tmp_path,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    assert done.returncode == 0, done.stdout
+    def test_the_wide_table_fits_the_page(self, scenes, blocks, tmp_path):
+        methods = {"Ours (λ≤2)": 0.0312, "Active Search": 0.0313, "DSAC* RGB-D": 0.09}
+        table = scores.render(
+            over_scenes(tmp_path, scenes, methods, benchmark="7scenes"), "latex", is_wide=True
+        )
+        assert (table.count("toprule"), "Overfull" in compiled(table, tmp_path)) == (blocks, False)
 
 
 def test_names_cannot_drive_the_terminal(sample):
@@ -76,32 +169,3 @@ def test_names_cannot_drive_the_terminal(sample):
         "compare ref '\x1b[2J=rough.txt' rival.txt",
     ):
         assert r"\x1b[2J" in posebench(command).output
-
-
-def test_csv_guards_formulas_and_spells_failures():
-    names = ["+b", "-c", "=a()", "@d", 'e,"f']
-    images = evaluate(dict.fromkeys(names, IDENTITY), {"+b": IDENTITY}).images
-    rows = list(csv.DictReader(io.StringIO(exports.to_csv(images))))
-    assert [row["name"] for row in rows] == ["'+b", "'-c", "'=a()", "'@d", 'e,"f']
-    assert [
-        rows[1][key] for key in ("status", "position_error", "max_reproj_px", "point_source")
-    ] == ["missing", "inf", "", ""]
-
-
-def test_exports_keep_the_contracts_names_and_full_precision(sample):
-    found, result = document("eval ref incomplete.txt"), evaluate("ref", "incomplete.txt")
-    columns = [
-        "name", "group", "status", "max_reproj_px", "mean_reproj_px", "position_error",
-        "rotation_error_deg", "num_points", "point_source", "median_depth",
-    ]  # fmt: skip
-    rows = list(csv.DictReader(io.StringIO(posebench("eval ref incomplete.txt --csv -").stdout)))
-    assert list(rows[0]) == list(found["images"][0]) == columns
-    errors = result.images["max_reproj_px"].tolist()
-    assert [float(row["max_reproj_px"]) for row in rows] == errors
-    assert [row["max_reproj_px"] or float("inf") for row in found["images"]] == errors
-    assert found["summary"] == result.summary.to_dict("records")
-    assert (found["schema"], found["signature"], found["counts"]) == (
-        1,
-        result.signature,
-        result.counts,
-    )

@@ -118,9 +118,9 @@ def _character(character: str) -> str:
     """pdfLaTeX stops at a character that it has no glyph for, so those are given by number."""
     if character in _ESCAPES or character.isascii():
         return _ESCAPES.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"
+    letter, marks = (parts := unicodedata.normalize("NFD", character))[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and marks in _ACCENTS:
+        return rf"\{_ACCENTS[marks]}{{{letter}}}"
     return f"(U+{ord(character):04X})"
 
 

@@ -39,10 +39,11 @@ def headline(grid: Grid) -> list[list[str]]:
 
 
 def details(grid: Grid) -> list[list[str]]:
-    """Every metric with its interval, and then the rows' sizes."""
+    """Every metric with its interval. The rows' sizes stand where there is room."""
     columns = [_column(grid, m, heading(m, False), lambda cell: cell.margin) for m in grid.metrics]
     sizes = _sizes([list(row.cells.values()) for row in grid.rows], "eff. n")
-    return _blocks(grid, [*columns, *(column for column in sizes if any(column[1:]))])
+    sizes = [column for column in sizes if any(column[1:])]
+    return min(_blocks(grid, [*columns, *sizes]), _blocks(grid, [*sizes, *columns]), key=len)
 
 
 def wide(table: WideTable) -> list[str]:

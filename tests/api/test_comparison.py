@@ -3,32 +3,13 @@ import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
 from posebench_cli.formats.colmap import model as colmap
-from tests.support import ERRORS, SAMPLE
+from tests.support import SAMPLE, shifted
 
 REF = SAMPLE / "ref"
-# From NeRFMatch's Table 2 and STDLoc's Table 3: recall at 5 cm and 2 cm, then medians in cm/deg.
-PUBLISHED = {
-    "dsac_rgb": ([97.8, 80.7], "0.5/0.2 0.8/0.3 0.5/0.3 1.2/0.3 1.2/0.3 0.7/0.2 2.7/0.8"),
-    "hloc": ([95.7, 84.5], "0.8/0.1 0.9/0.2 0.6/0.3 1.2/0.2 1.4/0.2 1.1/0.1 2.9/0.8"),
-    "r2d2_rgb": ([95.7], "0.4/0.1 0.5/0.2 0.4/0.2 0.7/0.2 0.6/0.1 0.4/0.1 2.4/0.7"),
-}
 
 
 def files(*labels):
     return [SAMPLE / f"{label}.txt" for label in labels]
-
-
-def test_the_published_seven_scenes_tables(real):
-    methods = {method: real / f"7scenes/estimates/{{scene}}_{method}.txt" for method in PUBLISHED}
-    settings = Settings(pose_thresholds=[(0.05, 5), (0.02, 2)])
-    result = compare(real / "7scenes/reference/{scene}_test.txt", methods, settings=settings)
-    for method, (recalls, medians) in PUBLISHED.items():
-        value, scenes = result.evaluations[method].value, list(result.leader.groups.rows)[:7]
-        means = [round(value(metric, "mean"), 1) for metric in ("pose@0.05/5", "pose@0.02/2")]
-        assert means[: len(recalls)] == recalls
-        for scene, published in zip(scenes, medians.split(), strict=True):
-            metres, degrees = (value(f"median_{error}", scene) for error in ERRORS[1:])
-            assert f"{100 * metres:.1f}/{degrees:.1f}" == published
 
 
 def test_ranks_differences_and_significance():
@@ -86,3 +67,43 @@ def test_the_reference_is_read_once(monkeypatch):
     monkeypatch.setattr(colmap, "read", lambda path: reads.append(path) or read(path))
     compare(REF, files("rough", "rival", "precise"))
     assert reads == [REF]
+
+
+def test_significance_is_judged_after_holms_correction():
+    """Six wins to none has p = 2 / 64, which is under 5 % alone and not as one of three."""
+    methods = {"a": shifted([0] * 20), "b": shifted([9] * 6 + [0] * 14), "c": shifted([0] * 20)}
+    pairs = compare(methods["a"], methods).pairs.query("metric == 'pose@5/10'")
+    assert pairs["p_value"].tolist() == pytest.approx([2 / 64, 1, 2 / 64], abs=0.01)
+    assert pairs["p_holm"].tolist() == pytest.approx([6 / 64, 1, 6 / 64], abs=0.03)
+    assert not pairs["significant"].any()
+
+
+def test_a_clear_lead_survives_the_correction_for_many_methods():
+    methods = {str(k): shifted([9] * 40) for k in range(11)} | {"best": shifted([0] * 40)}
+    pairs = compare(methods["best"], methods).pairs.query("metric == 'pose@5/10' and b == 'best'")
+    assert pairs["significant"].tolist() == [True] * 11
+
+
+def test_a_baseline_keeps_the_order_and_corrects_for_its_own_tests():
+    methods = {"worse": shifted([9] * 7 + [0] * 13), "base": shifted([0] * 20)}
+    methods |= {"same": shifted([0] * 20), "also": shifted([0] * 20)}
+    result = compare(methods["base"], methods, baseline="base")
+    pairs = result.pairs.query("metric == 'pose@5/10'")
+    assert list(result.evaluations) == list(methods)
+    assert pairs[["a", "b"]].to_numpy().tolist() == [[m, "base"] for m in ("worse", "same", "also")]
+    assert pairs["difference"].tolist() == pytest.approx([-35, 0, 0])
+    assert pairs["p_holm"].iloc[0] == pytest.approx(3 * 2 / 2**7)
+    with pytest.raises(InputError, match="no method is called 'best'"):
+        compare(methods["base"], methods, baseline="best")
+
+
+def test_without_intervals_only_the_values_remain():
+    full, bare = (
+        compare(REF, files("rough", "rival"), settings=Settings(no_intervals=b))
+        for b in (False, True)
+    )
+    assert bare.summary["value"].equals(full.summary["value"])
+    assert bare.pairs["difference"].tolist() == pytest.approx(full.pairs["difference"].tolist())
+    assert bare.summary[["low", "high"]].isna().all(axis=None)
+    assert bare.pairs["p_value"].isna().all()
+    assert not bare.pairs["significant"].any()

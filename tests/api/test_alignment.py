@@ -1,11 +1,22 @@
+import csv
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import InputError, PointSet, Settings, align, align_points, evaluate
+from posebench_cli import (
+    InputError,
+    PointSet,
+    Settings,
+    align,
+    align_points,
+    evaluate,
+    read_submission,
+)
 from sample_data import simulation
-from tests import support
+from sample_data.simulation import pycolmap
+from tests import oracle, support
 from tests.support import SAMPLE, codes
 
 
@@ -210,3 +221,89 @@ def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
         ratios.append(evaluate(reference, moved).value("median_reproj_px") / claimed_px)
     assert 0.3 < np.median(ratios) < 0.7
     assert np.mean(np.array(ratios) < 1) >= 0.85
+
+
+def test_standard_errors_are_the_roots_of_the_variances(sample):
+    (fit,) = support.document("align ref own_frame.txt")["fits"]
+    rows = list(
+        csv.DictReader(
+            support.posebench("align ref own_frame.txt --summary-csv -").stdout.splitlines()
+        )
+    )
+    errors = np.array([float(row["standard_error"]) for row in rows])
+    assert errors**2 == pytest.approx(np.diag(fit["covariance"]))
+    widths = [float(row["high"]) - float(row["low"]) for row in rows]
+    assert widths == pytest.approx(2 * 1.96 * errors, rel=0.15)
+
+
+def test_the_printed_margins_are_those_of_the_rotation_vector(rng):
+    """Far from the identity, doubt about one axis moves the other components too."""
+    turn = Rotation.from_rotvec(np.radians([0, 0, 150]))
+    xyz, names = rng.normal(size=(200, 3)) * [10, 0.5, 0.5], list(map(str, range(200)))
+
+    def fit(resamples):
+        noisy = PointSet("b", names, turn.inv().apply(xyz) + rng.normal(0, 0.05, xyz.shape))
+        settings = Settings(align="rigid", resamples=resamples, keep_outliers=True)
+        return align_points(PointSet("a", names, xyz), noisy, settings=settings).favoured
+
+    quaternions = [np.roll(fit(20).ref_from_source.wxyz, -1) for _ in range(150)]
+    spread = Rotation.from_quat(quaternions).as_rotvec().std(axis=0)
+    assert fit(1000).margins[:3] == pytest.approx(1.96 * spread, rel=0.25)
+
+
+def in_three_frames(poses, shares):
+    """Consecutive stretches, each moved by a similarity of its own."""
+    bounds, moved = np.cumsum(shares) * len(poses), {}
+    for index, (name, pose) in enumerate(poses.items()):
+        part = int(np.searchsorted(bounds, index, "right"))
+        turn = pycolmap.Rotation3d(np.roll([0.9, -0.4, 0.2], part))
+        moved[name] = pycolmap.Sim3d(1 + part, turn, [part, 2, -part]).transform_camera_world(pose)
+    return moved
+
+
+@pytest.mark.parametrize("shares", [(0.4, 0.3, 0.3), (0.25, 0.3, 0.45)])
+def test_the_largest_consistent_set_wins_without_a_majority(shares, rng):
+    poses = support.random_poses(rng, 200)
+    split = in_three_frames(support.disturbed(poses, rng), shares)
+    assert evaluate(poses, split, settings=Settings(align="sim3")).value(
+        "pose@0.25/2"
+    ) == 100 * max(shares)
+
+
+def test_real_poses_split_among_three_frames(real):
+    split = in_three_frames(
+        oracle.read_poses(real / "7scenes/estimates/heads_hloc.txt"), (0.4, 0.3, 0.3)
+    )
+    settings = Settings(align="sim3", benchmark="7scenes", no_intervals=True)
+    result = evaluate(real / "7scenes/reference/heads_test.txt", split, settings=settings)
+    assert result.value("pose@0.05/5") == pytest.approx(40, abs=0.5)
+
+
+def test_aligning_on_other_images_does_not_flatter_the_queries(rng, tmp_path):
+    poses = support.random_poses(rng, 40)
+    mapping, queries = list(poses)[:20], {"test": list(poses)[20:]}
+    shift = pycolmap.Rigid3d(pycolmap.Rotation3d(), [0.3, 0, 0])
+    own, _ = support.in_another_frame(
+        {n: p if n in mapping else p * shift for n, p in poses.items()}
+    )
+    (tmp_path / "mapping.txt").write_text("\n".join(mapping))
+    errors = [
+        evaluate(poses, own, queries=queries, settings=Settings(align="sim3", align_on=on)).value(
+            "median_position_error"
+        )
+        for on in (None, tmp_path / "mapping.txt")
+    ]
+    assert errors == pytest.approx([0, 0.3], abs=1e-6)
+
+
+@pytest.mark.parametrize("entry", [np.nan, 0, -1])
+def test_unusable_covariances_are_input_errors(entry, rng):
+    points = PointSet("a", list("abcdefghij"), rng.normal(size=(10, 3)), np.full((10, 3, 3), entry))
+    with pytest.raises(InputError, match="covariance"):
+        align_points(points, points)
+
+
+def test_a_model_that_was_read_before_keeps_its_covariances():
+    settings = Settings(estimator="heiv", resamples=20)
+    model = support.SAMPLE / "ref"
+    assert not align(model, read_submission(model), settings=settings).warnings

@@ -1,0 +1,79 @@
+"""The presets, against what was published."""
+
+import re
+
+import numpy as np
+import pytest
+
+from posebench_cli import Settings, evaluate
+from tests.support import codes, posebench
+
+# From NeRFMatch's Table 2 and STDLoc's Table 3: medians in cm/deg, then recall at 5 cm and 2 cm.
+PUBLISHED = {
+    "dsac_rgb": ("0.5/0.2 0.8/0.3 0.5/0.3 1.2/0.3 1.2/0.3 0.7/0.2 2.7/0.8", [97.8, 80.7]),
+    "hloc": ("0.8/0.1 0.9/0.2 0.6/0.3 1.2/0.2 1.4/0.2 1.1/0.1 2.9/0.8", [95.7, 84.5]),
+    "r2d2_rgb": ("0.4/0.1 0.5/0.2 0.4/0.2 0.7/0.2 0.6/0.1 0.4/0.1 2.4/0.7", [95.7]),
+}
+
+
+def test_the_published_seven_scenes_table_comes_out_cell_for_cell(real, monkeypatch):
+    monkeypatch.chdir(real / "7scenes")
+    methods = " ".join(f"{method}=estimates/{{scene}}_{method}.txt" for method in PUBLISHED)
+    done = posebench(f"compare reference/{{scene}}_test.txt {methods} --benchmark 7scenes --wide")
+    head, *rows = (
+        re.split(" {2,}", re.sub("[*~]", "", line)) for line in done.stdout.splitlines()[:4]
+    )
+    assert (
+        " ".join(head)
+        == "Method Chess Fire Heads Office Pumpkin Kitchen Stairs Average 5 cm/5° 2 cm/2°"
+    )
+    for row, (method, (medians, recalls)) in zip(rows, PUBLISHED.items(), strict=True):
+        found, published = (
+            np.array([cell.split("/") for cell in cells], float)
+            for cells in (row[1:8], medians.split())
+        )
+        assert (row[0], found[:, 0].tolist()) == (method, published[:, 0].tolist())
+        assert found[:, 1] == pytest.approx(
+            published[:, 1], abs=0.0501
+        )  # The papers print one decimal.
+        assert list(map(float, row[9:]))[: len(recalls)] == recalls
+    assert done.stderr == ""
+
+
+def test_the_download_is_moved_to_the_colour_camera(real):
+    folder, published = (
+        real / "7scenes/download/stairs",
+        real / "7scenes/download/stairs_calibrated.txt",
+    )
+    moved, raw = (
+        evaluate(folder, published, settings=Settings(benchmark=b))
+        for b in ("7scenes-calibrated", "7scenes")
+    )
+    assert moved.counts == {"queries": 6, "missing": 0, "invalid": 0, "extra": 0}
+    assert moved.images["position_error"].max() < 2e-4
+    assert moved.images["rotation_error_deg"].max() < 2e-3
+    assert (codes(moved.warnings), codes(raw.warnings)) == ([], ["constant_offset"])
+    assert re.search(r"2\.6 cm and 0\.67 degrees.*7scenes-calibrated", raw.warnings[0].message)
+
+
+@pytest.mark.parametrize("reference", ["ShopFacade", "ShopFacade_test.csv"])
+def test_aces_own_errors_on_cambridge(reference, real):
+    path = real / "cambridge/ShopFacade_ace.txt"
+    result = evaluate(
+        real / "cambridge" / reference, path, settings=Settings(benchmark="cambridge")
+    )
+    own = np.array([line.split()[8:10] for line in sorted(path.read_text().splitlines())], float)
+    assert result.images["rotation_error_deg"].tolist() == pytest.approx(own[:, 0], abs=2e-3)
+    assert result.images["position_error"].tolist() == pytest.approx(own[:, 1], abs=1e-4)
+    assert result.ranking.name == "median_position_error"
+
+
+def test_the_camera_has_the_focal_length_of_the_reference(real):
+    settings = Settings(benchmark="7scenes", points="virtual")
+    result = evaluate(
+        real / "kitchen/reference.txt", real / "kitchen/submission.txt", settings=settings
+    )
+    expected = np.genfromtxt(real / "kitchen/expected.csv", delimiter=",", names=True)
+    column = next(name for name in expected.dtype.names if "virtual" in name)
+    assert result.images["mean_reproj_px"].tolist() == pytest.approx(expected[column], abs=1e-5)
+    assert "|benchmark:7scenes|" in result.signature
