@@ -47,7 +47,7 @@ def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
     result = evaluate(
         SAMPLE / "ref", SAMPLE / "incomplete.txt", settings=Settings(uncertainty=True)
     )
-    axes = paper.accuracy({"ours": result}).axes[0]
+    axes = paper.scores({"ours": result}).axes[0]
     thresholds, shown = axes.lines[0].get_data()
     errors = result.images["max_reproj_px"].to_numpy()
     assert shown == pytest.approx(100 * np.mean(errors < thresholds[:, None], axis=1))
@@ -60,6 +60,6 @@ def test_labels_stay_text():
         [r"$\bad{$", "_hidden", "<b>", "夜"],
     )
     drawing = figures.to_bytes(
-        lambda: paper.accuracy(dict.fromkeys(labels, result)), "svg"
+        lambda: paper.scores(dict.fromkeys(labels, result)), "svg"
     ).decode()
     assert all(text in drawing for text in (r"$\bad{$", "_hidden", "&lt;b&gt;"))

@@ -1,14 +1,15 @@
 """Accuracy against threshold, with a pointwise confidence band."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Floats
-from posebench_cli.stats import intervals
-from posebench_cli.stats.replicates import Resampling
+from posebench_cli.metrics.metric import column as column_of
 
 _BAND_POINTS, _LINE_POINTS = 48, 400
 
@@ -31,16 +32,13 @@ def threshold_range(results: Sequence[Evaluation], column: str, marks: Sequence[
 
 def accuracy_curve(result: Evaluation, column: str, span: Floats) -> Curve:
     """For the headline group: the mean over scenes, or else all images."""
-    errors = result.images[column].to_numpy(float)
-    rows, design = result.groups.sample(result.groups.headline, errors)
-    errors, resampling = errors[rows], Resampling.of(result.settings)
-    order = np.argsort(errors)
+    metric = next(m for m in result.metrics if m.is_solved_share and column in m.errors)
+    group = result.groups.headline
+    errors = result.errors.scores(replace(metric, score=partial(column_of, column)))
     thresholds = np.geomspace(span[0], span[1], _LINE_POINTS)
-    shares = np.append(0, np.cumsum(design.weights[order]))[
-        np.searchsorted(errors[order], thresholds)
-    ]
+    shares = [result.errors.run_values(metric, group, errors / t).mean() for t in thresholds]
     band = []
     for threshold in np.geomspace(span[0], span[1], _BAND_POINTS):
-        _, low, high, _ = intervals.share(errors / threshold, design, resampling)
+        _, low, high, _ = result.errors.interval(metric, group, errors / threshold, result.settings)
         band.append((threshold, 100 * low, 100 * high))
-    return Curve(np.stack([thresholds, 100 * shares]), np.array(band).T)
+    return Curve(np.stack([thresholds, 100 * np.array(shares)]), np.array(band).T)

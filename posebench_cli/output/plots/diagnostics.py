@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.matching.queries import MEAN
-from posebench_cli.output.plots import figures
+from posebench_cli.output.plots import figures, plans
 from posebench_cli.records.names import folder
 
 _WIDTH_INCHES = 9.5
@@ -30,9 +30,12 @@ class _Errors(NamedTuple):
 
     @staticmethod
     def of(result: Evaluation) -> "_Errors":
-        values, title = result.images["max_reproj_px"].to_numpy(float), "Max. reprojection (px)"
+        values, title = (
+            result.runs[0].table["max_reproj_px"].to_numpy(float),
+            "Max. reprojection (px)",
+        )
         if np.isnan(values).all():
-            values, title = result.images["position_error"].to_numpy(float), "Position error"
+            values, title = result.runs[0].table["position_error"].to_numpy(float), "Position error"
         shown = values[np.isfinite(values) & (values > 0)]
         middle = np.median(shown) if len(shown) else 1.0
         low = max(shown.min(initial=middle), middle / 1e3) / 1.5
@@ -53,7 +56,7 @@ class _Errors(NamedTuple):
 
 def by_depth(result: Evaluation) -> Figure:
     figure = Figure((_WIDTH_INCHES, 2.6))
-    axes, depths = figure.subplots(), result.images["median_depth"].to_numpy(float)
+    axes, depths = figure.subplots(), result.runs[0].table["median_depth"].to_numpy(float)
     _Errors.of(result).scatter(axes, depths)
     figures.log_x(axes, np.nanmin(depths) / 1.2, np.nanmax(depths) * 1.2)
     axes.set_xlabel("Median depth (model units)")
@@ -62,7 +65,7 @@ def by_depth(result: Evaluation) -> Figure:
 
 def along_sequences(result: Evaluation) -> Figure:
     figure = Figure((_WIDTH_INCHES, 3.0))
-    axes, images = figure.subplots(), result.images
+    axes, images = figure.subplots(), result.runs[0].table
     _Errors.of(result).scatter(axes, np.arange(len(images), dtype=float))
     edges = np.flatnonzero(np.diff(result.groups.design.sequences, prepend=-1, append=-1))
     if 2 < len(edges) <= _MAX_SEQUENCE_LABELS + 1:
@@ -80,6 +83,7 @@ def along_sequences(result: Evaluation) -> Figure:
 
 def from_above(result: Evaluation) -> Figure:
     errors, scenes = _Errors.of(result), result.groups.design.part_rows[:_MAX_PLANS]
+    plan = np.concatenate([plans.from_above(scene.truth) for scene in result.scenes])
     columns = min(len(scenes), 4)
     lines = -(-len(scenes) // columns)
     figure = Figure((_WIDTH_INCHES, 3.6 if len(scenes) == 1 else 2.3 * lines))
@@ -90,7 +94,7 @@ def from_above(result: Evaluation) -> Figure:
         axes = figure.add_subplot(lines, columns, index)
         rows = rows[np.argsort(errors.values[rows])]  # The worst on top.
         scored, failed = rows[~errors.failed[rows]], rows[errors.failed[rows]]
-        x, y = result.plan[scored].T
+        x, y = plan[scored].T
         dots = axes.scatter(
             x,
             y,
@@ -100,10 +104,10 @@ def from_above(result: Evaluation) -> Figure:
             cmap="viridis_r",
             linewidths=0,
         )
-        axes.scatter(result.plan[failed, 0], result.plan[failed, 1], 18, **_FAILED)  # type: ignore[arg-type]
+        axes.scatter(plan[failed, 0], plan[failed, 1], 18, **_FAILED)  # type: ignore[arg-type]
         axes.set_aspect("equal", adjustable="datalim")
         if len(scenes) > 1:
-            axes.set_title(figures.label(result.images["group"][rows[0]].partition("/")[0]))
+            axes.set_title(figures.label(result.runs[0].table["group"][rows[0]].partition("/")[0]))
     bar = figure.colorbar(dots, ax=figure.axes, label=errors.title, aspect=30, extend="both")
     figures.plain_log_ticks(bar.ax.yaxis, low, high)
     return figure

@@ -8,20 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from posebench_cli.api.alignment import Alignment
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.api.uncertainty import ReferenceUncertainty
 from posebench_cli.matching.queries import MEAN
 from posebench_cli.output.plots import curves, figures
 from posebench_cli.output.plots.figures import COLUMN_INCHES
+from posebench_cli.output.plots.plans import in_plane
 from posebench_cli.output.text import percent
-from posebench_cli.pipeline.illustrations import in_plane
+from posebench_cli.pipeline.align import Alignment
 
 _Entries = list[tuple[Artist, str]]
 _MAX_GROUP_CURVES = 7
 
 
-def accuracy(results: Mapping[str, Evaluation], width_inches: float = COLUMN_INCHES) -> Figure:
+def scores(results: Mapping[str, Evaluation], width_inches: float = COLUMN_INCHES) -> Figure:
     """Accuracy against the pixel threshold or, without points, against each pose threshold."""
     first = next(iter(results.values()))
     positions, degrees = zip(*first.settings.pose_thresholds, strict=True)

@@ -9,12 +9,39 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from posebench_cli.api.evaluation import Evaluation
+from posebench_cli.arrays import Floats
+from posebench_cli.metrics import reprojection
 from posebench_cli.pipeline import scenes
-from posebench_cli.pipeline.illustrations import Arrows
 
 WIDTH = 600
 """Of every frame, in the units of its drawing."""
 _LONGEST_ARROW = WIDTH / 5
+
+
+@dataclass(frozen=True)
+class Arrows:
+    scene: str
+    name: str
+    max_reproj_px: float
+    width: int
+    height: int
+    pixels: Floats
+    offsets_px: Floats
+
+
+def worst(result: Evaluation) -> list[Arrows]:
+    run, found = result.runs[0], []
+    places = [
+        (scene, query) for scene in result.scenes for query in range(len(scene.queries.names))
+    ]
+    errors = run.table["max_reproj_px"][run.table["status"].isin(["ok", "unprojectable"])]
+    for row in errors.nlargest(12).index:
+        scene, query = places[row]
+        if drawn := reprojection.drawing(scene, run.index, query, result.settings):
+            size, name = (drawn[0].width, drawn[0].height), scene.queries.names[query]
+            found.append(Arrows(scene.name, name, errors[row], *size, *drawn[1][:2]))
+    return found
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One self-contained HTML page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
-from posebench_cli.output import documents, exports, remarks
+from posebench_cli.output import exports, remarks, verdicts
 from posebench_cli.output.plots import diagnostics, figures, paper
 from posebench_cli.output.report import frames
 from posebench_cli.output.tables import grid
@@ -24,13 +24,13 @@ def render(
     result: Evaluation | Comparison,
     label: str = "submission",
     photos: Path | None = None,
-    summary_only: bool = False,
+    metric_names: Sequence[str] = (),
 ) -> str:
-    compared = result if isinstance(result, Comparison) else None
+    summary_only = result.settings.summary_only
+    table = grid.build(result, grid.chosen_metrics(result, metric_names))
     results: Mapping[str, Evaluation] = (
         result.evaluations if isinstance(result, Comparison) else {label: result}
     )
-    first = next(iter(results.values()))
     illustrated = [] if summary_only else list(results.items())[:_MAX_ILLUSTRATED_METHODS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or "", "templates"),
@@ -42,15 +42,16 @@ def render(
     environment.filters |= {"printable": printable, "significant": significant}
     return environment.get_template("report.html").render(
         labels=list(results),
-        verdict=remarks.verdict(compared) if compared else "",
-        warnings=[str(found) for found in documents.without_names(result.warnings, summary_only)],
-        grid=grid.build(results, compared.pairs if compared else None),
-        legend=remarks.legend(first),
-        remarks=remarks.context(results)
-        + (remarks.disagreements(compared, not summary_only) if compared else []),
+        verdict=verdicts.verdict(result),
+        warnings=[str(found) for found in result.warnings],
+        grid=table,
+        legend=remarks.legend(result, table),
+        remarks=remarks.context(result) + remarks.disagreements(result),
         signature=result.signature,
-        curves=frames.data_uri(
-            "image/svg+xml", figures.to_bytes(partial(paper.accuracy, results, 5.5), "svg")
+        curves=None
+        if summary_only
+        else frames.data_uri(
+            "image/svg+xml", figures.to_bytes(partial(paper.scores, results, 5.5), "svg")
         ),
         methods=[_illustrate(name, each, photos) for name, each in illustrated],
         frame_width=frames.WIDTH,
@@ -71,7 +72,7 @@ def _illustrate(label: str, result: Evaluation, photos: Path | None) -> dict[str
         title: frames.data_uri("image/png", figures.to_bytes(partial(draw, result), "png", dpi=160))
         for title, draw in drawers.items()
     }
-    worst = [frames.draw(arrows, photos) for arrows in result.worst]
+    worst = [frames.draw(arrows, photos) for arrows in frames.worst(result)]
     return {"label": label, "pictures": pictures, "frames": worst}
 
 
