@@ -56,11 +56,15 @@ def test_the_download_is_moved_to_the_colour_camera(real):
     assert re.search(r"2\.6 cm and 0\.67 degrees.*7scenes-calibrated", raw.warnings[0].message)
 
 
-@pytest.mark.parametrize("reference", ["ShopFacade", "ShopFacade_test.csv"])
-def test_aces_own_errors_on_cambridge(reference, real):
+@pytest.mark.parametrize(
+    ("reference", "words"), [("ShopFacade", ""), ("ShopFacade_test.csv", "centre")]
+)
+def test_aces_own_errors_on_cambridge(reference, words, real):
     path = real / "cambridge/ShopFacade_ace.txt"
     result = evaluate(
-        real / "cambridge" / reference, path, settings=Settings(benchmark="cambridge")
+        real / "cambridge" / reference,
+        path,
+        settings=Settings(benchmark="cambridge", reference_convention=words),
     )
     own = np.array([line.split()[8:10] for line in sorted(path.read_text().splitlines())], float)
     assert result.images["rotation_error_deg"].tolist() == pytest.approx(own[:, 0], abs=2e-3)

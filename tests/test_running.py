@@ -53,7 +53,8 @@ def test_a_killed_worker_is_an_error_and_leaves_no_process():
 def test_workers_leave_with_a_killed_parent():
     code = (
         "import time; from posebench_cli import Runner;"
-        "Runner(workers=2).map(lambda step: (step == 20 and print(flush=True), time.sleep(0.01)), 10**5, '')"
+        "Runner(workers=2).map("
+        "lambda step: (step == 20 and print(flush=True), time.sleep(0.01)), 10**5, '')"
     )
     process = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE)
     process.stdout.readline()

@@ -184,4 +184,10 @@ def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
         causes = "another scale, a mirrored frame" if best.rigid else "a mirrored frame"
         message = f"no transform fits well. Look for {causes}, another convention or mixed-up names"
         findings.append(Finding(Code.POOR_FIT, message, source))
+    elif len(best.outliers) > len(inliers):
+        message = (
+            f"only {counted(len(inliers), 'pair')} share a transform, which is under half. Look "
+            "for a reconstruction in several pieces, a mirrored frame or mixed-up names"
+        )
+        findings.append(Finding(Code.POOR_FIT, message, source))
     return findings

@@ -210,7 +210,8 @@ def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
         result = evaluate(
             reference, support.disturbed(poses, rng), settings=Settings(align="sim3", resamples=200)
         )
-        alignment, claimed_px = result.alignments[""]
+        (fit,) = result.runs[0].fits
+        alignment, claimed_px = fit.alignment, fit.uncertainty_px
         truth = simulation.pycolmap.Sim3d(
             np.c_[
                 alignment.favoured.ref_from_source.linear,
@@ -253,7 +254,7 @@ def test_the_printed_margins_are_those_of_the_rotation_vector(rng):
 
 def in_three_frames(poses, shares):
     """Consecutive stretches, each moved by a similarity of its own."""
-    bounds, moved = np.cumsum(shares) * len(poses), {}
+    bounds, moved = np.round(np.cumsum(shares) * len(poses)), {}
     for index, (name, pose) in enumerate(poses.items()):
         part = int(np.searchsorted(bounds, index, "right"))
         turn = pycolmap.Rotation3d(np.roll([0.9, -0.4, 0.2], part))

@@ -10,7 +10,7 @@ from tests.support import document, posebench
 
 pytestmark = pytest.mark.usefixtures("sample")
 LISTED = ["query/day/a/1.jpg", "query/day/b/2.jpg"]
-POSE = "0.6 0.8 0.0 0.0 1.0 2.0 3.0"
+POSE = "0.5 0.5 0.5 0.5 1.0 2.0 3.0"
 PLAIN = f"1.jpg {POSE}\n2.jpg {POSE}\n"
 
 

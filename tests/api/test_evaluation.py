@@ -184,7 +184,7 @@ def test_the_groups_are_in_the_signature():
 
 @pytest.mark.parametrize("linear", [2 * np.eye(3), np.diag([1, 1, -1]), np.triu(np.ones(3))])
 def test_a_matrix_that_is_no_rotation_is_refused(linear):
-    with pytest.raises(InputError, match="rigid|rotation"):
+    with pytest.raises(InputError, match=r"rigid|rotation"):
         evaluate({"a": IDENTITY}, {"a": np.c_[linear, np.zeros(3)]})
 
 

@@ -13,8 +13,8 @@ def offset(degrees, translation):
 @pytest.mark.parametrize(
     ("other_from_cam", "size"),
     [
-        (offset(0, [0.1, 0, 0]), "of 0.1 model units"),
-        (offset(0, [0, 0, 0.1]), "of 0.1 model units"),
+        (offset(0, [0.123, 0, 0]), "of 0.123 model units"),
+        (offset(0, [0, 0, 0.123]), "of 0.123 model units"),
         (offset(1.5, [0, 0, 0]), "and 1.5 degrees"),
     ],
 )

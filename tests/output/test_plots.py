@@ -59,7 +59,5 @@ def test_labels_stay_text():
         evaluate(SAMPLE / "ref", SAMPLE / "rough.txt"),
         [r"$\bad{$", "_hidden", "<b>", "夜"],
     )
-    drawing = figures.to_bytes(
-        lambda: paper.scores(dict.fromkeys(labels, result)), "svg"
-    ).decode()
+    drawing = figures.to_bytes(lambda: paper.scores(dict.fromkeys(labels, result)), "svg").decode()
     assert all(text in drawing for text in (r"$\bad{$", "_hidden", "&lt;b&gt;"))

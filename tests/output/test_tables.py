@@ -84,7 +84,7 @@ def test_without_intervals_there_are_no_brackets_or_tests(sample):
 
 def test_the_wide_table_keeps_the_given_order_and_the_benchmarks_units(tmp_path):
     result = over_scenes(
-        tmp_path, ["stairs", "chess"], {"far": 0.03, "near": 0.012}, benchmark="7scenes"
+        tmp_path, ["chess", "stairs"], {"far": 0.03, "near": 0.012}, benchmark="7scenes"
     )
     assert list(
         map(cells, scores.render(result, is_wide=True).replace("*", "").splitlines()[:3])

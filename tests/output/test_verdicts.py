@@ -18,8 +18,9 @@ def test_each_rival_has_its_own_p_value():
     b, c, d = (f"{by_pair[pair]:.2g}" for pair in ("ab", "ca", "ad"))
     assert len({b, c, d}) == 3
     assert verdict(result) == (
-        f"a leads on pose@0.25/2, 5.0 points ahead of b, but the data cannot tell it from b (p = {b}) "
-        f"or c (p = {c}). It is significantly better than the rest: 60 points ahead of d (p = {d})."
+        f"a leads on pose@0.25/2, 5.0 points ahead of b, but the data cannot tell it from b "
+        f"(p = {b}) or c (p = {c}). It is significantly better than the rest: "
+        f"60 points ahead of d (p = {d})."
     )
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.grid import Cell, Grid
@@ -11,8 +12,21 @@ from posebench_cli.output.text import blocks, printable
 
 _PAGE_PT = 469
 """The narrowest usual text block: that of the two-column `article`. CVPR's has 496."""
-_EM_PT = {"small": 9.25, "footnotesize": 8.5, "scriptsize": 8.0}
-_GAP_PT = 3
+
+
+class _Size(NamedTuple):
+    command: str
+    em_pt: float
+    gap_pt: int
+
+
+_SIZES = (
+    _Size(r"\small", 9.25, 3),
+    _Size(r"\footnotesize", 8.5, 3),
+    _Size(r"\scriptsize", 8.0, 3),
+    _Size(r"\scriptsize", 8.0, 2),
+    _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2),
+)
 
 _GREEK = [
     "alpha",
@@ -95,13 +109,14 @@ def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -
     columns = list(zip(*table.texts(_value, escape), strict=True))
     labels = columns.pop(0)
 
-    def fits(block: Sequence[Sequence[str]], size: str = "footnotesize") -> bool:
+    def fits(block: Sequence[Sequence[str]], size: _Size = _SIZES[1]) -> bool:
         ems = sum(max(map(_ems, column)) for column in (labels, *block))
-        return ems * _EM_PT[size] + 2 * _GAP_PT * len(block) <= _PAGE_PT
+        return ems * size.em_pt + 2 * size.gap_pt * len(block) <= _PAGE_PT
 
-    size = next((size for size in _EM_PT if fits(columns, size)), None)
+    size = next((size for size in _SIZES if fits(columns, size)), None)
+    command, _, gap_pt = size or _SIZES[1]
     lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
-    lines += ["\\" + (size or "footnotesize"), rf"\setlength{{\tabcolsep}}{{{_GAP_PT}pt}}"]
+    lines += [command, rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}"]
     for index, block in enumerate([columns] if size else blocks(columns, fits)):
         rows = [_row(cells) for cells in zip(labels, *block, strict=True)]
         lines += [r"\par\medskip"] * bool(index)
@@ -141,7 +156,7 @@ def _ems(source: str) -> float:
         r"[{}$^\\]", "", re.sub(r"\\[a-zA-Z]+", "0", re.sub(r"\\textbf|\\tiny", "", source))
     )
     widths = (
-        0.3 if c in ".,' il[]" else 0.8 if c.isupper() or c in "mw+%" else 0.51 for c in plain
+        0.28 if c in ".,' il[]" else 0.75 if c.isupper() or c in "mw+%" else 0.51 for c in plain
     )
     return sum(widths) + 0.07 * len(bold)
 
