@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
@@ -17,16 +17,19 @@ if TYPE_CHECKING:
     from posebench_cli.running import Runner
 
 _MAX_WORKERS = 4
+Content: TypeAlias = str | bytes | Iterator[str]
+"""A long text comes in pieces, so that it need not lie in memory whole."""
 
 
-def show(content: str | bytes) -> None:
+def show(content: Content) -> None:
     """Write to standard output. If its reader has left, as `head` does, the rest is dropped."""
     if sys.stdout is None:
         return
     if isinstance(content, str) and sys.stdout.isatty():
         content = "\n".join(map(printable, content.split("\n")))
     try:
-        click.echo(encoded(content), nl=False)
+        for piece in encoded(content):
+            click.echo(piece, nl=False)
     except OSError as error:
         # Python would try again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -38,8 +41,11 @@ def screen_width() -> int | None:
     return shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
 
 
-def encoded(content: str | bytes) -> bytes:
-    return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+def encoded(content: Content) -> Iterable[bytes]:
+    if isinstance(content, bytes):
+        return [content]
+    pieces = [content] if isinstance(content, str) else content
+    return (piece.encode(errors="backslashreplace") for piece in pieces)
 
 
 def tell(message: str) -> None:

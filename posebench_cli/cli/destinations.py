@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from posebench_cli.cli import console
+from posebench_cli.cli.console import Content
 from posebench_cli.findings import InputError
 from posebench_cli.formats.files import identity
 
@@ -48,7 +49,7 @@ class Destinations:
     def plot_format(self) -> str:
         return Path(self._paths["plot"]).suffix[1:].lower()
 
-    def write(self, table: Callable[[], str], **makers: Callable[[], str | bytes]) -> None:
+    def write(self, table: Callable[[], str], **makers: Callable[[], Content]) -> None:
         """Make each output that was asked for, then write them all."""
         contents = {path: makers[name]() for name, path in self._paths.items()}
         piped = [contents.pop(path) for path in list(contents) if _is_standard_output(path)]
@@ -90,10 +91,10 @@ def _is_stream(path: Path) -> bool:
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
-def _write_stream(path: Path, data: bytes) -> None:
+def _write_stream(path: Path, data: Iterable[bytes]) -> None:
     descriptor = _descriptor(path)
     with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
-        stream.write(data)
+        stream.writelines(data)
 
 
 def _require_libraries(option: str, libraries: Iterable[str]) -> None:
@@ -123,14 +124,14 @@ def _temporary(path: Path, index: int) -> Path:
     return Path(os.path.realpath(path)).with_name(f".posebench-{os.getpid()}-{index}.tmp")
 
 
-def _replace_all(files: Mapping[Path, bytes]) -> None:
+def _replace_all(files: Mapping[Path, Iterable[bytes]]) -> None:
     temporaries = {path: _temporary(path, index) for index, path in enumerate(files)}
     try:
         for path, temporary in temporaries.items():
             with _blaming(path), temporary.open("xb") as stream:
                 if path.exists():
                     shutil.copymode(path, temporary)
-                stream.write(files[path])
+                stream.writelines(files[path])
         for path, temporary in temporaries.items():
             with _blaming(path):
                 temporary.replace(os.path.realpath(path))

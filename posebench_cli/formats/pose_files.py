@@ -18,7 +18,7 @@ from posebench_cli.formats.colmap import model as colmap
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.conventions import CAM_TO_WORLD
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import has_extension, natural_key
+from posebench_cli.records.names import has_extension, naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 
 _POSE = ".pose.txt"
@@ -220,7 +220,7 @@ def _partners(pose_files: Sequence[str], others: Sequence[str]) -> Sequence[str 
     found = [by_stem.get(_stem(name)) for name in pose_files]
     if any(found) or len(others) != len(pose_files):
         return found
-    in_order = sorted(pose_files, key=natural_key), sorted(others, key=natural_key)
+    in_order = naturally_sorted(pose_files), naturally_sorted(others)
     return list(map(dict(zip(*in_order, strict=True)).get, pose_files))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats
+from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.geometry import rotations
 
 # Beyond this a coordinate is garbage, and its square would overflow in later sums.
@@ -50,6 +50,17 @@ class Poses:
 
     def __getitem__(self, index: Any) -> Poses:
         return Poses(self.wxyz[index], self.translation[index])
+
+    def take(self, rows: Ints) -> Poses:
+        """Like indexing, but without a copy if the rows are all, in order. -1 is invalid."""
+        if np.array_equal(rows, np.arange(len(self.wxyz))):
+            return self
+        numbers, known = np.full((len(rows), 7), np.nan), rows >= 0
+        numbers[known, :4], numbers[known, 4:] = (
+            self.wxyz[rows[known]],
+            self.translation[rows[known]],
+        )
+        return Poses(numbers[:, :4], numbers[:, 4:])
 
     def __matmul__(self, first: Poses) -> Poses:
         """`c_from_b @ b_from_a` is `c_from_a`."""

@@ -86,9 +86,7 @@ class Estimates:
         return own and own.scaled_to(like.width, like.height)
 
     def _poses(self, kept: Bools) -> Poses:
-        numbers = np.full((len(kept), 7), np.nan)
-        numbers[kept] = self.submission.cam_from_world[self.rows[kept]].rows
-        return Poses(numbers[:, :4], numbers[:, 4:])
+        return self.submission.cam_from_world.take(np.where(kept, self.rows, -1))
 
 
 def lay_out(

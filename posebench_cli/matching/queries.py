@@ -11,7 +11,6 @@ from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import natural_key
 from posebench_cli.records.pose_set import PoseSet
 
 ALL, MEAN = "all", "mean"
@@ -89,7 +88,7 @@ def in_order(poses: PoseSet, rows: Ints) -> Ints:
     """By time, or else by name with `9.png` before `10.png`."""
     if poses.times_s is not None:
         return rows[np.argsort(poses.times_s[rows], kind="stable")]
-    return np.array(sorted(rows.tolist(), key=lambda row: natural_key(poses.names[row])), dtype=int)
+    return rows[natural_order([poses.names[row] for row in rows.tolist()])]
 
 
 def _unknown_images(listed: QueryList, images: Ints) -> list[Finding]:

@@ -34,7 +34,7 @@ class MatchedScene:
 
     @cached_property
     def truth(self) -> Poses:
-        return self.reference.cam_from_world[self.queries.images]
+        return self.reference.cam_from_world.take(self.queries.images)
 
     @property
     def is_trajectory(self) -> bool:

@@ -1,6 +1,5 @@
 """Strict JSON and spreadsheet-safe CSV, both at full precision."""
 
-import io
 import json
 import math
 import re
@@ -22,14 +21,12 @@ def to_csv(table: pd.DataFrame) -> str:
     return table.assign(**guarded).to_csv(index=False, lineterminator="\n")
 
 
-def to_json(document: Mapping[str, Any]) -> bytes:
-    """One line for each key and for each record, which suits `diff` and `grep`."""
-    stream = io.BytesIO()
+def to_json(document: Mapping[str, Any]) -> Iterator[str]:
+    """In pieces. It has a line for each key and for each record, which suits `diff` and `grep`."""
     for index, (key, value) in enumerate(document.items()):
-        stream.write(f"{',' if index else '{'}\n  {json.dumps(key)}: ".encode())
-        stream.writelines(map(str.encode, _pieces(value)))
-    stream.write(b"\n}\n")
-    return stream.getvalue()
+        yield f"{',' if index else '{'}\n  {json.dumps(key)}: "
+        yield from _pieces(value)
+    yield "\n}\n"
 
 
 def plain(value: Any) -> Any:
@@ -64,21 +61,23 @@ def _pieces(value: Any) -> Iterator[str]:
 
 def _records(table: pd.DataFrame) -> str:
     """Spelled a column at a time, which is several times faster than a dict a row."""
-    template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in table) + "}"
-    rows = zip(*(_cells(table[name].to_numpy()) for name in table), strict=True)
-    return _BETWEEN_RECORDS.join(map(template.__mod__, rows))
+    fields, varying = [], []
+    for name, values in table.items():
+        if values.isna().all() or (values.dtype != object and (values == values.iloc[0]).all()):
+            fields.append(json.dumps({name: plain(values.iloc[0])})[1:-1].replace("%", "%%"))
+        else:
+            fields.append(json.dumps(name).replace("%", "%%") + ": %s")
+            varying.append(_cells(values.to_numpy()))
+    rows = zip(*varying, strict=True) if varying else [()] * len(table)
+    return _BETWEEN_RECORDS.join(map(("{" + ", ".join(fields) + "}").__mod__, rows))
 
 
 def _cells(values: np.ndarray[Any, Any]) -> Iterable[object]:
     """Each is JSON when printed with `%s`."""
     if values.dtype.kind in "iuf":
         return np.where(np.isfinite(values), values.astype(object), "null").tolist()
-    if pd.api.types.infer_dtype(values) not in ("string", "empty") and not pd.isna(values).all():
-        return [json.dumps(plain(cell)) for cell in values.tolist()]
-    spelled = np.full(len(values), "null", object)
-    known = ~pd.isna(values)
-    spelled[known] = list(map(json.encoder.encode_basestring_ascii, values[known]))
-    return spelled.tolist()
+    quoted = json.encoder.encode_basestring_ascii
+    return [quoted(x) if isinstance(x, str) else json.dumps(plain(x)) for x in values.tolist()]
 
 
 def _as_text(cell: str) -> str:

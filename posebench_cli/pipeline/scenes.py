@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files, pose_files
-from posebench_cli.records.names import natural_key
+from posebench_cli.records.names import naturally_sorted
 from posebench_cli.settings import Settings
 
 PLACEHOLDER = "{scene}"
@@ -89,7 +89,7 @@ def matches(pattern: str) -> list[str]:
         paths = on_disk + _packed(Path(pattern))
     found = ((path, re.fullmatch(regex, str(path))) for path in paths)
     scenes = {scene for path, match in found if match for scene in _rooms(path, match["scene"])}
-    return sorted(scenes, key=natural_key)
+    return naturally_sorted(scenes)
 
 
 def _fitting(pattern: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from posebench_cli.formats import query_list
 from posebench_cli.formats.inputs import PosesLike, files_behind
 from posebench_cli.pipeline import scenes
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import natural_key
+from posebench_cli.records.names import naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import PathLike
 
@@ -86,7 +86,7 @@ def expanded(source: Any) -> list[Any]:
     regex = re.compile("[^/]+?".join(captured), re.DOTALL)
     fits = map(regex.fullmatch, glob.glob("*".join(pieces)))  # noqa: PTH207
     found = {scenes.PLACEHOLDER.join(fit.groups()) for fit in fits if fit}
-    return sorted(found, key=natural_key) or [source]
+    return naturally_sorted(found) or [source]
 
 
 def labelled_lists(queries: QueriesLike) -> dict[str, PathLike | Iterable[str]]:

@@ -13,7 +13,7 @@ def of(*parts: str | Floats) -> str:
         if isinstance(part, str):
             hashed.update(part.encode(errors="backslashreplace") + b"\0")
         else:
-            hashed.update((part + 0.0).astype("<f8").tobytes())  # Adding zero turns -0 into 0.
+            hashed.update(np.ascontiguousarray(part + 0.0, "<f8").data)  # Zero turns -0 into 0.
     return hashed.hexdigest()[:12]
 
 

@@ -1,7 +1,7 @@
 """What can be told from an image's name alone."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,9 @@ MAX_NAME_LENGTH = 1024
 
 _FINAL_EXTENSION = re.compile(EXTENSION + r"\Z")
 _FRAME_FILE = re.compile(r"(?i)\.(pose\.txt|color)\Z")
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
+_BATCH = 10_000
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
 def has_extension(name: str) -> bool:
@@ -37,10 +39,29 @@ def folder(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[0]
 
 
-def natural_key(name: str) -> tuple[str, str]:
-    """Sorts `frame2` before `frame10`, and keeps each folder's images together."""
-    parent, _, base = name.replace("\\", "/").rpartition("/")
-    return _DIGITS.sub(lambda digits: digits[0].zfill(24), f"{parent}\0{base}"), name
+def natural_order(names: Sequence[str]) -> Ints:
+    """The indices that sort `frame2` before `frame10`, and keep each folder's images together."""
+    shapes = {name.encode(errors="replace").translate(_ZEROS) for name in names}
+    keys = names
+    # Where all names have their digits in the same places, their plain order is that already.
+    if len(shapes) > 1:
+        width = max((len(run) for shape in shapes for run in re.findall(b"0+", shape)), default=0)
+        starts = range(0, len(names), _BATCH)
+        keys = [key for i in starts for key in _padded(names[i : i + _BATCH], min(width, 24))]
+    return np.array(sorted(range(len(names)), key=keys.__getitem__), dtype=int)
+
+
+def naturally_sorted(names: Iterable[str]) -> list[str]:
+    listed = list(names)
+    return [listed[index] for index in natural_order(listed)]
+
+
+def _padded(names: Sequence[str], width: int) -> list[str]:
+    """Sort keys, with each number this wide. Splitting them all at once is twice as fast."""
+    parts = (name.replace("\\", "/").replace("\n", " ").rpartition("/") for name in names)
+    pieces = _DIGITS.split("\n".join([f"{parent}\0{base}" for parent, _, base in parts]))
+    pieces[1::2] = [digits.zfill(width) for digits in pieces[1::2]]
+    return list(map("{}\0{}".format, "".join(pieces).split("\n"), names))
 
 
 def sequence_ids(names: Iterable[str]) -> Ints:

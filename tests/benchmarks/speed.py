@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -48,6 +49,13 @@ def city(scale):
     return folder
 
 
+def lists(count):
+    folder = WORK / f"lists-{count}"
+    if not (folder / "submission.txt").exists():
+        run([sys.executable, "-m", "tests.benchmarks.lists", folder, count])
+    return folder
+
+
 def load(model):
     command = [sys.executable, "-c", f"import pycolmap; pycolmap.Reconstruction('{model}')"]
     return f"pycolmap loads {model}", command
@@ -64,6 +72,7 @@ def scoring():
         "eval, every image, to CSV": evaluate(folder, *to_csv),
         "the same on one core": [*ONE_CORE, *evaluate(folder, *to_csv)],
         "eval, a seventh": evaluate(folder, *seventh, *to_csv),
+        "eval, a seventh, visible points": evaluate(folder, *seventh, "--points", "visible"),
         "uncertainty, a seventh": [POSEBENCH, "uncertainty", folder / "ref", *seventh, *to_csv],
         "imports alone": IMPORTS,
     }
@@ -128,11 +137,55 @@ def small_jobs():
     side_by_side(("import pandas, pycolmap", IMPORTS), commands)
 
 
+def long_lists():
+    folder = lists(10**6)
+    code = "import sys, pandas; [pandas.read_csv(p, sep=' ', header=None) for p in sys.argv[1:]]"
+    peer = [sys.executable, "-c", code, folder / "ref", folder / "submission.txt"]
+    commands = {"eval": evaluate(folder), "eval --json": evaluate(folder, "--json", os.devnull)}
+    side_by_side(("pandas reads two lists of a million poses", peer), commands, rounds=1)
+
+
+def pairs():
+    code = (
+        "import sys; from tests import oracle; "
+        "oracle.pair_errors(*map(oracle.read_poses, sys.argv[1:]), 'vggt')"
+    )
+    loop = [sys.executable, "-c", code, lists(500) / "ref", lists(500) / "submission.txt"]
+    commands = {
+        f"eval --pairs vggt, {n:,} images": evaluate(lists(n), "--pairs", "vggt")
+        for n in (500, 5000)
+    }
+    commands["eval without pairs, 500 images"] = evaluate(lists(500))
+    side_by_side(("plain pycolmap loop, pairs of 500 images", loop), commands)
+
+
+def trajectory():
+    real, evo = os.environ.get("POSEBENCH_REAL_DATA"), shutil.which("evo_ape")
+    if not (real and evo):
+        print("Trajectories: skipped, without POSEBENCH_REAL_DATA and evo_ape on the PATH.\n")
+        return
+    files = [f"{real}/trajectories/V102{end}" for end in ("_groundtruth.csv", ".txt")]
+    commands = {"eval --align rigid": [POSEBENCH, "eval", *files, "--align", "rigid"]}
+    side_by_side(("evo_ape, V102", [evo, "euroc", *files, "--align"]), commands, rounds=7)
+
+
 def stages():
     subprocess.run([sys.executable, "-m", "tests.benchmarks.stages", city(1)], check=True)
 
 
-PARTS = {f.__name__: f for f in (scoring, text, start_up, growth, small_jobs, stages, plain_loop)}
+_PARTS = (
+    scoring,
+    text,
+    start_up,
+    growth,
+    small_jobs,
+    long_lists,
+    pairs,
+    trajectory,
+    stages,
+    plain_loop,
+)
+PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
     compileall.compile_dir("posebench_cli", quiet=1)  # As an installation does.

@@ -9,11 +9,10 @@ import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
 from posebench_cli.checks.conventions import diagnose
-from posebench_cli.matching.estimates import lay_out
-from posebench_cli.matching.queries import select
-from posebench_cli.pipeline.summarise import summarise
+from posebench_cli.pipeline.summarise import MethodErrors, summarise
 from posebench_cli.uncertainty import floors
 from sample_data.simulation import pycolmap
+from tests import oracle, support
 
 
 def seconds(work):
@@ -39,21 +38,30 @@ def main(folder):
     )
     result = evaluate(reference, submission)
     whole = time.perf_counter() - start
-    queries = select(reference, [])
-    found, truth = (
-        lay_out(submission, reference, queries, settings),
-        reference.cam_from_world[queries.images],
-    )
-    summary = seconds(lambda: summarise(result.images, result.groups, settings))
-    diagnosis = seconds(lambda: diagnose(submission, found, truth, settings))
+    (scene,) = result.scenes
+    tables, groups = result.errors.tables, result.groups
+    summary = seconds(lambda: summarise(MethodErrors(tables, groups), result.metrics, settings))
+    diagnosis = seconds(lambda: diagnose(scene, scene.runs[0], settings))
     print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
     print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")
 
-    images = queries.images[100::300]
+    images = scene.queries.images[100::300]
     ours = seconds(lambda: floors.measure(reference, images, settings))
     refits = settings.resamples * sum(refit_seconds(reference, image) for image in images.tolist())
     print(f"floors: {refits / ours:.0f} times as fast as a pycolmap refit for each replicate\n")
 
 
+def pairs(count=500):
+    """Without the start of a process, which is most of a run on so few images."""
+    rng = np.random.default_rng(0)
+    truth = support.random_poses(rng, count)
+    estimates = support.disturbed(truth, rng)
+    sides = read_reference(truth), read_submission(estimates)
+    ours = seconds(lambda: evaluate(*sides, settings=Settings(pairs="vggt")))
+    loop = timeit.timeit(lambda: oracle.pair_errors(truth, estimates, "vggt"), number=1)
+    print(f"evaluate() with the pairs of {count} images: {ours / loop:.3f} of a pycolmap loop\n")
+
+
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    pairs()

@@ -57,12 +57,14 @@ def test_exports_keep_the_contracts_names_and_full_precision(sample):
 )
 def test_json_reads_back_exactly(rows):
     titles = ["text", "%s", "count", "flag"]
-    found = json.loads(exports.to_json({"rows": pd.DataFrame(rows, columns=titles)}))["rows"]
+    found = json.loads("".join(exports.to_json({"rows": pd.DataFrame(rows, columns=titles)})))[
+        "rows"
+    ]
     expected = [[text, x if np.isfinite(x) else None, count, flag] for text, x, count, flag in rows]
     assert found == [dict(zip(titles, row, strict=True)) for row in expected]
 
 
 def test_a_long_table_is_one_list(monkeypatch):
     monkeypatch.setattr(exports, "_CHUNK_ROWS", 2)
-    text = exports.to_json({"rows": pd.DataFrame({"i": range(5)})})
-    assert (json.loads(text), text.count(b"\n")) == ({"rows": [{"i": i} for i in range(5)]}, 9)
+    text = "".join(exports.to_json({"rows": pd.DataFrame({"i": range(5)})}))
+    assert (json.loads(text), text.count("\n")) == ({"rows": [{"i": i} for i in range(5)]}, 9)
