@@ -13,10 +13,10 @@ from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import UNMATCHED
 from posebench_cli.settings import Settings
-from posebench_cli.stats.design import Design
+from posebench_cli.stats.paired import holm
 from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
-from posebench_cli.stats.statistic import RMS_OVER_RUNS, Difference, Interval, holm
+from posebench_cli.stats.statistic import Difference, Interval, gap
 
 _SUMMARY_COLUMNS = [
     "group",
@@ -31,9 +31,7 @@ _SUMMARY_COLUMNS = [
 ]
 _PAIR_COLUMNS = ["a", "b", "group", "metric", "difference", "low", "high", "p_value", "p_holm"]
 _NEARLY_ALL = 0.8
-_ONE = np.zeros(1, dtype=int)
-# Runs that share no images are compared by their values alone, each as a sample of one.
-_WHOLE_RUN = Design(sequences=_ONE, strata=_ONE, parts=_ONE, moments=_ONE)
+"""Methods that share this much of their images are still paired on them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +63,28 @@ class MethodErrors:
         return values
 
     def interval(self, metric: Metric, group: str, scores: Floats, settings: Settings) -> Interval:
+        if metric.statistic.needs_runs or not _same_images(scores, self.groups.rows[group]):
+            runs = self.run_intervals(metric, group, scores, settings)
+            return metric.statistic.pooled(runs, settings.confidence)
         rows = self.groups.scored_rows(group, scores)
-        if _same_images(scores, self.groups.rows[group]):
-            sample = self.sample(metric, group, rows)
-            return metric.statistic.interval(scores[:, rows], sample, resampling_of(settings))
-        values = self.run_values(metric, group, scores)[:, None]
-        return RMS_OVER_RUNS.interval(values, Sample(values, _WHOLE_RUN), resampling_of(settings))
+        sample = self.sample(metric, group, rows)
+        return metric.statistic.interval(scores[:, rows], sample, resampling_of(settings))
+
+    def run_intervals(
+        self, metric: Metric, group: str, scores: Floats, settings: Settings
+    ) -> list[Interval]:
+        """Each on the images that its run has."""
+        if metric.statistic.needs_runs:
+            values = self.run_values(metric, group, scores).tolist()
+            return [Interval(value, value, value, len(values)) for value in values]
+        return [
+            run.interval(metric, group, own[None], settings)
+            for run, own in zip(self._runs, scores, strict=True)
+        ]
+
+    @cached_property
+    def _runs(self) -> "list[MethodErrors]":
+        return [MethodErrors([table], self.groups) for table in self.tables]
 
     @cached_property
     def _unmatched(self) -> Bools:
@@ -86,7 +100,9 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric], settings: Setting
     records: dict[str, list[tuple[object, ...]]] = {group: [] for group in method.groups.rows}
     for metric in metrics:
         scores = method.scores(metric)
-        for group, rows in method.groups.rows.items() if not np.isnan(scores).all() else ():
+        if np.isnan(scores).all():
+            continue
+        for group, rows in method.groups.rows.items():
             values = method.run_values(metric, group, scores)
             if np.isnan(values).any():
                 continue
@@ -94,17 +110,12 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric], settings: Setting
             if not settings.no_intervals:
                 _, low, high, effective_n = method.interval(metric, group, scores, settings)
             with np.errstate(invalid="ignore"):
-                deviation = values.std(ddof=1) if len(values) > 1 else math.nan
+                run_std = float(values.std(ddof=1)) if len(values) > 1 else math.nan
             n = int((~np.isnan(scores[:, rows])).sum(axis=1).min())
-            *numbers, deviation = (
-                metric.exported(float(x)) for x in (values.mean(), low, high, deviation)
-            )
-            records[group].append(
-                (group, metric.name, *numbers, n, effective_n, len(values), deviation)
-            )
-    return pd.DataFrame(
-        [row for rows in records.values() for row in rows], columns=_SUMMARY_COLUMNS
-    )
+            numbers = map(metric.exported, (float(values.mean()), low, high))
+            of_runs = len(values), metric.exported(run_std)
+            records[group].append((group, metric.name, *numbers, n, effective_n, *of_runs))
+    return _table(records, _SUMMARY_COLUMNS)
 
 
 def paired_tests(
@@ -119,76 +130,95 @@ def paired_tests(
     for metric in metrics if pairs else ():
         scores = {label: method.scores(metric) for label, method in methods.items()}
         for group in groups.rows:
-            values = {k: methods[k].run_values(metric, group, scores[k]) for k in methods}
-            present = [pair for pair in pairs if not any(np.isnan(values[k]).any() for k in pair)]
-            if settings.no_intervals:
-                found = [_untested(values[a], values[b]) for a, b in present]
-            else:
-                found = _differences(methods, scores, values, present, metric, group, settings)
-            p_values = np.array([difference.p_value for difference in found])
-            adjusted, tested = p_values.copy(), ~np.isnan(p_values)
-            adjusted[tested] = holm(p_values[tested].tolist())
+            contest = _Contest(methods, scores, groups, metric, group, settings)
+            present = [(a, b) for a, b in pairs if a in contest.values and b in contest.values]
+            found = contest.differences(present)
+            adjusted = holm([difference.p_value for difference in found])
             records[group] += [
                 (*pair, group, metric.name, *map(metric.exported, gaps), p_value, p_holm)
                 for pair, (*gaps, p_value), p_holm in zip(present, found, adjusted, strict=True)
             ]
-    table = pd.DataFrame([row for rows in records.values() for row in rows], columns=_PAIR_COLUMNS)
+    table = _table(records, _PAIR_COLUMNS)
     return table.assign(significant=table["p_holm"] <= 1 - settings.confidence)
 
 
-def _differences(
-    methods: Mapping[str, MethodErrors],
-    scores: Mapping[str, Floats],
-    values: Mapping[str, Floats],
-    pairs: Sequence[tuple[str, str]],
-    metric: Metric,
-    group: str,
-    settings: Settings,
-) -> list[Difference]:
-    """On the same images where the methods have the same; else over their runs, if several."""
-    groups, resampling = next(iter(methods.values())).groups, resampling_of(settings)
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    """All the methods, on one metric in one group."""
 
-    def paired(labels: Sequence[str], chosen: Sequence[tuple[str, str]]) -> list[Difference]:
-        rows = groups.scored_rows(group, np.concatenate([scores[label] for label in labels]))
-        return metric.statistic.differences(
-            [scores[label][:, rows] for label in labels],
-            [methods[label].sample(metric, group, rows) for label in labels],
-            [(labels.index(a), labels.index(b)) for a, b in chosen],
-            resampling,
+    methods: Mapping[str, MethodErrors]
+    scores: Mapping[str, Floats]
+    groups: Groups
+    metric: Metric
+    group: str
+    settings: Settings
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """Of the methods that have one."""
+        means = {
+            label: float(method.run_values(self.metric, self.group, self.scores[label]).mean())
+            for label, method in self.methods.items()
+        }
+        return {label: mean for label, mean in means.items() if not math.isnan(mean)}
+
+    def differences(self, pairs: Sequence[tuple[str, str]]) -> list[Difference]:
+        if self.settings.no_intervals or not pairs:
+            return [self._untested(a, b) for a, b in pairs]
+        if self.metric.statistic.needs_runs:
+            return [self._unpaired(a, b) for a, b in pairs]
+        if self._shared(*self.values) == 1:
+            return self._paired(pairs)
+        return [self._on_unlike_images(a, b) for a, b in pairs]
+
+    def _shared(self, *labels: str) -> float:
+        """Of the images that any of their runs has, the share that all have."""
+        rows = self.groups.rows[self.group]
+        scored = ~np.isnan(np.concatenate([self.scores[label][:, rows] for label in labels]))
+        return float(scored.all(axis=0).sum() / scored.any(axis=0).sum())
+
+    def _paired(self, pairs: Sequence[tuple[str, str]]) -> list[Difference]:
+        """On the images that all of these have."""
+        labels = list(dict.fromkeys(label for pair in pairs for label in pair))
+        scores = [self.scores[label] for label in labels]
+        rows = self.groups.scored_rows(self.group, np.concatenate(scores))
+        return self.metric.statistic.differences(
+            [each[:, rows] for each in scores],
+            [self.methods[label].sample(self.metric, self.group, rows) for label in labels],
+            [(labels.index(a), labels.index(b)) for a, b in pairs],
+            resampling_of(self.settings),
         )
 
-    def alike(labels: Sequence[str]) -> bool:
-        return _same_images(np.concatenate([scores[label] for label in labels]), groups.rows[group])
+    def _on_unlike_images(self, a: str, b: str) -> Difference:
+        if self._shared(a, b) < _NEARLY_ALL:
+            return self._unpaired(a, b)
+        (part,), whole = self._paired([(a, b)]), gap(self.values[a], self.values[b])
+        # The few images that only one has are not tested, so the lead must hold without them too.
+        shift = whole - part.value if math.isfinite(whole - part.value) else 0
+        low, high = min(part.low + min(shift, 0), whole), max(part.high + max(shift, 0), whole)
+        overturned = low < 0 < high and not part.low < 0 < part.high
+        return Difference(whole, low, high, 1.0 if overturned else part.p_value)
 
-    def unlike(a: str, b: str) -> Difference:
-        sides = [values[a][:, None], values[b][:, None]]
-        if min(map(len, sides)) > 1:
-            samples = [Sample(side, _WHOLE_RUN) for side in sides]
-            return RMS_OVER_RUNS.differences(sides, samples, [(0, 1)], resampling)[0]
-        shared = len(groups.scored_rows(group, np.concatenate([scores[a], scores[b]])))
-        either = (~np.isnan(np.concatenate([scores[a], scores[b]])[:, groups.rows[group]])).any(
-            axis=0
-        )
-        whole = _untested(values[a], values[b])
-        if shared < _NEARLY_ALL * either.sum():
-            return whole
-        part = paired([a, b], [(a, b)])[0]
-        # The few images that only one has are not tested, so the test must also hold without them.
-        agrees = part.value * whole.value > 0 or math.isnan(part.p_value)
-        shift = whole.value - part.value if math.isfinite(whole.value - part.value) else 0
-        low, high = part.low + min(shift, 0), part.high + max(shift, 0)
-        return Difference(whole.value, low, high, part.p_value if agrees else 1.0)
+    def _unpaired(self, a: str, b: str) -> Difference:
+        if min(len(self.scores[a]), len(self.scores[b])) == 1:
+            return self._untested(a, b)
+        runs_a, runs_b = self._run_intervals[a], self._run_intervals[b]
+        return self.metric.statistic.unpaired(runs_a, runs_b, self.settings.confidence)
 
-    labels = list(dict.fromkeys(label for pair in pairs for label in pair))
-    if labels and alike(labels):
-        return paired(labels, pairs)
-    return [paired(pair, [pair])[0] if alike(pair) else unlike(*pair) for pair in pairs]
+    @cached_property
+    def _run_intervals(self) -> dict[str, list[Interval]]:
+        return {
+            label: method.run_intervals(self.metric, self.group, self.scores[label], self.settings)
+            for label, method in self.methods.items()
+            if label in self.values
+        }
+
+    def _untested(self, a: str, b: str) -> Difference:
+        return Difference(gap(self.values[a], self.values[b]), math.nan, math.nan, math.nan)
 
 
-def _untested(a: Floats, b: Floats) -> Difference:
-    """Two infinite values are a tie."""
-    first, second = float(a.mean()), float(b.mean())
-    return Difference(0.0 if first == second else first - second, math.nan, math.nan, math.nan)
+def _table(records: Mapping[str, list[tuple[object, ...]]], columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame([row for rows in records.values() for row in rows], columns=columns)
 
 
 def _same_images(scores: Floats, rows: Ints) -> bool:

@@ -11,33 +11,29 @@ from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.variance import Variance
 
 Bounds: TypeAlias = tuple[Floats, Floats]
-_CUT_LEVELS = np.sin(np.linspace(0, np.pi / 2, 256)) ** 2
+_GRID_LEVELS = np.sin(np.linspace(0, np.pi / 2, 256)) ** 2
+"""Closest in the tails."""
 
 
 def share(method: Share, sample: Sample, confidence: float) -> Bounds:
     """Wilson's interval on the effective n. Neither bound falls as the threshold loosens."""
-    scores = method.scores
-    if len(scores) == 1:
-        shares = [np.mean(scores[:, stratum.rows] < 1) for stratum in sample.layout.strata]
-        return _of_shares(np.array([shares]), sample, confidence)
-    # The runs may spread more at one threshold than at the next. So the low bound is the least
-    # at this or any looser one, and the high bound the greatest at this or any tighter one.
-    pooled = np.sort(scores, axis=None)
-    cuts = np.unique([-1, *pooled[(_CUT_LEVELS * (len(pooled) - 1)).round().astype(int)], np.inf])
-    here, ordered = (
-        np.searchsorted(cuts, 1),
-        [np.sort(scores[:, s.rows]) for s in sample.layout.strata],
-    )
+    by_stratum = [method.scores[:, stratum.rows] for stratum in sample.layout.strata]
+    if len(method.runs) == 1:
+        shares = np.transpose([np.mean(scores < 1, axis=1) for scores in by_stratum])
+        return _of_shares(shares, sample, confidence)
 
-    def bounds_below(limits: Floats) -> Bounds:
-        shares = [[np.searchsorted(run, limits) / len(run) for run in runs] for runs in ordered]
-        return _of_shares(np.transpose(shares), sample, confidence)
-
-    lows, highs = (
-        bounds_below(np.nextafter(cuts[here - 1 :], np.inf))[0],
-        bounds_below(cuts[: here + 1])[1],
+    # The runs may spread more at one threshold than at the next. So, on a grid of thresholds, the
+    # low bound is the least from here on, and the high bound the greatest up to here.
+    pooled = np.sort(method.scores, axis=None)
+    grid = np.unique([-1, *pooled[(_GRID_LEVELS * (len(pooled) - 1)).round().astype(int)], np.inf])
+    here = np.searchsorted(grid, 1)
+    looser, tighter = np.nextafter(grid[here - 1 :], np.inf), grid[: here + 1]
+    limits = np.concatenate([looser, tighter])
+    shares = np.transpose(
+        [[np.searchsorted(run, limits) / len(run) for run in np.sort(runs)] for runs in by_stratum]
     )
-    return lows.min(), highs.max()
+    lows, highs = _of_shares(shares, sample, confidence)
+    return lows[: len(looser)].min(), highs[len(looser) :].max()
 
 
 def _of_shares(shares: Floats, sample: Sample, confidence: float) -> Bounds:
@@ -47,84 +43,74 @@ def _of_shares(shares: Floats, sample: Sample, confidence: float) -> Bounds:
     """
     weights = np.array([stratum.weight for stratum in sample.layout.strata])
     t, means = sample.unit_variance.quantile(confidence), shares.mean(axis=-2)
-    down, up = (
-        np.linalg.norm(weights * _wilson_margin(x, sample.sizes, t), axis=-1)
-        for x in (means, 1 - means)
-    )
+    down = np.linalg.norm(weights * _wilson_margin(means, t**2 / sample.sizes), axis=-1)
+    up = np.linalg.norm(weights * _wilson_margin(1 - means, t**2 / sample.sizes), axis=-1)
     return _with_runs(shares @ weights, down, up, sample.unit_variance, confidence)
 
 
 def bounded_mean(method: Linear, sample: Sample, confidence: float, order: int = 1) -> Bounds:
-    """Of gains from 0 to 1, each of which `order` images earn together."""
-    down, up, variance = _skewed_margins(method, sample, confidence)
+    """Of gains from 0 to 1, each of which `order` images earn together.
+
+    It is Wilson's interval, on the n at which a share would have the same variance (Korn and
+    Graubard, Survey Methodology 24, 1998).
+    """
+    value, variance = method.runs.mean().clip(0, 1), sample.variance(method.series)
+    looseness = variance.margin(confidence) ** 2 / (value * (1 - value) or 1)
     # This share of the images may be unlike any in the sample, and all fail or all be perfect
     # (the rule of three: Hanley and Lippman-Hand, JAMA 249, 1983).
-    unseen, value = 1 - (1 - confidence) ** (1 / sample.effective_n), method.runs.mean()
-    down, up = max(down, value * (1 - (1 - unseen) ** order)), max(up, (1 - value) * unseen**order)
+    unseen = 1 - (1 - confidence) ** (1 / sample.effective_n)
+    down = np.maximum(_wilson_margin(value, looseness), value * (1 - (1 - unseen) ** order))
+    up = np.maximum(_wilson_margin(1 - value, looseness), (1 - value) * unseen**order)
     return _with_runs(method.runs, down, up, variance, confidence)
 
 
 def median(method: Median, sample: Sample, confidence: float) -> Bounds:
+    """The quantiles at the bounds of a share of one half (Woodruff, JASA 47, 1952)."""
     n = len(method.series)
     if 2.0 ** (1 - n) > 1 - confidence:
         return np.array(0.0), np.array(math.inf)  # Even the whole range would cover too rarely.
     variance = sample.shared_variance(method.scales / method.slope / 2)
-    reach = float(variance.margin(confidence))
+    level = 0.5 - float(variance.margin(confidence))
     if len(method.ordered) == 1:
-        reach = 0.5 - (math.floor(n * (0.5 - reach) + 0.5) - 0.5) / n
-    low, high = method.quantiles(0.5 + np.array([-reach, reach])).mean(axis=0)
+        level = (math.floor(n * level + 0.5) - 0.5) / n  # Outwards, to an order statistic.
+    low, high = method.quantiles(np.array([level, 1 - level])).mean(axis=0)
     if len(method.runs) == 1:
         return low, high
     value = method.runs.mean()
     return _with_runs(method.runs, value - low, high - value, variance, confidence)
 
 
-def positive_mean(method: Linear, sample: Sample, confidence: float) -> Bounds:
-    """The margins are taken on a logarithmic scale, since a sample understates a heavy tail."""
-    down, up, variance = _skewed_margins(method, sample, confidence)
-    value = method.runs.mean()
-    down, up = value * np.abs(np.expm1(np.minimum([-down, up], 40 * value) / (value or 1)))
-    return _with_runs(method.runs, down, up, variance, confidence)
+def power_mean(method: Linear, sample: Sample, confidence: float, power: int) -> Bounds:
+    """Student's interval for the logarithm of the mean power.
 
-
-def over_runs(method: Linear, sample: Sample, confidence: float) -> Bounds:
-    margin = Variance.over_runs(method.runs).margin(confidence) if len(method.runs) > 1 else np.nan
-    return method.runs.mean() - margin, method.runs.mean() + margin
-
-
-def _skewed_margins(
-    method: Linear, sample: Sample, confidence: float
-) -> tuple[Floats, Floats, Variance]:
-    """Student's margins, with the variance that the mean would have at each bound.
-
-    Tilting a distribution moves its variance by the third cumulant over the second, for each unit
-    that it moves its mean. For gains of 0 or 1 that is nearly Wilson's interval.
+    A sample understates a heavy tail. So the high bound allows for one more stretch like the worst
+    that was seen, as the gamma interval does (Fay and Feuer, Stat. Med. 16, 1997).
     """
-    variance, weights = sample.variance(method.series), sample.design.weights
-    centred = method.series.copy()
+    value, variance = method.runs.mean(), sample.variance(method.series)
+    mean, t = value / power or 1, variance.quantile(confidence)
+    excess = sample.design.weights * method.series
     for stratum in sample.layout.strata:
-        centred[stratum.rows] -= centred[stratum.rows].mean()
-    squares, t = weights * centred**2, variance.quantile(confidence)
-    shift = (2 * t**2 + 1) / 6 * (squares @ centred) / (squares.sum() or 1) / sample.effective_n
-    reach = np.sqrt(shift**2 + t**2 * variance.value)
-    return reach - shift, reach + shift, variance
-
-
-def _wilson_margin(shares: Floats, sizes: Floats, t: Floats) -> Floats:
-    """How far the low bound lies below each share (Wilson, JASA 22, 1927)."""
-    q = t**2 / sizes
-    return np.asarray(
-        (q * (shares - 0.5) + np.sqrt(q * shares * (1 - shares) + q**2 / 4)) / (1 + q)
-    )
+        excess[stratum.rows] -= excess[stratum.rows].mean()
+    # The worst image's part of the variance, which is that of its whole stretch.
+    worst = excess.max() * np.sqrt(variance.value / (excess @ excess or 1))
+    low = np.exp(-t * np.sqrt(variance.value) / mean)
+    high = (1 + worst / mean) * np.exp(t * np.sqrt(variance.value + worst**2) / (mean + worst))
+    down, up = value * (1 - low ** (1 / power)), value * (high ** (1 / power) - 1)
+    return _with_runs(method.runs, down, up, variance, confidence)
 
 
 def _with_runs(
     values: Floats, down: Floats, up: Floats, images: Variance, confidence: float
 ) -> Bounds:
+    """Around the mean of (..., runs) values. The images' margins grow by the runs' variance."""
     if values.shape[-1] > 1:
         t, runs = images.quantile(confidence), Variance.over_runs(values)
-        down, up = (
-            Variance.total([Variance((x / t) ** 2, images.dof), runs]).margin(confidence)
-            for x in (down, up)
-        )
+        down = Variance.total([Variance((down / t) ** 2, images.dof), runs]).margin(confidence)
+        up = Variance.total([Variance((up / t) ** 2, images.dof), runs]).margin(confidence)
     return values.mean(axis=-1) - down, values.mean(axis=-1) + up
+
+
+def _wilson_margin(shares: Floats, looseness: Floats) -> Floats:
+    """How far the low bound lies below each share, for t² / n (Wilson, JASA 22, 1927)."""
+    root = np.sqrt(looseness * shares * (1 - shares) + looseness**2 / 4)
+    return np.asarray((looseness * (shares - 0.5) + root) / (1 + looseness))

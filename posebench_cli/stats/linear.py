@@ -50,16 +50,19 @@ def share(scores: Floats, sample: Sample) -> Share:
 
 
 def power_mean(scores: Floats, sample: Sample, power: int) -> Linear:
-    series, values = np.minimum(scores, _HUGE) ** power, []
+    """The root of the mean power, by the delta method."""
+    series, values = capped(scores) ** power, []
     for rows in sample.design.part_rows:
-        values.append(series[:, rows].mean(axis=1) ** (1 / power))
-        series[:, rows] /= power * values[-1][:, None] ** (power - 1) + 1e-300
+        roots = series[:, rows].mean(axis=1) ** (1 / power)
+        series[:, rows] /= power * roots[:, None] ** (power - 1) + 1e-300
+        values.append(roots)
     return Linear(runs=np.mean(values, axis=0), series=series.mean(axis=0))
 
 
 def median(scores: Floats, sample: Sample) -> Median:
     """The share above the median, times the quantiles' slope (Woodruff, JASA 47, 1952)."""
-    parts, scores = sample.design.part_rows, np.minimum(scores, _HUGE)
+    parts, scores = sample.design.part_rows, capped(scores)
+    # The slope is taken over two standard errors of a share, to either side.
     reach = min(math.sqrt(len(parts) / sample.effective_n), 0.4)
     ordered, values = [np.sort(scores[:, rows]) for rows in parts], []
     series, scales = np.empty((2, scores.shape[1]))
@@ -67,9 +70,9 @@ def median(scores: Floats, sample: Sample) -> Median:
         low, middle, high = _quantiles(part, 0.5 + np.array([-reach, 0, reach])).T
         # Never zero, and huge among infinite scores.
         slopes = (high - low) / (2 * reach) + 1e-9 * high + 1 / _HUGE
-        ties = np.where(middle < part[:, -1], -1, 1)[:, None]
-        sides = np.sign(np.sign(scores[:, rows] - middle[:, None]) + ties / 2)
-        series[rows], scales[rows] = slopes @ sides / (2 * len(slopes)), slopes.mean()
+        # Scores at the median lie below it, unless none lies above.
+        above = (scores[:, rows] > middle[:, None]) | (scores[:, rows] == part[:, -1:])
+        series[rows], scales[rows] = slopes @ (above - 0.5) / len(slopes), slopes.mean()
         values.append(middle)
     slope = float(scales @ sample.design.weights)
     return Median(
@@ -77,12 +80,16 @@ def median(scores: Floats, sample: Sample) -> Median:
     )
 
 
+def capped(values: Floats) -> Floats:
+    return np.minimum(values, _HUGE)
+
+
 def uncapped(values: Floats) -> Floats:
     return np.where(np.abs(values) > 1e-20 * _HUGE, np.copysign(np.inf, values), values)
 
 
 def _quantiles(ordered: Floats, levels: Floats) -> Floats:
-    """By Hazen's rule."""
+    """(runs, levels). The i-th of n values stands at the level (i - 1/2) / n: Hazen's rule."""
     n = ordered.shape[1]
     places = (levels * n - 0.5).round(6).clip(0, n - 1)
     below, above = ordered[:, places.astype(int)], ordered[:, np.ceil(places).astype(int)]

@@ -21,7 +21,8 @@ from posebench_cli.stats.variance import Variance
 
 Tests: TypeAlias = tuple[Floats, Floats, Floats]
 _BATCH_VALUES = 2**18
-_LEVELS = np.linspace(0, 1, 257)
+_SHIFTS = np.linspace(-0.5, 0.5, 257)
+"""Of a quantile's level, from the median."""
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -35,37 +36,22 @@ def holm(p_values: Sequence[float]) -> Floats:
 def means(
     methods: Sequence[Linear], samples: Sequence[Sample], pairs: Ints, confidence: float
 ) -> Tests:
-    return _student(_gaps(methods, pairs), _variance(methods, samples, pairs), confidence)
-
-
-def over_runs(
-    methods: Sequence[Linear], samples: Sequence[Sample], pairs: Ints, confidence: float
-) -> Tests:
-    """Welch's test, for methods that both have several runs."""
-    several = np.array([len(method.runs) > 1 for method in methods])[pairs].all(axis=0)
-    gaps = np.where(several, _gaps(methods, pairs), np.nan)
-    return _student(gaps, _between_runs(methods, pairs), confidence)
+    gaps, variance = _gaps(methods, pairs), _variance(methods, samples, pairs)
+    margins = variance.margin(confidence)
+    return gaps - margins, gaps + margins, variance.p_value(gaps)
 
 
 def shares(
     methods: Sequence[Linear], samples: Sequence[Sample], pairs: Ints, confidence: float
 ) -> Tests:
-    """McNemar's exact test where it applies, and elsewhere never a smaller p-value than it."""
-    from scipy import special
-
+    """McNemar's exact test for single runs on independent images, and never a smaller p-value."""
     gaps, variance = _gaps(methods, pairs), _variance(methods, samples, pairs)
-    weights, sums = samples[0].design.weights, []
-    for a, b in pairs.T:
-        moves = weights * (methods[a].series - methods[b].series)
-        sums.append((np.abs(moves).sum(), moves @ moves))
-    total, squares = np.array(sums).T
-    # Where images weigh unequally, these are Kish's effective counts.
-    fewer, more = ((total + x * np.abs(gaps)) * total / (2 * squares + 1e-300) for x in (-1, 1))
-    exact = np.minimum(2 * special.betainc(more + 1e-300, fewer + 1, 0.5), 1)
-    plain = np.array(
-        [len(m.runs) == 1 and s.is_independent for m, s in zip(methods, samples, strict=True)]
-    )
-    p_values = np.where(plain[pairs].all(axis=0), exact, np.maximum(exact, variance.p_value(gaps)))
+    weights = samples[0].design.weights
+    exact = _mcnemar(weights * np.array([method.series for method in methods]), pairs)
+    single = np.array([len(method.runs) == 1 for method in methods])
+    independent = np.array([sample.is_independent for sample in samples])
+    applies = (single & independent)[pairs].all(axis=0)
+    p_values = np.where(applies, exact, np.maximum(exact, variance.p_value(gaps)))
     # Half an image more that only a solves, and half for b (Agresti and Min, Stat. Med. 24, 2005).
     margins = Variance(variance.value + (weights @ weights) ** 2, variance.dof).margin(confidence)
     return gaps - margins, gaps + margins, p_values
@@ -79,21 +65,34 @@ def medians(
     The level at which they meet is tested, so that infinite or far-off errors do no harm.
     """
     slopes = np.array([method.slope for method in methods])[pairs].sum(axis=0)
-    value, dof = _variance(methods, samples, pairs)
-    variance = Variance(value / slopes**2, dof)
-    curves, found = [method.quantiles(_LEVELS).mean(axis=0) for method in methods], []
-    for a, b, reach in zip(*pairs, variance.margin(confidence), strict=True):
-        gaps = curves[a] - curves[b][::-1]
-        gaps[np.isinf(uncapped(curves[a])) & np.isinf(uncapped(curves[b][::-1]))] = 0
-        meeting = np.interp(0, gaps, _LEVELS) if gaps[len(gaps) // 2] else 0.5
-        found.append([*np.interp([0.5 - reach, 0.5 + reach], _LEVELS, gaps), meeting - 0.5])
-    low, high, shifts = np.array(found).T
-    return low, high, variance.p_value(shifts)
+    of_gaps = _variance(methods, samples, pairs)
+    of_levels = Variance(of_gaps.value / slopes**2, of_gaps.dof)
+    curves = np.array([method.quantiles(0.5 + _SHIFTS).mean(axis=0) for method in methods])
+    infinite = np.isinf(uncapped(curves))
+    found = []
+    for a, b, margin in zip(*pairs, of_levels.margin(confidence), strict=True):
+        gaps = np.where(infinite[a] & infinite[b, ::-1], 0, curves[a] - curves[b, ::-1])
+        meeting = np.interp(0, gaps, _SHIFTS) if gaps[len(gaps) // 2] else 0
+        found.append([*np.interp([-margin, margin], _SHIFTS, gaps), meeting])
+    low, high, meetings = np.transpose(found)
+    return low, high, of_levels.p_value(meetings)
 
 
-def _student(gaps: Floats, variance: Variance, confidence: float) -> Tests:
-    margins = variance.margin(confidence)
-    return gaps - margins, gaps + margins, variance.p_value(gaps)
+def _mcnemar(solved: Floats, pairs: Ints) -> Floats:
+    """From (methods, n) weights of the solved images (McNemar, Psychometrika 12, 1947).
+
+    Where they are unequal, the counts are Kish's effective ones.
+    """
+    from scipy import special
+
+    counts = []
+    for a, b in pairs.T:
+        moves = solved[a] - solved[b]
+        total, lead = np.abs(moves).sum(), abs(moves.sum())
+        images_per_weight = total / (moves @ moves or 1)
+        counts.append(np.array([total + lead, total - lead]) / 2 * images_per_weight)
+    wins, losses = np.transpose(counts)
+    return np.asarray(np.minimum(2 * special.betainc(wins + 1e-300, losses + 1, 0.5), 1))
 
 
 def _gaps(methods: Sequence[Linear], pairs: Ints) -> Floats:
@@ -101,24 +100,28 @@ def _gaps(methods: Sequence[Linear], pairs: Ints) -> Floats:
     return np.asarray(a - b)
 
 
-def _between_runs(methods: Sequence[Linear], pairs: Ints) -> Variance:
-    values, dofs = np.array([Variance.over_runs(method.runs) for method in methods]).T
-    return Variance.total(Variance(values[side], dofs[side]) for side in pairs)
-
-
 def _variance(methods: Sequence[Linear], samples: Sequence[Sample], pairs: Ints) -> Variance:
-    series, found = np.array([method.series for method in methods]), np.empty(pairs.shape)
-    layouts = sorted({sample.layout for sample in samples}, key=_coarseness)
-    # A rig that either method shows counts for the pair.
+    values, dofs = np.array([Variance.over_runs(method.runs) for method in methods]).T
+    of_a, of_b = (Variance(values[side], dofs[side]) for side in pairs)
+    series = np.array([method.series for method in methods])
+    return Variance.total([_over_images(series, samples, pairs), of_a, of_b])
+
+
+def _over_images(series: Floats, samples: Sequence[Sample], pairs: Ints) -> Variance:
+    """Of its two methods, a pair takes the larger rigs and the fewer frequencies."""
+    layouts = sorted({sample.layout for sample in samples}, key=_moments)
     chosen = np.array([layouts.index(sample.layout) for sample in samples])[pairs].min(axis=0)
-    step = max(_BATCH_VALUES // series.shape[1], 1)
+    found, batch_size = np.empty(pairs.shape), max(_BATCH_VALUES // series.shape[1], 1)
     for index in np.unique(chosen):
-        alike = np.flatnonzero(chosen == index)
-        for batch in np.split(alike, range(step, len(alike), step)):
-            a, b = sides = pairs[:, batch]
-            found[:, batch] = variances(series[a] - series[b], samples, sides, layouts[index])
-    return Variance.total([Variance(*found), _between_runs(methods, pairs)])
+        layout, alike = layouts[index], np.flatnonzero(chosen == index)
+        dofs = {method: samples[method].dofs(layout) for method in np.unique(pairs[:, alike])}
+        for start in range(0, len(alike), batch_size):
+            batch = alike[start : start + batch_size]
+            a, b = pairs[:, batch]
+            fewest = np.minimum([dofs[method] for method in a], [dofs[method] for method in b])
+            found[:, batch] = variances(series[a] - series[b], layout, fewest)
+    return Variance(*found)
 
 
-def _coarseness(layout: Layout) -> tuple[int, bytes]:
+def _moments(layout: Layout) -> tuple[int, bytes]:
     return sum(len(stratum.starts) for stratum in layout.strata), layout.leaders

@@ -7,7 +7,8 @@ import numpy as np
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.stats.design import Design
 
-_FALSE_RIGS = 0.02
+_FALSE_RIGS = 0.01
+"""How often unrelated sequences may pass for a rig."""
 
 
 def leaders(errors: Floats, design: Design, tau: float) -> Ints:
@@ -20,34 +21,42 @@ def leaders(errors: Floats, design: Design, tau: float) -> Ints:
     found, rows = np.arange(len(moments)), np.arange(len(moments))
     while True:
         _, firsts, inverse = np.unique(moments[rows], return_index=True, return_inverse=True)
-        follows = rows != rows[firsts[inverse]]
-        rows, ahead = rows[follows], rows[firsts[inverse]][follows]
+        ahead = rows[firsts[inverse]]
+        rows, ahead = rows[rows != ahead], ahead[rows != ahead]
         if not len(rows):
             return found
-        agree = _agree(
-            _ranks(errors[:, rows]), _ranks(errors[:, ahead]), design.sequences[rows], tau
-        )
+        agree = _agree(errors[:, rows], errors[:, ahead], design.sequences[rows], tau)
         if not agree.any():
             return found
-        found[rows[agree]], rows = ahead[agree], rows[~agree]
+        found[rows[agree]] = ahead[agree]
+        rows = rows[~agree]
 
 
-def _agree(a: Floats, b: Floats, sequences: Ints, tau: float) -> Bools:
-    """Fisher's test of Spearman's correlation in each sequence, with Bonferroni's correction.
+def _agree(errors: Floats, others: Floats, sequences: Ints, tau: float) -> Bools:
+    """For each value, whether the ranks of its sequence's errors correlate with the others'.
 
-    Slow errors can agree by chance, but their steps cannot, so both are tried.
+    Slow errors hold too little evidence to show that, but their steps hold more. Both are tried.
     """
-    changes = np.diff(sequences, prepend=sequences[0] - 1) != 0
-    starts, labels = np.flatnonzero(changes), np.cumsum(changes) - 1
+    is_first = np.diff(sequences, prepend=sequences[0] - 1) != 0
+    starts, labels = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     counts = np.bincount(labels)
-    levels = [x - (np.add.reduceat(x, starts, axis=1) / counts)[:, labels] for x in (a, b)]
-    steps = [np.diff(x, prepend=0) * ~changes for x in (a, b)]
-    bound, agree = -NormalDist().inv_cdf(_FALSE_RIGS / 2 / len(starts)), []
+    least_z = -NormalDist().inv_cdf(_FALSE_RIGS / (2 * len(starts)))  # Bonferroni's correction.
+
+    def sums(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts, axis=-1)
+
+    def correlate(a: Floats, b: Floats, sizes: Floats) -> Bools:
+        """Fisher's test: atanh of a correlation has the variance 1 / (size - 3)."""
+        least = np.tanh(least_z / np.sqrt(np.maximum(sizes - 3, 0.2)))
+        ab, aa, bb = (sums(x.sum(axis=0)) for x in (a * b, a * a, b * b))
+        return np.asarray(ab > least * np.sqrt(aa * bb))
+
+    ranks = _ranks(errors), _ranks(others)
+    a, b = (x - (sums(x) / counts)[:, labels] for x in ranks)
+    steps_a, steps_b = (np.diff(x, prepend=0) * ~is_first for x in ranks)
     # Steps of white noise share their ends, which makes 1.5 of them count as one.
-    for (x, y), sizes in ((levels, counts / tau), (steps, counts / 1.5)):
-        xy, xx, yy = (np.bincount(labels, terms.sum(axis=0)) for terms in (x * y, x * x, y * y))
-        agree.append(xy > np.sqrt(xx * yy) * np.tanh(bound / np.sqrt(np.maximum(sizes - 3, 0.2))))
-    return np.asarray((np.any(agree, axis=0) & (counts > 2))[labels])
+    agree = correlate(a, b, counts / tau) | correlate(steps_a, steps_b, counts / 1.5)
+    return np.asarray((agree & (counts > 2))[labels])
 
 
 def _ranks(errors: Floats) -> Floats:

@@ -11,9 +11,9 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.stats import intervals, linear, paired
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.paired import holm as holm
 from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
+from posebench_cli.stats.variance import Variance
 
 
 class Interval(NamedTuple):
@@ -41,6 +41,8 @@ class Statistic:
     bounds: Callable[[Any, Sample, float], intervals.Bounds]
     tests: Callable[[Any, Sequence[Sample], Ints, float], paired.Tests] = paired.means
     largest: float = math.inf
+    needs_runs: bool = False
+    """Whether a run is one draw of it, however many images the run has."""
 
     def values(self, scores: Floats, design: Design) -> Floats:
         """(runs,): the statistic in each part, averaged."""
@@ -49,10 +51,10 @@ class Statistic:
             return np.asarray(np.mean(found, axis=0))
 
     def interval(self, scores: Floats, sample: Sample, resampling: Resampling) -> Interval:
+        """Of runs on the same images."""
         value = float(self.values(scores, sample.design).mean())
         bounds = self.bounds(self.linearise(scores, sample), sample, resampling.confidence)
-        low, high = linear.uncapped(np.array(bounds)).clip([0, value], [value, self.largest])
-        return Interval(value, float(low), float(high), sample.effective_n)
+        return self._around(value, bounds, sample.effective_n)
 
     def differences(
         self,
@@ -62,37 +64,83 @@ class Statistic:
         resampling: Resampling,
     ) -> list[Difference]:
         """Of each pair of indices. All the samples have the same design."""
-        if not len(pairs):
-            return []
         methods = [self.linearise(*each) for each in zip(scores, samples, strict=True)]
         values = [float(self.values(each, samples[0].design).mean()) for each in scores]
-        tests = self.tests(methods, samples, np.array(pairs).T, resampling.confidence)
-        bounds = linear.uncapped(np.transpose(tests[:2])).clip(-self.largest, self.largest)
-        found, level = [], 1 - resampling.confidence
-        for (a, b), (low, high), p_value in zip(
-            pairs, bounds.tolist(), tests[2].tolist(), strict=True
-        ):
-            # Two infinite values are a tie.
-            gap = 0.0 if values[a] == values[b] else values[a] - values[b]
-            found.append(_consistent(gap, low, high, p_value, level, scores[a], scores[b]))
+        *bounds, p_values = self.tests(methods, samples, np.array(pairs).T, resampling.confidence)
+        lows, highs = linear.uncapped(np.array(bounds)).clip(-self.largest, self.largest).tolist()
+        found = []
+        for (a, b), low, high, p_value in zip(pairs, lows, highs, p_values.tolist(), strict=True):
+            differing = _count_differing(scores[a], scores[b])
+            # No paired test on k differing images can go below the chance that k coins agree.
+            test = Difference(
+                gap(values[a], values[b]), low, high, max(p_value, 0.5 ** (differing - 1))
+            )
+            found.append(_consistent(test, resampling.confidence) if differing else Difference())
         return found
 
+    def pooled(self, runs: Sequence[Interval], confidence: float) -> Interval:
+        """Of runs that each have images of their own, from each run's interval."""
+        value, _, _, effective_n = np.mean(runs, axis=0).tolist()
+        if self.needs_runs and len(runs) == 1:
+            return Interval(value, math.nan, math.nan, math.nan)
+        centre, below, above = _spread(runs, confidence)
+        bounds = centre - below.margin(confidence), centre + above.margin(confidence)
+        return self._around(value, bounds, effective_n)
 
-def _consistent(
-    gap: float, low: float, high: float, p_value: float, level: float, a: Floats, b: Floats
-) -> Difference:
+    def unpaired(
+        self, a: Sequence[Interval], b: Sequence[Interval], confidence: float
+    ) -> Difference:
+        """Welch's test between two sets of such runs (Biometrika 34, 1947)."""
+        centre_a, below_a, above_a = _spread(a, confidence)
+        centre_b, below_b, above_b = _spread(b, confidence)
+        below, above = Variance.total([below_a, above_b]), Variance.total([above_a, below_b])
+        centre = centre_a - centre_b
+        bounds = np.array([centre - below.margin(confidence), centre + above.margin(confidence)])
+        low, high = linear.uncapped(bounds).clip(-self.largest, self.largest).tolist()
+        p_value = float((below if centre > 0 else above).p_value(centre))
+        value = gap(*(float(np.mean([run.value for run in runs])) for runs in (a, b)))
+        return _consistent(Difference(value, low, high, p_value), confidence)
+
+    def _around(self, value: float, bounds: intervals.Bounds, effective_n: float) -> Interval:
+        low, high = linear.uncapped(np.array(bounds)).clip([0, value], [value, self.largest])
+        return Interval(value, float(low), float(high), effective_n)
+
+
+def gap(a: float, b: float) -> float:
+    """Two infinite values are a tie."""
+    return 0.0 if a == b else a - b
+
+
+def _spread(runs: Sequence[Interval], confidence: float) -> tuple[Floats, Variance, Variance]:
+    """The mean over the runs, and its variance downwards and upwards.
+
+    The runs see much the same images, so the images' margins do not shrink with more runs.
+    """
+    values, lows, highs, _ = linear.capped(np.transpose(runs))
+    z, between = Variance(np.array(1.0), math.inf).margin(confidence), Variance.over_runs(values)
+    below, above = (
+        Variance.total([Variance((margins.mean() / z) ** 2, math.inf), between])
+        for margins in (values - lows, highs - values)
+    )
+    return values.mean(), below, above
+
+
+def _count_differing(a: Floats, b: Floats) -> int:
+    """Images on which two methods differ in any run."""
+    return int(np.count_nonzero((a != b).any(axis=0))) if a.shape == b.shape else a.shape[1]
+
+
+def _consistent(test: Difference, confidence: float) -> Difference:
     """The interval holds the estimate, and holds zero unless the test rejects it."""
-    if math.isnan(p_value):
-        return Difference(gap, math.nan, math.nan, math.nan)
-    differing = np.count_nonzero((a != b).any(axis=0)) if a.shape == b.shape else a.shape[1]
-    if not differing:
-        return Difference()
-    # No paired test on k differing images can go below the chance that k coins agree.
-    p_value = min(max(p_value, 2.0 ** (1 - int(differing)), 1e-300), 1.0) if gap else 1.0
-    if p_value > level:
-        return Difference(gap, min(low, gap, 0.0), max(high, gap, 0.0), p_value)
-    low, high = (max(low, 0.0), high) if gap > 0 else (low, min(high, 0.0))
-    return Difference(gap, min(low, gap), max(high, gap), p_value)
+    value, low, high, p_value = test
+    p_value = min(max(p_value, 1e-300), 1.0) if value else 1.0
+    if p_value > 1 - confidence:
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif value > 0:
+        low = max(low, 0.0)
+    else:
+        high = min(high, 0.0)
+    return Difference(value, min(low, value), max(high, value), p_value)
 
 
 def _mean(scores: Floats) -> Floats:
@@ -131,11 +179,11 @@ MEDIAN = Statistic(
 MEAN = Statistic(
     of_part=_mean,
     linearise=partial(linear.power_mean, power=1),
-    bounds=intervals.positive_mean,
+    bounds=partial(intervals.power_mean, power=1),
 )
 RMS = Statistic(
     of_part=lambda scores: np.sqrt((scores**2).mean(axis=1)),
     linearise=partial(linear.power_mean, power=2),
-    bounds=intervals.positive_mean,
+    bounds=partial(intervals.power_mean, power=2),
 )
-RMS_OVER_RUNS = replace(RMS, bounds=intervals.over_runs, tests=paired.over_runs)
+RMS_OVER_RUNS = replace(RMS, needs_runs=True)

@@ -2,12 +2,13 @@
 
 import numpy as np
 from scipy import integrate, signal, stats
-from scipy.spatial.transform import Rotation
 
 from posebench_cli.stats.design import Design
 from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
-from posebench_cli.stats.statistic import AREA, PAIR_MEAN, RMS, SHARE
+from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
+
+STATISTICS = SHARE, AREA, MEDIAN
 
 
 def design_of(count, **labels):
@@ -68,17 +69,31 @@ def covered(intervals, truth):
     return np.mean([(x.low <= truth <= x.high, x.high - x.low) for x in intervals], axis=0)
 
 
-def coverage(statistic, images, correlation, accuracies, trials, binary=False, runs=1, run_noise=0):
-    """Each accuracy is a scene."""
-    rng, design = np.random.default_rng(1), scenes_of(len(accuracies), images)
-
-    def trial():
+def coverage(images, correlation, accuracies, trials, statistics=STATISTICS, binary=False, runs=1, run_noise=0):
+    """(statistics, 2): the share covered and the mean width. Each accuracy is a scene."""
+    rng, design, found = np.random.default_rng(1), scenes_of(len(accuracies), images), []
+    for _ in range(trials):
         series = video(rng, (len(accuracies), images), correlation).ravel()
         series = runs_of(rng, series, runs, correlation, run_noise)
-        return interval_of(statistic, scores(series, np.repeat(accuracies, images), binary), design)
+        errors = scores(series, np.repeat(accuracies, images), binary)
+        sample = Sample(errors, design)
+        found.append([each.interval(errors, sample, Resampling()) for each in statistics])
+    truths = [
+        np.mean([true_value(each, accuracy, run_noise) for accuracy in accuracies])
+        for each in statistics
+    ]
+    return np.array(list(map(covered, zip(*found, strict=True), truths)))
 
-    truth = np.mean([true_value(statistic, accuracy, run_noise) for accuracy in accuracies])
-    return covered((trial() for _ in range(trials)), truth)
+
+def burst_coverage(failures, trials):
+    """Of an accuracy on 2,000 frames whose errors are independent, but for bursts of failure."""
+    rng = np.random.default_rng(4)
+
+    def trial():
+        fails = video(rng, 2000, 0.95) > stats.norm.isf(failures)
+        return interval_of(SHARE, np.where(fails, np.inf, rng.random(2000)))
+
+    return covered((trial() for _ in range(trials)), 1 - failures)
 
 
 def false_dependence(images, trials):
@@ -88,49 +103,34 @@ def false_dependence(images, trials):
     return np.mean([sample.effective_n < images for sample in samples])
 
 
-def rejections(statistic, images, correlation, accuracies, trials, runs=1, run_noise=0, scenes=1):
-    """How often two methods are called different at 5 %. Half of their difficulty is shared."""
-    rng, design, called = np.random.default_rng(2), scenes_of(scenes, images), 0
-    for _ in range(trials):
-        shared, *own = video(rng, (3, scenes, images), correlation).reshape(3, -1) / np.sqrt(2)
-        a, b = (
-            scores(runs_of(rng, shared + series, runs, correlation, run_noise), accuracy)
-            for series, accuracy in zip(own, accuracies, strict=True)
-        )
-        called += difference_of(statistic, a, b, design).p_value <= 0.05
-    return called / trials
+def rig_of(cameras, moments):
+    """Each camera is a sequence with the same file names."""
+    sequences, names = np.divmod(np.arange(cameras * moments), moments)
+    return design_of(len(names), sequences=sequences, moments=names)
 
 
-def rms_coverage(steps, correlation, tails, trials):
-    """Of the lengths of 3D steps. `tails` is the deviation of the logarithm of their scale."""
-    rng, design = np.random.default_rng(4), design_of(steps)
+def rig_coverage(moments, correlation, shared, trials):
+    """Of an accuracy of 70 %, on three cameras that share this much of their variance."""
+    rng, design = np.random.default_rng(5), rig_of(3, moments)
 
     def trial():
-        *axes, scale = video(rng, (4, steps), correlation)
-        return interval_of(RMS, np.linalg.norm(axes, axis=0) * np.exp(tails * scale), design)
+        common, *own = video(rng, (4, moments), correlation)
+        series = np.sqrt(shared) * common + np.sqrt(1 - shared) * np.array(own)
+        return interval_of(SHARE, scores(series.ravel(), 0.7), design)
 
-    return covered((trial() for _ in range(trials)), np.sqrt(3) * np.exp(tails**2))
-
-
-def pair_gains(rng, images, noise_deg, failures, threshold_deg):
-    """Each noisy camera's mean gain over its pairs, by their rotations and directions."""
-    centres = rng.standard_normal((images, 3))
-    noise = np.radians(noise_deg) * np.exp(rng.standard_normal((images, 1)) / 2)
-    turns = Rotation.from_rotvec(noise * rng.standard_normal((images, 3)))
-    moved, quaternions = centres + noise * rng.standard_normal((images, 3)), turns.as_quat()
-    true, found = centres - centres[:, None], (moved - moved[:, None]) @ turns.as_matrix()
-    lengths = np.linalg.norm(true, axis=2) * np.linalg.norm(found, axis=2) + np.eye(images)
-    direction = np.arccos(((true * found).sum(axis=2) / lengths).clip(-1, 1))
-    rotation = 2 * np.arccos(np.abs(quaternions @ quaternions.T).clip(0, 1))
-    gains = (1 - np.degrees(np.maximum(rotation, direction)) / threshold_deg).clip(0, 1)
-    posed = rng.random(images) >= failures
-    return (gains * posed * posed[:, None] * (1 - np.eye(images))).sum(axis=1) / (images - 1)
+    return covered((trial() for _ in range(trials)), 0.7)
 
 
-def pair_coverage(images, noise_deg, failures, threshold_deg, trials):
-    """The true value, the coverage and the mean width."""
-    rng, design = np.random.default_rng(5), design_of(images)
-    truth = np.mean([pair_gains(rng, 50, noise_deg, 0, threshold_deg) for _ in range(1000)])
-    truth *= (1 - failures) ** 2
-    gains = (pair_gains(rng, images, noise_deg, failures, threshold_deg) for _ in range(trials))
-    return truth, *covered((interval_of(PAIR_MEAN, each, design) for each in gains), truth)
+def rejections(images, correlation, accuracies, trials, runs=1, run_noise=0):
+    """How often each statistic calls two methods different. Half of their difficulty is shared."""
+    rng, design, p_values = np.random.default_rng(2), design_of(images), []
+    for _ in range(trials):
+        shared, *own = video(rng, (3, images), correlation) / np.sqrt(2)
+        errors = [
+            scores(runs_of(rng, shared + series, runs, correlation, run_noise), accuracy)
+            for series, accuracy in zip(own, accuracies, strict=True)
+        ]
+        samples = [Sample(each, design) for each in errors]
+        tests = (each.differences(errors, samples, [(0, 1)], Resampling()) for each in STATISTICS)
+        p_values.append([difference.p_value for (difference,) in tests])
+    return np.mean(np.array(p_values) <= 0.05, axis=0)
