@@ -58,7 +58,7 @@ def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
     steps = _rounding_steps(numbers)
     # A quaternion of exactly unit length was not rounded, however short it is.
     exact = np.median(np.abs(np.hypot.reduce(numbers[:, :4], axis=1) - 1)) < 1e-13
-    turn_rad = 0 if exact else steps[:4].max()
+    turn_rad = poses.matrix_residual if exact else steps[:4].max()
     lever = 0 if "centre" in words else np.median(np.linalg.norm(numbers[:, 4:], axis=1))
     # Whole numbers, or round positions beside exact rotations, are a grid unless they are large.
     on_grid = (exact or steps[4:].max() >= 1) and np.abs(numbers[:, 4:]).max() < 1e4

@@ -1,16 +1,14 @@
 """Bundler's `bundle.out`, version 0.3: cameras in OpenGL's axes, then points. It has no names."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import InputError, counted, line_error
-from posebench_cli.formats import files, limits
+from posebench_cli.findings import InputError, counted
+from posebench_cli.formats import files, limits, matrices
 from posebench_cli.formats.tracks import Frame, Lines, Tracks, parse_count
-from posebench_cli.geometry import rotations
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.pose_set import PoseSet
 
@@ -18,7 +16,6 @@ _TITLE = re.compile(rb"\s*#\s*Bundle file v(\S{0,20})")
 _CAMERA_LINES = ("f k1 k2", *["a row of the rotation"] * 3, "tx ty tz")
 # After a name, Bundler's list may have a flag for a fisheye and a first guess of the focal length.
 _LIST_LINE = re.compile(r"(?:\./)?(.+?)(?:\s[01](?:\s+[-+.\deE]+)?)?")
-_ROTATION_TOLERANCE = 1e-2
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -48,11 +45,13 @@ def read(path: Path) -> PoseSet:
         raise InputError(f"{path}: holds no registered cameras")
     first_lines = [number for number, _ in camera_lines[::5]]
     names = _read_names(path, num_cameras)
+    extrinsics = np.concatenate([numbers[:, 1:4], numbers[:, 4, :, None]], axis=2)
     poses = PoseSet(
         source=str(path),
         names=names or [str(row) for row in range(num_cameras)],
         named=bool(names),
-        numbers=np.hstack([_quaternions(path, numbers[:, 1:4], first_lines), numbers[:, 4]]),
+        numbers=matrices.numbers(extrinsics, lambda row: f"{path}, line {first_lines[row]}"),
+        layout=matrices.LAYOUT,
         declared=frozenset({"opengl"}),
         lines=first_lines,
     )
@@ -66,9 +65,7 @@ def read(path: Path) -> PoseSet:
     )
     # Without names only its place tells which image a row is, so every row must stay.
     kept = np.flatnonzero(registered) if names else np.arange(num_cameras)
-    names = [poses.names[row] for row in kept.tolist()]
-    chosen = replace(poses, names=names, numbers=poses.numbers[kept], lines=poses.lines_of(kept))
-    return tracks.attach(chosen, kept)
+    return tracks.attach(poses.only(kept), kept)
 
 
 def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> Floats:
@@ -79,17 +76,6 @@ def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> Floats:
             first, second, third = map(float, line.split())
         rows.append((first, second, third))
     return np.reshape(rows, (-1, 5, 3))
-
-
-def _quaternions(path: Path, matrices: Floats, first_lines: list[int]) -> Floats:
-    """(n, 4); NaN for a matrix of zeros, or one that is not finite."""
-    given = np.isfinite(matrices).all(axis=(1, 2)) & matrices.any(axis=(1, 2))
-    wxyz = np.full((len(matrices), 4), np.nan)
-    wxyz[given] = rotations.nearest(matrices[given].clip(-2, 2))
-    wrong = np.abs(rotations.to_matrix(wxyz) - matrices).max(axis=(1, 2)) > _ROTATION_TOLERANCE
-    if wrong.any():
-        raise line_error(path, first_lines[wrong.argmax()], "this camera's matrix is no rotation")
-    return wxyz
 
 
 def _list_places(path: Path) -> list[Path]:

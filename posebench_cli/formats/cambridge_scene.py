@@ -63,11 +63,11 @@ def _joined(folder: Path, lists: list[PoseSet]) -> PoseSet:
         declared=test.declared,
         presumed=test.presumed,
         unclear=test.unclear,
-        query_lists=[QueryList("test", test.source, test.names, test.lines)],
         warnings=[warning for listed in lists for warning in listed.warnings],
         faults=[fault for listed in lists for fault in listed.faults],
     )
-    return pose_list.without_repeats(joined)
+    queries = QueryList("test", test.source, test.names, test.lines)
+    return replace(joined.without_repeats(), query_lists=[queries])
 
 
 def _stem(name: str) -> str:

@@ -4,9 +4,12 @@ import codecs
 import io
 import json
 import os
+import re
 import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,13 +17,16 @@ from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import archives, limits
 
 STANDARD_INPUT = Path("-")
-_HEAD_BYTES = 8192
+JSON_START = re.compile(r'(\[\s*)?\{\s*["}]|\[\s*[\[\]"]')
+"""A list may start with a name such as `[left] 1.jpg` or `{4f2a}.jpg`, which this does not fit."""
+_HEAD_BYTES, _CHUNK_BYTES = 8192, 2**20
 
+_GZIP = "gzip-compressed. End its name with .gz, or pipe it in with `zcat`"
 _MISTAKEN_FILES = {
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
     b"PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV, or unpack it",
-    b"\x1f\x8b\x08\x00": "gzip-compressed. Unpack it, or pipe it in with `zcat`",
-    b"\x1f\x8b\x08\x08": "gzip-compressed. Unpack it, or pipe it in with `zcat`",
+    b"\x1f\x8b\x08\x00": _GZIP,
+    b"\x1f\x8b\x08\x08": _GZIP,
     b"SQLite format 3": "a database, which holds no poses. Give the model's folder",
 }
 
@@ -87,40 +93,52 @@ def head_of(path: Path) -> bytes:
 
 def content_of(path: Path) -> bytes:
     """The whole of a file that is no larger than a list may be."""
-    source = source_name(path)
+    return b"".join(_chunks_of(path))
+
+
+def _chunks_of(path: Path) -> deque[bytes]:
+    """At least one. A reader can free each as it goes."""
+    most = limits.MAX_LIST_BYTES
     with opened(path) as stream:
-        on_disk = path.is_file() and not archives.holding(path)
-        too_large = on_disk and path.stat().st_size > limits.MAX_LIST_BYTES
-        data = b"" if too_large else stream.read(limits.MAX_LIST_BYTES + 1)
-    if too_large or len(data) > limits.MAX_LIST_BYTES:
-        size = limits.MAX_LIST_BYTES >> 20
-        raise InputError(
-            f"{source}: over the limit of {size} MiB for a list. Is it the right file?"
-        )
-    _refuse_mistaken(path, data)
-    return data
+        too_large = path.is_file() and path.stat().st_size > most
+        read = iter(lambda: stream.read(_CHUNK_BYTES), b"")
+        chunks = deque(islice(read, 0 if too_large else most // _CHUNK_BYTES + 1))
+    if too_large or sum(map(len, chunks)) > most:
+        cause = f"over the limit of {most >> 20} MiB for a list. Is it the right file?"
+        raise InputError(f"{source_name(path)}: {cause}")
+    chunks.append(b"")
+    _refuse_mistaken(path, chunks[0])
+    return chunks
 
 
 def list_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The numbered lines of a file that people save or type. The file is read at once."""
-    source, data = source_name(path), content_of(path)
-    if max(data.count(b"\n"), data.count(b"\r")) > limits.MAX_LIST_LINES:
-        most = limits.MAX_LIST_LINES
-        raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
+    source, chunks, most = source_name(path), _chunks_of(path), limits.MAX_LIST_LINES
+    for end in (b"\n", b"\r"):
+        if sum(chunk.count(end) for chunk in chunks if end in chunk) > most:
+            raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
+    return enumerate(chain.from_iterable(_blocks_of_lines(source, chunks)), 1)
+
+
+def _blocks_of_lines(source: str, chunks: deque[bytes]) -> Iterator[list[str]]:
     # json's helper is the standard library's reader of UTF-8, -16 and -32 byte-order marks.
-    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace")
-    return _checked_lines(source, text)
-
-
-def _checked_lines(source: str, text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
-    longest = limits.MAX_LIST_LINE_LENGTH
-    for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
-        if "\0" in line:
-            raise line_error(source, number, "this is binary data, not text. Is it the right file?")
-        if len(line) > longest:
-            raise line_error(source, number, f"over {longest:,} characters. Is it the right file?")
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(chunks[0]))("replace")
+    decode = io.IncrementalNewlineDecoder(decoder, translate=True).decode
+    first, unfinished, longest = 1, "", limits.MAX_LIST_LINE_LENGTH
+    while chunks:
+        text = unfinished + decode(chunks.popleft(), final=not chunks)
         # Files joined with `cat` keep their byte-order marks.
-        yield number, line.lstrip("\ufeff").rstrip("\n")
+        lines = text.replace("\ufeff", "").split("\n")
+        if "\0" in text:
+            number = first + text.count("\n", 0, text.index("\0"))
+            raise line_error(source, number, "this is binary data, not text. Is it the right file?")
+        if max(map(len, lines)) > longest:
+            number = first + lines.index(max(lines, key=len))
+            raise line_error(source, number, f"over {longest:,} characters. Is it the right file?")
+        unfinished = lines.pop()
+        first += len(lines)
+        yield lines
+    yield [unfinished] if unfinished else []
 
 
 def model_lines(path: Path, least_bytes: int = 0) -> Iterator[tuple[int, int, bytes]]:

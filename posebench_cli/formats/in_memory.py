@@ -10,9 +10,11 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, counted, shorten
 from posebench_cli.formats import matrices
+from posebench_cli.records.conventions import QUATERNION_FIRST
 from posebench_cli.records.pose_set import PoseSet
 
 _SOURCE = "poses in memory"
+_FAILED = np.full(7, np.nan)
 
 
 def read(source: object) -> PoseSet:
@@ -26,17 +28,17 @@ def read(source: object) -> PoseSet:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(f"{_SOURCE}: {name!r} is given twice. Keep one")
-    numbers, square = np.full((len(names), 7), np.nan), np.tile(np.eye(4), (len(names), 1, 1))
-    is_matrix = np.zeros(len(names), dtype=bool)
-    for row, (name, pose) in enumerate(zip(names, poses, strict=True)):
-        values = _values(name, pose)
-        if values.ndim == 1:
-            numbers[row] = values
-        else:
-            square[row, : len(values)], is_matrix[row] = values, True
-    rows = np.flatnonzero(is_matrix)
-    numbers[rows] = matrices.rigid_rows(square[rows], lambda i: f"{_SOURCE}, {names[rows[i]]!r}")
-    return PoseSet(source=_SOURCE, names=names, numbers=numbers)
+    values = [_values(name, pose) for name, pose in zip(names, poses, strict=True)]
+    numbers = np.array([each if each.ndim == 1 else _FAILED for each in values])
+    rows = [row for row, each in enumerate(values) if each.ndim == 2]
+    square = np.tile(np.eye(4), (len(rows), 1, 1))
+    for matrix, row in zip(square, rows, strict=True):
+        matrix[: len(values[row])] = values[row]
+    # Only seven numbers can be in another order.
+    layout = matrices.LAYOUT if np.isnan(numbers).all() else QUATERNION_FIRST
+    found = matrices.numbers(square, lambda i: f"{_SOURCE}, {names[rows[i]]!r}")
+    numbers[np.ix_(rows, layout)] = found[:, matrices.LAYOUT]
+    return PoseSet(source=_SOURCE, names=names, numbers=numbers, layout=layout)
 
 
 def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
@@ -56,7 +58,7 @@ def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
 def _values(name: str, pose: Any) -> Floats:
     """(7,), (3, 4) or (4, 4)."""
     if pose is None:
-        return np.full(7, np.nan)
+        return _FAILED
     try:
         is_pair = isinstance(pose, list | tuple) and len(pose) == 2
         # Squeezing drops the batch of one that a data loader adds.

@@ -12,7 +12,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding, InputError, counted, line_error
-from posebench_cli.formats import files, limits, pose_list
+from posebench_cli.formats import files, limits
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE, Poses
 from posebench_cli.records.pose_set import PoseSet
@@ -49,21 +49,15 @@ def read(folder: Path) -> PoseSet:
     if not posed:
         raise InputError(f"{tables}: no image of records_camera.txt has a pose in trajectories.txt")
 
-    poses = pose_list.without_repeats(
-        PoseSet(
-            source=str(folder),
-            names=[record.name for record in posed],
-            numbers=np.array(rows),
-            warnings=_left_out(tables, unposed, trajectories.count_without_image(records, cameras)),
-        )
-    )
-    sensor_of_name = {record.name: record.sensor for record in posed}
-    unknown_sensors = sorted(set(sensor_of_name.values()) - set(cameras))
-    return replace(
-        poses,
-        cameras=[cameras.get(sensor_of_name[name]) for name in poses.names],
-        points=LazyStructure(_read_structure, folder, poses.names, unknown_sensors),
-    )
+    poses = PoseSet(
+        source=str(folder),
+        names=[record.name for record in posed],
+        numbers=np.array(rows),
+        cameras=[cameras.get(record.sensor) for record in posed],
+        warnings=_left_out(tables, unposed, trajectories.count_without_image(records, cameras)),
+    ).without_repeats()
+    unknown = sorted({record.sensor for record in posed} - set(cameras))
+    return replace(poses, points=LazyStructure(_read_structure, folder, poses.names, unknown))
 
 
 def _left_out(tables: Path, unposed: list[str], unused_poses: int) -> list[Finding]:
@@ -226,7 +220,6 @@ class _Keypoints:
             return {}
         import tarfile
 
-        files.head_of(path)
         try:
             with files.opened(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
                 return {

@@ -11,7 +11,6 @@ import struct
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +18,12 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, line_error, shorten
-from posebench_cli.formats import files, limits, matrices, pose_list
+from posebench_cli.formats import files, limits, matrices
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records import names
 from posebench_cli.records.conventions import CAM_TO_WORLD
 from posebench_cli.records.pose_set import PoseSet
 
-# A pose list may start with a name such as `[left] 1.jpg` or `{4f2a}.jpg`.
-_START = re.compile(r'(\[\s*)?\{\s*["}]|\[\s*[\[\]]')
 # JSON can spell a line end or half of a surrogate pair, which no list could hold.
 _NAME = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{names.MAX_NAME_LENGTH}}}")
 _PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
@@ -36,7 +33,8 @@ _Frame = tuple[str, Floats, Camera | None]
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return bool(_START.match(head.decode(json.detect_encoding(head), "replace").lstrip()))
+    text = head.decode(json.detect_encoding(head), "replace")
+    return files.JSON_START.match(text.lstrip()) is not None
 
 
 def input_files(path: Path) -> list[Path]:
@@ -63,20 +61,14 @@ def read(path: Path) -> PoseSet:
     if is_transforms:
         with _reading(f"{path}, `applied_transform` or `applied_scale`"):
             square = _in_original_frame(square, document)
-    poses = PoseSet(
+    return PoseSet(
         source=str(path),
         names=list(image_names),
         numbers=matrices.numbers(square, lambda row: f"{path}, frame {row + 1}"),
         layout=matrices.LAYOUT,
         declared=CAM_TO_WORLD | {"opengl"} if is_transforms else CAM_TO_WORLD,
-    )
-    poses, camera_of = (
-        pose_list.without_repeats(poses),
-        dict(zip(image_names, cameras, strict=True)),
-    )
-    return replace(
-        poses, cameras=[camera_of[name] for name in poses.names] if any(cameras) else None
-    )
+        cameras=cameras if any(cameras) else None,
+    ).without_repeats()
 
 
 def _load(path: Path) -> Any:

@@ -6,25 +6,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats
+from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, counted
+from posebench_cli.formats import matrices
 from posebench_cli.formats.colmap import text as colmap_text
 from posebench_cli.formats.text import cells, headers, pose_columns, table
 from posebench_cli.formats.text.pose_columns import SPELLED, Reading
 from posebench_cli.geometry import rotations
-from posebench_cli.geometry.poses import Poses
-from posebench_cli.records import names
 from posebench_cli.records.conventions import CAM_TO_WORLD, POSITION_FIRST, QUATERNION_FIRST
-from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.pose_set import LEAST_NANOSECONDS, PoseSet
 
-_WRITE_FOLDERS = "If they are images of different folders, write the folders too. Else keep one"
 _FOCAL_RANGE_PX = (50, 50_000)
-_LEAST_NANOSECONDS = 1e17
-"""Since 1970. In microseconds that would be the year 5138."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +101,7 @@ def read(path: Path) -> PoseSet:
     plausible = len(found.names) and ((found.further >= least) & (found.further <= most)).all()
     if plausible and not reading.titles and not kind.presumed:
         poses = replace(poses, focals_px=found.further)
-    return without_repeats(poses)
+    return poses.without_repeats()
 
 
 def _kind(survey: table.Survey, reading: Reading, path: Path) -> _Kind:
@@ -121,7 +116,7 @@ def _kind(survey: table.Survey, reading: Reading, path: Path) -> _Kind:
     if 2 * len(stamps) <= len(rows):
         note = f"read as a name and a {matrix} a line, world to camera"
         return _Kind(note=note, spelled=f"name {_MATRIX_ROWS}") if matrix else _Kind()
-    whole, nanoseconds = (stamps == stamps.round()).all(), stamps.min() > _LEAST_NANOSECONDS
+    whole, nanoseconds = (stamps == stamps.round()).all(), stamps.min() > LEAST_NANOSECONDS
     if matrix:
         are_times = not whole or stamps.max() > 1e9
         return replace(_matrix_trajectory(matrix), stamps_per_s=1 if are_times else None)
@@ -181,23 +176,22 @@ def _frame_index(name: str) -> str:
 
 
 def _from_matrices(poses: PoseSet) -> PoseSet:
-    """From (n, 12) numbers. A matrix of zeros, or with a NaN, marks a failure."""
-    matrices = poses.numbers.reshape(-1, 3, 4)
-    given = np.asarray(np.isfinite(matrices).all((1, 2)) & matrices[..., :3].any((1, 2)))
-    linear = np.where(given[:, None, None], matrices[..., :3], 0).clip(-2, 2)
-    off = np.abs(linear @ linear.mT - np.eye(3)).max(axis=(1, 2), initial=0)
-    is_rotation = (off < pose_columns.TOLERANCE) & (np.linalg.det(linear) > 0)
-    wxyz = np.where(is_rotation[:, None], rotations.nearest(linear), np.nan)
-    wrong = np.flatnonzero(given & ~is_rotation)
+    """From (n, 12) numbers."""
+    numbers, residuals = matrices.fitted(poses.numbers.reshape(-1, 3, 4))
+    wrong = np.flatnonzero(residuals > matrices.TOLERANCE)
+    numbers[wrong] = np.nan
     cause = (
         f"{counted(len(wrong), 'matrix', 'matrices')} scaled, mirrored or sheared. "
         "Write a rotation, or NaN for a failure"
     )
-    faults = [Finding(Code.UNREADABLE, cause, poses.source, poses.lines_of(wrong))] * bool(
-        len(wrong)
+    sound = residuals[residuals <= matrices.TOLERANCE]
+    return replace(
+        poses,
+        numbers=numbers,
+        layout=matrices.LAYOUT,
+        matrix_residual=float(np.median(sound)) if len(sound) else 0,
+        faults=[*poses.faults, *poses.finding(Code.UNREADABLE, cause, wrong)],
     )
-    numbers = np.column_stack([wxyz, matrices[..., 3]])
-    return replace(poses, numbers=numbers, faults=[*poses.faults, *faults])
 
 
 def _with_times(poses: PoseSet, stamps_per_s: float) -> PoseSet:
@@ -211,47 +205,6 @@ def _with_times(poses: PoseSet, stamps_per_s: float) -> PoseSet:
     cause = "the timestamp is not a number. Mend it, or start the line with #"
     faults = poses.finding(Code.UNREADABLE, cause, np.flatnonzero(~np.isfinite(times_s)))
     return replace(poses, names=unique, times_s=times_s, faults=[*poses.faults, *faults])
-
-
-def without_repeats(poses: PoseSet) -> PoseSet:
-    """Keep each name's first line. A repeat with another pose is a fault."""
-    if len(set(poses.names)) == len(poses.names):
-        return poses
-    first: dict[str, int] = {}
-    firsts = np.array([first.setdefault(name, row) for row, name in enumerate(poses.names)])
-    repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
-    same = _same_poses(poses.poses_at(firsts[repeats]), poses.poses_at(repeats))
-    faults, warnings = list(poses.faults), list(poses.warnings)
-    for row in repeats[~same]:
-        name = poses.names[row]
-        remedy = "Keep one" if names.folder(name) else _WRITE_FOLDERS
-        cause = f"{name!r} is given twice, with different poses. {remedy}"
-        faults.append(
-            Finding(Code.DUPLICATE, cause, poses.source, poses.lines_of([firsts[row], row]))
-        )
-    if same.any():
-        cause = "an earlier name and its pose are repeated; each counts once"
-        warnings.append(Finding(Code.REPEATED, cause, poses.source, poses.lines_of(repeats[same])))
-    kept = list(first.values())
-    columns: dict[str, Any] = {
-        key: values[kept]
-        for key in ("numbers", "times_s", "focals_px", "sub_models")
-        if (values := getattr(poses, key)) is not None
-    }
-    return replace(
-        poses,
-        names=list(first),
-        lines=poses.lines_of(kept),
-        cameras=None if poses.cameras is None else [poses.cameras[row] for row in kept],
-        faults=faults,
-        warnings=warnings,
-        **columns,
-    )
-
-
-def _same_poses(a: Poses, b: Poses) -> Bools:
-    same_rotation = rotations.angle_between_rad(a.wxyz, b.wxyz) < 1e-12
-    return (same_rotation & (a.translation == b.translation).all(axis=-1)) | ~(a.valid | b.valid)
 
 
 def write(poses: PoseSet) -> str:

@@ -119,7 +119,15 @@ class Tracks:
         return self._model[0]
 
     def camera(self, image: int) -> Camera | None:
-        return self._model[1][image]
+        return self._cameras[image]
+
+    @cached_property
+    def _cameras(self) -> list[Camera | None]:
+        """Poses need no cameras. Whoever asks for the structure learns what is wrong with it."""
+        try:
+            return self._model[1]
+        except InputError:
+            return [None] * len(self.intrinsics)
 
     @cached_property
     def _model(self) -> tuple[Structure, list[Camera | None]]:

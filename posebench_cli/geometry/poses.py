@@ -67,6 +67,12 @@ class Poses:
         translation = rotations.rotate(self.wxyz, first.translation) + self.translation
         return Poses(rotations.multiply(self.wxyz, first.wxyz), translation)
 
+    def equals(self, other: Poses) -> Bools:
+        """Up to the rounding of a quaternion's length. Two invalid poses are equal."""
+        same = rotations.angle_between_rad(self.wxyz, other.wxyz) < 1e-12
+        same &= (self.translation == other.translation).all(axis=-1)
+        return same | ~(self.valid | other.valid)
+
     @property
     def rows(self) -> Floats:
         return np.concatenate([self.wxyz, self.translation], axis=-1)

@@ -94,9 +94,9 @@ class Matcher:
 
 
 def _same_pose(given: PoseSet | QueryList, a: int, b: int) -> bool:
-    if not isinstance(given, PoseSet):
-        return False
-    return np.array_equal(given.numbers[a], given.numbers[b], equal_nan=True)
+    return isinstance(given, PoseSet) and bool(
+        given.cam_from_world[a].equals(given.cam_from_world[b])
+    )
 
 
 def _both_fit(given: PoseSet | QueryList, a: int, b: int, image: str) -> Finding:

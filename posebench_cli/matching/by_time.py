@@ -7,10 +7,8 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.records.names import without_extension
-from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.pose_set import LEAST_NANOSECONDS, PoseSet
 
-# In seconds this would be three billion years after 1970; in nanoseconds it is 1973.
-_LEAST_NANOSECONDS = 1e17
 _UNITS = {3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}
 
 
@@ -24,7 +22,7 @@ def times_of(poses: PoseSet) -> Floats | None:
         return None
     if not np.isfinite(times).all() or len(np.unique(times)) < len(times):
         return None
-    return np.where(times > _LEAST_NANOSECONDS, times / 1e9, times)
+    return np.where(times > LEAST_NANOSECONDS, times / 1e9, times)
 
 
 def nearest(stamps: Floats, among: Floats, max_diff: float) -> tuple[Ints, Ints]:

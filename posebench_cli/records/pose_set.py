@@ -15,8 +15,13 @@ from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.records import conventions
 from posebench_cli.records.lists import QueryList, lines_at
+from posebench_cli.records.names import folder
 from posebench_cli.records.structure import LazyStructure, Structure
 
+LEAST_NANOSECONDS = 1e17
+"""A stamp above this is in nanoseconds. It is 1973 in those, and the year 5138 in microseconds."""
+
+_WRITE_FOLDERS = "If they are images of different folders, write the folders too. Else keep one"
 _ONLY_POSES = LazyStructure(Structure.empty, "the reference holds only poses")
 
 
@@ -36,6 +41,8 @@ class PoseSet:
     """Those that the user gave."""
     unclear: str = ""
     """What the file leaves open about its convention. It cannot be used without `words`."""
+    matrix_residual: float = 0
+    """For a list of matrices: how far their rounding left them from rotations."""
     lines: Sequence[int] = ()
     """Each pose's line, where the format has lines."""
     named: bool = True
@@ -103,6 +110,27 @@ class PoseSet:
             focals_px=None if self.focals_px is None else self.focals_px[rows],
             query_lists=(),
         )
+
+    def without_repeats(self) -> PoseSet:
+        """Keep each name's first pose. A repeat with another pose is a fault."""
+        if len(set(self.names)) == len(self.names):
+            return self
+        first: dict[str, int] = {}
+        firsts = np.array([first.setdefault(name, row) for row, name in enumerate(self.names)])
+        repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
+        same = self.poses_at(firsts[repeats]).equals(self.poses_at(repeats))
+        faults, warnings = list(self.faults), list(self.warnings)
+        for row in repeats[~same]:
+            remedy = "Keep one" if folder(self.names[row]) else _WRITE_FOLDERS
+            cause = f"{self.names[row]!r} is given twice, with different poses. {remedy}"
+            lines = self.lines_of([firsts[row], row])
+            faults.append(Finding(Code.DUPLICATE, cause, self.source, lines))
+        if same.any():
+            cause = "an earlier name and its pose are repeated; each counts once"
+            warnings.append(
+                Finding(Code.REPEATED, cause, self.source, self.lines_of(repeats[same]))
+            )
+        return replace(self.only(np.unique(firsts)), faults=faults, warnings=warnings)
 
     def largest_model(self) -> PoseSet:
         if self.sub_models is None:

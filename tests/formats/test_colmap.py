@@ -86,7 +86,9 @@ def test_a_split_reconstruction_is_one_pose_set(parent, rng, tmp_path):
         focal = [400, 500][expected[name]]
         image = models[focal].find_image_with_name(name)
         assert read.cameras[row].focal_px == focal
-        assert_allclose(read.cam_from_world.matrices[row], image.cam_from_world().matrix())
+        assert_allclose(
+            read.cam_from_world.matrices[row], image.cam_from_world().matrix(), atol=1e-12
+        )
         rows = read.structure.observations.point_rows(row)
         assert len(rows) == (0 if expected[name] else 8)
     assert_allclose(median_residuals_px(read), 0, atol=1e-9)

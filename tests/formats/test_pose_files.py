@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from posebench_cli import InputError, evaluate
+from posebench_cli import InputError, Settings, evaluate
 from posebench_cli.formats.inputs import files_behind, read_poses
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.cameras import Camera
@@ -279,7 +279,7 @@ def test_a_whole_dataset_is_given_with_the_placeholder(rng, tmp_path, make, plac
     with pytest.raises(InputError, match=r"holds scenes.*\{scene\}"):
         read_poses(tmp_path)
     pattern = str(tmp_path / "{scene}")
-    assert scenes.find(pattern, []) == [place.replace("/", "_")]
+    assert scenes.find(pattern, [], Settings()) == [place.replace("/", "_")]
     assert scenes.fill(pattern, place.replace("/", "_")) == str(tmp_path / place)
 
 

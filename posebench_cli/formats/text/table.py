@@ -38,9 +38,10 @@ _BLOCK_LINES = 1000
 _IMAGE = re.compile(names.EXTENSION + r"""["']?(?:[\s,;|]|$)""")
 _FAILURE = re.compile(r"(?i)\S+[\s,;|]+(fail(ed|ure)?|lost|missing|error|none|nan)\W*")
 _MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
-_NOT_PLAIN_NAME = re.compile(r"""\n(?:[\n#%`]|//)|["'\u2019\u201d\ufffd]""")
+_UNUSUAL = ("\n\n", "\n#", "\n%", "\n`", "\n//", *"\"'\u2019\u201d\ufffd")
+"""In names and the starts of lines: signs of an empty name, a comment, quotes or a bad byte."""
 _OTHER_FORMATS = {
-    r'\{\s*["}]|\[\s*[\[{"]|\[\s*\n': "JSON",
+    files.JSON_START.pattern: "JSON",
     r"<(\?xml|!(?i:doctype)|html)": "XML or HTML",
     r"%YAML|---\n\w+:": "YAML",
     r"ply\s+format": "a PLY cloud",
@@ -295,12 +296,16 @@ class _Reader:
             rows = np.loadtxt(lines, self.dtype, comments=None, delimiter=separator, ndmin=1)
         except ValueError:
             return False
-        columns = [list(map(str.strip, rows[str(i)])) for i in self.layout.names]
-        texts = [*columns, *([map(str.lstrip, lines)] if separator or not columns else [])]
-        starts = [rows["0"]] if self.dtype["0"].hasobject and not separator else []
+        columns = [list(map(str.strip, rows[str(i)].tolist())) for i in self.layout.names]
+        texts = (
+            [*columns, [line.lstrip()[:2] for line in lines]]
+            if self.layout.names != (0,)
+            else columns
+        )
+        text = "\n".join(["", *itertools.chain(*texts), ""])
         if (
             len(rows) < len(lines)
-            or any(_NOT_PLAIN_NAME.search("\n".join(["", *t, ""])) for t in texts + starts)
+            or any(sign in text for sign in _UNUSUAL)
             or sum(max(map(len, column)) + 1 for column in columns) > names.MAX_NAME_LENGTH
         ):
             return False

@@ -128,8 +128,8 @@ def test_a_name_given_twice(file):
         (b"PK\x03\x04....", "zip"),
         (b"\x89PNG\0\0\0\rIHDR\x01\0", "binary"),
         ("a.jpg;1;0;0;0;1,234;0.5;0", "ambiguous"),
-        ('{\n "a.jpg": [1, 0, 0, 0, 0, 0, 0]\n}', "this is JSON"),
-        ("# Bundle file v0.3\n1 0\n800 0 0", "Bundler"),
+        ('{\n "a.jpg": [1, 0, 0, 0, 0, 0, 0]\n}', "JSON holds no poses"),
+        ("# Bundle file v0.3\n1 0\n800 0 0", "It is cut"),
         ("1 7 8 9 10 11 12 13\n2 9 9 9 9 9 9 9", "Is it a list of poses"),
         (joined(with_commas(ROWS), ","), "both the separator and the decimal mark"),
         (joined([HEADER, *with_commas(ROWS)], ","), "both the separator and the decimal mark"),
@@ -237,14 +237,12 @@ def test_repeated_basenames_are_told_to_write_their_folders(file):
 
 def test_dropping_a_repeat_keeps_every_column_in_step():
     rows = np.arange(3)
-    poses = pose_list.without_repeats(
-        PoseSet(
-            source="",
-            names=["a", "a", "b"],
-            numbers=np.tile(NUMBERS[0], (3, 1)),
-            **dict.fromkeys(["times_s", "focals_px", "sub_models", "cameras"], rows),
-        )
-    )
+    poses = PoseSet(
+        source="",
+        names=["a", "a", "b"],
+        numbers=np.tile(NUMBERS[0], (3, 1)),
+        **dict.fromkeys(["times_s", "focals_px", "sub_models", "cameras"], rows),
+    ).without_repeats()
     for column in (poses.times_s, poses.focals_px, poses.sub_models, poses.cameras):
         assert list(column) == [0, 2]
 

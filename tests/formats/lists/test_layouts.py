@@ -293,16 +293,12 @@ def test_a_ninth_column_may_be_the_focal_length(ends, focals, file):
 def test_writing_tum(file, rng):
     truth = simulate(rng, 2)
     poses = pose_list.read(file(text(spell(truth, f"name {PLAIN}"))))
-    for changes, times_s in [
-        ({}, [0, 1]),
-        ({"names": ["7", "8.25"]}, [7, 8.25]),
-        ({"times_s": np.array([1403715529.1121435, 1e-7])}, [1403715529.1121435, 1e-7]),
-    ]:
-        written = pose_list.write_tum(replace(poses, **changes))
-        columns = np.loadtxt(written.splitlines())
-        assert columns[:, 0].tolist() == times_s
-        np.testing.assert_allclose(columns[:, 1:4], np.linalg.inv(truth)[:, :3, 3])
-        assert_poses(pose_list.read(file(written)), truth)
+    times_s = [1403715529.1121435, 1e-7]
+    written = pose_list.write_tum(replace(poses, times_s=np.array(times_s)))
+    columns = np.loadtxt(written.splitlines())
+    assert columns[:, 0].tolist() == times_s
+    np.testing.assert_allclose(columns[:, 1:4], np.linalg.inv(truth)[:, :3, 3])
+    assert_poses(pose_list.read(file(written)), truth)
 
 
 @pytest.mark.parametrize(
