@@ -112,12 +112,16 @@ def _chunks_of(path: Path) -> deque[bytes]:
 
 
 def list_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a file that people save or type. The file is read at once."""
+    return enumerate(text_lines(path), 1)
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a file that people save or type. The file is read at once."""
     source, chunks, most = source_name(path), _chunks_of(path), limits.MAX_LIST_LINES
     for end in (b"\n", b"\r"):
         if sum(chunk.count(end) for chunk in chunks if end in chunk) > most:
             raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
-    return enumerate(chain.from_iterable(_blocks_of_lines(source, chunks)), 1)
+    return chain.from_iterable(_blocks_of_lines(source, chunks))
 
 
 def _blocks_of_lines(source: str, chunks: deque[bytes]) -> Iterator[list[str]]:

@@ -202,9 +202,15 @@ def _with_times(poses: PoseSet, stamps_per_s: float) -> PoseSet:
         for row, stamp in enumerate(poses.names):
             seen[stamp] += 1
             unique[row] = f"{stamp}#{seen[stamp]}" if seen[stamp] > 1 else stamp
+    timed, timeless = replace(poses, names=unique, times_s=times_s), ~np.isfinite(times_s)
+    if not timeless.any():
+        return timed
+    # A tracker that is lost may write a line of infinities, which says nothing.
     cause = "the timestamp is not a number. Mend it, or start the line with #"
-    faults = poses.finding(Code.UNREADABLE, cause, np.flatnonzero(~np.isfinite(times_s)))
-    return replace(poses, names=unique, times_s=times_s, faults=[*poses.faults, *faults])
+    faults = poses.finding(
+        Code.UNREADABLE, cause, np.flatnonzero(timeless & poses.cam_from_world.valid)
+    )
+    return replace(timed.only(np.flatnonzero(~timeless)), faults=[*poses.faults, *faults])
 
 
 def write(poses: PoseSet) -> str:

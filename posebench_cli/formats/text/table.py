@@ -4,6 +4,7 @@
 `Layout` for the file, and `read` then holds every line to it.
 """
 
+import io
 import itertools
 import math
 import re
@@ -12,9 +13,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, line_error, shorten
@@ -33,13 +35,16 @@ _MAX_TITLE_LINES = 20
 _MAX_FAULTS = 1000
 _SURVEYED_LINES, _SAMPLED_LINES = 50_000, 100
 SAMPLED_CELLS = 100
-_BLOCK_LINES = 1000
+_BLOCK_LINES = 10_000
+# From 3.1 on pandas is exact by itself, and warns of this option.
+_TO_THE_LAST_BIT: dict[str, Any] = (
+    {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
+)
 
 _IMAGE = re.compile(names.EXTENSION + r"""["']?(?:[\s,;|]|$)""")
 _FAILURE = re.compile(r"(?i)\S+[\s,;|]+(fail(ed|ure)?|lost|missing|error|none|nan)\W*")
 _MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
-_UNUSUAL = ("\n\n", "\n#", "\n%", "\n`", "\n//", *"\"'\u2019\u201d\ufffd")
-"""In names and the starts of lines: signs of an empty name, a comment, quotes or a bad byte."""
+_QUOTES_OR_BAD = "\"'\u2019\u201d\ufffd"
 _OTHER_FORMATS = {
     files.JSON_START.pattern: "JSON",
     r"<(\?xml|!(?i:doctype)|html)": "XML or HTML",
@@ -61,7 +66,9 @@ class Survey:
     """The comments, titles and header above the data."""
     sample: list[str]
     """Lines that have numbers enough."""
-    data: Iterator[Line]
+    first_line: int
+    """The number of the data's."""
+    data: Iterator[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,32 +114,31 @@ def refuse_other_formats(source: str, head: str, spelled: str) -> None:
 
 
 def survey(path: Path, count: int, spelled: str) -> Survey:
-    source, lines = files.source_name(path), files.list_lines(path)
+    source, lines = files.source_name(path), files.text_lines(path)
     start = list(itertools.islice(lines, _SURVEYED_LINES))
-    head = "".join(f"{line}\n" for _, line in start[:10])
+    head = "\n".join([*start[:10], ""])
     refuse_other_formats(source, head, spelled)
-    content = [line for _, line in start if cells.is_content(line)]
+    content = [index for index, line in enumerate(start) if cells.is_content(line)]
     picks = np.linspace(0, len(content) - 1, min(len(content), _SAMPLED_LINES), dtype=int)
-    sample = [content[pick] for pick in picks]
+    sample = [start[content[pick]] for pick in picks]
     separator = _separator(sample, count)
     sample = [line for line in sample if _kinds(line, separator).count("n") >= count]
     shapes = {shape(line) for line in sample} - {"a"}
-    first, titles = len(start), 0
-    for index, (_, line) in enumerate(start):
-        if cells.is_content(line):
-            titles += 1
-            if titles > _MAX_TITLE_LINES or _resembles_data(line, separator, count, shapes):
-                first = index
-                break
-    top = [(number, line) for number, line in start[:first] if not cells.is_blank(line)]
-    above = {line for _, line in top}
+    data = (
+        index
+        for titles, index in enumerate(content)
+        if titles == _MAX_TITLE_LINES or _resembles_data(start[index], separator, count, shapes)
+    )
+    first = next(data, len(start))
+    above = set(start[:first])
     return Survey(
         source=source,
         head=head,
         separator=separator,
         count=count,
-        top=top,
+        top=[(n, line) for n, line in enumerate(start[:first], 1) if not cells.is_blank(line)],
         sample=[line for line in sample if line not in above],
+        first_line=first + 1,
         data=itertools.chain(start[first:], lines),
     )
 
@@ -253,9 +259,11 @@ def read(
     `columns_of` gives the numbers' columns under a header's titles, or something false.
     """
     reader = _Reader(survey, layout, spelled, columns_of)
-    while block := list(itertools.islice(survey.data, _BLOCK_LINES)):
-        if not reader.add_plain_block(block):
-            for number, line in block:
+    for first in itertools.count(survey.first_line, _BLOCK_LINES):
+        if not (block := list(itertools.islice(survey.data, _BLOCK_LINES))):
+            break
+        if not reader.add_plain_block(first, block):
+            for number, line in enumerate(block, first):
                 reader.add_line(number, line)
         if len(reader.names) > limits.MAX_IMAGES:
             raise InputError(f"{survey.source}: over the limit of {limits.MAX_IMAGES:,} lines")
@@ -283,40 +291,28 @@ class _Reader:
         rows = (layout.split(line, survey) for line in survey.sample)
         usual = usual_width(row for row in rows if survey.separator != "," or has_decimals(row))
         self.width = max(usual or layout.titled, self.needed)
-        kinds = dict.fromkeys(layout.names, "O") | dict.fromkeys(layout.numbers, "f8")
-        self.dtype = np.dtype([(str(i), kinds.get(i, "O")) for i in range(self.width)])
 
-    def add_plain_block(self, block: list[Line]) -> bool:
-        """numpy reads regular lines many times faster. Anything unusual is left to `add_line`."""
-        numbers, lines = zip(*block, strict=True)
-        separator = None if self.survey.separator == cells.WHITESPACE else self.survey.separator
-        if self.layout.numbered or not lines[0].strip():
+    def add_plain_block(self, first: int, lines: list[str]) -> bool:
+        """pandas reads regular lines many times faster. Anything unusual is left to `add_line`."""
+        text, starts = "\n".join(lines), {line.lstrip()[:2] for line in lines}
+        has_comments = any(start.startswith(("#", "%", "`", "//")) for start in starts)
+        if self.layout.numbered or has_comments or any(sign in text for sign in _QUOTES_OR_BAD):
             return False
-        try:
-            rows = np.loadtxt(lines, self.dtype, comments=None, delimiter=separator, ndmin=1)
-        except ValueError:
+        rows = _parsed(text, self.survey.separator, self.width, self.layout.numbers)
+        if rows is None or rows.shape != (len(lines), self.width):
             return False
-        columns = [list(map(str.strip, rows[str(i)].tolist())) for i in self.layout.names]
-        texts = (
-            [*columns, [line.lstrip()[:2] for line in lines]]
-            if self.layout.names != (0,)
-            else columns
-        )
-        text = "\n".join(["", *itertools.chain(*texts), ""])
-        if (
-            len(rows) < len(lines)
-            or any(sign in text for sign in _UNUSUAL)
-            or sum(max(map(len, column)) + 1 for column in columns) > names.MAX_NAME_LENGTH
-        ):
+        columns = [list(map(str.strip, rows[i].tolist())) for i in self.layout.names]
+        longest = sum(max(map(len, column)) + 1 for column in columns)
+        if not all(map(all, columns)) or longest > names.MAX_NAME_LENGTH:
             return False
-        values = np.column_stack([rows[str(i)] for i in self.layout.numbers])
+        values = rows[list(self.layout.numbers)].to_numpy()
         self.names += map("/".join, zip(*columns, strict=True)) if columns else [""] * len(rows)
         self.numbers.frombytes(values.tobytes())
         if self.width == self.needed + 1:
-            self.further.extend(map(_number_or_nan, rows[str(self.needed)]))
+            self.further.extend(map(_number_or_nan, rows[self.needed].tolist()))
         else:
-            self.further.extend([math.nan] * len(rows))
-        self.lines.extend(numbers)
+            self.further.extend(array("d", [math.nan]) * len(rows))
+        self.lines.extend(range(first, first + len(lines)))
         self.decimal_marks |= {"."} if (values != np.round(values)).any() else set()
         return True
 
@@ -401,6 +397,23 @@ class _Reader:
         found = self.names[:end] if self.layout.names else _counting(0, len(self.names))
         further = np.asarray(self.further)[:end]
         return Table(found, numbers[:end], further, self.lines[:end], self.faults)
+
+
+def _parsed(text: str, separator: str, width: int, numbers: Sequence[int]) -> pd.DataFrame | None:
+    """None unless each line has a number in each of these columns."""
+    try:
+        rows: pd.DataFrame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == cells.WHITESPACE else separator,
+            header=None,
+            dtype={column: float if column in numbers else object for column in range(width)},
+            keep_default_na=False,
+            na_values={column: ["nan", "NaN"] for column in numbers},
+            **_TO_THE_LAST_BIT,
+        )
+    except ValueError:
+        return None
+    return rows
 
 
 def _ends_in_total(row_names: list[str], numbers: Floats) -> bool:

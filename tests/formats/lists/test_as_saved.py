@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import InputError, check, evaluate, read_submission
-from posebench_cli.formats import limits, point_list, pose_list, query_list
+from posebench_cli.formats import files, limits, point_list, pose_list, query_list
+from posebench_cli.formats.text import table
 from posebench_cli.records.pose_set import PoseSet
 from tests.formats.damage import damaged, result_or_one_error
 
@@ -218,14 +219,16 @@ def test_a_header_orders_the_covariance(file):
     assert points.covariances.tolist() == [[[4, 0.1, 0.2], [0.1, 5, 0.3], [0.2, 0.3, 6]]]
 
 
-def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(file, rng):
+def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(file, rng, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK_LINES", 1000)
+    monkeypatch.setattr(files, "_CHUNK_BYTES", 999)
     numbers = np.column_stack(
         [Rotation.random(3500, rng).as_quat(), rng.normal(size=(3500, 3)) * 1e5]
     )
     lines = [f"{row}.jpg {' '.join(map(repr, pose))}" for row, pose in enumerate(numbers.tolist())]
     lines.insert(1500, "#gone.jpg 1 0 0 0 0 0 0")
     lines.insert(2500, "")
-    poses = pose_list.read(file("\n".join(lines)))
+    poses = pose_list.read(file("\r\n".join(lines).encode("utf-16")))
     assert poses.numbers.tolist() == numbers.tolist()
     assert (poses.names[-1], poses.lines_of([0, 1500, 3499])) == ("3499.jpg", (1, 1502, 3502))
 
