@@ -1,11 +1,17 @@
-"""Are two inputs written in different conventions, or in different frames?"""
+"""Are two inputs written in different conventions, or in different frames?
 
+Two files also agree when both are misread alike. So geometry gives one side's words only if the
+other side was read rightly, and the advice says so.
+"""
+
+from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.checks.numbers import has_unit_quaternions
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, Similarity, spread
@@ -15,23 +21,41 @@ from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import CONVENTION_WORDS, Settings, spell_convention
 
-# Fewest words first, so that a tie goes to the simplest reading.
+_Words: TypeAlias = frozenset[str]
+# Fewest words first, so that a tie goes to the simplest reading, and `position-first` last.
 _WORDINGS = [
     frozenset(words)
     for count in range(len(CONVENTION_WORDS) + 1)
-    for words in combinations(CONVENTION_WORDS, count)
+    for words in combinations(CONVENTION_WORDS[::-1], count)
     if not {"world-to-cam", "inverse-rotation"} <= set(words)
 ]
 _SAMPLE_SIZE = 64
 # A misfit is two medians: of the angle in radians plus the distance in scene sizes, and of the
 # angle alone.
 _NEGLIGIBLE_MISFIT, _PLAUSIBLE_MISFIT, _PLAUSIBLE_ANGLE = 0.02, 0.5, 0.35
+_NEITHER = (
+    "the poses and the reference seem to be in two other conventions, and were read as given. "
+    "Their numbers cannot tell which. Say how each is written, with --convention and "
+    "--reference-convention"
+)
+
+
+class _Reading(NamedTuple):
+    """A sample of one side's poses under some words. A side's first is that of the user."""
+
+    words: _Words
+    poses: Poses
 
 
 class _Remedy(NamedTuple):
-    words: frozenset[str] | None
-    """None if the reading is right as it is."""
+    words: _Words | None
+    """For the side that it changes; None if both stay as they are."""
     needs_frame: bool
+    misfit: Floats
+
+    @property
+    def doubt(self) -> tuple[bool, bool]:
+        return bool(self.misfit[0] >= _PLAUSIBLE_MISFIT), self.needs_frame
 
 
 def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
@@ -40,67 +64,90 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     if not len(usable):
         return []
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
-    submission, reference, truth = run.submission, scene.reference, scene.truth
-    size = spread(truth.centres[truth.valid][:: -(-len(usable) // 10_000)])
-    own = _search(submission, run.rows[sample], truth[sample], size, settings)
-    other = None
-    if (own is None or own.words is not None) and _may_be_misread(reference):
-        estimate = run.unaligned[sample]
-        rows, hint = scene.queries.images[sample], submission.words
-        other = _search(reference, rows, estimate, spread(estimate.centres), settings, hint)
-    if other is None or other.words is None:
-        frame = _frame_flag(scene, run, sample)
-        return [_advice(submission.source, own, None, frame)] if own else []
-    # Dropping the user's words would make two files agree that are both read wrongly.
-    if own and (own.words == frozenset() or _states_its_convention(submission)):
-        own = None
-    return [_advice(submission.source, own, other, _frame_flag(scene, run, sample))]
+    submission, reference = run.submission, scene.reference
+    estimates = _readings(submission, run.rows[sample], reference.words)
+    truths = _readings(reference, scene.queries.images[sample], submission.words)
+    if reference.cameras and not reference.words:  # A model is what its format says.
+        truths = truths[:1]
+    # A few submitted images may lie close together in a large scene.
+    size = spread(scene.truth.centres[scene.truth.valid][:: -(-len(usable) // 10_000)])
+    aligning = bool(settings.align)
+    own = _search(estimates, truths[0].poses, size, aligning)
+    other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
+    own, other = _likelier(own, other if other and other.words is not None else None)
+    explained = any(way and way.misfit[0] < _PLAUSIBLE_MISFIT for way in (own, other))
+    if not explained and _fit_if_both_change(estimates, truths):
+        return [Finding(Code.CONVENTION, _NEITHER, submission.source)]
+    # Undoing what a user or a format says would make two files agree that are both misread.
+    if own and other and _is_vouched_for(submission) != _is_vouched_for(reference):
+        own, other = (None, other) if _is_vouched_for(submission) else (own, None)
+    frame = _frame_flag(scene, run, sample)
+    return [_advice(submission, own, other, frame)] if own or other else []
 
 
-def _states_its_convention(poses: PoseSet) -> bool:
-    return bool(poses.declared or poses.presumed or poses.cameras)
+def _is_vouched_for(poses: PoseSet) -> bool:
+    return bool(poses.words or poses.cameras)
 
 
-def _may_be_misread(reference: PoseSet) -> bool:
-    return bool(reference.words) or not _states_its_convention(reference)
-
-
-def _search(
-    poses: PoseSet,
-    rows: Ints,
-    other: Poses,
-    size: float,
-    settings: Settings,
-    hint: frozenset[str] = frozenset(),
-) -> _Remedy | None:
-    """The simplest way to read these rows that fits `other` far better than the given way."""
-    by_reading: dict[object, frozenset[str]] = {}
+def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
+    """Each way to read these rows, under the `hint` or else its simplest words."""
+    sample = replace(poses, cameras=None).only(rows)
+    wordings: dict[object, _Words] = {}
     for words in (poses.words, hint, *_WORDINGS):
-        meant = poses.read_as(words).convention
-        reading = (
-            conventions.reorder(poses.layout, meant),
-            meant - set(CONVENTION_WORDS[:2]) - {"world-to-cam"},
-        )
-        by_reading.setdefault(reading, words)
-    wordings, count = list(by_reading.values()), len(rows)
-    numbers = np.stack([poses.read_as(words).poses_at(rows).rows for words in wordings])
-    readings = Poses(numbers[..., :4], numbers[..., 4:])
-    with np.errstate(all="ignore"):
-        plain = _misfits(readings, other, size or 1.0)
-        aligned = _misfits(_aligned(readings, other), other, size or 1.0) if count > 2 else plain
-    if settings.align:
-        plain = aligned
+        meant = poses.declared | conventions.resolve(poses.presumed, words)
+        order = conventions.reorder(poses.layout, meant)
+        wordings.setdefault((order, meant & {"centre", "inverse-rotation", "opengl"}), words)
+    given, *others = map(sample.read_as, wordings.values())
+    others = list(filter(has_unit_quaternions, others)) or others
+    return [_Reading(each.words, each.cam_from_world) for each in (given, *others)]
+
+
+def _search(readings: list[_Reading], other: Poses, size: float, aligning: bool) -> _Remedy | None:
+    """The simplest reading that fits `other` far better than the first does."""
+    plain, aligned = _misfits_of(readings, other, size)
+    plain, count = aligned if aligning else plain, len(other.wxyz)
     best, best_aligned = (_simplest_best(misfits, count) for misfits in (plain, aligned))
-    if plain[best, 0] > _NEGLIGIBLE_MISFIT and _far_better(
+    needs_frame = plain[best, 0] > _NEGLIGIBLE_MISFIT and _far_better(
         aligned[best_aligned], plain[best], count
-    ):
-        return _Remedy(wordings[best_aligned] if best_aligned else None, True)
-    return _Remedy(wordings[best], False) if best else None
+    )
+    if needs_frame:
+        words = readings[best_aligned].words if best_aligned else None
+        return _Remedy(words, True, aligned[best_aligned])
+    return _Remedy(readings[best].words, False, plain[best]) if best else None
+
+
+def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | None, _Remedy | None]:
+    """Both, unless one explains less. A reading and its mirror on the other side turn alike."""
+    if not (own and other):
+        return own, other
+    ranks = [
+        (*way.doubt, way.misfit[1] > 2 * rival.misfit[1] + 1e-6, way.words is not None)
+        for way, rival in ((own, other), (other, own))
+    ]
+    return own if ranks[0] <= ranks[1] else None, other if ranks[1] <= ranks[0] else None
+
+
+def _fit_if_both_change(estimates: list[_Reading], truths: list[_Reading]) -> bool:
+    given, truth = estimates[0].poses, truths[0].poses
+    angle = np.median(rotations.angle_between_rad(given.wxyz, truth.wxyz))
+    if angle < _PLAUSIBLE_ANGLE or len(truth.wxyz) < 8:
+        return False
+    misfits = (_misfits_of(estimates, poses, spread(poses.centres)) for _, poses in truths[1:])
+    return any(np.array(found)[..., 0].min() < _PLAUSIBLE_MISFIT / 2 for found in misfits)
+
+
+@np.errstate(all="ignore")
+def _misfits_of(readings: list[_Reading], other: Poses, size: float) -> tuple[Floats, Floats]:
+    """As the readings stand, and after a similarity."""
+    numbers = np.stack([poses.rows for _, poses in readings])
+    stacked = Poses(numbers[..., :4], numbers[..., 4:])
+    moved = _aligned(stacked, other) if len(other.wxyz) > 2 else stacked
+    return _misfits(stacked, other, size), _misfits(moved, other, size)
 
 
 def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
     """(readings, 2)."""
-    distances = np.linalg.norm(readings.centres - truth.centres, axis=-1) / size
+    distances = np.linalg.norm(readings.centres - truth.centres, axis=-1) / (size or 1)
     angles = rotations.angle_between_rad(readings.wxyz, truth.wxyz)
     return np.median(np.nan_to_num([distances + angles, angles], nan=np.inf), axis=-1).T
 
@@ -139,7 +186,7 @@ def _frame_flag(scene: MatchedScene, run: Estimates, sample: Ints) -> str:
     return "--align rigid" if is_metric else "--align sim3"
 
 
-def _advice(source: str, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
+def _advice(submission: PoseSet, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
     def spelled(option: str, remedy: _Remedy) -> str:
         flags = [f"{option} {spell_convention(remedy.words)}"] if remedy.words else []
         flags += [frame] if remedy.needs_frame else []
@@ -148,14 +195,17 @@ def _advice(source: str, own: _Remedy | None, other: _Remedy | None, frame: str)
 
     first = own or other
     assert first is not None
-    causes = " and ".join(
-        ["convention"] * (first.words is not None) + ["frame"] * first.needs_frame
-    )
-    whose = "the poses seem" if own else "the reference's poses seem"
+    causes = ["convention"] * (first.words is not None) + ["frame"] * first.needs_frame
     ways = [spelled("--convention", own)] if own else []
     ways += [spelled("--reference-convention", other)] if other else []
+    if own and other:
+        ways = [f"{ways[0]} if the reference was read rightly, or {ways[1]} if the poses were"]
+    elif other and other.words and other.words == submission.words:
+        ways = [f"{ways[0]}, since the two files agree as they are written"]
+    whose = "the poses" if own else "the reference's poses"
     message = (
-        f"{whose} to be in another {causes}, and were read as given. They fit far better "
-        + " or, if it is the reference that is written so, ".join(ways)
+        f"{whose} seem to be in another {' and '.join(causes)}, and were read as given. "
+        f"They fit far better {ways[0]}"
     )
-    return Finding(Code.FRAME if first.words is None else Code.CONVENTION, message, source)
+    code = Code.FRAME if first.words is None else Code.CONVENTION
+    return Finding(code, message, submission.source)

@@ -12,6 +12,9 @@ from posebench_cli.settings import Settings
 _UNIT_TOLERANCE = 0.01
 _MAX_DECIMALS = 12
 _SAMPLE_SIZE = 2000
+_POSITION_FIRST = (
+    "Give {} the word position-first, and those of xyzw and cam-to-world or centre that apply"
+)
 
 
 def unclear_header(poses: PoseSet, option: str) -> list[Finding]:
@@ -32,8 +35,7 @@ def position_first(reference: PoseSet, option: str) -> list[Finding]:
         return []
     message = (
         "the last four numbers of a line are the unit quaternion, but nothing tells the rest of "
-        f"the convention. Give {option} position-first and, if they apply, xyzw, centre or "
-        "cam-to-world after it, with commas between"
+        f"the convention. {_POSITION_FIRST.format(option)}"
     )
     return [Finding(Code.UNCLEAR_CONVENTION, message, reference.source)]
 
@@ -42,7 +44,7 @@ def quaternion_lengths(poses: PoseSet, option: str) -> list[Finding]:
     off = _is_off_unit(_in_order(poses)[:, :4]) & poses.cam_from_world.valid
     message = f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
     if off.any() and _has_quaternions_last(poses):
-        message += f"The last four numbers have it: try {option} position-first"
+        message += f"The last four numbers have it. {_POSITION_FIRST.format(option)}"
     else:
         message += "Scoring normalises them, but a column may be misplaced"
     return poses.finding(Code.QUATERNION_LENGTH, message, np.flatnonzero(off))
@@ -79,10 +81,15 @@ def _in_order(poses: PoseSet, rows: Ints | slice = slice(None)) -> Floats:
     return poses.numbers[rows][:, conventions.reorder(poses.layout, poses.convention)]
 
 
-def _has_quaternions_last(poses: PoseSet) -> bool:
+def has_unit_quaternions(poses: PoseSet) -> bool:
+    """Whether most do, as they are read."""
     rows = np.flatnonzero(poses.cam_from_world.valid)[:_SAMPLE_SIZE]
-    as_read, last = _in_order(poses, rows)[:, :4], poses.numbers[rows, 3:]
-    return bool(2 * _is_off_unit(as_read).sum() > len(rows) > 2 * _is_off_unit(last).sum())
+    return bool(2 * _is_off_unit(_in_order(poses, rows)[:, :4]).sum() <= len(rows))
+
+
+def _has_quaternions_last(poses: PoseSet) -> bool:
+    last = poses.numbers[np.flatnonzero(poses.cam_from_world.valid)[:_SAMPLE_SIZE], 3:]
+    return not has_unit_quaternions(poses) and 2 * _is_off_unit(last).sum() < len(last)
 
 
 def _is_off_unit(quaternions: Floats) -> Bools:

@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, evaluate
+from sample_data import simulation
 from tests import oracle, support
 from tests.support import SAMPLE, codes
 
@@ -26,7 +27,9 @@ def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
 
 
 def advised(result):
-    flags = re.findall(r"--(convention|align) (\S+)", " ".join(map(str, result.warnings)))
+    """Of two ways, the one for a reference that was read rightly."""
+    advice = "".join(w.message for w in result.warnings if w.code in ("convention", "frame"))
+    flags = re.findall(r"--(convention|align) (\S+)", advice.partition(" if the reference")[0])
     return Settings(**dict(flags))
 
 
@@ -62,17 +65,44 @@ def test_another_frame_and_another_convention_together(rng):
     )
 
 
-def test_a_wrong_flag_is_noticed(rng):
+def test_a_wrong_flag_against_a_model_is_noticed():
+    result = evaluate(SAMPLE / "ref", SAMPLE / "precise.txt", settings=Settings(convention="xyzw"))
+    assert result.warnings[0].message.endswith("without --convention")
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [("convention", "--reference-convention"), ("reference_convention", "--convention")],
+)
+def test_words_for_one_of_two_like_files_are_advised_for_the_other(given, wanted, rng):
     truth = support.random_poses(rng, 30)
-    (warning,) = evaluate(truth, truth, settings=Settings(convention="xyzw")).warnings
-    assert "without --convention" in warning.message
+    files = (
+        miswritten(poses, False, True, True, False, False)
+        for poses in (truth, support.disturbed(truth, rng))
+    )
+    (warning,) = evaluate(*files, settings=Settings(**{given: "cam-to-world"})).warnings
+    assert re.findall(r"with\w* --[\w-]+ [\w-]+", warning.message) == [
+        f"with {wanted} cam-to-world"
+    ]
+
+
+def test_an_offset_far_from_the_origin_is_no_convention(rng):
+    """Reading both files the other way round would make it look small."""
+    truth = {
+        name: simulation.rigid(Rotation.from_quat(rng.normal(size=4)), rng.normal([5e5, 4e6, 0], 5))
+        for name in "abcdefghijkl"
+    }
+    assert "convention" not in codes(
+        evaluate(truth, support.disturbed(truth, rng, 0.1, 50)).warnings
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 10, 50])
 def test_a_method_that_is_merely_bad_raises_no_alarm(count, rng):
     for degrees, distance in [(1, 0.1), (0.1, 3), (20, 1), (60, 10), (500, 100)] * 4:
         truth = support.random_poses(rng, count)
-        assert not evaluate(truth, support.disturbed(truth, rng, degrees, distance)).warnings
+        result = evaluate(truth, support.disturbed(truth, rng, degrees, distance))
+        assert not {"convention", "frame"} & set(codes(result.warnings))
 
 
 def test_no_false_alarm_on_published_files(real):
