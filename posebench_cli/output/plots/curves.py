@@ -1,44 +1,65 @@
-"""Accuracy against threshold, with a pointwise confidence band."""
+"""Accuracy against threshold, in percent, for the headline group and averaged over the runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Floats
-from posebench_cli.metrics.metric import column as column_of
-
-_BAND_POINTS, _LINE_POINTS = 48, 400
-
-
-class Curve(NamedTuple):
-    """Each is (2 or 3, n): thresholds, then percentages."""
-
-    line: Floats
-    band: Floats
+from posebench_cli.metrics import pairs
+from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.output.plots.quantities import Quantity
 
 
-def threshold_range(results: Sequence[Evaluation], column: str, marks: Sequence[float]) -> Floats:
-    """From below most errors to above most, with the marked thresholds inside."""
-    errors = np.concatenate([result.images[column].to_numpy(float) for result in results])
-    errors = errors[(errors > 0) & np.isfinite(errors)]
-    low, high = np.quantile(errors, [0.01, 0.97]) if len(errors) else (min(marks), max(marks))
-    low, high = np.clip([low, high], min(marks) / 1000, max(marks) * 10)
-    return np.array([min(low, *marks) / 1.5, max(high, *marks) * 1.5])
+def span(results: Iterable[Evaluation], name: str, marks: Sequence[float]) -> Floats:
+    """From below most of each method's errors to above most, with the marks inside."""
+    ends = list(marks)
+    for result in results:
+        errors = np.concatenate([column(name, run.table) for run in result.runs])
+        if len(errors := errors[(errors > 0) & np.isfinite(errors)]):
+            ends += np.quantile(errors, [0.01, 0.97]).tolist()
+    return np.array(
+        [max(min(ends), min(marks) / 1e3) / 1.5, min(max(ends), max(marks) * 100) * 1.5]
+    )
 
 
-def accuracy_curve(result: Evaluation, column: str, span: Floats) -> Curve:
-    """For the headline group: the mean over scenes, or else all images."""
-    metric = next(m for m in result.metrics if m.is_solved_share and column in m.errors)
-    group = result.groups.headline
-    errors = result.errors.scores(replace(metric, score=partial(column_of, column)))
-    thresholds = np.geomspace(span[0], span[1], _LINE_POINTS)
-    shares = [result.errors.run_values(metric, group, errors / t).mean() for t in thresholds]
-    band = []
-    for threshold in np.geomspace(span[0], span[1], _BAND_POINTS):
-        _, low, high, _ = result.errors.interval(metric, group, errors / threshold, result.settings)
-        band.append((threshold, 100 * low, 100 * high))
-    return Curve(np.stack([thresholds, 100 * np.array(shares)]), np.array(band).T)
+def accuracy(result: Evaluation, quantity: Quantity, thresholds: Floats) -> Floats:
+    group, shares = result.groups.headline, []
+    for errors in result.errors.scores(_unscaled(result, quantity)):
+        rows = result.groups.scored_rows(group, errors[None])
+        weights, order = result.groups.design_of(group, rows).weights, np.argsort(errors[rows])
+        below = np.searchsorted(errors[rows][order], thresholds)
+        shares.append(np.append(0, np.cumsum(weights[order]))[below])
+    return 100 * np.mean(shares, axis=0)
+
+
+def band(result: Evaluation, quantity: Quantity, thresholds: Floats) -> Floats:
+    """(2, thresholds): the interval that the table would give at each."""
+    metric, group = _unscaled(result, quantity), result.groups.headline
+    errors = result.errors.scores(metric)
+    found = [result.errors.interval(metric, group, errors / t, result.settings) for t in thresholds]
+    return 100 * np.array([(interval.low, interval.high) for interval in found]).T
+
+
+def pair_accuracy(result: Evaluation, degrees: Floats) -> Floats:
+    shares = [
+        np.mean(
+            [
+                pairs.recall_curve(scene, scene.runs[run.index], result.settings, degrees)
+                for scene in result.scenes
+                if scene.runs[run.index].counted.sum() > 1
+            ],
+            axis=0,
+        )
+        for run in result.runs
+    ]
+    return 100 * np.mean(shares, axis=0)
+
+
+def _unscaled(result: Evaluation, quantity: Quantity) -> Metric:
+    """An accuracy at a threshold of 1. It shares the table's estimate of dependence."""
+    metric = quantity.metric_in(result)
+    assert metric is not None
+    return replace(metric, score=partial(column, quantity.column))

@@ -1,9 +1,10 @@
 """The look that all figures share, and their way into bytes. No display is needed."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib.style
 from matplotlib.artist import Artist
@@ -12,12 +13,15 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
 
-from posebench_cli.findings import shorten
 from posebench_cli.output.text import printable
 
+Entries: TypeAlias = list[tuple[Artist, str]]
+Panel: TypeAlias = Callable[[Axes], Entries]
+
 COLUMN_INCHES = 3.35
-# Okabe and Ito's colours. Each also has its own dashes and marker, for print.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9")
+_LINE_CHARACTERS = 40
+# Okabe and Ito's colours, with wine for their yellow. Dashes and markers differ too, for print.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#882255")
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^Dv<>PX"
 _STYLE = {
@@ -60,12 +64,23 @@ def line_style(index: int) -> dict[str, Any]:
     }
 
 
-def label(text: str, most: int = 40) -> str:
-    return shorten(printable(text), most)
+def wrapped(text: str) -> str:
+    """Never cut, since two labels may differ anywhere."""
+    return textwrap.fill(printable(text), _LINE_CHARACTERS)
+
+
+def stacked(panels: Sequence[Panel], inches_each: float = 1.6) -> Figure:
+    """One above the other, with one legend."""
+    figure = Figure((COLUMN_INCHES, 0.6 + inches_each * len(panels)))
+    every = figure.subplots(len(panels), squeeze=False).flat
+    legends = [draw(axes) for draw, axes in zip(panels, every, strict=True)]
+    if legends[0]:
+        legend_below(figure, legends[0])
+    return figure
 
 
 def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
-    steps = (1, 2, 5) if high < 300 * low else (1,)
+    steps = (1, 2, 5) if high < 200 * low else (1, 3) if high < 3000 * low else (1,)
     narrow = high < 5 * low
     axis.set_major_locator(AutoLocator() if narrow else LogLocator(subs=steps, numticks=8))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -77,11 +92,12 @@ def log_x(axes: Axes, low: float, high: float) -> None:
     plain_log_ticks(axes.xaxis, low, high)
 
 
-def legend_below(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
+def legend_below(figure: Figure, entries: Entries) -> None:
     """Outside the axes, where it hides no curve; the figure grows to make room."""
-    labels = [label(text) for _, text in entries]
-    columns = max(1, min(int(figure.get_figwidth() / (0.5 + 0.055 * max(map(len, labels)))), 4))
-    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(labels) // columns))
+    labels = [wrapped(text) for _, text in entries]
+    lines = [line for label in labels for line in label.split("\n")]
+    columns = max(1, min(int(figure.get_figwidth() / (0.5 + 0.055 * max(map(len, lines)))), 4))
+    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(lines) // columns))
     handles = [handle for handle, _ in entries]
     blanks = [" "] * len(labels)
     legend = figure.legend(

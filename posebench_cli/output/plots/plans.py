@@ -22,3 +22,11 @@ def in_plane(xyz: Floats, down: Floats | None = None) -> Floats:
     axes = np.linalg.eigh(centred.T @ centred).eigenvectors.T
     down = axes[0] if down is None else down / np.linalg.norm(down)
     return centred @ np.stack([axes[2], np.cross(axes[2], down)]).T
+
+
+def ground_axes(xyz: Floats) -> list[int]:
+    """The two world axes along which a path spreads most, since its frame is mostly level.
+
+    Seen from above, they are x and y where z points up, and x and z where y points down.
+    """
+    return sorted(np.argsort(xyz.std(axis=0), kind="stable")[1:].tolist())

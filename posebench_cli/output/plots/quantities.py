@@ -1,0 +1,53 @@
+"""The errors of single images that figures put on an axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from posebench_cli.api.evaluation import Evaluation
+from posebench_cli.metrics import pose, reprojection
+from posebench_cli.metrics.metric import DEGREES, PIXELS, Metric, Unit, length_unit
+from posebench_cli.output.text import significant
+from posebench_cli.settings import Settings
+
+
+@dataclass(frozen=True)
+class Quantity:
+    column: str
+    title: str
+    unit: Unit
+    thresholds: Sequence[float]
+    """At which the tables count it, in the column's own unit."""
+
+    @property
+    def axis_title(self) -> str:
+        return f"{self.title} ({self.unit.words})"
+
+    def spell(self, value: float) -> str:
+        return f"{significant(value * self.unit.shown)} {self.unit.symbol}".strip()
+
+    def spell_round(self, value: float) -> str:
+        """For a threshold or a tick, which needs no trailing zeros."""
+        return f"{value * self.unit.shown:.4g} {self.unit.symbol}".strip()
+
+    def metric_in(self, result: Evaluation) -> Metric | None:
+        """One of the table's accuracies that count this error."""
+        counting = (m for m in result.metrics if m.is_solved_share and self.column in m.errors)
+        return next(counting, None)
+
+
+def pixels(settings: Settings) -> Quantity:
+    column, title = reprojection.error_column(settings), reprojection.error_title(settings)
+    return Quantity(column, title, PIXELS, settings.thresholds)
+
+
+def of_pose(settings: Settings) -> list[Quantity]:
+    positions, degrees = zip(*settings.pose_thresholds, strict=True)
+    return [
+        Quantity(pose.ERRORS[0], "Position error", length_unit(settings), positions),
+        Quantity(pose.ERRORS[1], "Rotation error", DEGREES, degrees),
+    ]
+
+
+def measured(result: Evaluation) -> list[Quantity]:
+    every = [pixels(result.settings), *of_pose(result.settings)]
+    return [quantity for quantity in every if quantity.metric_in(result)]

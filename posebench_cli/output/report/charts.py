@@ -1,0 +1,96 @@
+"""The page's figures with axes. Each is a column wide, so that it can be read on a phone."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from posebench_cli.arrays import Floats
+from posebench_cli.metrics.metric import length_unit
+from posebench_cli.output.plots import figures, panels, quantities
+from posebench_cli.output.plots.figures import Entries, Panel
+from posebench_cli.output.report import outcomes, pictures
+from posebench_cli.output.report.outcomes import Outcome
+
+MAX_TRAJECTORIES, MAX_DOTS = 30, 20_000
+
+
+class Chart(NamedTuple):
+    description: str
+    source: str
+
+
+def curves(drawn: Sequence[Outcome]) -> list[Chart]:
+    methods, found = _by_label(drawn), {}
+    if any(map(panels.has_pairs, methods.values())):
+        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, methods)
+    for quantity in quantities.measured(drawn[0].result):
+        description = f"Accuracy against the {quantity.title.lower()}"
+        found[description] = partial(panels.accuracy, methods, quantity)
+    return [
+        Chart(description, pictures.data_uri("image/svg+xml", _drawn(panel, "svg")))
+        for description, panel in found.items()
+    ]
+
+
+def trajectories(drawn: Sequence[Outcome]) -> list[Chart]:
+    methods = _by_label(drawn)
+    if not any(map(panels.has_trajectory, methods.values())):
+        return []
+    kinds = {"from above": panels.paths, "with its distance from the reference": panels.path_errors}
+    return [
+        _raster(f"The trajectory {scene.title} {what}", partial(panel, methods, scene.matched))
+        for scene in list(outcomes.scenes(drawn[0].result))[:MAX_TRAJECTORIES]
+        for what, panel in kinds.items()
+    ]
+
+
+def against_depth(drawn: Sequence[Outcome]) -> list[Chart]:
+    """Nothing where all images have one depth, as with virtual points."""
+    depths = drawn[0].result.runs[0].table["median_depth"].to_numpy(float)
+    known = depths[depths > 0]
+    if not len(known) or known.max() < 1.001 * known.min():
+        return []
+    quantity = quantities.pixels(drawn[0].result.settings)
+    errors = np.concatenate([method.errors(quantity.column) for method in drawn])
+    errors, tightest = errors[np.isfinite(errors)], quantity.thresholds[0]
+    ends = [errors.min(initial=tightest) / 1.5, errors.max(initial=tightest) * 1.5]
+    limits = np.clip(ends, tightest / 1e3, tightest * 1e3)
+    return [
+        _raster(f"The errors of {each.label} against depth", partial(dots, each, depths, limits))
+        for each in drawn
+    ]
+
+
+def dots(method: Outcome, depths: Floats, limits_px: Floats, axes: Axes) -> Entries:
+    """Each image's pixel error against its median depth. Those beyond the limits lie on them."""
+    settings = method.result.settings
+    quantity, unit = quantities.pixels(settings), length_unit(settings)
+    x, errors = unit.shown * depths, method.errors(quantity.column)
+    figures.log_x(axes, x[x > 0].min() / 1.2, np.nanmax(x) * 1.2)
+    step = -(-len(x) // MAX_DOTS)
+    x, errors = x[::step], errors[::step]
+    y, lost = errors.clip(*limits_px), np.isinf(errors)
+    size = float(np.clip(120 / np.sqrt(len(x)), 1.5, 12))
+    axes.scatter(x[~lost], y[~lost], size, "#0072b2", linewidths=0)
+    axes.scatter(x[lost], y[lost], 14, "black", marker="x", linewidths=0.8)
+    axes.axhline(method.threshold_px, color="0.2", linewidth=0.7)
+    axes.set(yscale="log", ylim=limits_px * [1 / 1.2, 1.2], title=figures.wrapped(method.label))
+    axes.set(xlabel=f"Median depth ({unit.words})", ylabel="Pixel error (px)")
+    figures.plain_log_ticks(axes.yaxis, *limits_px)
+    axes.grid(axis="y")
+    return []
+
+
+def _by_label(drawn: Sequence[Outcome]) -> panels.Methods:
+    return {outcome.label: outcome.result for outcome in drawn}
+
+
+def _raster(description: str, panel: Panel) -> Chart:
+    return Chart(description, pictures.data_uri("image/png", _drawn(panel, "png")))
+
+
+def _drawn(panel: Panel, file_format: str) -> bytes:
+    return figures.to_bytes(partial(figures.stacked, [panel], 1.9), file_format, dpi=240)

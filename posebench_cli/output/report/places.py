@@ -1,0 +1,58 @@
+"""Where the methods fail: each scene's maps and sequences, as many as a page can hold."""
+
+from collections.abc import Callable
+from collections.abc import Sequence as Several
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from posebench_cli.findings import counted
+from posebench_cli.output.report import maps, outcomes, sequences, strips
+from posebench_cli.output.report.listing import Selection
+from posebench_cli.output.report.outcomes import Outcome
+from posebench_cli.output.report.sequences import Sequence
+
+MAX_SCENES, MAX_STRIPS = 40, 500
+_Item = TypeVar("_Item")
+
+
+class Place(NamedTuple):
+    title: str
+    is_hardest: bool
+    maps: maps.Maps
+    sequences: list[tuple[Sequence, list[strips.Strip]]]
+
+
+class Places(NamedTuple):
+    axes: list[strips.Axis]
+    each: list[Place]
+    left_out: list[str]
+    """As in `3 scenes`."""
+
+    @property
+    def selections(self) -> list[Selection]:
+        every = (strip for place in self.each for _, own in place.sequences for strip in own)
+        return [stretch.selection for strip in every for stretch in strip.stretches]
+
+
+def draw(methods: Several[Outcome]) -> Places:
+    first, fails = methods[0], np.sum([method.scores >= 1 for method in methods], axis=0)
+    all_scenes = list(outcomes.scenes(first.result))
+    scenes = _greatest(all_scenes, MAX_SCENES, lambda scene: fails[scene.rows].mean())
+    hardest = max(scenes, key=lambda scene: fails[scene.rows].mean())
+    all_sequences = [each for scene in scenes for each in sequences.of_scene(scene, first.result)]
+    shown = _greatest(all_sequences, MAX_STRIPS // len(methods), lambda s: fails[s.rows].sum())
+    by_error = {m: [m.scores_of(name) for name in m.criterion.errors] for m in methods}
+    places = []
+    for scene in scenes:
+        own = [sequence for sequence in shown if sequence.scene is scene]
+        drawn = [(each, [strips.draw(each, m, by_error[m]) for m in methods]) for each in own]
+        places.append(Place(scene.title, scene is hardest, maps.draw(scene, methods), drawn))
+    rest = {"scene": len(all_scenes) - len(scenes), "sequence": len(all_sequences) - len(shown)}
+    return Places(strips.axes(first), places, [counted(n, noun) for noun, n in rest.items() if n])
+
+
+def _greatest(items: list[_Item], most: int, size: Callable[[_Item], float]) -> list[_Item]:
+    """In the order that they had."""
+    kept = np.argsort([-size(item) for item in items], kind="stable")[:most]
+    return [items[index] for index in sorted(kept)]

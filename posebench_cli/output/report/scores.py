@@ -1,0 +1,99 @@
+"""The summary, cut into tables that are narrow enough for a phone and for paper."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from posebench_cli.api.comparison import Comparison
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.output import numbers, text
+from posebench_cli.output.tables.grid import Cell, Grid, Result, chosen_metrics, first_of
+
+_MAX_COLUMNS = 4
+
+
+class Heading(NamedTuple):
+    title: str
+    metric: str = ""
+    """The name, where the column is a metric's."""
+    is_ranking: bool = False
+
+
+class Table(NamedTuple):
+    corner: str
+    headings: list[Heading]
+    rows: list[tuple[str, list[Cell | None]]]
+    metric: Metric | None = None
+    """Where all the cells are of one."""
+
+
+def ordered_metrics(result: Result, names: Sequence[str]) -> list[Metric]:
+    """As `--metrics` has them. Without it, what the verdict cites comes first."""
+    metrics = chosen_metrics(result, names)
+    if names or not isinstance(result, Comparison):
+        return metrics
+    ranking = result.ranking
+    return sorted(metrics, key=lambda m: (m.panel != ranking.panel, m.name != ranking.name))
+
+
+def leading(result: Result, grid: Grid) -> list[Table]:
+    """A column a metric. The rows are the methods on the headline group, or one method's groups."""
+    headline, ranking = _headline(result, grid), ""
+    if isinstance(result, Comparison):
+        rows = [(row.method, row.cells) for row in grid.rows if row.group == headline]
+        corner, ranking = "Method", result.rank_by
+    else:
+        ordered = sorted(grid.rows, key=lambda row: row.group != headline)
+        corner, rows = "Group", [(_title(result, row.group), row.cells) for row in ordered]
+    return [
+        Table(
+            corner,
+            [Heading(numbers.heading(m, True), m.name, m.name == ranking) for m in metrics],
+            [(label, [cells.get(m.name) for m in metrics]) for label, cells in rows],
+        )
+        for metrics in _by_panel(grid.metrics)
+    ]
+
+
+def by_group(result: Result, grid: Grid) -> list[list[Table]]:
+    """For each metric of a comparison, a row a method and a column for each other group."""
+    if not isinstance(result, Comparison):
+        return []
+    cells, headline = (
+        {(row.method, row.group): row.cells for row in grid.rows},
+        _headline(result, grid),
+    )
+    others = list(dict.fromkeys(row.group for row in grid.rows if row.group != headline))
+
+    def table(metric: Metric, groups: list[str]) -> Table:
+        rows = [
+            (method, [cells[method, group].get(metric.name) for group in groups])
+            for method in result.evaluations
+        ]
+        return Table("Method", [Heading(_title(result, group)) for group in groups], rows, metric)
+
+    blocks = text.blocks(others, lambda groups: len(groups) <= _MAX_COLUMNS)
+    return [[table(m, groups) for groups in blocks] for m in grid.metrics if others]
+
+
+def _headline(result: Result, grid: Grid) -> str:
+    """A lone query list stands for `all`."""
+    group = first_of(result).groups.headline
+    return group if any(row.group == group for row in grid.rows) else grid.rows[0].group
+
+
+def _title(result: Result, group: str) -> str:
+    totals = {MEAN: "Mean of scenes", ALL: "All images"}
+    return totals.get(group) or first_of(result).groups.titles.get(group, group)
+
+
+def _by_panel(metrics: Sequence[Metric]) -> list[list[Metric]]:
+    """A panel is split only if it is too wide, and small ones share a table."""
+    pieces = [
+        piece
+        for _, panel in groupby(metrics, lambda metric: metric.panel)
+        for piece in text.blocks(list(panel), lambda some: len(some) <= _MAX_COLUMNS)
+    ]
+    tables = text.blocks(pieces, lambda some: sum(map(len, some)) <= _MAX_COLUMNS)
+    return [[metric for piece in table for metric in piece] for table in tables]

@@ -1,0 +1,80 @@
+"""A scene's sequences, and the numbers by which a reader knows their frames."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from posebench_cli.api.evaluation import Evaluation
+from posebench_cli.arrays import Bools, Floats
+from posebench_cli.output.report import rulers
+from posebench_cli.output.report.outcomes import Scene
+from posebench_cli.records.names import folder, without_extension
+
+_LEAST_MEAN_LENGTH = 3
+_LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,15})[^0-9/]*\Z")
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    scene: Scene
+    title: str
+    queries: slice
+    """Among the scene's."""
+
+    @property
+    def rows(self) -> slice:
+        """Of the per-image table."""
+        first = self.scene.rows.start
+        return slice(first + self.queries.start, first + self.queries.stop)
+
+    @cached_property
+    def clock(self) -> tuple[str, Floats]:
+        """What counts the frames, and each one's count: its time, its number, or else its place."""
+        matched = self.scene.matched
+        if matched.is_trajectory and (times := matched.reference.times_s) is not None:
+            return "second", times[matched.queries.images[self.queries]] - times.min()
+        names = matched.queries.names[self.queries]
+        found = (_LAST_NUMBER.search(without_extension(name)) for name in names)
+        numbers = np.array([int(number[1]) for number in found if number], float)
+        if len(numbers) == len(names) and (np.diff(numbers) > 0).all():
+            return "frame", numbers
+        return "image", np.arange(1.0, len(names) + 1)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """A few frames at round distances: the percent along the sequence, and the label."""
+        counts = self.clock[1]
+        step = max(int(rulers.round_down(len(counts) / 2.5)), 1)
+        places = range(0, max(round(0.93 * len(counts)), 1), step)
+        return [(round(100 * (i + 0.5) / len(counts), 2), self._spell(i)) for i in places]
+
+    def span(self, first: int, last: int) -> str:
+        """As in `frames 120 to 185`, from places in the sequence."""
+        if first == last:
+            return f"{self.clock[0]} {self._spell(first)}"
+        return f"{self.clock[0]}s {self._spell(first)} to {self._spell(last)}"
+
+    def _spell(self, place: int) -> str:
+        noun, counts = self.clock
+        return f"{counts[place]:.{1 if noun == 'second' else 0}f}"
+
+
+def of_scene(scene: Scene, result: Evaluation) -> list[Sequence]:
+    """A folder each. Where folders hold hardly more than an image, the scene is one sequence."""
+    names, ids = scene.matched.queries.names, result.groups.design.sequences[scene.rows]
+    edges = [0, *(np.flatnonzero(np.diff(ids)) + 1).tolist(), len(names)]
+    if len(edges) > 2 and len(names) < _LEAST_MEAN_LENGTH * (len(edges) - 1):
+        return [Sequence(scene, "All folders", slice(0, len(names)))]
+    return [Sequence(scene, folder(names[a]), slice(a, b)) for a, b in pairwise(edges)]
+
+
+def stretches(fails: Bools, longest_gap: int) -> list[tuple[int, int]]:
+    """The first and the last place of each run of failures, which goes on over short gaps."""
+    places = np.flatnonzero(fails)
+    if not len(places):
+        return []
+    breaks = np.flatnonzero(np.diff(places) > longest_gap + 1)
+    firsts, lasts = places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]]
+    return list(zip(firsts.tolist(), lasts.tolist(), strict=True))

@@ -1,0 +1,104 @@
+"""One method's errors along one sequence, with the stretches in which it fails."""
+
+from collections.abc import Sequence as Several
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.output.plots import quantities
+from posebench_cli.output.report import palette, sequences
+from posebench_cli.output.report.listing import Selection
+from posebench_cli.output.report.outcomes import Outcome
+from posebench_cli.output.report.sequences import Sequence
+
+HALF_HEIGHT = 50
+_MAX_BARS, _MAX_STRETCHES = 250, 4
+_GAP_SHARE = 0.01
+
+
+class Axis(NamedTuple):
+    title: str
+    tick_labels: list[str]
+
+
+class Chart(NamedTuple):
+    """The bars are SVG paths, one unit wide each, from the threshold at y = 0."""
+
+    width: int
+    solved: str
+    failed: str
+    lost: str
+
+
+class Stretch(NamedTuple):
+    span: str
+    frames: int
+    failures: int
+    selection: Selection
+
+
+class Strip(NamedTuple):
+    method: str
+    scored: int
+    failures: int
+    charts: list[Chart]
+    """One for each error that the criterion judges."""
+    stretches: list[Stretch]
+    """The few with the most failures, in their order."""
+
+
+def axes(outcome: Outcome) -> list[Axis]:
+    """In the errors' own units, unless each image has a threshold of its own."""
+    known, found = {q.column: q for q in quantities.measured(outcome.result)}, []
+    for name in outcome.criterion.errors:
+        with np.errstate(all="ignore"):
+            thresholds = outcome.errors(name) / outcome.scores_of(name)
+        thresholds = thresholds[np.isfinite(thresholds)]
+        if name in known and len(thresholds) and np.allclose(thresholds, thresholds[0], atol=0):
+            labels = [known[name].spell_round(tick * thresholds[0]) for tick in palette.TICKS]
+        else:
+            labels = [f"{tick:g} x" for tick in palette.TICKS]
+        found.append(Axis(known[name].title if name in known else name, labels))
+    return found
+
+
+def draw(sequence: Sequence, outcome: Outcome, scores_by_error: Several[Floats]) -> Strip:
+    """`scores_by_error` is `Outcome.scores_of` each of the criterion's errors."""
+    scores, start = outcome.scores[sequence.rows], sequence.rows.start
+    fails, place = scores >= 1, " ".join(filter(None, [sequence.scene.title, sequence.title]))
+    before = np.append(0, np.cumsum(fails))
+    found = sequences.stretches(fails, int(_GAP_SHARE * len(fails)))
+    found.sort(key=lambda ends: before[ends[0]] - before[ends[1] + 1])
+    stretches = []
+    for first, last in sorted(found[:_MAX_STRETCHES]):
+        span, rows = (
+            sequence.span(first, last),
+            start + first + np.flatnonzero(fails[first : last + 1]),
+        )
+        name = f"{outcome.label} fails in {span}" + f" of {place}" * bool(place)
+        selection = Selection(name, [outcome.label], rows)
+        stretches.append(Stretch(span, last + 1 - first, len(rows), selection))
+    charts = [_chart(each[sequence.rows]) for each in scores_by_error]
+    return Strip(outcome.label, int((~np.isnan(scores)).sum()), int(fails.sum()), charts, stretches)
+
+
+def _chart(scores: Floats) -> Chart:
+    """Where frames share a bar, it shows the worst on each side of the threshold."""
+    width = min(len(scores), _MAX_BARS)
+    starts, lost = np.arange(width) * len(scores) // width, np.isinf(scores)
+    heights = np.where(lost, np.nan, HALF_HEIGHT * palette.heights(scores))
+    # Even an error at the threshold itself gets a bar that can be seen.
+    down = np.fmax.reduceat(np.where(heights < 0, np.minimum(heights, -2), np.nan), starts)
+    up = np.fmax.reduceat(np.where(heights >= 0, np.maximum(heights, 2), np.nan), starts)
+    whole = HALF_HEIGHT * np.logical_or.reduceat(lost, starts)
+    return Chart(width, _bars(np.nan_to_num(down)), _bars(np.nan_to_num(up)), _bars(whole))
+
+
+def _bars(heights: Floats) -> str:
+    if not heights.any():
+        return ""
+    tops = -np.rint(heights).astype(int)
+    starts = np.flatnonzero(np.diff(tops, prepend=tops[0] + 1))
+    ends = [*starts[1:], len(tops)]
+    return "M0 0" + "".join(f"V{tops[a]}H{b}" for a, b in zip(starts, ends, strict=True)) + "V0z"
