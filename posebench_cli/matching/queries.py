@@ -11,6 +11,7 @@ from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.records.lists import QueryList
+from posebench_cli.records.names import natural_order
 from posebench_cli.records.pose_set import PoseSet
 
 ALL, MEAN = "all", "mean"

@@ -69,7 +69,16 @@ def covered(intervals, truth):
     return np.mean([(x.low <= truth <= x.high, x.high - x.low) for x in intervals], axis=0)
 
 
-def coverage(images, correlation, accuracies, trials, statistics=STATISTICS, binary=False, runs=1, run_noise=0):
+def coverage(
+    images,
+    correlation,
+    accuracies,
+    trials,
+    statistics=STATISTICS,
+    binary=False,
+    runs=1,
+    run_noise=0,
+):
     """(statistics, 2): the share covered and the mean width. Each accuracy is a scene."""
     rng, design, found = np.random.default_rng(1), scenes_of(len(accuracies), images), []
     for _ in range(trials):

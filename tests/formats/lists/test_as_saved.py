@@ -219,7 +219,9 @@ def test_a_header_orders_the_covariance(file):
     assert points.covariances.tolist() == [[[4, 0.1, 0.2], [0.1, 5, 0.3], [0.2, 0.3, 6]]]
 
 
-def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(file, rng, monkeypatch):
+def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(
+    file, rng, monkeypatch
+):
     monkeypatch.setattr(table, "_BLOCK_LINES", 1000)
     monkeypatch.setattr(files, "_CHUNK_BYTES", 999)
     numbers = np.column_stack(
