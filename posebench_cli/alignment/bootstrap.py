@@ -101,12 +101,17 @@ def _gains(ref_covariances: Floats, source_covariances: Floats) -> Floats:
 
 
 def _pool(residuals: Floats, spent: float) -> Floats:
-    """Centred, restored for the `spent` pairs' worth of fit, and rounder where chance bent them."""
+    """Centred, restored for the `spent` pairs' worth of fit, and rounder where chance bent them.
+
+    Their covariance is shrunk towards a round one (Ledoit and Wolf, J. Multivar. Anal. 88, 2004).
+    For round Gaussian noise, n / 2 times the shape's squared distance from round is a chi-squared
+    with 5 degrees of freedom (John, Biometrika 59, 1972). Only what exceeds 12.5, its 97th
+    percentile, is kept.
+    """
     n, centred = len(residuals), residuals - residuals.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     shape = (variances.clip(min=0) + 1e-200) / (variances.mean() + 1e-200)
-    # Round noise gives a sum of squares of 10 / n on average; only a clear excess is kept.
-    kept = max(1 - 25 / n / max(((shape - 1) ** 2).sum(), 1e-12), 0)
+    kept = 1 - 12.5 / max(n / 2 * ((shape - 1) ** 2).sum(), 12.5)
     stretch = np.sqrt((1 + kept * (shape - 1)) / shape.clip(min=1e-12) * n / (n - spent))
     return centred @ (axes * stretch) @ axes.T
 

@@ -130,10 +130,11 @@ def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | Non
 def _fit_if_both_change(estimates: list[_Reading], truths: list[_Reading]) -> bool:
     given, truth = estimates[0].poses, truths[0].poses
     angle = np.median(rotations.angle_between_rad(given.wxyz, truth.wxyz))
-    if angle < _PLAUSIBLE_ANGLE or len(truth.wxyz) < 8:
+    most = min(float(angle) / 3, _PLAUSIBLE_MISFIT / 2)
+    if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
         return False
     misfits = (_misfits_of(estimates, poses, spread(poses.centres)) for _, poses in truths[1:])
-    return any(np.array(found)[..., 0].min() < _PLAUSIBLE_MISFIT / 2 for found in misfits)
+    return any(np.array(found)[..., 0].min() < most for found in misfits)
 
 
 @np.errstate(all="ignore")

@@ -21,8 +21,8 @@ def fitted(matrices: Floats) -> tuple[Floats, Floats]:
 
     A matrix that is not finite, or whose rotation is all zeros, marks a failure and gives NaN.
     """
-    given = matrices[:, :3, :3].any(axis=(1, 2))
-    poses = Poses.from_matrices(np.where(given[:, None, None], matrices, np.nan))
+    given = matrices[:, :3, :3].any(axis=(1, 2), keepdims=True)
+    poses = Poses.from_matrices(np.where(given, matrices, np.nan))
     residuals = np.abs(poses.matrices - matrices[:, :3]).max(axis=(1, 2))
     return poses.rows[:, np.argsort(LAYOUT)], residuals
 

@@ -58,7 +58,7 @@ def test_digits_must_suit_the_coordinates(origin, digits, enough, rng, tmp_path)
 def test_a_misplaced_quaternion_shows_without_a_reference(rng):
     numbers = map(simulation.pose_numbers, support.random_poses(rng, 9).values())
     (fault,) = check({f"{i}.jpg": row[4:] + row[:4] for i, row in enumerate(numbers)}).faults
-    assert "--convention position-first" in fault.message
+    assert "--convention the word position-first" in fault.message
 
 
 def test_another_frame(sample):

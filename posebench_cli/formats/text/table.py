@@ -401,19 +401,16 @@ class _Reader:
 
 def _parsed(text: str, separator: str, width: int, numbers: Sequence[int]) -> pd.DataFrame | None:
     """None unless each line has a number in each of these columns."""
+    options: dict[str, Any] = {
+        "sep": r"\s+" if separator == cells.WHITESPACE else separator,
+        "dtype": {column: float if column in numbers else object for column in range(width)},
+        "na_values": {column: ["nan", "NaN"] for column in numbers},
+        **_TO_THE_LAST_BIT,
+    }
     try:
-        rows: pd.DataFrame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=r"\s+" if separator == cells.WHITESPACE else separator,
-            header=None,
-            dtype={column: float if column in numbers else object for column in range(width)},
-            keep_default_na=False,
-            na_values={column: ["nan", "NaN"] for column in numbers},
-            **_TO_THE_LAST_BIT,
-        )
+        return pd.read_csv(io.BytesIO(text.encode()), header=None, keep_default_na=False, **options)
     except ValueError:
         return None
-    return rows
 
 
 def _ends_in_total(row_names: list[str], numbers: Floats) -> bool:

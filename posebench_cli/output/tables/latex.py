@@ -28,33 +28,11 @@ _SIZES = (
     _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2),
 )
 
-_GREEK = [
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "zeta",
-    "eta",
-    "theta",
-    "iota",
-    "kappa",
-    "lambda",
-    "mu",
-    "nu",
-    "xi",
-    "-",
-    "pi",
-    "rho",
-    "varsigma",
-    "sigma",
-    "tau",
-    "upsilon",
-    "phi",
-    "chi",
-    "psi",
-    "omega",
-]
+# In the order of Unicode. LaTeX has no omicron.
+_GREEK = str.split(
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma "
+    "sigma tau upsilon phi chi psi omega"
+)
 _SYMBOLS = {
     **{chr(0x3B1 + index): rf"\{name}" for index, name in enumerate(_GREEK) if name != "-"},
     **{chr(0x391 + i): rf"\{_GREEK[i].title()}" for i in (2, 3, 7, 10, 13, 15, 18, 20, 21, 23, 24)},
