@@ -1,12 +1,15 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from posebench_cli import Settings, evaluate
+from posebench_cli import Settings, align_points, evaluate, reference_uncertainty
 from posebench_cli.output.plots import figures, paper
+from tests import oracle, support
 from tests.support import PROGRAM, SAMPLE, posebench
 
 MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
@@ -27,20 +30,74 @@ def test_a_fresh_process_without_a_display_draws_the_same_bytes(suffix, sample):
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("command", "words"),
     [
-        "compare ref rough.txt incomplete.txt --uncertainty",
-        "eval ref ref",
-        "eval precise.txt rival.txt",
-        "uncertainty ref",
-        "uncertainty precise.txt",
-        "align ref own_frame.txt",
-        "align --point-pairs stereo_before.txt stereo_after.txt --estimator all",
+        ("compare ref rough.txt incomplete.txt --uncertainty", ["incomplete", "median floor"]),
+        ("eval ref ref", ["Maximum reprojection difference (px)"]),
+        ("eval precise.txt rival.txt", ["Position error (model units)", "Rotation error (deg)"]),
+        ("eval precise.txt rival.txt --benchmark cambridge", ["Position error (cm)"]),
+        ("uncertainty ref", ["night (30 images)"]),
+        ("uncertainty precise.txt", ["No image has a floor"]),
+        ("align ref own_frame.txt", ["aligned", "outlier"]),
     ],
 )
-def test_every_command_draws(command, sample):
-    assert posebench(f"{command} --plot figure.PNG").exit_code == 0
-    assert Path("figure.PNG").read_bytes().startswith(MAGIC["png"])
+def test_every_command_draws(command, words, sample):
+    posebench(f"{command} --plot figure.SVG")
+    assert set(words) <= set(re.findall("<!-- (.*) -->", Path("figure.SVG").read_text()))
+
+
+def test_the_band_is_wilsons_interval(rng):
+    errors = rng.lognormal(-1, 1, 20)
+    result = evaluate(support.shifted([0] * 20), support.shifted(errors))
+    outline = paper.scores({"ours": result}).axes[0].collections[0].get_paths()[0].vertices
+    for threshold in np.unique(outline[:, 0]):
+        shown = outline[outline[:, 0] == threshold, 1]
+        expected = stats.binomtest(np.sum(errors < threshold), 20).proportion_ci(method="wilson")
+        assert [shown.min(), shown.max()] == pytest.approx(100 * np.array(expected), abs=1e-6)
+
+
+def test_the_pairs_curve_is_that_of_a_plain_loop(rng):
+    truth = support.random_poses(rng, 12)
+    estimates = dict(list(support.disturbed(truth, rng, 3, 0.3).items())[1:])
+    result = evaluate(truth, estimates, settings=Settings(pairs="vggt"))
+    degrees, shown = paper.scores({"ours": result}).axes[0].lines[0].get_data()
+    errors = oracle.pair_errors(truth, estimates, "vggt").max(axis=1)
+    assert shown == pytest.approx(100 * np.mean(errors < degrees[:, None], axis=1))
+
+
+def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
+    path = np.cumsum(rng.normal(size=(30, 3)) * [1, 0.01, 1], axis=0)
+    truth, estimate = (
+        {f"{i}.png": [1, 0, 0, 0, *-centre] for i, centre in enumerate(centres)}
+        for centres in (path, 3 * path + 5)
+    )
+    result = evaluate(truth, estimate, settings=Settings(align="sim3", metrics=["ate_rmse"]))
+    lines = paper.scores({"ours": result}).axes[0].lines
+    assert np.array([line.get_xydata() for line in lines]) == pytest.approx(
+        np.array([path[:, [0, 2]]] * 2)
+    )
+
+
+def test_the_floors_curves_count_each_groups_images():
+    result = reference_uncertainty(SAMPLE / "ref")
+    for line, (_, rows) in zip(
+        paper.floors(result).axes[0].lines, result.images.groupby("group"), strict=True
+    ):
+        thresholds, shown = line.get_data()
+        assert shown == pytest.approx(
+            100 * np.mean(rows["floor_px"].to_numpy() < thresholds[:, None], 1)
+        )
+
+
+def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():
+    files = SAMPLE / "stereo_before.txt", SAMPLE / "stereo_after.txt"
+    result = align_points(*files, settings=Settings(estimator="all"))
+    plan, bars = paper.alignment(result).axes
+    deviations_deg = np.degrees([fit.deviations[:, :3] for fit in result.fits])
+    margins = np.ptp(np.quantile(deviations_deg, [0.025, 0.975], axis=1), axis=0) / 2
+    assert [bar.get_height() for bar in bars.patches] == pytest.approx(margins.ravel(), rel=0.03)
+    extents = np.linalg.svd(result.pairs.ref - result.pairs.ref.mean(axis=0))[1] / np.sqrt(50)
+    assert plan.lines[0].get_xydata().std(axis=0) == pytest.approx(extents[:2], rel=0.05)
 
 
 def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():

@@ -1,0 +1,13 @@
+"""Smaller runs of the simulations in the manual, from poses to intervals."""
+
+from tests.simulations import reconstructions
+
+
+def test_pairs_from_thirty_images():
+    covered = reconstructions.pair_coverage(30, 1, 0.1, trials=150)[:, 1]
+    assert ((covered >= 0.9) & (covered < 0.995)).all(), covered
+
+
+def test_the_rpe_of_odometry_whose_errors_come_in_stretches():
+    covered = reconstructions.trajectory_coverage(200, 0.7, 0, trials=150)[:, 1]
+    assert ((covered >= 0.9) & (covered < 0.995)).all(), covered

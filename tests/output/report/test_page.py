@@ -1,0 +1,217 @@
+"""The page in a browser."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from posebench_cli import Settings, compare, evaluate
+from posebench_cli.output.report.page import render
+from tests import support
+from tests.support import SAMPLE, posebench
+
+HOSTILE = ["<img src=x onerror=alert(1)>.jpg", "</script><script>alert(2)</script>", '"$x$<!--.jpg']
+FILES = {"hloc": "precise.txt", "hloc_sg": "rival.txt", "a method with a long label": "rough.txt"}
+OVERFLOWING = """[...document.querySelectorAll(".scores, .scores td, .scores th, img, svg")]
+    .filter(e => e.checkVisibility() && (
+        e.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+        || (e.matches("td, th") && e.scrollWidth > e.clientWidth + 1)))
+    .map(e => e.outerHTML.slice(0, 200))"""
+
+
+@pytest.fixture(scope="module")
+def compared():
+    methods = {label: SAMPLE / name for label, name in FILES.items()}
+    result = compare(SAMPLE / "ref", methods, settings=Settings(uncertainty=True), keep_points=True)
+    return result, render(result)
+
+
+def column(page, title):
+    titles = page.locator("#images th").all_text_contents()
+    return page.locator(
+        f"#images tbody td:nth-child({titles.index(title) + 1})"
+    ).all_text_contents()
+
+
+def printed_values(result):
+    """Of the accuracies over all images, by method and metric."""
+    rows = result.summary.query("group == 'all' and metric.str.contains('@')")
+    return {(row.method, row.metric): f"{row.value:.1f}" for row in rows.itertuples()}
+
+
+def test_the_scores_are_those_of_the_summary_and_the_ranking_comes_first(visit, compared):
+    result, html = compared
+    page, shown = visit(html), {}
+    for table in page.locator("#summary > .tables").first.locator("table").all():
+        metrics = table.locator("thead a").all_text_contents()
+        for row in table.locator("tbody tr").all():
+            keys = [(row.locator("th").text_content(), metric) for metric in metrics]
+            shown |= zip(keys, row.locator(".value").all_text_contents(), strict=True)
+    assert shown.items() >= printed_values(result).items()
+    assert next(iter(shown)) == ("hloc", "auc@100")
+    assert page.inner_text("#signature") == result.signature
+    for term in ("auc@100", "undecided@10", "floor"):
+        assert len(page.inner_text(f"[id='term-{term}'] dd").split()) > 8
+
+
+def test_metrics_choose_the_columns(visit, compared):
+    page = visit(render(compared[0], metric_names=["pose@0.5/5", "reproj@20"]))
+    assert page.locator("#summary thead a").all_text_contents() == ["pose@0.5/5", "reproj@20"]
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
+def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_path):
+    result, html = compared
+    visit(html).pdf(path=tmp_path / "page.pdf", format="A4")
+    command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    every = result.summary.query("metric.str.contains('@')")["value"]
+    assert {f"{value:.1f}" for value in every} <= set(text.replace("†", " ").split())
+    assert text.count("The worst") == len(FILES)
+    assert "Previous" not in text
+
+
+@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (1280, "screen"), (688, "print")])
+def test_nothing_is_cut_off_or_too_small(width, media, visit, compared):
+    page = visit(compared[1])
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate(OVERFLOWING) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    # A figure's labels are 7 pt on a width of 3.35 inches.
+    narrowest = page.evaluate("Math.min(...[...document.images].map(image => image.width))")
+    assert narrowest * 7 / 72 / 3.35 > (9 if media == "screen" else 6)
+
+
+def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
+    page = visit(compared[1])
+    page.set_viewport_size({"width": 700, "height": 800})
+    cells = page.locator("#images tbody tr").first.locator("td")
+    before = [cells.nth(index).bounding_box()["x"] for index in range(3)]
+    page.evaluate("document.querySelector('.scrolling').scrollLeft = 300")
+    after = [cells.nth(index).bounding_box()["x"] for index in range(3)]
+    assert np.subtract(before, after) == pytest.approx([0, 0, 300], abs=1)
+
+
+def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
+    result = evaluate(SAMPLE / "ref", SAMPLE / "incomplete.txt")
+    page, errors = visit(render(result)), sorted(result.images["max_reproj_px"])
+    for expected in (errors[::-1], errors[::-1], errors):
+        assert list(map(float, column(page, "max_reproj_px"))) == pytest.approx(expected, rel=1e-4)
+        page.click("#images th:has-text('max_reproj_px')")
+    page.fill("#filter", "NIGHT missing")
+    missing = result.images.query("group == 'night' and status == 'missing'")
+    assert sorted(column(page, "name")) == missing["name"].tolist()
+
+
+def test_the_filter_takes_a_method_or_a_pasted_name_exactly(visit, compared):
+    page = visit(compared[1])
+    page.fill("#filter", "hloc")
+    assert column(page, "method") == ["hloc"] * 90
+    page.fill("#filter", "night:night/004.jpg")
+    assert column(page, "name") == ["night/004.jpg"] * 3
+
+
+def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compared):
+    result, html = compared
+    page = visit(html)
+    solved = result.images.pivot(index="name", columns="method", values="max_reproj_px") < 10
+    page.fill("#filter", "hloc_sg night")
+    page.locator(".duels tbody tr").first.locator("a").nth(1).click()
+    assert column(page, "name")[::2] == solved.query("hloc_sg and not hloc").index.tolist()
+    assert set(column(page, "method")) == {"hloc", "hloc_sg"}
+    assert page.locator(".pair").first.locator("svg").count() == 2
+    page.go_back()
+    assert page.input_value("#filter") == "hloc_sg night"
+    assert column(page, "method") == ["hloc_sg"] * 30
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#filter"), len(column(page, "name"))) == ("hloc_sg night", 30)
+
+
+def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure(visit):
+    poses = {f"{index}.png": [1, 0, 0, 0, index, index % 7, 0] for index in range(20_000)}
+    page = visit(render(evaluate(poses, poses)))
+    page.click("#next")
+    assert column(page, "name") == [f"{index}.png" for index in range(100, 200)]
+    assert set(column(page, "status")) == {"ok"}
+    page.fill("#filter", "19999")
+    assert column(page, "name") == ["19999.png"]
+
+
+def test_a_failing_stretch_has_its_frame_numbers_and_a_turn_shows(visit):
+    truth = {f"seq/frame-{1000 + i}.png": [1, 0, 0, 0, 0, 0, i] for i in range(200)}
+    turned = {
+        name: [*support.turned("z", 29 * (50 <= i < 80))[:4], *pose[4:]]
+        for i, (name, pose) in enumerate(truth.items())
+    }
+    page = visit(render(evaluate(truth, turned)))
+    assert page.inner_text(".stretches") == "Fails in frames 1050 to 1079."
+    failing = page.locator(".bars:has(.failed) > p")
+    assert failing.all_text_contents() == ["Rotation error"]
+    page.click(".stretches a")
+    assert column(page, "name") == list(truth)[50:80]
+
+
+def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
+    folders = [f"a/very/deep/folder/that/ends/differently/{index}" for index in range(2)]
+    lines = "".join(f"{f}/{i}.png 1 0 0 0 {i} 0 {i % 2}\n" for f in folders for i in range(4))
+    scenes = [f"scene{index}" for index in range(26)]
+    for scene in scenes:
+        (tmp_path / f"{scene}.txt").write_text(lines)
+    page = visit(render(evaluate(*[tmp_path / "{scene}.txt"] * 2)))
+    assert [
+        text.split()[0] for text in page.locator("#places summary").all_text_contents()
+    ] == scenes
+    assert page.locator(".sequence h4").all_text_contents() == folders * 26
+
+
+def test_names_and_labels_stay_text(visit, rng, tmp_path):
+    model, _ = support.small_model(rng, images=3)
+    for image, name in zip(model.images.values(), HOSTILE, strict=True):
+        image.name = name
+    poses = {image.name: image.cam_from_world() for image in model.images.values()}
+    methods = {label: support.disturbed(poses, rng) for label in HOSTILE[:2]}
+    reference, queries = support.saved(model, tmp_path), {HOSTILE[2]: HOSTILE}
+    page = visit(render(compare(reference, methods, queries=queries, keep_points=True)))
+    assert set(column(page, "name")) == set(HOSTILE)
+    assert set(page.locator("#worst figcaption strong").all_text_contents()) == set(HOSTILE)
+    assert page.locator("script").count() == 2
+    assert page.locator("img:not([src^='data:'])").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "selector", "text"),
+    [
+        ("eval ref ours=precise.txt ours=rival.txt", "#summary", "standard deviation over runs"),
+        (
+            "compare ref precise.txt rough.txt --baseline rough",
+            "#summary",
+            "differences from rough",
+        ),
+        ("eval ref own_frame.txt --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
+        ("eval ref own_frame.txt --align sim3 --metrics ate_rmse", "#trajectories img", ""),
+        (
+            "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes",
+            "#worst .heat",
+            "",
+        ),
+    ],
+)
+def test_the_page_covers_every_kind_of_result(command, selector, text, visit, sample):
+    page = visit(posebench(f"{command} --report -").stdout)
+    assert text in page.locator(selector).first.text_content()
+    assert all(page.evaluate("[...document.images].map(image => image.naturalWidth)"))
+
+
+@pytest.mark.parametrize(
+    "command", ["eval ref incomplete.txt --align sim3", "compare ref incomplete.txt rough.txt"]
+)
+def test_a_bare_summary_holds_nothing_of_single_images(command, sample):
+    done = posebench(f"{command} --summary-only --report page.html --json all.json")
+    for text in (done.output, Path("page.html").read_text(), Path("all.json").read_text()):
+        assert "reproj@10" in text
+        assert not any(word in text for word in (".jpg", "image/png", '"images"', "quaternion"))
