@@ -18,6 +18,8 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.points
+	$(BIN)/python -m tests.benchmarks.pose_files
 	$(BIN)/python -m tests.benchmarks.coverage
 
 test-install: .venv/.dev

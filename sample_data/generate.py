@@ -86,6 +86,25 @@ def write_room(folder, rng):
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
 
 
+def write_drive(folder, rng):
+    """A 400 m loop at 4 Hz as TUM files, and three runs of odometry that start at the origin."""
+    times_s, angles = 100 + np.arange(200) / 4, np.linspace(0, 2 * np.pi, 200)
+    turns = Rotation.from_rotvec(np.outer(angles + 0.5 * np.sin(2 * angles) + 1, [0, 1, 0]))
+
+    def write(name, world_from_cam, strides, start):
+        centres = start + np.cumsum(world_from_cam.apply(strides), axis=0)
+        rows = np.column_stack([times_s, centres, world_from_cam.as_quat()])
+        np.savetxt(folder / name, rows, "%.6f", header="timestamp tx ty tz qx qy qz qw")
+
+    folder.mkdir(exist_ok=True)
+    strides = np.tile([0, 0, 2.0], (len(times_s), 1))
+    write("truth.txt", turns, strides, [30, 0, -10])
+    for run in (1, 2, 3):
+        drift = Rotation.from_rotvec(np.cumsum(rng.normal(0, 0.001, strides.shape), axis=0))
+        measured = strides + rng.normal(0, 0.02, strides.shape)
+        write(f"run{run}.txt", drift * turns[0].inv() * turns, measured, 0)
+
+
 def main(folder):
     rng = np.random.default_rng(7)
     model = facade(rng)
@@ -110,6 +129,7 @@ def main(folder):
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
     write_stereo_pair(folder, rng)
     write_room(folder / "room", np.random.default_rng(8))
+    write_drive(folder / "drive", np.random.default_rng(9))
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
     own, other = _likelier(own, other if other and other.words is not None else None)
     explained = any(way and way.misfit[0] < _PLAUSIBLE_MISFIT for way in (own, other))
-    if not explained and _fit_if_both_change(estimates, truths):
+    if not explained and _fit_if_both_change(estimates, truths, aligning):
         return [Finding(Code.CONVENTION, _NEITHER, submission.source)]
     # Undoing what a user or a format says would make two files agree that are both misread.
     if own and other and _is_vouched_for(submission) != _is_vouched_for(reference):
@@ -127,9 +127,9 @@ def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | Non
     return own if ranks[0] <= ranks[1] else None, other if ranks[1] <= ranks[0] else None
 
 
-def _fit_if_both_change(estimates: list[_Reading], truths: list[_Reading]) -> bool:
-    given, truth = estimates[0].poses, truths[0].poses
-    angle = np.median(rotations.angle_between_rad(given.wxyz, truth.wxyz))
+def _fit_if_both_change(estimates: list[_Reading], truths: list[_Reading], aligning: bool) -> bool:
+    truth = truths[0].poses
+    ((_, angle),) = _misfits_of(estimates[:1], truth, 1)[aligning]
     most = min(float(angle) / 3, _PLAUSIBLE_MISFIT / 2)
     if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
         return False

@@ -123,6 +123,7 @@ def test_evos_figures(reference, estimate, matched, figures, real):
     folder = real / "trajectories"
     result = evaluate(folder / reference, folder / estimate, settings=Settings(align="rigid"))
     assert result.counts["queries"] == matched
+    assert {warning.code for warning in result.warnings} <= {"layout", "outliers"}
     assert [round(result.value(name), 9) for name in RELATIVE] == figures
 
 
