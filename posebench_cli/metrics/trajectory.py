@@ -127,11 +127,13 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
     for rows in np.split(counted_rows, np.flatnonzero(np.diff(sequences)) + 1):
         steps = rows[estimate.valid[rows]][:: settings.delta]
         rpe[:, steps[:-1]] = _relative_errors(truth, estimate, steps[:-1], steps[1:])
-        starts, errors = _segment_errors(truth, estimate, rows)
-        drift[:, starts], segments[starts] = (
-            np.nansum(errors, axis=-1),
-            np.isfinite(errors[0]).sum(-1),
-        )
+        errors = _segment_errors(truth, estimate, rows)
+        # The poses up to the next start share its segments. So even a short drive is a series
+        # long enough to show that they overlap.
+        start = np.arange(len(rows)) // SEGMENT_STEP
+        sharing = np.bincount(start)[start]
+        drift[:, rows] = np.nansum(errors, axis=-1)[:, start] / sharing
+        segments[rows] = np.isfinite(errors[0]).sum(axis=-1)[start] / sharing
     # The mean is over segments, of which a start has up to eight. These scores have that mean,
     # and to first order its variance (the linearisation of a ratio estimator).
     drift[:, segments == 0] = np.nan
@@ -143,13 +145,13 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
     }
 
 
-def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> tuple[Ints, Floats]:
-    """The starts, and (2, starts, lengths) errors for each 100 m; NaN without such a segment."""
+def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> Floats:
+    """(2, starts, lengths) errors for each 100 m; NaN without such a segment."""
     strides = np.linalg.norm(np.diff(truth.centres[rows], axis=0), axis=-1)
     travelled, starts = np.cumsum(np.r_[0, strides])[: len(rows)], rows[::SEGMENT_STEP]
     ends = np.searchsorted(travelled, travelled[::SEGMENT_STEP, None] + SEGMENT_LENGTHS_M, "right")
     errors = _relative_errors(truth, estimate, starts[:, None], rows[ends.clip(max=len(rows) - 1)])
-    return starts, np.where(ends < len(rows), 100 * errors / SEGMENT_LENGTHS_M, np.nan)
+    return np.where(ends < len(rows), 100 * errors / SEGMENT_LENGTHS_M, np.nan)
 
 
 def _relative_errors(truth: Poses, estimate: Poses, firsts: Ints, lasts: Ints) -> Floats:

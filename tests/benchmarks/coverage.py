@@ -91,11 +91,11 @@ def of_pairs(trials=TRIALS // 2):
     row("Equal methods called different", *percents(reconstructions.pair_rejections(30, trials)))
 
 
-def of_trajectories(trials=TRIALS // 2):
+def of_trajectories(trials=TRIALS // 4):
     row("Poses", "Correlation", "Tails", *reconstructions.TRAJECTORY_METRICS)
-    for drive in ((100, 0, 0), (2000, 0, 0), (2000, 0.9, 0), (2000, 0, 0.5), (2000, 0.9, 0.5)):
+    for drive in ((100, 0, 0), (400, 0, 0), (2000, 0, 0), (2000, 0.9, 0), (2000, 0.9, 0.5)):
         row(*drive, *percents(reconstructions.trajectory_coverage(*drive, trials)[:, 1]))
-    rejected = reconstructions.trajectory_rejections(2000, 0.9, 0.5, trials // 2)
+    rejected = reconstructions.trajectory_rejections(2000, 0.9, 0.5, trials)
     row("Equal methods called different", *percents(rejected))
     for runs in (3, 5):
         row(f"ATE over {runs} runs", *percents(reconstructions.ate_coverage(runs, trials)[1]))
