@@ -28,8 +28,8 @@ def metrics(settings: Settings) -> list[Metric]:
             share(
                 name=f"reproj@{multiple}x",
                 title=f"{multiple} x floor",
-                explanation=f"The share of images whose pixel error is under {multiple} times "
-                f"their own floor. {_FLOOR}",
+                explanation=f"The share of images whose pixel error is under their own "
+                f"floor times {multiple}. {_FLOOR}",
                 better="higher",
                 score=partial(_in_floors, multiple),
                 errors=("max_reproj_px",),

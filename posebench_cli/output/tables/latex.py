@@ -94,7 +94,7 @@ def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -
     size = next((size for size in _SIZES if fits(columns, size)), None)
     command, _, gap_pt = size or _SIZES[1]
     lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
-    lines += [command, rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}"]
+    lines += [r"\smallskip", command, rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}"]
     for index, block in enumerate([columns] if size else blocks(columns, fits)):
         rows = [_row(cells) for cells in zip(labels, *block, strict=True)]
         lines += [r"\par\medskip"] * bool(index)
