@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 
 
@@ -94,6 +94,22 @@ class Finding:
             place.append(("line " if len(self.lines) == 1 else "lines ") + a_few(self.lines, 8))
         text = f"{', '.join(place)}: {self.message}" if place else self.message
         return f"{text} ({a_few(self.examples)})" if self.examples else text
+
+
+def condensed(findings: Iterable[Finding]) -> list[Finding]:
+    """The notes first, and one for all the files of which they say the same."""
+    notes: dict[tuple[Code, str], list[Finding]] = {}
+    warnings: list[Finding] = []
+    for finding in findings:
+        key = finding.code, finding.message
+        (notes.setdefault(key, []) if finding.code.is_note else warnings).append(finding)
+    return [
+        *(
+            replace(first, file=a_few([first.file, *(x.file for x in rest)], 2)) if rest else first
+            for first, *rest in notes.values()
+        ),
+        *warnings,
+    ]
 
 
 def raise_first(*faults: Sequence[Finding]) -> None:

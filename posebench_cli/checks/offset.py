@@ -13,6 +13,7 @@ _MIN_IMAGES, _MAX_IMAGES = 5, 10_000
 # An offset is most of the error if it takes away half of its square.
 _MOSTLY = 0.5**0.5
 # A slightly wrong focal length also moves every camera along its optical axis, but less evenly.
+# So it is with the drift that an alignment leaves, as the camera faces along its path.
 _NEARLY_ALL = 1 / 3
 
 
@@ -31,7 +32,8 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     tightest = np.min(settings.pose_thresholds, axis=0)
     world_from_cam = rotations.inverse(truth.wxyz)
     if not any(
-        size > threshold / 20 and _is_constant(errors, rotations.rotate(world_from_cam, errors))
+        size > threshold / 20
+        and _is_constant(errors, rotations.rotate(world_from_cam, errors), bool(settings.align))
         for errors, size, threshold in zip((shifts, turns_deg), sizes, tightest, strict=True)
     ):
         return []
@@ -47,13 +49,13 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     return [Finding(Code.CONSTANT_OFFSET, message, run.submission.source)]
 
 
-def _is_constant(in_camera: Floats, in_world: Floats) -> bool:
+def _is_constant(in_camera: Floats, in_world: Floats, aligned: bool) -> bool:
     """Where the cameras all face one way, an offset in the world's frame would look the same."""
     left, left_in_world = (
         np.median(np.linalg.norm(errors - np.median(errors, axis=0), axis=1))
         for errors in (in_camera, in_world)
     )
     offset = np.median(in_camera, axis=0)
-    share = _NEARLY_ALL if abs(offset[2]) > 0.9 * np.linalg.norm(offset) else _MOSTLY
+    share = _NEARLY_ALL if aligned or abs(offset[2]) > 0.9 * np.linalg.norm(offset) else _MOSTLY
     whole = np.median(np.linalg.norm(in_camera, axis=1))
     return bool(left < min(share * whole, 0.9 * left_in_world))

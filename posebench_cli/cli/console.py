@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Finding, condensed
 from posebench_cli.output.text import printable
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def tell(message: str) -> None:
 
 
 def warn(findings: Iterable[Finding]) -> None:
-    for finding in findings:
+    for finding in condensed(findings):
         tell(f"{'note' if finding.code.is_note else 'warning'}: {finding}")
 
 

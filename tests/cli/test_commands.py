@@ -242,3 +242,16 @@ def test_a_label_given_twice_and_a_glob_are_runs():
     assert twice["summary"] == globbed["summary"]
     assert globbed["run_sources"] == ["runs/precise.txt", "runs/rival.txt"]
     assert {row["runs"] for row in twice["summary"]} == {2}
+
+
+def test_one_note_serves_all_the_files_that_were_read_alike(sample):
+    done = posebench("eval drive/truth.txt drive/run*.txt --align rigid")
+    assert done.stderr == (
+        "note: drive/truth.txt, drive/run1.txt and 2 more: read as a TUM trajectory, "
+        "camera to world\n"
+    )
+
+
+def test_a_folder_that_holds_a_file_of_poses_leads_to_it(sample):
+    Path("drive/transforms.json").touch()
+    assert "To read drive/transforms.json, give that file" in posebench("eval ref drive").stderr

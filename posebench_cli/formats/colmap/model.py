@@ -17,6 +17,7 @@ from posebench_cli.records.structure import LazyStructure, Structure
 
 STEMS = ("cameras", "images", "points3D", "rigs", "frames")
 _SUFFIXES = (".bin", ".txt")
+_SINGLE_FILES = ("transforms*.json", "cameras.json", "poses_bounds.npy", "*.nvm", "bundle*.out")
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -149,9 +150,11 @@ def _locate(path: Path) -> list[Path]:
         return [found]
     nested = [found for place in _nested_places(path) if (found := _images_file(place))]
     if not nested:
+        singles = sorted(file for pattern in _SINGLE_FILES for file in path.glob(pattern))
         raise InputError(
             f"{path}: holds no model. Expected COLMAP's images.bin or images.txt, here or under "
             "sparse/ or sparse/0/, kapture's sensors/sensors.txt, or a dataset's pose files"
+            + (f". To read {a_few(singles)}, give that file" if singles else "")
         )
     folders = [found.parent for found in nested]
     are_parts = all(f.name.isdecimal() and f.parent == folders[0].parent for f in folders)

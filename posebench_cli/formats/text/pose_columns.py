@@ -25,8 +25,9 @@ _POSITIONS = (
     "t|tvec|trans|translation",
     "",
     f"p|pos|position|{_CENTRE}",
-    r"(.*_)?(t|tvec|p)(_.*)?|.*(trans|pos|loc).*",
+    r"(.*_)?(t|tvec|p)(_.*)?|.*(tran|pos|loc).*",
     "gt|est|pred|cam|camera",
+    ".*",
 )
 # Where a matrix's [R | t] and its last row stand among its numbers.
 _GRID = np.arange(16).reshape(4, 4)

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 
 from posebench_cli.api.comparison import Comparison
+from posebench_cli.findings import condensed
 from posebench_cli.output import numbers, remarks, verdicts
 from posebench_cli.output.plots import quantities
 from posebench_cli.output.report import (
@@ -51,7 +52,7 @@ def _summary(result: Result, label: str, metric_names: Sequence[str]) -> dict[st
         "verdict": verdicts.verdict(result),
         "ranking": result.ranking if compared else None,
         "warnings": [str(found) for found in result.warnings if not found.code.is_note],
-        "notes": [str(found) for found in result.warnings if found.code.is_note],
+        "notes": [str(found) for found in condensed(result.warnings) if found.code.is_note],
         "scene_count": sum(bool(scene.name) for scene in grids.first_of(result).scenes),
         "tables": scores.leading(result, grid),
         "tables_by_group": scores.by_group(result, grid),

@@ -318,3 +318,11 @@ def test_real_trajectories(name, separator, stamps_per_s, real):
     np.testing.assert_allclose(
         poses.cam_from_world.matrices[..., :3].mT, world_from_cam, atol=1e-12
     )
+
+
+@pytest.mark.parametrize("stem", ["tran", "gnss"])
+def test_a_commented_header_with_unusual_titles_still_places_qw(stem, file):
+    header = f"# timestamp_ns, {stem}_x, {stem}_y, {stem}_z, quat_x, quat_y, quat_z, quat_w, scale"
+    poses = pose_list.read(file(f"{header}\n1602074877390449152,1.5,2,3,0.6,0,0,0.8,0.96\n"))
+    assert poses.cam_from_world.wxyz[0] == pytest.approx([0.8, -0.6, 0, 0])
+    assert poses.cam_from_world.centres[0] == pytest.approx([1.5, 2, 3])
