@@ -91,8 +91,8 @@ def power_mean(method: Linear, sample: Sample, confidence: float, power: int) ->
     excess = sample.design.weights * method.series
     for stratum in sample.layout.strata:
         excess[stratum.rows] -= excess[stratum.rows].mean()
-    # The worst image's part of the variance, which is that of its whole stretch.
-    worst = excess.max() * np.sqrt(variance.value / (excess @ excess or 1))
+    # The worst image, times the length of a stretch.
+    worst = excess.max() * variance.value / (excess @ excess or 1)
     low = np.exp(-t * np.sqrt(variance.value) / mean)
     high = (1 + worst / mean) * np.exp(t * np.sqrt(variance.value + worst**2) / (mean + worst))
     down, up = value * (1 - low ** (1 / power)), value * (high ** (1 / power) - 1)

@@ -85,6 +85,10 @@ class Statistic:
             return Interval(value, math.nan, math.nan, math.nan)
         centre, below, above = _spread(runs, confidence)
         bounds = centre - below.margin(confidence), centre + above.margin(confidence)
+        if self.needs_runs and centre > 0:
+            # A few positive, skewed draws: Student's interval for the logarithm of their mean.
+            factor = np.exp(above.margin(confidence) / centre)
+            bounds = centre / factor, centre * factor
         return self._around(value, bounds, effective_n)
 
     def unpaired(

@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -72,7 +73,6 @@ def scoring():
         "eval, every image, to CSV": evaluate(folder, *to_csv),
         "the same on one core": [*ONE_CORE, *evaluate(folder, *to_csv)],
         "eval, a seventh": evaluate(folder, *seventh, *to_csv),
-        "eval, a seventh, visible points": evaluate(folder, *seventh, "--points", "visible"),
         "uncertainty, a seventh": [POSEBENCH, "uncertainty", folder / "ref", *seventh, *to_csv],
         "imports alone": IMPORTS,
     }
@@ -137,6 +137,21 @@ def small_jobs():
     side_by_side(("import pandas, pycolmap", IMPORTS), commands)
 
 
+def many_methods():
+    def compare(count):
+        lines = Path("sample_data/precise.txt").read_text().splitlines()
+        for method in range(count):
+            rng, rows = random.Random(method), (line.rsplit(" ", 1) for line in lines)
+            moved = (f"{rest} {float(tz) + rng.gauss(0, 0.1)}\n" for rest, tz in rows)
+            (WORK / f"method{method}.txt").write_text("".join(moved))
+        files = [WORK / f"method{method}.txt" for method in range(count)]
+        return [POSEBENCH, "compare", "sample_data/ref", *files]
+
+    one = [POSEBENCH, "eval", "sample_data/ref", "sample_data/precise.txt"]
+    commands = {f"compare, {count} methods": compare(count) for count in (10, 20, 50)}
+    side_by_side(("eval on the sample data", one), commands)
+
+
 def long_lists():
     folder = lists(10**6)
     code = "import sys, pandas; [pandas.read_csv(p, sep=' ', header=None) for p in sys.argv[1:]]"
@@ -179,6 +194,7 @@ _PARTS = (
     start_up,
     growth,
     small_jobs,
+    many_methods,
     long_lists,
     pairs,
     trajectory,
@@ -189,5 +205,6 @@ PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
     compileall.compile_dir("posebench_cli", quiet=1)  # As an installation does.
+    WORK.mkdir(exist_ok=True)
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
