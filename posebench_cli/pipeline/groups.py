@@ -48,7 +48,7 @@ class Groups:
         """Only `mean` keeps the scenes apart. Methods share a design, with its caches."""
         key = group, hash(rows.tobytes())
         if key not in self._designs:
-            design = self.design[rows]
+            design = self.design if len(rows) == len(self.labels) else self.design[rows]
             self._designs[key] = design if group == MEAN else replace(design, parts=0 * rows)
         return self._designs[key]
 

@@ -67,41 +67,20 @@ def measure(
     keep_points: bool = False,
 ) -> Measurement:
     """`keep_points` lets single images be drawn later; else each model goes with its scene."""
-    scenes, contents = [], []
-    tables: list[list[pd.DataFrame]] = [[] for _ in submissions]
-    fits: list[list[SceneFit]] = [[] for _ in submissions]
-    warnings: list[list[Finding]] = [[] for _ in submissions]
-    for scene in load.load(reference, submissions, queries, settings):
-        scene, alignments = _aligned(scene, settings)
-        scene = equip(load.only_submitted(scene) if settings.only_submitted else scene, settings)
-        shared = [*scene.warnings, *suite.of_reference(scene.reference, settings)]
-        measured = [family.measure(scene, settings, runner) for family in FAMILIES]
-        for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
-            warnings[index] += [*shared, *suite.warnings(scene, run, settings)]
-            tables[index].append(_table(scene, run, [each[index] for each in measured if each]))
-            if alignment:
-                pixels = align.uncertainty_px(scene, alignment, settings)
-                fits[index].append(
-                    SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels)
-                )
-                warnings[index] += alignment.warnings
-        contents.append(_digest(scene, tables[0][-1], alignments[0] if settings.align_on else None))
-        scenes.append(scene if keep_points else scene.without_points())
+    scenes, contents, parts = zip(
+        *(
+            _measure_scene(scene, settings, runner, keep_points)
+            for scene in load.load(reference, submissions, queries, settings)
+        ),
+        strict=True,
+    )
     if not any(scene.queries.names for scene in scenes):
         raise InputError("--only-submitted leaves no query to score")
 
     groups = of_scenes({scene.name: scene.queries for scene in scenes}, settings)
     runs = [
-        Run(
-            index=index,
-            source=str(source)
-            if sources.is_path(source)
-            else scenes[0].runs[index].submission.source,
-            table=_joined(tables[index], groups),
-            fits=fits[index],
-            warnings=warnings[index],
-        )
-        for index, source in enumerate(submissions)
+        _joined(own, source, groups)
+        for own, source in zip(zip(*parts, strict=True), submissions, strict=True)
     ]
     first = runs[0].table
     if settings.by_depth:
@@ -110,6 +89,27 @@ def measure(
         digest.of(*contents), len(first), _scored(scenes, first, settings)
     )
     return Measurement(scenes=scenes, groups=groups, runs=runs, signature=signature)
+
+
+def _measure_scene(
+    scene: MatchedScene, settings: Settings, runner: Runner, keep_points: bool
+) -> tuple[MatchedScene, str, list[Run]]:
+    """The scene as it is kept, its digest, and its part of each run."""
+    scene, alignments = _aligned(scene, settings)
+    scene = equip(load.only_submitted(scene) if settings.only_submitted else scene, settings)
+    shared = [*scene.warnings, *suite.of_reference(scene.reference, settings)]
+    measured, parts = [family.measure(scene, settings, runner) for family in FAMILIES], []
+    for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
+        warnings, fits = [*shared, *suite.warnings(scene, run, settings)], []
+        if alignment:
+            pixels = align.uncertainty_px(scene, alignment, settings)
+            fits.append(SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels))
+            warnings += alignment.warnings
+        table = _table(scene, run, [each[index] for each in measured if each])
+        source = run.submission.source
+        parts.append(Run(index=index, source=source, table=table, fits=fits, warnings=warnings))
+    contents = _digest(scene, parts[0].table, alignments[0] if settings.align_on else None)
+    return scene if keep_points else scene.without_points(), contents, parts
 
 
 def _aligned(
@@ -138,9 +138,15 @@ def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> 
     return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns | named, copy=False)
 
 
-def _joined(tables: Sequence[pd.DataFrame], groups: Groups) -> pd.DataFrame:
-    filled = [table for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True).assign(group=groups.labels)
+def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
+    filled = [part.table for part in parts if len(part.table)]
+    return Run(
+        index=parts[0].index,
+        source=str(source) if sources.is_path(source) else parts[0].source,
+        table=pd.concat(filled, ignore_index=True).assign(group=groups.labels),
+        fits=[fit for part in parts for fit in part.fits],
+        warnings=[warning for part in parts for warning in part.warnings],
+    )
 
 
 def _digest(scene: MatchedScene, table: pd.DataFrame, aligned_on: Alignment | None) -> str:
@@ -151,7 +157,7 @@ def _digest(scene: MatchedScene, table: pd.DataFrame, aligned_on: Alignment | No
     groups = sorted(scene.queries.groups.items()) if len(scene.queries.groups) > 1 else []
     members = [part for label, rows in groups for part in (label, rows.astype(float))]
     fitted = aligned_on.names if aligned_on else ()
-    return digest.of("\0".join(scene.queries.names), *texts, scene.truth.rows, *members, *fitted)
+    return digest.of(*scene.queries.names, *texts, scene.truth.rows, *members, *fitted)
 
 
 def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Settings) -> list[str]:

@@ -6,6 +6,8 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 
+_BLOCK_ROWS = 10_000
+
 
 def of(*parts: str | Floats) -> str:
     hashed = hashlib.sha256()
@@ -13,7 +15,9 @@ def of(*parts: str | Floats) -> str:
         if isinstance(part, str):
             hashed.update(part.encode(errors="backslashreplace") + b"\0")
         else:
-            hashed.update(np.ascontiguousarray(part + 0.0, "<f8").data)  # Zero turns -0 into 0.
+            for start in range(0, len(part), _BLOCK_ROWS):
+                block = part[start : start + _BLOCK_ROWS] + 0.0  # Zero turns -0 into 0.
+                hashed.update(np.ascontiguousarray(block, "<f8").data)
     return hashed.hexdigest()[:12]
 
 

@@ -138,7 +138,8 @@ class PoseSet:
         return replace(self.only(np.flatnonzero(self.sub_models == 0)), sub_models=None)
 
     def without_points(self) -> PoseSet:
-        return self if self.points is _ONLY_POSES else replace(self, points=_ONLY_POSES)
+        """A light copy, which also leaves behind what was computed from the numbers."""
+        return replace(self, points=_ONLY_POSES)
 
     def camera(self, image: int) -> Camera | None:
         return None if self.cameras is None else self.cameras[image]

@@ -45,17 +45,16 @@ def _agree(errors: Floats, others: Floats, sequences: Ints, tau: float) -> Bools
     def sums(values: Floats) -> Floats:
         return np.add.reduceat(values, starts, axis=-1)
 
-    def correlate(a: Floats, b: Floats, sizes: Floats) -> Bools:
+    def correlate(sizes: Floats, a: Floats, b: Floats) -> Bools:
         """Fisher's test: atanh of a correlation has the variance 1 / (size - 3)."""
         least = np.tanh(least_z / np.sqrt(np.maximum(sizes - 3, 0.2)))
-        ab, aa, bb = (sums(x.sum(axis=0)) for x in (a * b, a * a, b * b))
+        ab, aa, bb = (sums(np.einsum("ij,ij->j", x, y)) for x, y in ((a, b), (a, a), (b, b)))
         return np.asarray(ab > least * np.sqrt(aa * bb))
 
     ranks = _ranks(errors), _ranks(others)
-    a, b = (x - (sums(x) / counts)[:, labels] for x in ranks)
-    steps_a, steps_b = (np.diff(x, prepend=0) * ~is_first for x in ranks)
+    agree = correlate(counts / tau, *(x - (sums(x) / counts)[:, labels] for x in ranks))
     # Steps of white noise share their ends, which makes 1.5 of them count as one.
-    agree = correlate(a, b, counts / tau) | correlate(steps_a, steps_b, counts / 1.5)
+    agree |= correlate(counts / 1.5, *(np.diff(x, prepend=0) * ~is_first for x in ranks))
     return np.asarray((agree & (counts > 2))[labels])
 
 

@@ -126,4 +126,5 @@ def _passes(errors: Floats, levels: Floats) -> Floats:
     # Where errors tie, the least still pass and the greatest still fail.
     passes = (errors < ordered.T[places, :, None]) | (errors == ordered[:, :1])
     shares = passes.mean(axis=-1, keepdims=True)
-    return np.asarray((passes - shares) / np.sqrt(shares * (1 - shares) + 1e-300))
+    deviations = np.sqrt(shares * (1 - shares) + 1e-300)
+    return np.where(passes, (1 - shares) / deviations, -shares / deviations)

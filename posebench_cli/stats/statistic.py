@@ -87,7 +87,7 @@ class Statistic:
         bounds = centre - below.margin(confidence), centre + above.margin(confidence)
         if self.needs_runs and centre > 0:
             # A few positive, skewed draws: Student's interval for the logarithm of their mean.
-            factor = np.exp(above.margin(confidence) / centre)
+            factor = np.asarray(np.exp(above.margin(confidence) / centre))
             bounds = centre / factor, centre * factor
         return self._around(value, bounds, effective_n)
 

@@ -8,6 +8,7 @@ import io
 import itertools
 import math
 import re
+import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -306,7 +307,8 @@ class _Reader:
         if not all(map(all, columns)) or longest > names.MAX_NAME_LENGTH:
             return False
         values = rows[list(self.layout.numbers)].to_numpy()
-        self.names += map("/".join, zip(*columns, strict=True)) if columns else [""] * len(rows)
+        found = map("/".join, zip(*columns, strict=True)) if columns else [""] * len(rows)
+        self.names += map(sys.intern, found)  # The reference and every method share their names.
         self.numbers.frombytes(values.tobytes())
         if self.width == self.needed + 1:
             self.further.extend(map(_number_or_nan, rows[self.needed].tolist()))
