@@ -25,15 +25,16 @@ def leaders(errors: Floats, design: Design, tau: float) -> Ints:
         rows, ahead = rows[rows != ahead], ahead[rows != ahead]
         if not len(rows):
             return found
-        agree = _agree(errors[:, rows], errors[:, ahead], design.sequences[rows], tau)
+        ranks = _ranks(errors[:, rows]), _ranks(errors[:, ahead])
+        agree = _agree(ranks, design.sequences[rows], tau)
         if not agree.any():
             return found
         found[rows[agree]] = ahead[agree]
         rows = rows[~agree]
 
 
-def _agree(errors: Floats, others: Floats, sequences: Ints, tau: float) -> Bools:
-    """For each value, whether the ranks of its sequence's errors correlate with the others'.
+def _agree(ranks: tuple[Floats, Floats], sequences: Ints, tau: float) -> Bools:
+    """For each value, whether its sequence's ranks correlate with those of the values ahead.
 
     Slow errors hold too little evidence to show that, but their steps hold more. Both are tried.
     """
@@ -51,7 +52,6 @@ def _agree(errors: Floats, others: Floats, sequences: Ints, tau: float) -> Bools
         ab, aa, bb = (sums(np.einsum("ij,ij->j", x, y)) for x, y in ((a, b), (a, a), (b, b)))
         return np.asarray(ab > least * np.sqrt(aa * bb))
 
-    ranks = _ranks(errors), _ranks(others)
     agree = correlate(counts / tau, *(x - (sums(x) / counts)[:, labels] for x in ranks))
     # Steps of white noise share their ends, which makes 1.5 of them count as one.
     agree |= correlate(counts / 1.5, *(np.diff(x, prepend=0) * ~is_first for x in ranks))

@@ -121,10 +121,10 @@ def _bursts(passes: Floats, stretches: float) -> float:
 
 def _passes(errors: Floats, levels: Floats) -> Floats:
     """(levels, k, n): whether each error lies below that quantile, standardised."""
-    ordered = np.sort(errors)
     places: Ints = (levels * errors.shape[1] + 1e-6).astype(int)
+    quantiles = np.sort(errors).T[places, :, None]
     # Where errors tie, the least still pass and the greatest still fail.
-    passes = (errors < ordered.T[places, :, None]) | (errors == ordered[:, :1])
+    passes = (errors < quantiles) | (errors == errors.min(axis=1, keepdims=True))
     shares = passes.mean(axis=-1, keepdims=True)
     deviations = np.sqrt(shares * (1 - shares) + 1e-300)
     return np.where(passes, (1 - shares) / deviations, -shares / deviations)

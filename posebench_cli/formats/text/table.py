@@ -282,7 +282,7 @@ class _Reader:
         self.survey, self.layout = survey, layout
         self.spelled, self.columns_of = spelled, columns_of
         self.names: list[str] = []
-        self.numbers, self.further, self.lines = array("d"), array("d"), array("l")
+        self.numbers, self.further, self.lines = array("d"), array("d"), array("i")
         self.faults: list[Finding] = []
         self.decimal_marks: set[str] = set()
         self.doubtful_lines: list[int] = []
