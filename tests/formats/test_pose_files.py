@@ -142,6 +142,13 @@ def test_rio10(rng, tmp_path, model):
     assert (poses.depth_folder, poses.warnings) == (tmp_path, [])
 
 
+@pytest.mark.parametrize("sequences", [["seq03_01"], ["walk_01", "walk_02"]])
+def test_other_sequences_are_not_split_as_rio10_is(rng, tmp_path, sequences):
+    for sequence in sequences:
+        write_frames(rng, tmp_path / sequence)
+    assert queries(read_poses(tmp_path)) == {}
+
+
 @pytest.mark.parametrize("given_folder", ["", "pose"])
 def test_scannet_and_its_lost_frames(rng, tmp_path, given_folder):
     truth = write_frames(rng, tmp_path / "pose", "{}.txt", "color/{}.jpg", count=12)

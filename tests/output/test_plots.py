@@ -96,6 +96,8 @@ def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():
     deviations_deg = np.degrees([fit.deviations[:, :3] for fit in result.fits])
     margins = np.ptp(np.quantile(deviations_deg, [0.025, 0.975], axis=1), axis=0) / 2
     assert [bar.get_height() for bar in bars.patches] == pytest.approx(margins.ravel(), rel=0.03)
+    middles = np.reshape([bar.get_center()[0] for bar in bars.patches], (-1, 3))
+    assert middles.mean(axis=0) == pytest.approx(bars.get_xticks())
     extents = np.linalg.svd(result.pairs.ref - result.pairs.ref.mean(axis=0))[1] / np.sqrt(50)
     assert plan.lines[0].get_xydata().std(axis=0) == pytest.approx(extents[:2], rel=0.05)
 
