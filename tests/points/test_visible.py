@@ -33,7 +33,10 @@ def sphere(rng, count):
 @pytest.mark.parametrize("name", support.CAMERA_MODELS)
 @pytest.mark.parametrize("centre", [(0, 0, 0), (4e5, 5e6, 100)])
 def test_of_one_surface_all_that_pycolmap_puts_inside_the_image_is_kept(name, centre, rng):
-    camera, pose = support.camera(name), simulation.rigid(Rotation.random(rng=rng), centre)
+    camera, pose = (
+        support.camera(name),
+        simulation.rigid(Rotation.from_quat(rng.normal(size=4)), centre),
+    )
     xyz_cam = sphere(rng, 20_001)
     if name != "EQUIRECTANGULAR":  # A plane, short of any turn.
         xyz_cam = rng.uniform([-2.1, -2.1, 1], [2.1, 2.1, 1], (20_001, 3))

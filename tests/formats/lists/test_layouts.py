@@ -312,7 +312,8 @@ def test_writing_tum(file, rng):
 def test_real_trajectories(name, separator, stamps_per_s, real):
     poses = pose_list.read(real / "trajectories" / name)
     columns = np.loadtxt(real / "trajectories" / name, delimiter=separator)
-    world_from_cam = Rotation.from_quat(columns[:, 4:8], scalar_first=separator == ",").as_matrix()
+    xyzw = columns[:, [5, 6, 7, 4]] if separator == "," else columns[:, 4:8]
+    world_from_cam = Rotation.from_quat(xyzw).as_matrix()
     assert poses.times_s.tolist() == (columns[:, 0] / stamps_per_s).tolist()
     np.testing.assert_allclose(poses.cam_from_world.centres, columns[:, 1:4], atol=1e-12)
     np.testing.assert_allclose(
