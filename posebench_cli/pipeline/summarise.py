@@ -14,7 +14,6 @@ from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import UNMATCHED
 from posebench_cli.settings import Settings
 from posebench_cli.stats.paired import holm
-from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Difference, Interval, gap
 
@@ -68,7 +67,7 @@ class MethodErrors:
             return metric.statistic.pooled(runs, settings.confidence)
         rows = self.groups.scored_rows(group, scores)
         sample = self.sample(metric, group, rows)
-        return metric.statistic.interval(scores[:, rows], sample, resampling_of(settings))
+        return metric.statistic.interval(scores[:, rows], sample, settings.confidence)
 
     def run_intervals(
         self, metric: Metric, group: str, scores: Floats, settings: Settings
@@ -89,10 +88,6 @@ class MethodErrors:
     @cached_property
     def _unmatched(self) -> Bools:
         return np.array([table["status"].to_numpy() == UNMATCHED for table in self.tables])
-
-
-def resampling_of(settings: Settings) -> Resampling:
-    return Resampling(settings.confidence, settings.resamples, settings.seed)
 
 
 def summarise(method: MethodErrors, metrics: Sequence[Metric], settings: Settings) -> pd.DataFrame:
@@ -186,7 +181,7 @@ class _Contest:
             [each[:, rows] for each in scores],
             [self.methods[label].sample(self.metric, self.group, rows) for label in labels],
             [(labels.index(a), labels.index(b)) for a, b in pairs],
-            resampling_of(self.settings),
+            self.settings.confidence,
         )
 
     def _on_unlike_images(self, a: str, b: str) -> Difference:

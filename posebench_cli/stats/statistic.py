@@ -11,7 +11,6 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.stats import intervals, linear, paired
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.variance import Variance
 
@@ -50,10 +49,10 @@ class Statistic:
             found = [self.of_part(scores[:, rows]) for rows in design.part_rows]
             return np.asarray(np.mean(found, axis=0))
 
-    def interval(self, scores: Floats, sample: Sample, resampling: Resampling) -> Interval:
+    def interval(self, scores: Floats, sample: Sample, confidence: float) -> Interval:
         """Of runs on the same images."""
         value = float(self.values(scores, sample.design).mean())
-        bounds = self.bounds(self.linearise(scores, sample), sample, resampling.confidence)
+        bounds = self.bounds(self.linearise(scores, sample), sample, confidence)
         return self._around(value, bounds, sample.effective_n)
 
     def differences(
@@ -61,12 +60,12 @@ class Statistic:
         scores: Sequence[Floats],
         samples: Sequence[Sample],
         pairs: Sequence[tuple[int, int]],
-        resampling: Resampling,
+        confidence: float,
     ) -> list[Difference]:
         """Of each pair of indices. All the samples have the same design."""
         methods = [self.linearise(*each) for each in zip(scores, samples, strict=True)]
         values = [float(self.values(each, samples[0].design).mean()) for each in scores]
-        *bounds, p_values = self.tests(methods, samples, np.array(pairs).T, resampling.confidence)
+        *bounds, p_values = self.tests(methods, samples, np.array(pairs).T, confidence)
         lows, highs = linear.uncapped(np.array(bounds)).clip(-self.largest, self.largest).tolist()
         found = []
         for (a, b), low, high, p_value in zip(pairs, lows, highs, p_values.tolist(), strict=True):
@@ -75,7 +74,7 @@ class Statistic:
             test = Difference(
                 gap(values[a], values[b]), low, high, max(p_value, 0.5 ** (differing - 1))
             )
-            found.append(_consistent(test, resampling.confidence) if differing else Difference())
+            found.append(_consistent(test, confidence) if differing else Difference())
         return found
 
     def pooled(self, runs: Sequence[Interval], confidence: float) -> Interval:

@@ -4,7 +4,6 @@ import numpy as np
 from scipy import integrate, signal, stats
 
 from posebench_cli.stats.design import Design
-from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
 
@@ -25,13 +24,13 @@ def scenes_of(scenes, images):
 def interval_of(statistic, scores, design=None, confidence=0.95):
     scores = np.atleast_2d(scores)
     sample = Sample(scores, design or design_of(scores.shape[1]))
-    return statistic.interval(scores, sample, Resampling(confidence))
+    return statistic.interval(scores, sample, confidence)
 
 
 def difference_of(statistic, a, b, design=None):
     scores = [np.atleast_2d(a), np.atleast_2d(b)]
     samples = [Sample(each, design or design_of(each.shape[1])) for each in scores]
-    return statistic.differences(scores, samples, [(0, 1)], Resampling())[0]
+    return statistic.differences(scores, samples, [(0, 1)], 0.95)[0]
 
 
 def video(rng, shape, correlation):
@@ -86,7 +85,7 @@ def coverage(
         series = runs_of(rng, series, runs, correlation, run_noise)
         errors = scores(series, np.repeat(accuracies, images), binary)
         sample = Sample(errors, design)
-        found.append([each.interval(errors, sample, Resampling()) for each in statistics])
+        found.append([each.interval(errors, sample, 0.95) for each in statistics])
     truths = [
         np.mean([true_value(each, accuracy, run_noise) for accuracy in accuracies])
         for each in statistics
@@ -140,6 +139,6 @@ def rejections(images, correlation, accuracies, trials, runs=1, run_noise=0):
             for series, accuracy in zip(own, accuracies, strict=True)
         ]
         samples = [Sample(each, design) for each in errors]
-        tests = (each.differences(errors, samples, [(0, 1)], Resampling()) for each in STATISTICS)
+        tests = (each.differences(errors, samples, [(0, 1)], 0.95) for each in STATISTICS)
         p_values.append([difference.p_value for (difference,) in tests])
     return np.mean(np.array(p_values) <= 0.05, axis=0)

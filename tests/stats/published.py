@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from posebench_cli.stats.resampling import Resampling
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import MEDIAN, SHARE
 from tests.simulations.intervals import design_of
@@ -54,13 +53,13 @@ def pose_scores(sample, threshold):
 
 
 def accuracy(sample, threshold):
-    return SHARE.interval(pose_scores(sample, threshold), sample, Resampling())
+    return SHARE.interval(pose_scores(sample, threshold), sample, 0.95)
 
 
 def differences(methods, threshold):
     scores = [pose_scores(sample, threshold) for sample in methods]
     pairs = list(combinations(range(len(methods)), 2))
-    return SHARE.differences(scores, methods, pairs, Resampling())
+    return SHARE.differences(scores, methods, pairs, 0.95)
 
 
 def fire_p_value(real):
@@ -91,7 +90,7 @@ def shares_inside_medians(real):
     found = []
     for sample in samples(real):
         for errors in sample.errors:
-            _, low, high, _ = MEDIAN.interval(errors[None], sample, Resampling())
+            _, low, high, _ = MEDIAN.interval(errors[None], sample, 0.95)
             found.append(np.mean((low <= errors) & (errors <= high)))
     return np.array(found)
 
@@ -104,7 +103,7 @@ def overlaps_of_sequences(real):
         for label in np.unique(sample.design.sequences):
             rows = sample.design.sequences == label
             own = Sample(sample.errors[:, rows], sample.design[rows])
-            medians = [MEDIAN.interval(errors[None], own, Resampling()) for errors in own.errors]
+            medians = [MEDIAN.interval(errors[None], own, 0.95) for errors in own.errors]
             intervals.append([*(accuracy(own, x) for x in THRESHOLDS[:3]), *medians])
         for first, second in combinations(intervals, 2):
             found.append(
