@@ -152,6 +152,10 @@ def spell_threshold(*parts: float) -> str:
     return "/".join(f"{part:.15g}" for part in parts)
 
 
+def spell_option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def parse_pose_threshold(text: str) -> tuple[float, float]:
     """`0.05/5`, or `5cm/5deg` for a model in metres. Raises ValueError."""
     parts = _POSE_THRESHOLD.fullmatch(text)
@@ -176,7 +180,7 @@ class _RefusedError(Exception):
 
 
 def _tidied(name: str, tidy: Callable[[Any], Any], value: object) -> Any:
-    option = "--" + name.replace("_", "-")
+    option = spell_option(name)
     try:
         return tidy(value)
     except _RefusedError as cause:

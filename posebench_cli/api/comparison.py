@@ -1,10 +1,9 @@
 """The entry point of `posebench compare`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from posebench_cli.api.evaluation import Evaluation, default_ranking, evaluate_e
 from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.metrics.families import metric_named, metrics_for
-from posebench_cli.metrics.metric import Metric
+from posebench_cli.metrics.metric import Metric, criterion_of
 from posebench_cli.pipeline import secrecy, sources
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
 from posebench_cli.pipeline.summarise import paired_tests
@@ -92,7 +91,7 @@ class Comparison:
 
     @cached_property
     def disagreements(self) -> list[Disagreement]:
-        metric = next(m for m in (self.ranking, *self.metrics) if m.is_solved_share)
+        metric = criterion_of(self.ranking, self.metrics)
         scores = {label: self.evaluations[label].errors.scores(metric) for label in self.given}
         solves = {label: (own < 1).mean(axis=0) > 0.5 for label, own in scores.items()}
         fails = {label: (own >= 1).mean(axis=0) >= 0.5 for label, own in scores.items()}
@@ -136,9 +135,7 @@ def compare(
 ) -> Comparison:
     """Rank methods, and test each pair of them, or each against a baseline, on the same images."""
     if not isinstance(submissions, Mapping):
-        several = isinstance(submissions, Iterable) and not sources.is_path(submissions)
-        paths: Any = submissions if several else [submissions]
-        submissions = sources.one_a_label([("", path) for path in paths])
+        submissions = sources.by_stem(submissions)
     if not 1 <= len(submissions) <= MAX_METHODS:
         raise InputError(f"compare takes 1 to {MAX_METHODS} submissions")
     if baseline is not None and baseline not in submissions:

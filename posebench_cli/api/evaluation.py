@@ -56,7 +56,7 @@ class Evaluation:
         """A row for each run and query. A failure is infinite; what cannot be measured is NaN."""
         tables = []
         for number, run in enumerate(self.runs, 1):
-            table = run.table[[name for name in run.table if not str(name).startswith("_")]]
+            table = run.table[run.exported_columns]
             matched = table["status"] != UNMATCHED
             tables.append((table if matched.all() else table[matched]).assign(run=number))
         return pd.concat(tables, ignore_index=True)

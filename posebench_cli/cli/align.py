@@ -5,7 +5,7 @@ import click
 
 from posebench_cli.cli import console, options, sections
 from posebench_cli.findings import InputError
-from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
+from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS, spell_option
 
 _FOR_CAMERAS = ("queries", "convention", "reference_convention", "scenes", "benchmark")
 
@@ -67,7 +67,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
       posebench align --point-pairs a.txt b.txt --model rigid --estimator all
     """
     for name in (name for name in _FOR_CAMERAS if point_pairs and given[name]):
-        raise click.UsageError(f"--{name.replace('_', '-')} is for cameras, not --point-pairs")
+        raise click.UsageError(f"{spell_option(name)} is for cameras, not --point-pairs")
     from posebench_cli.api.alignment import align_points, align_scenes
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations

@@ -12,6 +12,7 @@ from posebench_cli.cli import console
 from posebench_cli.cli.console import Content
 from posebench_cli.findings import InputError
 from posebench_cli.formats.files import identity
+from posebench_cli.settings import spell_option
 
 PLOT_FORMATS = ("png", "pdf", "svg")
 _NEEDS = {"plot": ("matplotlib",), "report": ("matplotlib", "jinja2")}
@@ -25,7 +26,7 @@ class Destinations:
         self._paths = {name: path for name, path in paths.items() if path is not None}
         taken = {identity(path, stream=0): f"the input {path}" for path in inputs}
         for name, path in self._paths.items():
-            option = name if name.isupper() else "--" + name.replace("_", "-")
+            option = name if name.isupper() else spell_option(name)
             _require_libraries(option, _NEEDS.get(name, ()))
             if name == "plot" and self.plot_format not in PLOT_FORMATS:
                 raise InputError(f"--plot {path}: the name must end in .png, .pdf or .svg")

@@ -10,7 +10,13 @@ from posebench_cli import settings
 from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.cli.sections import Decorator, section, together
 from posebench_cli.findings import InputError
-from posebench_cli.settings import DEFAULTS, Settings, parse_pose_threshold, spell_threshold
+from posebench_cli.settings import (
+    DEFAULTS,
+    Settings,
+    parse_pose_threshold,
+    spell_option,
+    spell_threshold,
+)
 
 # The readers and `Destinations` check paths; this type is for the shell's completion.
 PATH = click.Path(readable=False, allow_dash=True)
@@ -29,13 +35,13 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
     """Refuses an option that would have no effect."""
     for name, needed in _ONLY_WITH.items():
         if given.get(name) and not given.get(needed, True):
-            raise InputError(f"{_flag(name)} has no effect without --{needed}")
+            raise InputError(f"{spell_option(name)} has no effect without --{needed}")
     names = (field.name for field in dataclasses.fields(Settings))
     found = Settings(**{name: given[name] for name in names if given.get(name) is not None})
     for name in ("depth", "depth_scale", "depth_range"):
         if given.get(name) and found.points != "depth":
             raise InputError(
-                f"{_flag(name)} has no effect on {found.points} points. Use --points depth"
+                f"{spell_option(name)} has no effect on {found.points} points. Use --points depth"
             )
     return found
 
@@ -43,7 +49,8 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
 def refuse_in_summary(given: Mapping[str, Any], *names: str) -> None:
     for name in (name for name in names if given["summary_only"] and given.get(name)):
         raise InputError(
-            f"--summary-only keeps back what {_flag(name)} writes. Use --summary-csv or --json"
+            f"--summary-only keeps back what {spell_option(name)} writes. "
+            "Use --summary-csv or --json"
         )
 
 
@@ -72,10 +79,6 @@ def listed(
             raise click.BadParameter(f"write {metavar}, as in {example}") from None
 
     return click.option(name, callback=split, metavar=metavar, help=description)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 queries = click.option(

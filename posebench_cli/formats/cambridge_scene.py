@@ -9,7 +9,6 @@ from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats import nvm, pose_list
 from posebench_cli.formats.colmap import model as colmap
-from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, spread
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.names import without_extension
@@ -80,8 +79,7 @@ def _share_frame(listed: Poses, model: Poses, images: Ints) -> bool:
     if not common.any():
         return False
     listed, model = listed[common], model[images[common]]
-    turned_rad = np.median(rotations.angle_between_rad(listed.wxyz, model.wxyz))
-    moved = np.median(np.linalg.norm(listed.centres - model.centres, axis=1))
+    moved, turned_rad = np.median(listed.apart_from(model), axis=1)
     # The scene is in metres, so the added 1 only matters where the cameras hardly spread.
     allowed = _SAME_FRAME_SHARE * (1 + spread(listed.centres))
     return bool(turned_rad <= _SAME_FRAME_RAD and moved <= allowed)

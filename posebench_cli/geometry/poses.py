@@ -67,6 +67,11 @@ class Poses:
         translation = rotations.rotate(self.wxyz, first.translation) + self.translation
         return Poses(rotations.multiply(self.wxyz, first.wxyz), translation)
 
+    def apart_from(self, other: Poses) -> tuple[Floats, Floats]:
+        """The distances between the centres, and the angles between the rotations in radians."""
+        distances = np.linalg.norm(self.centres - other.centres, axis=-1)
+        return distances, rotations.angle_between_rad(self.wxyz, other.wxyz)
+
     def equals(self, other: Poses) -> Bools:
         """Up to the rounding of a quaternion's length. Two invalid poses are equal."""
         same = rotations.angle_between_rad(self.wxyz, other.wxyz) < 1e-12

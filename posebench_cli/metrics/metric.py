@@ -128,6 +128,11 @@ def column(name: str, table: pd.DataFrame) -> Floats:
     return table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
 
 
+def criterion_of(ranking: Metric, metrics: Sequence[Metric]) -> Metric:
+    """The ranking metric if it counts solved images, or else the first that does."""
+    return next(metric for metric in (ranking, *metrics) if metric.is_solved_share)
+
+
 def is_asked_for(metrics: Sequence[Metric], settings: Settings) -> bool:
     kinds = {metric.name.partition("@")[0] for metric in metrics}
     return any(name.lower().partition("@")[0] in kinds for name in settings.metrics)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import (
@@ -76,11 +75,9 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 
 
 def _errors(estimate: Poses, truth: Poses) -> Columns:
-    position = np.linalg.norm(estimate.centres - truth.centres, axis=-1)
-    rotation_deg = np.degrees(rotations.angle_between_rad(estimate.wxyz, truth.wxyz))
-    return dict(
-        zip(ERRORS, np.where(estimate.valid, [position, rotation_deg], np.inf), strict=True)
-    )
+    position, rotation_rad = estimate.apart_from(truth)
+    errors = np.where(estimate.valid, [position, np.degrees(rotation_rad)], np.inf)
+    return dict(zip(ERRORS, errors, strict=True))
 
 
 FAMILY = Family(metrics=metrics, measure=measure)

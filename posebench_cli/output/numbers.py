@@ -1,6 +1,8 @@
 """A metric's values and headings, as a reader sees them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output.text import significant
@@ -17,6 +19,12 @@ def spell(metric: Metric, value: float, paper: bool = False) -> str:
 
 def signed(metric: Metric, value: float, paper: bool = False) -> str:
     return "+" * (value > 0) + spell(metric, value, paper)
+
+
+def interval(metric: Metric, record: Mapping[Any, Any], paper: bool = False) -> str:
+    """From a row with `low` and `high`; empty if it has no interval."""
+    low, high = (spell(metric, record[end], paper) for end in ("low", "high"))
+    return "" if math.isnan(record["low"]) else f"[{low}, {high}]"
 
 
 def with_unit(metric: Metric, value: float) -> str:

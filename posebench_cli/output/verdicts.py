@@ -8,7 +8,7 @@ from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import counted
 from posebench_cli.matching.queries import ALL, MEAN
-from posebench_cli.output.numbers import lead, spell, with_unit
+from posebench_cli.output.numbers import interval, lead, with_unit
 from posebench_cli.output.text import listed
 
 _Tests = Mapping[str, Mapping[Any, Any]]
@@ -41,8 +41,7 @@ def _of_one(result: Evaluation) -> str:
     for metric in sorted(result.metrics, key=lambda metric: -metric.headline):
         if metric.name in rows:
             row = rows[metric.name]
-            low, high = (spell(metric, row[end]) for end in ("low", "high"))
-            margin = "" if math.isnan(row["low"]) else f" [{low}, {high}]"
+            margin = f" {interval(metric, row)}".rstrip()
             firsts.setdefault(
                 metric.panel, f"{metric.name} is {with_unit(metric, row['value'])}{margin}"
             )

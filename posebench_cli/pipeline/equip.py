@@ -11,7 +11,6 @@ import numpy as np
 from posebench_cli.findings import InputError, raise_first
 from posebench_cli.formats import camera_list, files, ply
 from posebench_cli.formats.inputs import read_poses
-from posebench_cli.geometry import rotations
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import spread
 from posebench_cli.matching.by_name import Matcher
@@ -102,8 +101,7 @@ def _require_same_poses(mapped: PoseSet, reference: PoseSet) -> None:
     a, b = a[a.valid & b.valid], b[a.valid & b.valid]
     if len(a.wxyz) < 3 or not (size := spread(b.centres)):
         return
-    moved = np.median(np.linalg.norm(a.centres - b.centres, axis=1))
-    turned = np.median(rotations.angle_between_rad(a.wxyz, b.wxyz))
+    moved, turned = np.median(a.apart_from(b), axis=1)
     if max(moved / size, turned) > _OTHER_FRAME:
         raise InputError(
             f"--map {mapped.source}: is in another frame than the reference. The images that both "

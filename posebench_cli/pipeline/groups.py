@@ -7,7 +7,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN, Queries
-from posebench_cli.records.names import sequence_ids
+from posebench_cli.records.names import numbered, sequence_ids
 from posebench_cli.settings import Settings
 from posebench_cli.stats.design import Design
 
@@ -69,7 +69,7 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
         else:
             labels += [title] * count
         sequences = sequence_ids(queries.names)
-        moments = _numbered(map(_moment, queries.names)) if sequences.any() else np.arange(count)
+        moments = numbered(map(_moment, queries.names)) if sequences.any() else np.arange(count)
         strata = _strata(queries.labels, sequences)
         layouts.append([start + sequences, start + strata, np.full(count, index), start + moments])
         start += count
@@ -110,13 +110,8 @@ def _moment(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2]
 
 
-def _numbered(labels: Iterable[str]) -> Ints:
-    ids: dict[str, int] = {}
-    return np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)
-
-
 def _strata(labels: list[str], sequences: Ints) -> Ints:
     """Query lists are strata, unless they divide a folder, whose images may be dependent."""
-    strata = _numbered(labels)
+    strata = numbered(labels)
     divides_folder = (np.diff(strata) != 0) & (np.diff(sequences) == 0)
     return np.zeros_like(strata) if divides_folder.any() else strata

@@ -49,6 +49,10 @@ class Run:
     fits: Sequence[SceneFit]
     warnings: Sequence[Finding]
 
+    @property
+    def exported_columns(self) -> list[str]:
+        return [name for name in self.table.columns if not name.startswith("_")]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measurement:

@@ -59,6 +59,12 @@ def one_a_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, PathLike]:
     return {label: paths[0] for label, paths in found.items()}
 
 
+def by_stem(given: Any) -> dict[str, PathLike]:
+    """One path or several, none of which has a label."""
+    paths = given if isinstance(given, Iterable) and not is_path(given) else [given]
+    return one_a_label([("", path) for path in paths])
+
+
 def runs_of(method: RunsLike) -> list[PosesLike]:
     given: Any = method
     several = isinstance(given, list | tuple) and all(
@@ -92,8 +98,7 @@ def expanded(source: Any) -> list[Any]:
 def labelled_lists(queries: QueriesLike) -> dict[str, PathLike | Iterable[str]]:
     if queries is None or isinstance(queries, Mapping):
         return {str(label): entry for label, entry in (queries or {}).items()}
-    paths: Any = queries if isinstance(queries, Iterable) and not is_path(queries) else [queries]
-    return dict(one_a_label([("", path) for path in paths]))
+    return dict(by_stem(queries))
 
 
 def read_list(label: str, entry: Any) -> QueryList:

@@ -66,5 +66,10 @@ def _padded(names: Sequence[str], width: int) -> list[str]:
 
 def sequence_ids(names: Iterable[str]) -> Ints:
     """A number for each name's folder, which is taken to be its sequence."""
+    return numbered(map(folder, names))
+
+
+def numbered(labels: Iterable[str]) -> Ints:
+    """From 0, in the order in which they first appear."""
     ids: dict[str, int] = {}
-    return np.array([ids.setdefault(folder(name), len(ids)) for name in names], dtype=int)
+    return np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)

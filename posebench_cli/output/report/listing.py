@@ -68,8 +68,7 @@ def _rows(method: Outcome, images: Ints) -> pd.DataFrame:
     for number, (run, scores) in enumerate(
         zip(method.result.runs, method.run_scores, strict=True), 1
     ):
-        table, own = run.table.iloc[images], scores[images]
-        table = table[[name for name in table if not str(name).startswith("_")]]
+        table, own = run.table.iloc[images][run.exported_columns], scores[images]
         table = table.assign(run=number, _score=own, _image=images)
         table.insert(0, "method", method.label)
         verdicts = np.select([own < 1, own >= 1], ["solved", "failed"], "")

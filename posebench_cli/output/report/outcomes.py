@@ -14,7 +14,7 @@ from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import reprojection
-from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.metrics.metric import Metric, column, criterion_of
 from posebench_cli.output.plots import panels
 from posebench_cli.output.tables.grid import Result, methods_of
 
@@ -82,8 +82,7 @@ class Outcome:
 
 
 def of_methods(result: Result, label: str) -> dict[str, Outcome]:
-    """Judged by the ranking metric if it counts solved images, or else by the first that does."""
-    criterion = next(m for m in (result.ranking, *result.metrics) if m.is_solved_share)
+    criterion = criterion_of(result.ranking, result.metrics)
     return {
         name: Outcome(name, each, criterion) for name, each in methods_of(result, label).items()
     }

@@ -10,7 +10,7 @@ from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.numbers import signed, spell
+from posebench_cli.output.numbers import interval, signed, spell
 
 Result: TypeAlias = Evaluation | Comparison
 _Record: TypeAlias = Mapping[Any, Any]
@@ -133,7 +133,7 @@ def _cells(
             cells[method] = replace(cell, is_best=is_best, is_tied=is_tied and not is_best)
         else:
             gap = (
-                f"{signed(metric, test['difference'], paper)} {_interval(metric, test, paper)}"
+                f"{signed(metric, test['difference'], paper)} {interval(metric, test, paper)}"
                 if test
                 else ""
             )
@@ -144,13 +144,8 @@ def _cells(
 def _cell(metric: Metric, record: _Record, paper: bool) -> Cell:
     return Cell(
         value=spell(metric, record["value"], paper),
-        interval=_interval(metric, record, paper),
+        interval=interval(metric, record, paper),
         deviation="" if math.isnan(record["run_std"]) else spell(metric, record["run_std"], paper),
         n=record["n"],
         effective_n=record["effective_n"],
     )
-
-
-def _interval(metric: Metric, record: _Record, paper: bool) -> str:
-    low, high = (spell(metric, record[end], paper) for end in ("low", "high"))
-    return "" if math.isnan(record["low"]) else f"[{low}, {high}]"
