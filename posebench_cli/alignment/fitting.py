@@ -73,7 +73,7 @@ class Fit:
         bounds = np.array([self.resampling.bounds(-column) for column in self.deviations.T])
         return self.parameters[:, None] + bounds
 
-    @property
+    @cached_property
     def margins(self) -> Floats | None:
         """(6 or 7,): half of each interval, but for the components of log R in place of dtheta."""
         if self.deviations is None:

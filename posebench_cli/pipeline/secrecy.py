@@ -54,11 +54,8 @@ def metrics(every: Iterable[Metric]) -> list[Metric]:
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
     """As the table prints them."""
-    digits = dict.fromkeys(("value", "low", "high", "run_std", "difference"), 1) | {
-        "effective_n": 0
-    }
-    spelled = {name: f".{places}f" for name, places in digits.items()}
-    spelled |= dict.fromkeys(("p_value", "p_holm"), ".2g")
+    spelled = dict.fromkeys(("value", "low", "high", "run_std", "difference"), ".1f")
+    spelled |= {"effective_n": ".0f", "p_value": ".2g", "p_holm": ".2g"}
     present = {name: form for name, form in spelled.items() if name in table}
     return table.assign(
         **{n: [float(format(x, form)) for x in table[n]] for n, form in present.items()}

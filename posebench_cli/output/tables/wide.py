@@ -59,10 +59,11 @@ def build(result: Result, names: Sequence[str], label: str) -> WideTable:
         level = text.percent(result.settings.confidence)
         caption += "." if result.settings.no_intervals else f", with its {level} interval."
     shown = list({metric.name: metric for column in columns for metric in column.metrics}.values())
+    stands_for_all = len(_groups(result)) == 1
     every = {
         (row.method, group, name): cell
         for row in grids.build(result, shown, label, paper=True).rows
-        for group in ([row.group] if len(_groups(result)) > 1 else [row.group, ALL])
+        for group in ([row.group, ALL] if stands_for_all else [row.group])
         for name, cell in row.cells.items()
     }
     methods = result.given if isinstance(result, Comparison) else [label]
