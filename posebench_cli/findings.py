@@ -62,6 +62,7 @@ class Code(str, Enum):
     FEW_POINTS = "few_points"
     INCONSISTENT_POSE = "inconsistent_pose"
     DEPTH_UNIT = "depth_unit"
+    DEPTH_EDGES = "depth_edges"
 
     # An alignment
     OUTLIERS = "outliers"

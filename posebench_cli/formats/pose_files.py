@@ -97,6 +97,7 @@ def read(path: Path) -> PoseSet:
         cameras=frames.cameras if any(frames.cameras) else None,
         focals_px=np.array(frames.focals_px) if frames.focals_px else None,
         depth_folder=frames.depth_folder,
+        is_download=split is not None,
         query_lists=[queries] if split or lost else [],
         warnings=_warnings(source, [name for name in listed.names if name in lost], frames.unposed),
         faults=faults,

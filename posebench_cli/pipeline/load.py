@@ -73,7 +73,7 @@ def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseS
     if unclear := numbers.unclear_header(poses, "--convention"):
         poses = replace(poses, faults=[*poses.faults, *unclear])
     # A method's own pose files are the colour camera's; only the dataset's come with a split.
-    return _calibrated(poses, settings) if poses.query_lists else poses
+    return _calibrated(poses, settings) if poses.is_download else poses
 
 
 def _read_reference(source: PosesLike, settings: Settings) -> PoseSet:

@@ -49,6 +49,10 @@ class PoseSet:
     """False if the names are only row numbers."""
     is_trajectory: bool = False
     """Whether the format is one for a single camera in motion."""
+    has_orientations: bool = True
+    """False for a file of positions alone, whose rotations are placeholders."""
+    is_download: bool = False
+    """Whether it is a dataset's own folder with its test split, and so not a method's output."""
     times_s: Floats | None = None
     sub_models: Ints | None = None
     """Of a split reconstruction: each pose's, from 0 for the largest. Each has its own frame."""
