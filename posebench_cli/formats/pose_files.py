@@ -8,12 +8,13 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli.findings import Code, Finding, InputError, counted, line_error, raise_first
-from posebench_cli.formats import files, frame_files, limits, matrices
+from posebench_cli.formats import files, frame_files, frame_gaps, limits, matrices
 from posebench_cli.formats.colmap import model as colmap
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.conventions import CAM_TO_WORLD
@@ -34,6 +35,8 @@ _SIGNS_OF_SCENES = (
     f"*/seq*/seq*/*{_POSE}",
 )
 _RIO10_SEQUENCE = re.compile(r"seq\d\d_\d\d")
+_MOST_ABSENT = 100_000
+"""Counting stops here, since a few stray numbers could imply millions of frames."""
 
 
 @dataclass(kw_only=True)
@@ -62,10 +65,16 @@ def is_room(folder: Path) -> bool:
     return files.is_folder(folder / "data") and files.is_file(folder / "split.txt")
 
 
+def has_split(folder: Path) -> bool:
+    """Whether this is a scene of 7-Scenes or 12-Scenes, as it is downloaded."""
+    return os.path.lexists(folder / "TestSplit.txt") or is_room(folder)
+
+
 def input_files(path: Path) -> list[Path]:
     poses = _pose_folder(path)
     folders = [poses, _beside(poses) / "calibration"] if poses else _sequences(path)
-    found = [f / name for f in folders for name in _listing(f) if name.endswith(".txt")]
+    ending = ".txt" if poses else _POSE
+    found = [f / name for f in folders for name in _listing(f) if name.endswith(ending)]
     places = [_beside(poses)] if poses else [path, _beside(path), *folders]
     return found + [place / name for place in places for name in _SPLITS + frame_files.CAMERA_FILES]
 
@@ -78,6 +87,8 @@ def read(path: Path) -> PoseSet:
     if len(frames.names) > limits.MAX_IMAGES:
         raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
     split, faults = (None, []) if poses else _split(path, frames.names)
+    if poses and _beside(poses).resolve().name == "test":
+        faults += _incomplete(poses, _absent_by_kind(poses))
     if not frames.names:
         raise_first(faults)
         raise InputError(
@@ -88,6 +99,7 @@ def read(path: Path) -> PoseSet:
     lost = {frames.names[row] for row in np.flatnonzero(np.isnan(numbers[:, 0])).tolist()}
     listed = split or QueryList("all", f"the frames of {source} that have a pose", frames.names)
     queries = QueryList(listed.label, listed.source, [n for n in listed.names if n not in lost])
+    unposed = [] if faults else frames.unposed
     return PoseSet(
         source=source,
         names=frames.names,
@@ -99,7 +111,7 @@ def read(path: Path) -> PoseSet:
         depth_folder=frames.depth_folder,
         is_download=split is not None,
         query_lists=[queries] if split or lost else [],
-        warnings=_warnings(source, [name for name in listed.names if name in lost], frames.unposed),
+        warnings=_warnings(source, [name for name in listed.names if name in lost], unposed),
         faults=faults,
     )
 
@@ -239,9 +251,49 @@ def _split(folder: Path, names: Sequence[str]) -> tuple[QueryList | None, list[F
     # RIO10 maps with each scene's first sequence, and publishes poses for the second alone.
     sequences = {name.partition("/")[0] for name in names}
     if len(sequences) > 1 and all(map(_RIO10_SEQUENCE.fullmatch, sequences)):
-        rescans = _within(names, (name for name in sequences if not name.endswith("_01")))
-        return QueryList("validation", f"the validation sequence of {folder}", rescans), []
+        rescans = sorted(name for name in sequences if not name.endswith("_01"))
+        # A method's own folder, which may lack frames, has no mapping sequence.
+        absent = _absent_by_sequence(folder, rescans) if len(rescans) < len(sequences) else []
+        source = f"the validation sequence of {folder}"
+        return QueryList("validation", source, _within(names, rescans)), _incomplete(folder, absent)
     return None, []
+
+
+def _absent_by_sequence(folder: Path, sequences: Iterable[str], length: int = 0) -> Iterable[str]:
+    return (
+        f"{sequence}/{name}"
+        for sequence in sequences
+        for name in frame_gaps.absent_poses(_listing(folder / sequence), length)
+    )
+
+
+def _absent_by_kind(poses: Path) -> Iterable[str]:
+    """The test frames of DSAC* and ACE that have no pose file, each by a file's name."""
+    pose_files = [name for name in _listing(poses) if name.endswith(".txt")]
+    posed = set(map(_stem, pose_files))
+    kinds = [kind for kind in ("rgb", "calibration") if files.is_folder(_beside(poses) / kind)]
+    if not kinds:
+        return []  # These are a method's own poses, which may lack frames.
+    for kind in kinds:
+        listing = _listing(_beside(poses) / kind)
+        others = [name for name in listing if has_extension(name) or name.endswith(".txt")]
+        if len(others) > len(pose_files):
+            return [f"{kind}/{name}" for name in others if _stem(name) not in posed]
+    # Only the frames of 7-Scenes, since those that 12-Scenes has lost are left out on purpose.
+    listing = pose_files + _listing(_beside(poses) / "depth")
+    return frame_gaps.absent_poses([name for name in listing if name.startswith("seq-")])
+
+
+def _incomplete(source: Path, absent: Iterable[str]) -> list[Finding]:
+    names = tuple(islice(absent, _MOST_ABSENT))
+    if not names:
+        return []
+    at_least = "at least " if len(names) == _MOST_ABSENT else ""
+    cause = (
+        f"the test split lacks {at_least}{counted(len(names), 'pose file')}. "
+        "Unpack the scene again, or choose the frames with --queries"
+    )
+    return [Finding(Code.SPLIT_INCOMPLETE, cause, str(source), examples=names)]
 
 
 def _within(names: Sequence[str], sequences: Iterable[str]) -> list[str]:
@@ -266,6 +318,8 @@ def _test_sequences(path: Path, names: Sequence[str]) -> tuple[QueryList, list[F
             faults.append(Finding(Code.SPLIT_INCOMPLETE, cause, str(path), (number,)))
     if not wanted:
         raise InputError(f"{path}: names no sequence")
+    length = frame_gaps.full_length(path.parent.resolve().name, names)
+    faults += _incomplete(path, _absent_by_sequence(path.parent, sorted(wanted & present), length))
     return QueryList("test", str(path), _within(names, wanted & present)), faults
 
 
@@ -277,7 +331,5 @@ def _first_sequence(path: Path, names: Sequence[str]) -> tuple[QueryList, list[F
     name_of_stem = {name.partition(".color.")[0]: name for name in names}
     stems = [f"data/frame-{index:06}" for index in range(int(match[1]))]
     absent = tuple(stem + _POSE for stem in stems if stem not in name_of_stem)
-    cause = f"the test sequence lacks {counted(len(absent), 'pose file')}. Unpack the scene again"
-    faults = [Finding(Code.SPLIT_INCOMPLETE, cause, str(path), examples=absent)] if absent else []
     listed = [name_of_stem[stem] for stem in stems if stem in name_of_stem]
-    return QueryList("test", str(path), listed), faults
+    return QueryList("test", str(path), listed), _incomplete(path, absent)

@@ -96,6 +96,59 @@ def test_an_absent_test_sequence_is_an_error(rng, tmp_path, zipped, remedy):
         evaluate(tmp_path, truth)
 
 
+@pytest.mark.parametrize(
+    ("frame", "other_file"),
+    [(0, None), (1, None), (2, "frame-000002.depth.png"), (2, "frame-000002.color.png")],
+)
+def test_an_absent_test_frame_is_an_error(rng, tmp_path, frame, other_file):
+    truth = seven_scenes(rng, tmp_path)
+    (tmp_path / "seq-02/frame-000001.pose.txt").unlink()
+    assert evaluate(tmp_path, truth).counts["queries"] == 6
+    (tmp_path / f"seq-11/frame-{frame:06}.pose.txt").unlink()
+    if other_file:
+        put(tmp_path / "seq-11" / other_file)
+    with pytest.raises(InputError, match=rf"lacks 1 pose file.*seq-11/frame-{frame:06}"):
+        evaluate(tmp_path, truth)
+
+
+@pytest.mark.parametrize(
+    ("scene", "lengths", "is_cut"),
+    [
+        ("stairs", [499, 500], True),
+        ("own", [499, 500], False),
+        ("own", [2, 3, 3, 3], True),
+        ("stairs", [2, 3, 4, 4], False),
+    ],
+)
+def test_a_sequence_that_is_cut_short(tmp_path, scene, lengths, is_cut):
+    put(tmp_path / scene / "TestSplit.txt", "sequence1\n")
+    for sequence, length in enumerate(lengths, 1):
+        for frame in range(length):
+            put(tmp_path / scene / f"seq-{sequence:02}/frame-{frame:06}.pose.txt", IDENTITY)
+    absent = [name for fault in read_poses(tmp_path / scene).faults for name in fault.examples]
+    assert absent == ([f"seq-01/frame-{lengths[0]:06}.pose.txt"] if is_cut else [])
+
+
+@pytest.mark.parametrize("removed", ["poses/*2.*", "*/*000001.*"])
+def test_an_absent_test_frame_in_the_layout_of_ace(rng, tmp_path, removed):
+    stem = "seq-01-frame-{:06}"
+    truth = write_frames(rng, tmp_path / "test/poses", stem + ".pose.txt", stem + ".color.png")
+    for frame in range(3):
+        put(tmp_path / "test/calibration" / f"{stem.format(frame)}.calibration.txt", "525")
+    for path in list((tmp_path / "test").glob(removed)):
+        path.unlink()
+    with pytest.raises(InputError, match="lacks 1 pose file"):
+        evaluate(tmp_path, truth)
+
+
+def test_a_methods_own_folder_may_lack_frames(rng, tmp_path):
+    seven_scenes(rng, tmp_path / "ref")
+    shutil.copytree(tmp_path / "ref", tmp_path / "ours")
+    (tmp_path / "ours/TestSplit.txt").unlink()
+    (tmp_path / "ours/seq-01/frame-000001.pose.txt").unlink()
+    assert evaluate(tmp_path / "ref", tmp_path / "ours").counts["missing"] == 1
+
+
 def test_a_scene_whose_sequences_are_all_zipped(tmp_path):
     put(tmp_path / "TestSplit.txt", "sequence3\n")
     put(tmp_path / "seq-03.zip")
