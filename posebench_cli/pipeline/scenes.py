@@ -7,13 +7,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files, pose_files
+from posebench_cli.formats.inputs import files_behind
 from posebench_cli.records.names import naturally_sorted
 from posebench_cli.settings import Settings
 
 PLACEHOLDER = "{scene}"
 _Source = TypeVar("_Source")
+
+
+class OneFileEach(str):
+    """A glob with `{scene}` that is one run, since it fits one path in each scene."""
+
+    paths: Mapping[str, str]
+    """By scene."""
 
 
 def is_pattern(source: object) -> bool:
@@ -23,6 +32,8 @@ def is_pattern(source: object) -> bool:
 def fill(source: _Source, scene: str) -> _Source | str:
     if not is_pattern(source):
         return source
+    if isinstance(source, OneFileEach) and scene in source.paths:
+        return source.paths[scene]
     plain, room = (str(source).replace(PLACEHOLDER, s) for s in (scene, scene.replace("_", "/", 1)))
     return room if pose_files.is_room(Path(room)) and not os.path.lexists(plain) else plain
 
@@ -38,8 +49,9 @@ def find(reference: object, submissions: Sequence[object], settings: Settings) -
         return [""]
     scenes = matches(str(leading))
     # Where both lie in one folder, `{scene}.txt` also fits `chess_hloc.txt`.
-    taken = {Path(fill(str(pattern), scene)) for pattern in submissions for scene in scenes}
+    taken = {Path(str(fill(pattern, scene))) for pattern in submissions for scene in scenes}
     scenes = [s for s in scenes if Path(fill(str(leading), s)) not in taken] or scenes
+    scenes = _without_extras(scenes, str(leading), submissions)
     titles = settings.preset.scenes if settings.preset else {}
     known = [scene for scene in titles if exists(leading, scene)]
     covered = {*known, *(scene.partition("_")[0] for scene in known)}
@@ -56,9 +68,41 @@ def find(reference: object, submissions: Sequence[object], settings: Settings) -
 def existing(source: object) -> list[str]:
     """The paths that exist, of all that a path or a pattern stands for."""
     path = str(source)
+    if isinstance(source, OneFileEach):
+        return list(source.paths.values())
     if is_pattern(source):
         return [fill(path, scene) for scene in matches(path)]
     return [path] if files.exists(Path(path)) else []
+
+
+def _without_extras(scenes: list[str], pattern: str, submissions: Sequence[object]) -> list[str]:
+    """Beside a dataset's downloaded scenes, hloc keeps folders of depth maps, pairs and models.
+
+    A folder without poses is still a scene, and so an error, if it has the name of a benchmark's
+    scene or if something was submitted for it.
+    """
+    folders = {scene: Path(fill(pattern, scene)) for scene in scenes}
+    if not any(map(_is_download, folders.values())):
+        return scenes
+    published = {scene for preset in BENCHMARKS.values() for scene in preset.scenes}
+    buildings = {scene.partition("_")[0] for scene in published}
+    others = [submission for submission in submissions if str(submission) != pattern]
+    return [
+        scene
+        for scene, folder in folders.items()
+        if scene in published | buildings
+        or any(exists(submission, scene) for submission in others)
+        or _shows_poses(folder)
+    ]
+
+
+def _is_download(folder: Path) -> bool:
+    return pose_files.has_split(folder) or os.path.lexists(folder / "dataset_test.txt")
+
+
+def _shows_poses(folder: Path) -> bool:
+    """Whether it has a file that a reader would open, or a sequence that is not unpacked."""
+    return any(map(os.path.lexists, files_behind(folder))) or any(folder.glob("seq*"))
 
 
 def _chosen(typed: Sequence[str], scenes: Sequence[str], titles: Mapping[str, str]) -> list[str]:
@@ -76,7 +120,7 @@ def _chosen(typed: Sequence[str], scenes: Sequence[str], titles: Mapping[str, st
 
 
 def exists(source: object, scene: str) -> bool:
-    return not is_pattern(source) or files.exists(Path(fill(str(source), scene)))
+    return not is_pattern(source) or files.exists(Path(str(fill(source, scene))))
 
 
 def matches(pattern: str) -> list[str]:

@@ -1,8 +1,6 @@
 """From what the user gives to labelled inputs: methods with their runs, and query lists."""
 
-import glob
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,11 +9,10 @@ from typing import Any, TypeAlias
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import query_list
 from posebench_cli.formats.inputs import PosesLike, files_behind
-from posebench_cli.pipeline import scenes
+from posebench_cli.pipeline import globs, scenes
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import PathLike
+from posebench_cli.settings import PathLike, Settings
 
 MAX_RUNS = 100
 RunsLike: TypeAlias = PosesLike | list[PosesLike]
@@ -32,9 +29,9 @@ def is_path(source: object) -> bool:
 
 def files_of(source: object) -> list[Path]:
     """Every file that reading an input may touch, in every scene."""
-    paths = (
-        scenes.existing(source) if scenes.is_pattern(source) else [str(source)] * is_path(source)
-    )
+    paths = [str(source)] if is_path(source) else []
+    if scenes.is_pattern(source):
+        paths = scenes.existing(source) or globs.paths(str(source))
     return [file for path in paths for file in files_behind(Path(path))]
 
 
@@ -65,12 +62,21 @@ def by_stem(given: Any) -> dict[str, PathLike]:
     return one_a_label([("", path) for path in paths])
 
 
-def runs_of(method: RunsLike) -> list[PosesLike]:
+def other_inputs(reference: object, queries: QueriesLike, settings: Settings) -> globs.OtherInputs:
+    """What is read besides the submissions, and so is never a run that a glob finds."""
+    given = (*labelled_lists(queries).values(), settings.map, settings.depth, settings.camera)
+    return globs.OtherInputs(
+        reference=str(reference) if is_path(reference) else "",
+        rest=[str(path) for path in (*given, settings.align_on) if is_path(path)],
+    )
+
+
+def runs_of(method: RunsLike, others: globs.OtherInputs | None = None) -> list[PosesLike]:
     given: Any = method
     several = isinstance(given, list | tuple) and all(
         is_path(run) or isinstance(run, Mapping | PoseSet) or _is_named_array(run) for run in given
     )
-    runs = [each for run in (given if several else [given]) for each in expanded(run)]
+    runs = [each for run in (given if several else [given]) for each in expanded(run, others)]
     if not 1 <= len(runs) <= MAX_RUNS:
         raise InputError(f"a method takes 1 to {MAX_RUNS} runs, not {len(runs):,}")
     for path, count in Counter(os.path.realpath(run) for run in runs if is_path(run)).items():
@@ -79,20 +85,11 @@ def runs_of(method: RunsLike) -> list[PosesLike]:
     return runs
 
 
-def expanded(source: Any) -> list[Any]:
-    """The paths that a glob fits, each with its `{scene}` still in it."""
-    if not is_path(source) or not re.search(r"[*?\[]", str(source)) or scenes.existing(source):
+def expanded(source: Any, others: globs.OtherInputs | None = None) -> list[Any]:
+    """The runs that a glob fits, each with its `{scene}` still in it. Anything else is one run."""
+    if not is_path(source) or not globs.has_wildcards(str(source)) or scenes.existing(source):
         return [source]
-    pieces = str(Path(source)).split(scenes.PLACEHOLDER)
-    # Only the wildcards are captured, since `glob` has already judged what they may fit.
-    captured = [
-        "(" + re.sub(r"\\\?|\\\[.+?\\\]", "[^/]", re.escape(piece)).replace(r"\*", "[^/]*") + ")"
-        for piece in pieces
-    ]
-    regex = re.compile("[^/]+?".join(captured), re.DOTALL)
-    fits = map(regex.fullmatch, glob.glob("*".join(pieces)))  # noqa: PTH207
-    found = {scenes.PLACEHOLDER.join(fit.groups()) for fit in fits if fit}
-    return naturally_sorted(found) or [source]
+    return globs.runs(str(source), others) or [source]
 
 
 def labelled_lists(queries: QueriesLike) -> dict[str, PathLike | Iterable[str]]:

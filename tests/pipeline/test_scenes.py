@@ -1,0 +1,112 @@
+"""`{scene}` and globs, on simulated poses."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from posebench_cli import InputError, Settings, evaluate
+from posebench_cli.pipeline import sources
+from tests import support
+from tests.formats.test_pose_files import put, seven_scenes
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def put_shifted(path, distance):
+    put(Path(path), "".join(f"{i}.png 1 0 0 0 {distance} {i} {i * i}\n" for i in range(4)))
+
+
+def put_poses(path, poses):
+    rows = {
+        name: np.r_[np.roll(pose.rotation.quat, 1), pose.translation]
+        for name, pose in poses.items()
+    }
+    put(Path(path), "".join(f"{name} {' '.join(map(str, row))}\n" for name, row in rows.items()))
+
+
+@pytest.mark.parametrize("benchmark_name", [None, "7scenes"])
+def test_hlocs_other_folders_are_not_scenes(rng, benchmark_name):
+    root, settings = Path("7scenes"), Settings(benchmark=benchmark_name)
+    for scene in ("chess", "mine"):
+        put_poses(f"out/{scene}.txt", seven_scenes(rng, root / scene))
+    model, _ = support.small_model(rng)
+    support.saved(model, root / "7scenes_sfm_triangulated/chess/triangulated")
+    put(root / "7scenes_densevlad_retrieval_top_10/chess_top10.txt", "a.png b.png\n")
+    put(root / "depth/7scenes_chess/train/depth/seq01_frame-000000.pose.depth.tiff")
+    result = evaluate("7scenes/{scene}", "out/{scene}.txt", settings=settings)
+    assert list(result.groups.rows) == ["chess", "mine", "mean", "all"]
+    assert result.value("median_position_error") < 1e-9
+
+
+@pytest.mark.parametrize("sign", ["7scenes/fire/README", "7scenes/own/seq-01.zip", "out/own.txt"])
+def test_a_damaged_scene_is_not_taken_for_another_folder(rng, sign):
+    put_poses("out/chess.txt", seven_scenes(rng, Path("7scenes/chess")))
+    Path("7scenes/own").mkdir()
+    put_shifted(sign, 0)
+    with pytest.raises(InputError, match=r"7scenes/(fire|own)"):
+        evaluate("7scenes/{scene}", "out/{scene}.txt")
+
+
+def test_one_file_a_scene_is_one_run_whatever_its_suffix():
+    for scene in ("chess", "fire", "heads"):
+        put_shifted(f"ref/{scene}.txt", 0)
+    put_shifted("ck/chess_1200.txt", 1)
+    put_shifted("ck/fire_epoch_7.txt", 2)
+    result = evaluate("ref/{scene}.txt", "ck/{scene}_*.txt")
+    assert len(result.runs) == 1
+    found = [result.value("median_position_error", scene) for scene in ("chess", "fire", "heads")]
+    assert found == [1, 2, np.inf]
+    done = support.posebench("eval ref/{scene}.txt ck/{scene}_*.txt --csv ck/chess_1200.txt")
+    assert done.exit_code == 2
+    assert Path("ck/chess_1200.txt").read_text().startswith("0.png")
+
+
+def runs(reference, pattern, *files, queries=None):
+    for file in files:
+        put_shifted(file, 0)
+    return sources.runs_of(pattern, sources.other_inputs(reference, queries, Settings()))
+
+
+@pytest.mark.parametrize(
+    ("reference", "pattern", "queries", "run"),
+    [
+        ("./gt.txt", "*.txt", "list.txt", "run#.txt"),
+        ("{scene}/gt.txt", "{scene}/*.txt", "{scene}/list.txt", "{scene}/run#.txt"),
+        ("{scene}_gt.txt", "{scene}_*.txt", "{scene}_list.txt", "{scene}_run#.txt"),
+        ("{scene}.txt", "{scene}_*.txt", "{scene}_list.txt", "{scene}_run#.txt"),
+    ],
+)
+def test_a_glob_leaves_out_the_other_inputs(reference, pattern, queries, run):
+    expected = [run.replace("#", number) for number in "12"]
+    files = [
+        path.replace("{scene}", scene)
+        for path in (reference, queries, *expected)
+        for scene in ("office", "apt1_bed")
+    ]
+    assert runs(reference, pattern, *files, queries=queries) == expected
+
+
+def test_a_glob_leaves_out_the_files_of_a_model():
+    files = ["ref/images.txt", "ref/cameras.txt", "ref/ours.txt"]
+    assert runs("ref", "ref/*.txt", *files) == ["ref/ours.txt"]
+
+
+def test_a_glob_that_fits_only_the_reference_is_refused():
+    with pytest.raises(InputError, match="fits only the reference"):
+        runs("gt.txt", "*.txt", "gt.txt")
+
+
+def test_a_file_belongs_to_the_scene_with_the_longest_name():
+    files = ["ref/office.txt", "ref/office_2.txt", "office_a.txt", "office_2_b.txt"]
+    (run,) = runs("ref/{scene}.txt", "{scene}_*.txt", *files)
+    assert run.paths == {"office": "office_a.txt", "office_2": "office_2_b.txt"}
+
+
+def test_files_that_cannot_be_sorted_into_runs_are_refused():
+    files = ["ref/a.txt", "ref/b.txt", "a_1.txt", "a_2.txt", "b_3.txt"]
+    with pytest.raises(InputError, match="cannot be sorted into runs"):
+        runs("ref/{scene}.txt", "{scene}_*.txt", *files)
