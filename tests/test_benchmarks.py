@@ -1,11 +1,13 @@
-"""The presets, against what was published."""
+"""The presets, against what was published. Tests without `real` use simulated poses."""
 
 import re
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, evaluate
+from tests.formats.test_pose_files import put, seven_scenes
 from tests.support import codes, posebench
 
 # From NeRFMatch's Table 2 and STDLoc's Table 3: medians in cm/deg, then recall at 5 cm and 2 cm.
@@ -38,6 +40,49 @@ def test_the_published_seven_scenes_table_comes_out_cell_for_cell(real, monkeypa
         )  # The papers print one decimal.
         assert list(map(float, row[9:]))[: len(recalls)] == recalls
     assert done.stderr == ""
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_only_the_download_is_calibrated_whatever_a_method_lost(lost, rng, tmp_path):
+    colour_from_depth = np.eye(4)
+    xyzw = [0.00408064, -0.00394659, -0.00135438, 0.99998297]
+    colour_from_depth[:3, :3] = Rotation.from_quat(xyzw).as_matrix()
+    colour_from_depth[:3, 3] = [-0.02555894, 0.0001011, 0.00203183]
+    for name, pose in seven_scenes(rng, tmp_path / "chess").items():
+        colour_from_world = colour_from_depth @ np.vstack([pose.matrix(), [0, 0, 0, 1]])
+        path = tmp_path / "ours" / name.replace("color.png", "pose.txt")
+        np.savetxt(put(path), np.linalg.inv(colour_from_world))
+    if lost:
+        put(tmp_path / "ours/seq-01/frame-000000.pose.txt", "-inf -inf -inf -inf\n" * 4)
+    for preset, metres, degrees in [("7scenes-calibrated", 0, 0), ("7scenes", 0.02564, 0.669)]:
+        result = evaluate(
+            tmp_path / "chess", tmp_path / "ours", settings=Settings(benchmark=preset)
+        )
+        assert result.counts["invalid"] == lost
+        assert result.images["position_error"][lost:].tolist() == pytest.approx(
+            [metres] * (6 - lost), abs=1e-6
+        )
+        assert result.images["rotation_error_deg"].median() == pytest.approx(degrees, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("preset", "camera"),
+    [
+        ("7scenes", "PINHOLE 640 480 525 525 320 240"),
+        ("7scenes-calibrated", "PINHOLE 640 480 525 525 320 240"),
+        ("12scenes", "PINHOLE 1296 968 1155.915 1155.915 648 484"),
+    ],
+)
+def test_a_presets_camera_is_the_published_one(preset, camera):
+    truth, estimate = {"a.png": [1, 0, 0, 0, 0, 0, 0]}, {"a.png": [1, 0, 0, 0, 0.01, 0, 0]}
+    own, published = (
+        evaluate(truth, estimate, settings=Settings(benchmark=preset, points="virtual", camera=c))
+        for c in (None, camera)
+    )
+    assert 0 < published.images["mean_reproj_px"].item() < np.inf
+    assert own.images["mean_reproj_px"].item() == pytest.approx(
+        published.images["mean_reproj_px"].item(), rel=1e-7
+    )
 
 
 def test_the_download_is_moved_to_the_colour_camera(real):
