@@ -73,6 +73,8 @@ class Metric:
     precedence: int = 0
     """The highest ranks the methods, unless the user says otherwise."""
     why_no_interval: str = ""
+    pooled_score: Callable[[pd.DataFrame], Floats] | None = None
+    """Of a metric of pairs: what replaces `score` where the pairs of several scenes are pooled."""
 
     def scores(self, table: pd.DataFrame) -> Floats:
         """One an image; NaN leaves the denominator. For a share or an area, 1 is the threshold."""

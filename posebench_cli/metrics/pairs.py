@@ -62,7 +62,8 @@ def metrics(settings: Settings) -> list[Metric]:
             unit=ACCURACY,
             better="higher",
             statistic=PAIR_MEAN,
-            score=partial(column, f"_{kind}@{threshold}"),
+            score=partial(_score, f"{kind}@{threshold}"),
+            pooled_score=partial(_pooled_score, f"{kind}@{threshold}"),
             errors=("_pair_loss",),
             panel=kind,
             headline=3 * (kind == "pair_auc"),
@@ -102,8 +103,11 @@ def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
 
 
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    lacking = _wants_pairs(settings) and "_pair_loss" not in table
-    lines = ["No pair metrics: they need two queries."] if lacking else []
+    lines = []
+    if "_no_pair_orientations" in table:
+        lines.append("No pair metrics: they need orientations, and an input has only positions.")
+    elif _wants_pairs(settings) and "_pair_loss" not in table:
+        lines.append("No pair metrics: they need two queries.")
     if "_unregistered" in table and (
         apart := int((table["status"][table["_unregistered"] == 0] == "missing").sum())
     ):
@@ -112,6 +116,23 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
             f"count {counted(apart, 'image')} of the others as missing."
         )
     return lines
+
+
+def _score(name: str, table: pd.DataFrame) -> Floats:
+    """One scene without orientations leaves none a score, or the mean would skip that scene."""
+    if "_no_pair_orientations" in table:
+        return np.full(len(table), np.nan)
+    return column(f"_{name}", table)
+
+
+def _pooled_score(name: str, table: pd.DataFrame) -> Floats:
+    """The pooled pairs have one curve, so COLMAP's triangles count once, not once a scene."""
+    if f"_triangles_{name}" not in table:
+        return _score(name, table)
+    triangles = column(f"_triangles_{name}", table)
+    own = triangles / column("_scene_pairs", table)
+    pooled = np.nanmax(triangles) / np.nansum(column("_pairs_per_image", table))
+    return np.asarray(_score(name, table) - own + pooled)
 
 
 def _wants_pairs(settings: Settings) -> bool:
@@ -126,6 +147,8 @@ def _count_pairs(images: int, settings: Settings) -> float:
 def _image_scores(
     scene: MatchedScene, run: Estimates, settings: Settings, runner: Runner
 ) -> dict[str, Floats]:
+    if not (scene.reference.has_orientations and run.submission.has_orientations):
+        return {"_no_pair_orientations": np.ones(len(run.rows))}
     thresholds, n = settings.pair_thresholds, int(run.counted.sum())
     if n < 2:
         return {}
@@ -149,11 +172,18 @@ def _image_scores(
             last[index] = errors.max(initial=last[index], where=errors <= degrees)
     pairs = _count_pairs(n, settings)
     scores = totals * (n / (2 * pairs))
+    names = [f"_{metric.name}" for metric in metrics(settings)[:-1]]
+    columns = {
+        "_scene_pairs": np.full(len(run.rows), pairs),
+        "_pairs_per_image": np.where(run.counted, pairs / n, 0),
+    }
     if settings.pair_protocol == "colmap":
         # The trapezoids lie above the steps by triangles of height 1 / pairs, up to the last error.
-        scores[0] += (last / thresholds / (2 * pairs))[:, None]
-    names = [f"_{metric.name}" for metric in metrics(settings)[:-1]]
-    columns = dict(zip(names, scores.reshape(len(names), -1), strict=True))
+        triangles = last / thresholds / 2
+        scores[0] += triangles[:, None] / pairs
+        for name, area in zip(names[: len(thresholds)], triangles, strict=True):
+            columns[f"_triangles{name}"] = np.full(len(run.rows), area)
+    columns |= dict(zip(names, scores.reshape(len(names), -1), strict=True))
     return columns | {"_pair_loss": (1 - scores.mean(axis=(0, 1))).clip(min=0)}
 
 

@@ -44,12 +44,19 @@ class Groups:
         rows = self.rows[group]
         return rows[~np.isnan(scores[:, rows]).any(axis=0)]
 
-    def design_of(self, group: str, rows: Ints) -> Design:
-        """Only `mean` keeps the scenes apart. Methods share a design, with its caches."""
-        key = group, hash(rows.tobytes())
+    def pools_scenes(self, group: str) -> bool:
+        return group == ALL and MEAN in self.rows
+
+    def design_of(self, group: str, rows: Ints, pools_pairs: bool = False) -> Design:
+        """`mean` and pooled pairs keep the scenes apart. Methods share a design, and its caches."""
+        key = group, hash(rows.tobytes()), pools_pairs
         if key not in self._designs:
             design = self.design if len(rows) == len(self.labels) else self.design[rows]
-            self._designs[key] = design if group == MEAN else replace(design, parts=0 * rows)
+            if pools_pairs:
+                design = replace(design, pools_pairs=True)
+            elif group != MEAN:
+                design = replace(design, parts=0 * rows)
+            self._designs[key] = design
         return self._designs[key]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import UNMATCHED
 from posebench_cli.settings import Settings
+from posebench_cli.stats.design import Design
 from posebench_cli.stats.paired import holm
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Difference, Interval, gap
@@ -45,11 +46,19 @@ class MethodErrors:
         """(runs, queries); NaN where a run has none."""
         return np.where(self._unmatched, np.nan, [metric.scores(table) for table in self.tables])
 
+    def scores_by_group(self, metric: Metric) -> dict[str, Floats]:
+        """The groups share their scores, except for one that pools the pairs of several scenes."""
+        found = dict.fromkeys(self.groups.rows, self.scores(metric))
+        for group in filter(self.groups.pools_scenes, self.groups.rows):
+            if metric.pooled_score:
+                found[group] = self.scores(replace(metric, score=metric.pooled_score))
+        return found
+
     def sample(self, metric: Metric, group: str, rows: Ints) -> Sample:
         key = metric.errors, group, hash(rows.tobytes())
         if key not in self._samples:
             errors = [column(name, table)[rows] for table in self.tables for name in metric.errors]
-            self._samples[key] = Sample(np.array(errors), self.groups.design_of(group, rows))
+            self._samples[key] = Sample(np.array(errors), self._design(metric, group, rows))
         return self._samples[key]
 
     def run_values(self, metric: Metric, group: str, scores: Floats) -> Floats:
@@ -57,7 +66,7 @@ class MethodErrors:
         values = np.full(len(scores), np.nan)
         for run, own in enumerate(scores):
             if len(rows := self.groups.scored_rows(group, own[None])):
-                design = self.groups.design_of(group, rows)
+                design = self._design(metric, group, rows)
                 values[run] = metric.statistic.values(own[None, rows], design)[0]
         return values
 
@@ -81,6 +90,10 @@ class MethodErrors:
             for run, own in zip(self._runs, scores, strict=True)
         ]
 
+    def _design(self, metric: Metric, group: str, rows: Ints) -> Design:
+        pools_pairs = metric.pooled_score is not None and self.groups.pools_scenes(group)
+        return self.groups.design_of(group, rows, pools_pairs)
+
     @cached_property
     def _runs(self) -> "list[MethodErrors]":
         return [MethodErrors([table], self.groups) for table in self.tables]
@@ -94,10 +107,8 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric], settings: Setting
     """A metric that no image of a group can give has no row, rather than a 0 or a 100."""
     records: dict[str, list[tuple[object, ...]]] = {group: [] for group in method.groups.rows}
     for metric in metrics:
-        scores = method.scores(metric)
-        if np.isnan(scores).all():
-            continue
-        for group, rows in method.groups.rows.items():
+        for group, scores in method.scores_by_group(metric).items():
+            rows = method.groups.rows[group]
             values = method.run_values(metric, group, scores)
             if np.isnan(values).any():
                 continue
@@ -123,8 +134,9 @@ def paired_tests(
     groups = next(iter(methods.values())).groups
     records: dict[str, list[tuple[object, ...]]] = {group: [] for group in groups.rows}
     for metric in metrics if pairs else ():
-        scores = {label: method.scores(metric) for label, method in methods.items()}
+        by_group = {label: method.scores_by_group(metric) for label, method in methods.items()}
         for group in groups.rows:
+            scores = {label: own[group] for label, own in by_group.items()}
             contest = _Contest(methods, scores, groups, metric, group, settings)
             present = [(a, b) for a, b in pairs if a in contest.values and b in contest.values]
             found = contest.differences(present)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,18 +47,31 @@ class Design:
     """A statistic is taken in each part, and then averaged."""
     moments: Ints
     """Equal for values that may have been taken at once. The errors tell whether they were."""
+    pools_pairs: bool = False
+    """Whether each part counts by its number of pairs of values. Otherwise all count alike."""
 
     def __getitem__(self, rows: Ints | Bools) -> Design:
-        return Design(**{name: getattr(self, name)[rows] for name in self.__dataclass_fields__})
+        labels = ("sequences", "strata", "parts", "moments")
+        return replace(self, **{name: getattr(self, name)[rows] for name in labels})
 
     @cached_property
     def part_rows(self) -> list[Ints]:
         return _rows_by_label(self.parts)
 
     @cached_property
+    def part_weights(self) -> Floats:
+        """(parts,): how much each counts, in proportion to the others."""
+        sizes = np.array([len(rows) for rows in self.part_rows], float)
+        pairs = sizes * (sizes - 1)
+        return pairs if self.pools_pairs and pairs.any() else np.ones(len(sizes))
+
+    @cached_property
     def weights(self) -> Floats:
         """Each value's share in the mean."""
-        return 1 / (np.bincount(self.parts)[self.parts] * len(self.part_rows))
+        weights = np.empty(len(self.parts))
+        for rows, weight in zip(self.part_rows, self.part_weights, strict=True):
+            weights[rows] = weight / (len(rows) * self.part_weights.sum())
+        return weights
 
     @cached_property
     def without_rigs(self) -> Layout:

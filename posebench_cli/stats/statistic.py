@@ -47,7 +47,7 @@ class Statistic:
         """(runs,): the statistic in each part, averaged."""
         with np.errstate(over="ignore"):
             found = [self.of_part(scores[:, rows]) for rows in design.part_rows]
-            return np.asarray(np.mean(found, axis=0))
+            return np.asarray(np.average(found, axis=0, weights=design.part_weights))
 
     def interval(self, scores: Floats, sample: Sample, confidence: float) -> Interval:
         """Of runs on the same images."""

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
+from posebench_cli.formats.inputs import read_poses
 from posebench_cli.metrics import pairs
 from sample_data.simulation import pycolmap
 from tests import oracle, support
+from tests.pipeline.test_scenes import put_poses
 
 
 def auc(errors, degrees, protocol):
@@ -39,6 +43,47 @@ def test_against_a_plain_loop(protocol, rng, monkeypatch):
     (scene,), steps = result.scenes, np.array([1.0, 4, 20])
     curve = pairs.recall_curve(scene, scene.runs[0], settings, steps)
     assert curve == pytest.approx(np.mean(errors.max(axis=1)[:, None] < steps, axis=0))
+
+
+@pytest.mark.parametrize("protocol", ["vggt", "colmap"])
+def test_all_pools_the_pairs_and_mean_averages_the_scenes(protocol, rng, tmp_path):
+    errors = {"a": [], "b": []}
+    for scene, (count, degrees) in {"one": (1, 1), "small": (5, 0.1), "large": (24, 2)}.items():
+        truth = support.random_poses(rng, count)
+        put_poses(tmp_path / f"ref/{scene}.txt", truth)
+        for label, factor in {"a": 1, "b": 4}.items():
+            estimates = support.disturbed(truth, rng, factor * degrees, 0.01)
+            put_poses(tmp_path / f"{label}/{scene}.txt", estimates)
+            if count > 1:
+                errors[label].append(oracle.pair_errors(truth, estimates, protocol))
+    methods = {label: tmp_path / label / "{scene}.txt" for label in errors}
+    result = compare(tmp_path / "ref/{scene}.txt", methods, settings=Settings(pairs=protocol))
+    pooled = {}
+    for label, scenes in errors.items():
+        own, together = result.evaluations[label], np.concatenate(scenes)
+        pooled[label] = 100 * auc(together.max(axis=1), 5, protocol)
+        row = support.summary_row(own, "pair_auc@5")
+        assert row["value"] == pytest.approx(pooled[label], abs=1e-4)
+        assert row["low"] < row["value"] < row["high"]
+        assert 24 <= row["effective_n"] < 27  # The small scene has few of the pairs.
+        assert own.value("rra@5") == pytest.approx(100 * np.mean(together[:, 0] < 5))
+        mean = 100 * np.mean([auc(scene.max(axis=1), 5, protocol) for scene in scenes])
+        assert own.value("pair_auc@5", "mean") == pytest.approx(mean, abs=1e-4)
+    test = result.pairs.query("metric == 'pair_auc@5' and group == 'all'").iloc[0]
+    assert test["difference"] == pytest.approx(pooled["a"] - pooled["b"], abs=1e-4)
+    assert (test["low"] + test["high"]) / 2 == pytest.approx(test["difference"])
+    assert test["significant"]
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_positions_alone_have_no_pair_metrics(side, rng):
+    inputs = [read_poses(support.random_poses(rng, 6))] * 2
+    inputs[side] = replace(inputs[side], has_orientations=False)
+    result = evaluate(*inputs, settings=Settings(pairs="vggt"))
+    assert not result.summary["metric"].str.match("pair_auc|rra|rta").any()
+    assert [note for note in result.notes if "No pair metrics" in note] == [
+        "No pair metrics: they need orientations, and an input has only positions."
+    ]
 
 
 def test_a_split_reconstruction(rng, tmp_path):
