@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from posebench_cli.arrays import Ints
 from posebench_cli.checks import coverage, suite, upload
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching import by_time
+from posebench_cli.matching import clocks
 from posebench_cli.pipeline import load, scenes, sources
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.pose_set import PoseSet
@@ -46,29 +47,47 @@ def convert(
         raise InputError(f"--benchmark {settings.benchmark} needs its query lists, as --queries")
     (scene,) = load.load(None, [source], queries, settings)
     (run,) = scene.runs
-    poses, warnings = run.submission, [*run.submission.warnings, *scene.warnings]
-    warnings += suite.of_submission(poses, settings)
+    poses = run.submission
+    warnings = [*poses.warnings, *scene.warnings, *suite.of_submission(poses, settings)]
     if poses.sub_models is not None:
         message = "holds several models, each in its own frame. Only the largest is written"
         warnings.append(Finding(Code.SEVERAL_MODELS, message, poses.source))
     if has_lists:
-        warnings += [
-            *run.warnings,
-            *coverage.unknown_names(run),
-            *coverage.missing_queries(scene.queries, run),
-        ]
+        warnings += run.warnings
+        warnings += coverage.unknown_names(run)
+        warnings += coverage.missing_queries(scene.queries, run)
     # A server or evo cannot read a NaN, and a query without a line fails just the same.
     kept = np.flatnonzero(run.unaligned.valid if uploaded or timed else ~run.missing)
-    kept = kept if has_lists else kept[np.argsort(run.rows[kept])]
+    if not has_lists:
+        kept = kept[np.argsort(run.rows[kept])]
     names = [scene.queries.names[query] for query in kept.tolist()]
-    names = list(map(upload.NAME_RULES[upload.BASE_NAMES], names)) if uploaded else names
-    for name in (name for name, count in Counter(names).items() if count > 1):
-        raise InputError(f"two queries have the base name {name!r}. Are these the right lists?")
+    if uploaded:
+        names = _base_names(names)
     poses = replace(poses.only(run.rows[kept]), names=names, sub_models=None)
     if timed:
-        times_s = by_time.times_of(poses)
-        if times_s is None and poses.named:
+        if clocks.stamps_of(poses) is None and poses.named:
             warnings.append(Finding(Code.PAIRED_BY_ORDER, _STAMPED_BY_ORDER, poses.source))
-        times_s = kept.astype(float) if times_s is None else times_s
-        poses = replace(poses, times_s=times_s).only(np.argsort(times_s, kind="stable"))
+        poses = _in_time(poses, kept)
     return Conversion(poses=poses, warnings=warnings)
+
+
+def _base_names(names: Sequence[str]) -> list[str]:
+    found = list(map(upload.NAME_RULES[upload.BASE_NAMES], names))
+    repeated = [name for name, count in Counter(found).items() if count > 1]
+    if repeated:
+        raise InputError(
+            f"two queries have the base name {repeated[0]!r}. Are these the right lists?"
+        )
+    return found
+
+
+def _in_time(poses: PoseSet, places: Ints) -> PoseSet:
+    """Sorted by time. Without any stamps, a pose's place among the queries is its time."""
+    times_s = poses.times_s
+    if times_s is None:
+        stamps = clocks.stamps_of(poses)
+        if stamps is None:
+            times_s = places.astype(float)
+        else:
+            times_s = stamps.values / (stamps.units[0] if stamps.are_dates else 1)
+    return replace(poses, times_s=times_s).only(np.argsort(times_s, kind="stable"))

@@ -6,7 +6,7 @@ from posebench_cli.cli import console, options, sections
 
 
 @click.command(
-    "convert", cls=sections.Command, short_help="Write any input as a pose list, or as TUM."
+    "convert", cls=sections.Command, short_help="Write any input as a pose list or a trajectory."
 )
 @click.argument("source", metavar="INPUT", type=options.PATH)
 @click.argument("output", type=options.PATH)
@@ -16,12 +16,13 @@ from posebench_cli.cli import console, options, sections
     click.option(
         "--format",
         "style",
-        type=options.choice("list", "tum"),
+        type=options.choice("list", "tum", "kitti"),
         help="list: `name qw qx qy qz tx ty tz`, world to camera. tum: `timestamp tx ty tz qx qy "
-        "qz qw`, camera to world.  [default: tum if OUTPUT ends in .tum, else list]",
+        "qz qw`, camera to world. kitti: a 3x4 matrix, camera to world.  [default: tum if OUTPUT "
+        "ends in .tum; else a trajectory stays one, and the rest become a list]",
     ),
 )
-def command(source: str, output: str, style: str | None, **given: Any) -> None:
+def command(source: str, output: str, style: Any, **given: Any) -> None:
     """Write the poses of INPUT to OUTPUT, with 17 digits; - is standard input or output.
 
     With --benchmark aachen and its --queries, it writes the file that visuallocalization.net takes.
@@ -35,14 +36,14 @@ def command(source: str, output: str, style: str | None, **given: Any) -> None:
     from posebench_cli.api.conversion import convert
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
-    from posebench_cli.formats import pose_list
+    from posebench_cli.formats import writers
 
     settings, queries = options.settings_from(given), paths.labelled(given["queries"])
-    is_tum = style == "tum" if style else output.lower().endswith(".tum")
+    if style is None and output.lower().removesuffix(".gz").endswith(".tum"):
+        style = "tum"
     destinations = Destinations(
         {"OUTPUT": output}, paths.input_files([source, *queries.values()], settings)
     )
-    result = convert(source, queries=queries, settings=settings, timed=is_tum)
-    write = pose_list.write_tum if is_tum else pose_list.write
-    destinations.write(str, OUTPUT=lambda: write(result.poses))
+    result = convert(source, queries=queries, settings=settings, timed=style == "tum")
+    destinations.write(str, OUTPUT=lambda: writers.write(result.poses, style))
     console.warn(result.warnings)

@@ -1,28 +1,8 @@
 """Which stamp is which: the nearest, as in the TUM RGB-D tools and evo."""
 
-import math
-from pathlib import PurePosixPath
-
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.records.names import without_extension
-from posebench_cli.records.pose_set import LEAST_NANOSECONDS, PoseSet
-
-_UNITS = {3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}
-
-
-def times_of(poses: PoseSet) -> Floats | None:
-    """Seconds: a trajectory's, or those that its images are named after."""
-    if poses.times_s is not None or not poses.named:
-        return poses.times_s
-    try:
-        times = np.array([float(without_extension(PurePosixPath(n).name)) for n in poses.names])
-    except ValueError:
-        return None
-    if not np.isfinite(times).all() or len(np.unique(times)) < len(times):
-        return None
-    return np.where(times > LEAST_NANOSECONDS, times / 1e9, times)
 
 
 def nearest(stamps: Floats, among: Floats, max_diff: float) -> tuple[Ints, Ints]:
@@ -65,14 +45,6 @@ def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
     spans = [f"{times.min():.15g} to {times.max():.15g}" for times in (submission, reference)]
     facts = f"no stamp lies within {max_diff:g} s of the reference's: it runs from {spans[0]}, "
     facts += f"and the reference from {spans[1]}"
-    power = (
-        math.log10(np.ptp(submission) / np.ptp(reference))
-        if np.ptp(submission) * np.ptp(reference)
-        else 0
-    )
-    if unit := _UNITS.get(3 * round(abs(power) / 3)):
-        whose = "Its" if power > 0 else "The reference's"
-        return f"{facts}. The units differ. {whose} stamps seem to be {unit}; write seconds"
     if submission.min() > reference.max() or submission.max() < reference.min():
         shift = reference.min() - submission.min()
         return (

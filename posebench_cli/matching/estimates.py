@@ -1,20 +1,20 @@
 """A submission laid against the queries: one estimate a query, or the reason for none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.findings import Code, Finding, counted
+from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses, Similarity
-from posebench_cli.matching import by_time
+from posebench_cli.matching import by_time, clocks
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.queries import Queries, in_order
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import Settings
+from posebench_cli.settings import DEFAULTS, Settings, spell_option
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,18 +93,49 @@ def lay_out(
     submissions: Sequence[PoseSet], reference: PoseSet, queries: Queries, settings: Settings
 ) -> tuple[Queries, list[Estimates]]:
     """Against a trajectory, the queries narrow to the poses that some submission matches."""
-    timed = reference.times_s is not None and reference.cam_from_world.valid[queries.images].any()
-    if timed and all(by_time.times_of(submission) is not None for submission in submissions):
-        return (
-            _against_trajectory(submissions, reference, queries, settings)
-            if submissions
-            else (queries, [])
-        )
-    return queries, [_one_a_query(each, reference, queries, settings) for each in submissions]
+    reference_s, own_s = _clock(submissions, reference, settings)
+    is_posed = reference.cam_from_world.valid[queries.images].any()
+    all_timed = bool(submissions) and len(own_s) == len(set(submissions))
+    if reference.times_s is not None and is_posed and all_timed:
+        return _against_trajectory(submissions, reference, queries, reference_s, own_s, settings)
+    return queries, [
+        _one_a_query(each, reference, queries, reference_s, own_s.get(each), settings)
+        for each in submissions
+    ]
+
+
+def _clock(
+    submissions: Sequence[PoseSet], reference: PoseSet, settings: Settings
+) -> tuple[Floats, dict[PoseSet, Floats]]:
+    """The times in seconds of the reference, and of each submission that is matched by them."""
+    # Two sets of images that are both named by numbers match by name.
+    timed = [x for x in submissions if x.times_s is not None or reference.times_s is not None]
+    of_reference = clocks.stamps_of(reference) if timed else None
+    stamps = {each: found for each in timed if of_reference and (found := clocks.stamps_of(each))}
+    if of_reference is None or not stamps:
+        _refuse_clock_options(submissions, settings)
+        return np.empty(0), {}
+    clock = clocks.common(of_reference, list(stamps.values()), timed[0].source, settings)
+    return clock.reference_s, dict(zip(stamps, clock.submissions_s, strict=True))
+
+
+def _refuse_clock_options(submissions: Sequence[PoseSet], settings: Settings) -> None:
+    sources = [submission.source for submission in submissions if submission.names]
+    for name in ("time_offset", "max_time_diff"):
+        if sources and getattr(settings, name) != getattr(DEFAULTS, name):
+            raise InputError(
+                f"{sources[0]}: {spell_option(name)} has no effect, since the two sides do not "
+                "both have timestamps"
+            )
 
 
 def _one_a_query(
-    submission: PoseSet, reference: PoseSet, queries: Queries, settings: Settings
+    submission: PoseSet,
+    reference: PoseSet,
+    queries: Queries,
+    times: Floats,
+    stamps: Floats | None,
+    settings: Settings,
 ) -> Estimates:
     absent = Estimates(submission=submission, rows=np.full(len(queries.names), -1))
     if not submission.names:
@@ -114,11 +145,10 @@ def _one_a_query(
     )
     if not (submission.named and (reference.named or indexed)):
         return _by_order(absent, reference, queries)
-    times = None if submission.times_s is None else by_time.times_of(reference)
-    if times is None or submission.times_s is None:
+    if stamps is None:
         return _by_name(absent, reference, queries)
-    stamps, rows = submission.times_s + settings.time_offset, absent.rows.copy()
     positions, taken = by_time.nearest(times[queries.images], stamps, settings.max_time_diff)
+    rows = absent.rows.copy()
     rows[positions] = taken
     return replace(
         absent, rows=rows, faults=_no_stamp(submission, times, stamps, len(taken), settings)
@@ -168,15 +198,19 @@ def _by_order(absent: Estimates, reference: PoseSet, queries: Queries) -> Estima
 
 
 def _against_trajectory(
-    submissions: Sequence[PoseSet], reference: PoseSet, queries: Queries, settings: Settings
+    submissions: Sequence[PoseSet],
+    reference: PoseSet,
+    queries: Queries,
+    reference_s: Floats,
+    own_s: Mapping[PoseSet, Floats],
+    settings: Settings,
 ) -> tuple[Queries, list[Estimates]]:
-    assert reference.times_s is not None
     # Motion capture drops out now and then; those moments have nothing to match.
     posed = np.flatnonzero(reference.cam_from_world.valid[queries.images])
-    times, found, keys = reference.times_s[queries.images[posed]], [], []
+    times, found, keys = reference_s[queries.images[posed]], [], []
     most = max(len(submission.names) for submission in submissions) + 1
     for submission in submissions:
-        stamps = np.asarray(by_time.times_of(submission)) + settings.time_offset
+        stamps = own_s[submission]
         positions, rows = by_time.associate(times, stamps, settings.max_time_diff)
         order = np.lexsort((stamps[rows], positions))
         positions, rows = positions[order], rows[order]

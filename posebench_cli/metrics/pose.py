@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.geometry.poses import Poses
+from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import (
     ACCURACY,
@@ -71,13 +71,27 @@ def within(position: float | Floats, rotation_deg: float | Floats, table: pd.Dat
 
 
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    return [_errors(run.cam_from_world, scene.truth) for run in scene.runs]
+    return [_errors(scene, run) for run in scene.runs]
 
 
-def _errors(estimate: Poses, truth: Poses) -> Columns:
-    position, rotation_rad = estimate.apart_from(truth)
-    errors = np.where(estimate.valid, [position, np.degrees(rotation_rad)], np.inf)
-    return dict(zip(ERRORS, errors, strict=True))
+def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+    if table["rotation_error_deg"].isna().all():
+        return ["No rotation errors: the reference has positions alone."]
+    return []
 
 
-FAMILY = Family(metrics=metrics, measure=measure)
+def _errors(scene: MatchedScene, run: Estimates) -> Columns:
+    estimate = run.cam_from_world
+    distances, angles_rad = estimate.apart_from(scene.truth)
+    angles_deg = np.where(estimate.valid, np.degrees(angles_rad), np.inf)
+    if not scene.reference.has_orientations:
+        angles_deg[:] = np.nan
+    elif not run.submission.has_orientations:
+        angles_deg[:] = np.inf
+    return {
+        "position_error": np.where(estimate.valid, distances, np.inf),
+        "rotation_error_deg": angles_deg,
+    }
+
+
+FAMILY = Family(metrics=metrics, measure=measure, notes=notes)

@@ -101,6 +101,8 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
         lines.append(
             f"The trajectory metrics leave out {counted(lost, 'query', 'queries')} without a pose."
         )
+    if not np.isfinite(table["rotation_error_deg"]).any():
+        return [*lines, "No RPE or drift: they need orientations."]
     if table[_RPE[0]].isna().all():
         lines.append(f"No RPE: no sequence has poses {settings.delta} apart.")
     if table[_DRIFT[0]].isna().all() and any("drift" in name.lower() for name in settings.metrics):
@@ -139,6 +141,8 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
     drift[:, segments == 0] = np.nan
     means = np.nansum(drift, axis=1, keepdims=True) / segments.sum()
     drift = means + (drift - means * segments) * np.count_nonzero(segments) / segments.sum()
+    if not (scene.reference.has_orientations and run.submission.has_orientations):
+        rpe[:] = drift[:] = np.nan  # A motion is measured in the camera's frame.
     return {
         "_ate_rmse": np.linalg.norm(estimate.centres - truth.centres, axis=-1),
         **dict(zip(_RPE + _DRIFT, [*rpe, *drift], strict=True)),

@@ -82,6 +82,8 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
     usable = np.flatnonzero(run.unaligned.valid & reference.cam_from_world.valid[on.images])
     images, names = on.images[usable], [on.names[row] for row in usable]
     pairs = Pairs.of_cameras(reference.cam_from_world[images], run.unaligned[usable])
+    if not (reference.has_orientations and submission.has_orientations):
+        pairs = replace(pairs, turns=None)
     warnings: list[Finding] = []
     if len(usable) and settings.estimator in ("heiv", "all"):
         of_source = _own_covariances(submission, run.rows[usable], settings)

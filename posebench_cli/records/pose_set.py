@@ -18,9 +18,6 @@ from posebench_cli.records.lists import QueryList, lines_at
 from posebench_cli.records.names import folder
 from posebench_cli.records.structure import LazyStructure, Structure
 
-LEAST_NANOSECONDS = 1e17
-"""A stamp above this is in nanoseconds. It is 1973 in those, and the year 5138 in microseconds."""
-
 _WRITE_FOLDERS = "If they are images of different folders, write the folders too. Else keep one"
 _ONLY_POSES = LazyStructure(Structure.empty, "the reference holds only poses")
 
@@ -54,6 +51,8 @@ class PoseSet:
     is_download: bool = False
     """Whether it is a dataset's own folder with its test split, and so not a method's output."""
     times_s: Floats | None = None
+    guessed_stamps_per_s: float | None = None
+    """The unit that `times_s` assumes, where the file alone does not settle it."""
     sub_models: Ints | None = None
     """Of a split reconstruction: each pose's, from 0 for the largest. Each has its own frame."""
     cameras: Sequence[Camera | None] | None = None

@@ -47,10 +47,42 @@ def test_the_offset_shifts_the_submission_and_shows_in_the_signature(tmp_path):
     assert (result.value("ate_rmse"), "|time:0.02,-1000|" in result.signature) == (0, True)
 
 
-def test_another_unit_is_named(tmp_path):
-    times = 1.4e9 + np.arange(20)
-    with pytest.raises(InputError, match="Its stamps seem to be milliseconds"):
-        evaluate(tum(tmp_path / "a", times), tum(tmp_path / "b", 1000 * times))
+def stamped(path, times_s, per_s, start_s, header=""):
+    lines = (f"{(start_s + t) * per_s:.6f} {t:.9f} 0 0 0 0 0.6 0.8\n" for t in times_s)
+    path.write_text(header + "".join(lines))
+    return path
+
+
+@pytest.mark.parametrize("start_s", [0, 1500, 1.4e9])
+@pytest.mark.parametrize("own_per_s", [1, 1e3, 1e6, 1e9])
+@pytest.mark.parametrize("per_s", [1, 1e3, 1e6, 1e9])
+def test_any_unit_on_either_side(per_s, own_per_s, start_s, tmp_path):
+    reference = stamped(tmp_path / "a", np.arange(0, 6, 0.005), per_s, start_s)
+    submission = stamped(tmp_path / "b", np.arange(1.002, 5, 0.05), own_per_s, start_s)
+    result = evaluate(reference, submission)
+    assert len(result.images) == 80
+    assert result.value("ate_rmse") == pytest.approx(0.002)
+
+
+def test_keyframes_that_are_stamped_by_their_index_are_not_milliseconds(tmp_path):
+    result = evaluate(tum(tmp_path / "a", range(300)), tum(tmp_path / "b", range(0, 300, 20)))
+    assert (len(result.images), result.value("ate_rmse")) == (15, 0)
+
+
+def test_a_unit_that_nothing_tells_is_asked_for_and_a_header_answers(tmp_path):
+    times = np.arange(0, 1, 0.005)
+    submission = stamped(tmp_path / "b", times + 0.001, 1e3, 0)
+    with pytest.raises(InputError, match="may be seconds or milliseconds"):
+        evaluate(stamped(tmp_path / "a", times, 1e3, 0), submission)
+    reference = stamped(tmp_path / "a", times, 1e3, 0, "# timestamp[ms] tx ty tz qx qy qz qw\n")
+    assert evaluate(reference, submission).value("ate_rmse") == pytest.approx(0.001)
+
+
+@pytest.mark.parametrize("setting", [{"time_offset": 0.25}, {"max_time_diff": 0.5}])
+def test_clock_options_are_refused_without_stamps(setting):
+    poses = {"a.jpg": [1, 0, 0, 0, 0, 0, 0]}
+    with pytest.raises(InputError, match="has no effect"):
+        evaluate(poses, poses, settings=Settings(**setting))
 
 
 def test_dropping_a_stretch_shows_in_the_coverage(tmp_path):

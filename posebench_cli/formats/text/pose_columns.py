@@ -56,6 +56,11 @@ class Reading:
     note: str = ""
 
     @property
+    def has_position_first(self) -> bool:
+        """By the header or by the geometry."""
+        return self.position_first or self.order[4:] == (0, 1, 2)
+
+    @property
     def order(self) -> conventions.Layout:
         return tuple(map(sorted(self.layout.numbers).index, self.layout.numbers))
 
@@ -72,12 +77,21 @@ def decide(survey: Survey) -> Reading:
         # A comment may be about another file, so the numbers can overrule it.
         if reading and (not in_comment or not _is_disproved(survey, reading)):
             return reading
+        if in_comment and not reading and _titles_each_column(survey, titles):
+            cause = f"the header names a quaternion, but not its position as `{SPELLED}` does"
+            raise line_error(survey.source, number, cause)
         if not in_comment:
             if matrix := _matrix(survey, Layout()):
                 return matrix
             cause = f"the header must name all of `{SPELLED}`. If it is a title, start it with #"
             raise line_error(survey.source, number, cause)
     return _by_geometry(survey)
+
+
+def _titles_each_column(survey: Survey, titles: list[str]) -> bool:
+    """Whether a comment is this file's header, and has the four parts of a quaternion."""
+    fits = len(titles) == table.usual_width(Layout().sample(survey))
+    return fits and bool(_quaternions(titles))
 
 
 def columns_of(titles: list[str]) -> tuple[int, ...]:
@@ -88,8 +102,8 @@ def columns_of(titles: list[str]) -> tuple[int, ...]:
         return ()
 
 
-def _titled(titles: list[str]) -> tuple[tuple[int, ...], str]:
-    """The pose's columns, and the stem of its position's titles."""
+def _quaternions(titles: list[str]) -> dict[str, tuple[int, ...]]:
+    """The columns of w, x, y and z, by the stem of their titles."""
     vectors = headers.vectors(titles)
     bare_w = {"w": titles.index("w")} if "w" in titles else {}
     quaternions = {
@@ -99,7 +113,14 @@ def _titled(titles: list[str]) -> tuple[tuple[int, ...], str]:
         and (columns := headers.along(bare_w | axes, "wxyz", "0123", "1234"))
     }
     if not quaternions and (columns := headers.along(vectors.get("", {}), "wxyz")):
-        quaternions = {"": columns}
+        return {"": columns}
+    return quaternions
+
+
+def _titled(titles: list[str]) -> tuple[tuple[int, ...], str]:
+    """The pose's columns, and the stem of its position's titles."""
+    vectors = headers.vectors(titles)
+    quaternions = _quaternions(titles)
     positions: dict[str, tuple[int, ...]] = {}
     for pattern in _POSITIONS:
         positions = positions or {
@@ -129,6 +150,8 @@ def _by_header(survey: Survey, titles: list[str]) -> Reading | None:
         for layout in table.titled_layouts(titles, numbers)
         for numbered in (False, True)
     ]
+    if numbers and len(titles) == 7 and _has_only_poses(survey):
+        layouts = [Layout(names=(), numbers=numbers, titled=7)]
     layout = max(layouts, key=lambda layout: _fit(survey, layout), default=None)
     if layout is None:
         return None
@@ -148,6 +171,11 @@ def _by_header(survey: Survey, titles: list[str]) -> Reading | None:
         unclear=unclear,
         note="read in the order of the columns that the text at its top names" * (shift < 0),
     )
+
+
+def _has_only_poses(survey: Survey) -> bool:
+    """Whether a usual line has seven cells, and so no room for a name."""
+    return table.usual_width(Layout(names=()).sample(survey)) == 7
 
 
 def _fit(survey: Survey, layout: Layout) -> tuple[bool, float]:
@@ -234,8 +262,12 @@ def _by_geometry(survey: Survey) -> Reading:
     note = "the names were read with the number that ends them" * layout.numbered
     if matrix := _matrix(survey, layout):
         return matrix
+    if nameless := _without_names(survey):
+        return nameless
     rows = layout.sample(survey)
     filled, values = table.filled_columns(rows), _values(rows)
+    if _has_positions_alone(values):
+        return Reading(layout=Layout(numbers=tuple(range(1, 8))), position_first=True)
     plain, end = (filled[1], filled[-1] + 1) if len(filled) > 1 else (1, 0)
     scores = _unit_scores(values, plain)
     best = max(scores.values(), default=0)
@@ -258,6 +290,27 @@ def _by_geometry(survey: Survey) -> Reading:
         note = f"the pose was read from column {start + 1} on, and the name from {name[0] + 1}"
     layout = replace(layout, names=name, numbers=tuple(range(start, start + 7)))
     return Reading(layout=layout, position_first=position_first, note=note)
+
+
+def _without_names(survey: Survey) -> Reading | None:
+    """Seven numbers a line, of which the first four or the last four are a unit quaternion."""
+    if not _has_only_poses(survey):
+        return None
+    layout = Layout(names=(), numbers=tuple(range(7)))
+    scores = _unit_scores(_values(layout.sample(survey)), first=0)
+    if not (scores[0] or scores[3]):
+        return None
+    return Reading(layout=layout, position_first=scores[3] >= scores[0])
+
+
+def _has_positions_alone(values: Floats) -> bool:
+    """Whether the lines are TUM's, with a stamp and a position but no quaternion."""
+    if values.shape[1] != 8 or not np.isfinite(values[:, 0]).all():
+        return False
+    filled = np.nan_to_num(values) != 0
+    # A plain list of turns about the origin is zero only in its last three columns.
+    is_quaternion = _unit_score(values[:, 1:5]) > 0
+    return bool(filled[:, 1:4].any() and not filled[:, 4:].any() and not is_quaternion)
 
 
 def _has_numbered_names(survey: Survey) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import InputError
-from posebench_cli.formats import pose_list
+from posebench_cli.formats import pose_list, writers
 from tests.support import codes
 
 PLAIN = "qw qx qy qz tx ty tz"
@@ -196,7 +196,7 @@ def test_repeated_stamps_are_kept(file):
 @pytest.mark.parametrize(
     ("line", "time_s", "w"),
     [
-        ("1403636584500000000.000000 5 6 7 0.6 0 0 0.8", 1.4036365845e18, 0.8),  # ORB-SLAM3
+        ("1403636584500000000.000000 5 6 7 0.6 0 0 0.8", 1403636584.5, 0.8),  # ORB-SLAM3
         ("1403636584500000000,5,6,7,0.6,0,0,0.8,0.1,0.2,0.3,", 1403636584.5, 0.6),  # VINS-Mono
         ("1403636584.5,5,6,7,0.6,0,0,0.8", 1403636584.5, 0.8),
     ],
@@ -294,7 +294,7 @@ def test_writing_tum(file, rng):
     truth = simulate(rng, 2)
     poses = pose_list.read(file(text(spell(truth, f"name {PLAIN}"))))
     times_s = [1403715529.1121435, 1e-7]
-    written = pose_list.write_tum(replace(poses, times_s=np.array(times_s)))
+    written = writers.write(replace(poses, times_s=np.array(times_s)))
     columns = np.loadtxt(written.splitlines())
     assert columns[:, 0].tolist() == times_s
     np.testing.assert_allclose(columns[:, 1:4], np.linalg.inv(truth)[:, :3, 3])

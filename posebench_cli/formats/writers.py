@@ -1,0 +1,68 @@
+"""Poses as text, with all their digits, so that they read back as they were."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from posebench_cli.findings import InputError
+from posebench_cli.formats import list_kinds
+from posebench_cli.formats.text import table
+from posebench_cli.records.pose_set import PoseSet
+
+Style: TypeAlias = Literal["list", "tum", "kitti"]
+
+
+def style_of(poses: PoseSet) -> Style:
+    """A trajectory stays a trajectory."""
+    if poses.times_s is not None:
+        return "tum"
+    return "kitti" if poses.is_trajectory else "list"
+
+
+def write(poses: PoseSet, style: Style | None = None) -> str:
+    style = style or style_of(poses)
+    if style != "tum" and not poses.has_orientations:
+        raise InputError(f"{poses.source}: has positions alone, which only TUM's format can hold")
+    return {"list": _as_list, "tum": _as_tum, "kitti": _as_kitti}[style](poses)
+
+
+def _as_list(poses: PoseSet) -> str:
+    """`name qw qx qy qz tx ty tz`, world to camera."""
+    if list_kinds.are_rio10_names(poses.names):
+        # Such a list is read as RIO10's, which is camera to world.
+        return table.write(poses.names, poses.cam_from_world.inverse().rows)
+    if not poses.is_trajectory:
+        return table.write(poses.names, poses.cam_from_world.rows)
+    if poses.times_s is None:
+        rows = table.write(poses.names, poses.cam_from_world.rows)
+        return f"{list_kinds.TRAJECTORY_MARK}\n{rows}"
+    rows = table.write(list(map(list_kinds.without_repeat, poses.names)), poses.cam_from_world.rows)
+    if list_kinds.are_times(list_kinds.stamps_in(poses.names)):
+        return rows
+    return f"# timestamp qw qx qy qz tx ty tz\n{rows}"
+
+
+def _as_tum(poses: PoseSet) -> str:
+    """`timestamp tx ty tz qx qy qz qw`, camera to world."""
+    assert poses.times_s is not None
+    times = poses.times_s
+    if poses.guessed_stamps_per_s:
+        # Only the other side can settle the unit, so the stamps stay as they were.
+        times = list_kinds.stamps_in(poses.names)
+    stamps = [np.format_float_positional(time, trim="0") for time in times]
+    world_from_cam = poses.cam_from_world.inverse()
+    xyzw = np.roll(world_from_cam.wxyz, -1, axis=-1)
+    if not poses.has_orientations:
+        xyzw = np.zeros_like(xyzw)
+    rows = table.write(stamps, np.column_stack([world_from_cam.translation, xyzw]))
+    return f"# {list_kinds.TUM.spelled}\n{rows}"
+
+
+def _as_kitti(poses: PoseSet) -> str:
+    """The rows of each camera-to-world [R | t], after its frame's index unless all are there."""
+    numbers = poses.cam_from_world.inverse().matrices.reshape(-1, 12)
+    counting = list(map(str, range(len(numbers))))
+    are_indices = poses.times_s is None and all(map(str.isdecimal, poses.names))
+    if are_indices and (poses.named or list(poses.names) != counting):
+        return table.write(poses.names, numbers)
+    return "".join(" ".join(map(repr, row)) + "\n" for row in numbers.tolist())

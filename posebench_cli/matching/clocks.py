@@ -1,0 +1,102 @@
+"""Put a reference and its submissions on one clock, in seconds."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import InputError
+from posebench_cli.matching.by_time import associate
+from posebench_cli.records.names import without_extension
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.stamps import UNITS, Stamps
+from posebench_cli.settings import Settings
+
+_CLEAR_OVERLAP = 0.05
+"""The share of their time that two files must have in common to prove two different units."""
+
+
+class Clock(NamedTuple):
+    reference_s: Floats
+    submissions_s: list[Floats]
+    """With `--time-offset`."""
+
+
+def stamps_of(poses: PoseSet) -> Stamps | None:
+    """A trajectory's, or those that its images are named after."""
+    if poses.times_s is not None:
+        per_s = poses.guessed_stamps_per_s
+        return Stamps(poses.times_s * per_s) if per_s else Stamps(poses.times_s, stated_per_s=1)
+    if not poses.named:
+        return None
+    try:
+        values = np.array([float(without_extension(PurePosixPath(n).name)) for n in poses.names])
+    except ValueError:
+        return None
+    if not np.isfinite(values).all() or len(np.unique(values)) < len(values):
+        return None
+    return Stamps(values)
+
+
+def common(
+    reference: Stamps, submissions: Sequence[Stamps], source: str, settings: Settings
+) -> Clock:
+    """In the units under which the files fit best. `source` names a submission, for an error."""
+    clocks, merits = {}, {}
+    for per_s in sorted(reference.units):
+        fits = [_best_fit(reference, per_s, own, settings.time_offset) for own in submissions]
+        clocks[per_s] = Clock(reference.values / per_s, [fit.times_s for fit in fits])
+        overlap = round(sum(fit.overlap for fit in fits), 6)
+        usual_steps = sum(fit.has_usual_step + reference.has_usual_step(per_s) for fit in fits)
+        merits[per_s] = overlap, usual_steps
+    best, *rivals = (per_s for per_s, merit in merits.items() if merit == max(merits.values()))
+    for rival in rivals:
+        if not _match_alike(clocks[best], clocks[rival], settings.max_time_diff):
+            raise InputError(
+                f"{source}: the stamps may be {UNITS[best]} or {UNITS[rival]}, which match "
+                "differently. Which are they? Say so in the reference's header, as in "
+                "`# timestamp[ms] tx ty tz qx qy qz qw` or `timestamp[s]`"
+            )
+    return clocks[best]
+
+
+class _Fit(NamedTuple):
+    overlap: float
+    has_usual_step: bool
+    times_s: Floats
+
+
+def _best_fit(reference: Stamps, reference_per_s: float, own: Stamps, offset_s: float) -> _Fit:
+    fits = []
+    for per_s in own.units:
+        times_s = own.values / per_s + offset_s
+        overlap = _overlap(reference.values / reference_per_s, times_s)
+        # Any file overlaps a little with another once it is shrunk a thousandfold.
+        if per_s != reference_per_s and overlap < _CLEAR_OVERLAP and len(own.units) > 1:
+            overlap = 0
+        fits.append(_Fit(overlap, own.has_usual_step(per_s), times_s))
+    return max(fits, key=lambda fit: fit.overlap)
+
+
+def _overlap(a_s: Floats, b_s: Floats) -> float:
+    """The time that both span, as a share of the time that either spans."""
+    if not len(a_s) or not len(b_s):
+        return 0
+    both = min(a_s.max(), b_s.max()) - max(a_s.min(), b_s.min())
+    either = max(a_s.max(), b_s.max()) - min(a_s.min(), b_s.min())
+    if both < 0:
+        return 0
+    # A single stamp within the other's time has an overlap too.
+    return max(float(both / either) if either else 1, 1e-6)
+
+
+def _match_alike(a: Clock, b: Clock, max_diff_s: float) -> bool:
+    return all(
+        np.array_equal(
+            associate(a.reference_s, a_s, max_diff_s), associate(b.reference_s, b_s, max_diff_s)
+        )
+        for a_s, b_s in zip(a.submissions_s, b.submissions_s, strict=True)
+        if len(a_s)
+    )
