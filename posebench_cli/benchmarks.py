@@ -7,6 +7,16 @@ _MEDIANS = ("median_position_error", "median_rotation_error_deg")
 
 
 @dataclass(frozen=True, kw_only=True)
+class DepthSensor:
+    """A depth camera beside the one that took the photos."""
+
+    pinhole: tuple[int, int, float]
+    """Width, height and focal length, with the principal point at the centre."""
+    colour_from_depth: tuple[float, ...]
+    """qw qx qy qz tx ty tz, in metres."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Benchmark:
     """All are in metres."""
 
@@ -21,6 +31,8 @@ class Benchmark:
     pinhole: tuple[int, int, float] | None = None
     """Width, height and focal length, with the principal point at the centre."""
     depth_range: tuple[float, float] | None = None
+    depth_sensor: DepthSensor | None = None
+    """Where the dataset's depth maps are not registered to its photos."""
     cell: tuple[str, ...] = _MEDIANS
     """The metrics in a cell of the wide table. Without any, it has every pose threshold."""
     closing_recalls: bool = False
@@ -31,6 +43,13 @@ class Benchmark:
     """Whether it is scored by visuallocalization.net, which takes base names in a plain list."""
 
 
+_KINECT = DepthSensor(
+    pinhole=(640, 480, 585.0),
+    colour_from_depth=(
+        *(0.99998297, 0.00408064, -0.00394659, -0.00135438),
+        *(-0.02555894, 0.0001011, 0.00203183),
+    ),
+)
 _SEVEN_SCENES = Benchmark(
     pose_thresholds=((0.05, 5), (0.02, 2)),
     rank_by="pose@0.05/5",
@@ -38,6 +57,7 @@ _SEVEN_SCENES = Benchmark(
     | {"redkitchen": "Kitchen", "stairs": "Stairs"},
     pinhole=(640, 480, 525.0),
     depth_range=(0.3, 10),
+    depth_sensor=_KINECT,
     closing_recalls=True,
 )
 _ROOMS = {
@@ -49,13 +69,7 @@ _ROOMS = {
 
 BENCHMARKS = {
     "7scenes": _SEVEN_SCENES,
-    "7scenes-calibrated": replace(
-        _SEVEN_SCENES,
-        colour_from_depth=(
-            *(0.99998297, 0.00408064, -0.00394659, -0.00135438),
-            *(-0.02555894, 0.0001011, 0.00203183),
-        ),
-    ),
+    "7scenes-calibrated": replace(_SEVEN_SCENES, colour_from_depth=_KINECT.colour_from_depth),
     "12scenes": replace(
         _SEVEN_SCENES,
         scenes={
@@ -64,6 +78,7 @@ BENCHMARKS = {
             for room in rooms
         },
         pinhole=(1296, 968, 1155.915),
+        depth_sensor=None,
     ),
     "cambridge": Benchmark(
         pose_thresholds=((0.05, 5), (0.25, 2), (0.5, 5)),

@@ -21,16 +21,14 @@ _COLMAP_HEADER = re.compile(rb"([0-9]{1,9})&([0-9]{1,9})&([0-9]{1,9})&")
 
 
 def find(folder: Path, names: Iterable[str]) -> dict[str, Path]:
-    """Each image's file. No two share one, and none lies outside the folder."""
+    """Each image's file, which may be a link. No two share one, and no name leaves the folder."""
     if not files.is_folder(folder):
         raise InputError(f"{folder}: is not a folder. --depth takes the folder of the depth maps")
-    root, owners = os.path.realpath(folder), dict[Path, str]()
+    owners: dict[Path, str] = {}
     for name in names:
-        path = _file_of(folder, name)
-        if not Path(os.path.realpath(path)).is_relative_to(root):
-            raise InputError(
-                f"{path}: is a link that leads out of {folder}. Give the folder that it leads to"
-            )
+        path = file_of(folder, name)
+        if path is None:
+            raise _absent(folder, name)
         if owners.setdefault(path, name) != name:
             raise InputError(
                 f"{path}: would be the depth map of both {owners[path]!r} and {name!r}. "
@@ -56,11 +54,9 @@ def read(path: Path) -> NDArray[Any]:
     raise InputError(f"{path}: is not a 16-bit PNG, a .npy array or a COLMAP depth map")
 
 
-def _file_of(folder: Path, name: str) -> Path:
-    relative = Path(os.path.normpath(name.replace("\\", "/")))
-    stays_inside = not relative.anchor and ".." not in relative.parts
-    places = dict.fromkeys([str(relative) if stays_inside else relative.name, relative.name])
-    for place in places:
+def file_of(folder: Path, name: str) -> Path | None:
+    """The first file that may be this image's depth map."""
+    for place in _places(name):
         stem = without_extension(place)
         stems = dict.fromkeys([stem.removesuffix(".color"), stem])
         # A file with the image's own stem comes last, since it may be the photo.
@@ -70,8 +66,19 @@ def _file_of(folder: Path, name: str) -> Path:
         ):
             if os.path.isfile(folder / candidate):  # noqa: PTH113  Never raises.
                 return folder / candidate
-    stem = shorten(without_extension(next(iter(places))).removesuffix(".color"), 160)
-    raise InputError(
+    return None
+
+
+def _places(name: str) -> list[str]:
+    """The image's path below the folder, and then its base name."""
+    relative = Path(os.path.normpath(name.replace("\\", "/")))
+    stays_inside = not relative.anchor and ".." not in relative.parts
+    return list(dict.fromkeys([str(relative) if stays_inside else relative.name, relative.name]))
+
+
+def _absent(folder: Path, name: str) -> InputError:
+    stem = shorten(without_extension(_places(name)[0]).removesuffix(".color"), 160)
+    return InputError(
         f"{folder}: has no depth map for {shorten(name, 160)!r}, such as {stem}.depth.png, "
         f"{stem}.png or {stem}.npy. Give the folder where the images' names start, "
         "or choose the images that have depth with --queries"

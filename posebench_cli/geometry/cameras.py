@@ -52,6 +52,9 @@ MODELS = {
 # These take a few lines of numpy, which spare the import of pycolmap.
 _PLAIN_MODELS = ("SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL")
 _MAX_PARAMETER = 1e15
+_LEAST_FOCAL_RATIO = 0.1
+"""Of the image's longer side. COLMAP rejects shorter lenses too; a fisheye has about 0.3."""
+_LEAST_FOCAL_PX = 5
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,20 @@ class Camera:
             return self.params[0] / math.tau
         return (self.params[0] + self.params[MODELS[self.model].num_focals - 1]) / 2
 
+    @property
+    def why_not_pixels(self) -> str:
+        """What shows the intrinsics to be normalised or in millimetres; empty if nothing does."""
+        if self.is_panorama:
+            return ""
+        fx, fy, cx, cy = self._pinhole
+        side_px = max(self.width, self.height) or 2 * max(cx, cy)
+        image = f" for {self.width} x {self.height} pixels" if self.has_size else ""
+        if max(fx, fy) < max(_LEAST_FOCAL_RATIO * side_px, _LEAST_FOCAL_PX):
+            return f"a focal length of {fx:g}{image}"
+        if min(cx, cy) > 0 and max(cx, cy) < 1:
+            return f"the principal point ({cx:g}, {cy:g}){image}"
+        return ""
+
     @cached_property
     def calibration(self) -> Floats:
         """The 3x3 matrix K. A panorama has none."""
@@ -121,6 +138,14 @@ class Camera:
         scales = focals if self.is_panorama else [*focals, across, down]
         scaled = (param * scale for param, scale in zip(self.params, scales, strict=False))
         return Camera(self.model, width, height, (*scaled, *self.params[len(scales) :]))
+
+    def centred_in(self, width: int, height: int, scale: float) -> Camera:
+        """The same camera for its image resized by `scale`, then cropped or padded evenly."""
+        count = MODELS[self.model].num_focals
+        focals = [scale * focal for focal in self.params[:count]]
+        cx = width / 2 + scale * (self.params[count] - self.width / 2)
+        cy = height / 2 + scale * (self.params[count + 1] - self.height / 2)
+        return Camera(self.model, width, height, (*focals, cx, cy, *self.params[count + 2 :]))
 
     @np.errstate(all="ignore")
     def project(self, xyz_cam: Floats) -> Floats:

@@ -8,6 +8,7 @@ from posebench_cli.findings import Finding
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.own_cameras import OwnCameras, fitted
 from posebench_cli.matching.queries import Queries
 from posebench_cli.points.supply import Supply
 from posebench_cli.records.pose_set import PoseSet
@@ -35,6 +36,11 @@ class MatchedScene:
     @cached_property
     def truth(self) -> Poses:
         return self.reference.cam_from_world.take(self.queries.images)
+
+    @cached_property
+    def own_cameras(self) -> list[OwnCameras | None]:
+        """One a run; None for a run without cameras."""
+        return [fitted(run, self.cameras) if run.has_cameras else None for run in self.runs]
 
     @property
     def is_trajectory(self) -> bool:

@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from posebench_cli.findings import counted
 from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.own_cameras import OwnCameras
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import PERCENT, Columns, Family, Metric, column
 from posebench_cli.running import Runner
@@ -37,15 +39,31 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     if not (any(run.has_cameras for run in scene.runs) and any(scene.cameras)):
         return []
     return [
-        {"focal_error": _errors(scene, run) if run.has_cameras else np.nan} for run in scene.runs
+        _columns(scene, run, own) if own else {"focal_error": np.nan}
+        for run, own in zip(scene.runs, scene.own_cameras, strict=True)
     ]
+
+
+def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+    if "_cameras_unclear" not in table:
+        return []
+    causes = filter(None, table["_cameras_unclear"].dropna().unique())
+    lines = [f"No focal error for a submission where {cause}." for cause in causes]
+    if lacking := int(np.nansum(column("_lacks_camera", table))):
+        failed = "focal error and the pixel metrics" if settings.own_cameras else "focal error"
+        lines.append(
+            f"The submission has no readable camera for {counted(lacking, 'image')}, "
+            f"which counts as a failure in the {failed}."
+        )
+    return lines
 
 
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     errors = column("focal_error", table)
     errors = errors[np.isfinite(errors)]
     if not len(errors):
-        return ["It has no cameras, so it uses the reference's."] if settings.own_cameras else []
+        is_borrowing = settings.own_cameras and "_lacks_camera" not in table
+        return ["It has no cameras, so it uses the reference's."] if is_borrowing else []
     if settings.own_cameras:
         return ["The estimates are projected through the submission's own cameras."]
     if errors.max() < _NOTICEABLE_PERCENT:
@@ -56,16 +74,18 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     ]
 
 
-def _errors(scene: MatchedScene, run: Estimates) -> list[float]:
-    errors = []
-    for query, camera in enumerate(scene.cameras):
-        if camera and run.rows[query] < 0:
-            errors.append(np.inf)
-        elif camera and (own := run.own_camera(query, camera)):
-            errors.append(100 * abs(own.focal_px / camera.focal_px - 1))
-        else:
-            errors.append(np.nan)
-    return errors
+def _columns(scene: MatchedScene, run: Estimates, own: OwnCameras) -> Columns:
+    """A camera that is absent fails. One that fits no reading of the image cannot be measured."""
+    rows = run.rows.tolist()
+    has_own = np.array([row >= 0 and bool(run.submission.camera(row)) for row in rows], bool)
+    reference_px = np.array([camera.focal_px if camera else np.nan for camera in scene.cameras])
+    own_px = np.array([camera.focal_px if camera else np.nan for camera in own.cameras])
+    own_px[~has_own] = np.inf
+    return {
+        "focal_error": 100 * np.abs(own_px / reference_px - 1),
+        "_lacks_camera": ((run.rows >= 0) & ~has_own & np.isfinite(reference_px)).astype(float),
+        "_cameras_unclear": own.unclear,
+    }
 
 
-FAMILY = Family(metrics=metrics, measure=measure, remarks=remarks)
+FAMILY = Family(metrics=metrics, measure=measure, notes=notes, remarks=remarks)

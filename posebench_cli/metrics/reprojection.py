@@ -1,5 +1,6 @@
 """How far an estimate moves the projections of an image's 3D points."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,17 +9,17 @@ import pandas as pd
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import ACCURACY, PIXELS, Columns, Family, Metric, column
 from posebench_cli.points.sources import view_of
-from posebench_cli.points.views import Drawing
+from posebench_cli.points.views import Drawing, View
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
 
-_SEEN = ("num_points", "point_source", "median_depth", "_focal_px", "_fingerprint")
-_UNSEEN = (0, None, np.nan, np.nan, "")
+_SEEN = ("num_points", "point_source", "median_depth", "_focal_px", "_fingerprint", "_assumed")
+_UNSEEN = (0, None, np.nan, np.nan, "", "")
+_NO_ORIENTATIONS = "the submission has positions alone, and a projection needs an orientation"
 
 
 def error_column(settings: Settings) -> str:
@@ -80,19 +81,25 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
         blank = dict.fromkeys(("max_reproj_px", "mean_reproj_px"), np.nan)
         seen = dict(zip(_SEEN, _UNSEEN, strict=True))
         return [blank | seen | {"_why_no_points": scene.why_no_points}] * len(runs)
-    poses = [(run, run.cam_from_world.matrices, run.cam_from_world.valid) for run in runs]
+    poses = [(run.cam_from_world.matrices, run.cam_from_world.valid) for run in runs]
+    cameras = [_own_cameras(scene, run, settings) for run in range(len(runs))]
+
+    def errors_of(view: View, run: int, query: int) -> tuple[float, float]:
+        matrices, valid = poses[run]
+        own = cameras[run]
+        if not runs[run].submission.has_orientations:
+            return np.nan, np.nan
+        if not valid[query] or (own and own[query] is None):
+            return np.inf, np.inf
+        return view.errors_px(matrices[query], own[query] if own else None)
 
     def measure_one(query: int) -> tuple[tuple[object, ...], list[tuple[float, float]]]:
         view = view_of(supply, query, settings.points)
         if view is None:
             return _UNSEEN, [(np.nan, np.nan)] * len(runs)
         seen = (view.num_points, view.source, view.median_depth, view.camera.focal_px)
-        return (*seen, view.fingerprint), [
-            view.errors_px(matrices[query], _projecting(run, query, view.camera, settings))
-            if valid[query]
-            else (np.inf, np.inf)
-            for run, matrices, valid in poses
-        ]
+        errors = [errors_of(view, run, query) for run in range(len(runs))]
+        return (*seen, view.fingerprint, view.assumption), errors
 
     with np.errstate(all="ignore"):
         measured = runner.map(measure_one, count, "scoring")
@@ -111,14 +118,16 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 def drawing(
     scene: MatchedScene, run: int, query: int, settings: Settings
 ) -> tuple[Camera, Drawing] | None:
-    """How one estimate moves one image's points; None if there is no pose, or no point."""
+    """How one estimate moves one image's points; None if it has no pose, camera or point."""
     estimate = scene.runs[run].cam_from_world[query]
+    own = _own_cameras(scene, run, settings)
+    if not scene.runs[run].submission.has_orientations or (own and own[query] is None):
+        return None
     with np.errstate(all="ignore"):
         view = view_of(scene.supply, query, settings.points) if scene.supply else None
         if view is None or not estimate.valid:
             return None
-        own = _projecting(scene.runs[run], query, view.camera, settings)
-        return view.camera, view.drawing(estimate.matrices, own)
+        return view.camera, view.drawing(estimate.matrices, own[query] if own else None)
 
 
 def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
@@ -138,12 +147,15 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if pointless == len(table):
         return [f"No pixel metrics: {table['_why_no_points'].iloc[0]}."]
     leaving = f"The pixel metrics leave out {counted(pointless, 'image')} without points."
-    return [leaving] if pointless else []
+    lines = [leaving] if pointless else []
+    if (table["point_source"].notna() & table["max_reproj_px"].isna()).any():
+        lines.append(f"No pixel metrics where {_NO_ORIENTATIONS}.")
+    return lines
 
 
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     sources = table["point_source"].value_counts().sort_index()
-    if sources.empty:
+    if table["max_reproj_px"].isna().all():
         return []
     origins = " and ".join(table["_camera_origin"].dropna().unique())
     error = "mean" if settings.pixel_error == "mean" else "maximum"
@@ -153,11 +165,16 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
         lines.append(
             f"Visible points stand in for {counted(int(fallen), 'image')} with no observations."
         )
+    for assumed, count in table["_assumed"].value_counts().sort_index().items():
+        if assumed:
+            lines.append(f"Depth: {counted(count, 'map')} taken as {assumed}.")
     return lines
 
 
-def _projecting(run: Estimates, query: int, camera: Camera, settings: Settings) -> Camera | None:
-    return run.own_camera(query, camera) if settings.own_cameras else None
+def _own_cameras(scene: MatchedScene, run: int, settings: Settings) -> Sequence[Camera | None]:
+    """One a query, or none at all where the run is projected through the reference's."""
+    own = scene.own_cameras[run] if settings.own_cameras else None
+    return own.cameras if own else ()
 
 
 def _in_thresholds(name: str, threshold_px: float, table: pd.DataFrame) -> Floats:

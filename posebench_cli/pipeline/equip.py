@@ -1,15 +1,15 @@
 """Give a matched scene its cameras and its points, from wherever the user has them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from posebench_cli.findings import InputError, raise_first
-from posebench_cli.formats import camera_list, files, ply
+from posebench_cli.findings import InputError, raise_first, shorten
+from posebench_cli.formats import camera_list, depth_maps, files, ply
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import spread
@@ -17,8 +17,8 @@ from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.pipeline import scenes
 from posebench_cli.points import visible
-from posebench_cli.points.sources import unit_doubts
-from posebench_cli.points.supply import Supply
+from posebench_cli.points.sources import doubts
+from posebench_cli.points.supply import Sensor, Supply
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.structure import Structure
 from posebench_cli.settings import Settings
@@ -26,12 +26,19 @@ from posebench_cli.settings import Settings
 _Cameras = Sequence[Camera | None]
 _OTHER_POINTS = "Points can come from --map, --depth or --points virtual"
 _NO_CAMERA = "no query has a camera. Give one with --camera, or intrinsics in the query list"
+_NO_ORIENTATIONS = "the reference has positions alone, and a projection needs an orientation"
+_IN_PIXELS = (
+    "The intrinsics are not in pixels. Multiply normalised ones by the image's width and height, "
+    "and a focal length in millimetres by the image's width over the sensor's"
+)
 # Between the poses that a map and a reference give one image: in scene sizes, and in radians.
 _OTHER_FRAME = 0.25
 
 
 def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
     reference, model = scene.reference, scene.reference.structure
+    if not reference.has_orientations:
+        return replace(scene, why_no_points=_NO_ORIENTATIONS)
     mapped, cloud = _read_map(scene, settings) if settings.map else (None, model)
     cameras, origin = _cameras(scene, mapped, settings)
     if settings.own_cameras and not any(run.has_cameras for run in scene.runs):
@@ -39,6 +46,10 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
     warnings = [*scene.warnings, *model.warnings, *(cloud.warnings if settings.map else ())]
     scene = replace(scene, cameras=cameras, camera_origin=origin, warnings=warnings)
     needs_model = settings.points in ("observed", "visible")
+    if cloud or not needs_model or settings.camera:
+        _require_pixels(scene)
+    if settings.own_cameras:
+        _require_own_cameras(scene)
     if needs_model and not cloud:
         return replace(scene, why_no_points=f"{model.why_empty}. {_OTHER_POINTS}")
     if not any(cameras):
@@ -57,12 +68,79 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
         depth_range=(settings.depth_range[0], settings.depth_range[1])
         if settings.depth_range
         else None,
+        sensor=_sensor(reference, settings),
     )
     if settings.map:
         visible.require_same_frame(supply, str(scenes.fill(settings.map, scene.name)))
+    if not (settings.map or supply.depth_folder):
+        return replace(scene, supply=supply)
+    poses = reference.cam_from_world
     with np.errstate(all="ignore"):
-        doubts = unit_doubts(supply, settings.points)
-    return replace(scene, supply=supply, warnings=[*warnings, *doubts])
+        doubted = doubts(supply, settings.points, poses.centres[poses.valid])
+    return replace(scene, supply=supply, warnings=[*warnings, *doubted])
+
+
+def with_separate_depth(
+    loaded: Iterable[MatchedScene], settings: Settings
+) -> Iterator[MatchedScene]:
+    """The same scenes, unless a `--depth` without `{scene}` would give two of them one map."""
+    folder = settings.depth if settings.points == "depth" else None
+    if folder is None or scenes.is_pattern(folder):
+        yield from loaded
+        return
+    owners: dict[Path, str] = {}
+    for scene in loaded:
+        for name in scene.queries.names if scene.name else ():
+            path = depth_maps.file_of(Path(folder), name)
+            if path and owners.setdefault(path, scene.name) != scene.name:
+                raise InputError(
+                    f"{path}: would be a depth map of both {owners[path]} and {scene.name}. "
+                    f"Put {scenes.PLACEHOLDER} in --depth too"
+                )
+        yield scene
+
+
+def _require_pixels(scene: MatchedScene) -> None:
+    for name, camera in zip(scene.queries.names, scene.cameras, strict=True):
+        if camera and (cause := camera.why_not_pixels):
+            raise InputError(
+                f"the camera of {shorten(name, 160)!r}, from {scene.camera_origin}, has {cause}. "
+                f"{_IN_PIXELS}"
+            )
+
+
+def _require_own_cameras(scene: MatchedScene) -> None:
+    """A few wild cameras are a method's failures. Only a majority shows another unit."""
+    for run, own in zip(scene.runs, scene.own_cameras, strict=True):
+        if own is None:
+            continue
+        source = run.submission.source
+        causes = [camera.why_not_pixels for camera in run.submission.cameras or () if camera]
+        if sum(map(bool, causes)) > len(causes) / 2:
+            raise InputError(f"{source}: a camera has {next(filter(None, causes))}. {_IN_PIXELS}")
+        if own.unclear:
+            raise InputError(
+                f"{source}: {own.unclear}. For --own-cameras, save them for the whole photos"
+            )
+
+
+def _sensor(reference: PoseSet, settings: Settings) -> Sensor | None:
+    """The dataset's own pose files are the sensor's, unless the preset has moved them."""
+    preset = settings.preset
+    if preset is None or preset.depth_sensor is None:
+        return None
+    is_dataset = reference.is_download or reference.depth_folder is not None
+    is_calibrated = reference.cameras is not None or reference.focals_px is not None
+    return Sensor(
+        camera=_centred_pinhole(*preset.depth_sensor.pinhole),
+        colour_from_depth=preset.depth_sensor.colour_from_depth,
+        is_posed=is_dataset and not is_calibrated and not preset.colour_from_depth,
+    )
+
+
+@lru_cache(maxsize=256)
+def _centred_pinhole(width: int, height: int, focal_px: float) -> Camera:
+    return Camera("SIMPLE_PINHOLE", width, height, (focal_px, width / 2, height / 2))
 
 
 def _depth_folder(scene: MatchedScene, settings: Settings) -> Path | None:
@@ -137,11 +215,7 @@ def _offers(
         yield "the map", [*distinct] * len(images)
     if settings.preset and settings.preset.pinhole:
         width, height, usual_px = settings.preset.pinhole
-
-        @cache
-        def pinhole(focal_px: float) -> Camera:
-            return Camera("SIMPLE_PINHOLE", width, height, (focal_px, width / 2, height / 2))
-
+        pinhole = partial(_centred_pinhole, width, height)
         known = reference.focals_px
         focals_px = np.full(len(images), usual_px) if known is None else known[images]
         origin = "the benchmark" + ", with the reference's focal length" * (known is not None)

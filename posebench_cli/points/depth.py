@@ -4,15 +4,17 @@ This gives the DCRE of Brachmann et al., "On the Limits of Pseudo Ground Truth i
 Re-localisation", ICCV 2021.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from posebench_cli.findings import InputError
+from posebench_cli.findings import Finding, InputError
 from posebench_cli.formats import depth_maps
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.points import depth_unit
+from posebench_cli.points import depth_edges, depth_sensor, depth_unit
+from posebench_cli.points.depth_sensor import SensorView
 from posebench_cli.points.depth_view import DepthView, rays_of
 from posebench_cli.points.supply import Supply
 
@@ -24,11 +26,17 @@ _ANY_DEPTH = 1e-20, 1e20
 """Single precision holds these and their inverses."""
 
 
-def view(supply: Supply, query: int) -> DepthView | None:
+def view(supply: Supply, query: int) -> DepthView | SensorView | None:
     if supply.cameras[query] is None or supply.depth_folder is None:
         return None
     supply.once(_require_unit)
     return _load(supply, query, supply.depth_range or _ANY_DEPTH)
+
+
+def edge_doubts(supply: Supply, queries: Iterable[int]) -> list[Finding]:
+    views = [_load(supply, query) for query in queries if supply.cameras[query]]
+    maps = [view.depths for view in views if view]
+    return depth_edges.doubts(maps, supply.depth_range or _ANY_DEPTH)
 
 
 def _files(supply: Supply) -> dict[str, Path]:
@@ -39,25 +47,45 @@ def _files(supply: Supply) -> dict[str, Path]:
 
 
 @np.errstate(all="ignore")
-def _load(supply: Supply, query: int, limits: tuple[float, float] = _ANY_DEPTH) -> DepthView | None:
+def _load(
+    supply: Supply, query: int, limits: tuple[float, float] = _ANY_DEPTH
+) -> DepthView | SensorView | None:
     camera, path = supply.cameras[query], supply.once(_files)[supply.names[query]]
     assert camera is not None
     stored = depth_maps.read(path)
     _require_fit(path, camera, *stored.shape)
     depths = stored.astype(np.float32)
     valid = depths != _NO_READING
+    sensor = supply.sensor
+    if sensor and not depth_sensor.recorded(sensor, path, valid & (depths > 0)):
+        sensor = None
     if stored.dtype.kind != "f":
         depths /= np.float32(supply.depth_scale)
     valid &= depths >= max(limits[0], _ANY_DEPTH[0])
     valid &= depths <= min(limits[1], _ANY_DEPTH[1])
-    if not camera.is_pinhole:
+    if not (sensor or camera.is_pinhole):
         has_ray = [np.isfinite(rays[0]) for rays, _ in rays_of(camera, depths.shape)]
         valid &= np.concatenate(has_ray).reshape(depths.shape)
     if not valid.any():
         return None
     np.copyto(depths, 0, where=~valid)
     cam_from_world = supply.cam_from_world.matrices[query]
-    return DepthView(source=NAME, camera=camera, cam_from_world=cam_from_world, depths=depths)
+    if sensor:
+        return SensorView(
+            source=NAME, camera=camera, cam_from_world=cam_from_world, sensor=sensor, depths=depths
+        )
+    return DepthView(
+        source=NAME,
+        camera=camera,
+        cam_from_world=cam_from_world,
+        depths=depths,
+        assumption=depth_sensor.REGISTERED if supply.sensor else "",
+    )
+
+
+def _load_registered(supply: Supply, query: int) -> DepthView | None:
+    loaded = _load(supply, query)
+    return loaded.registered() if isinstance(loaded, SensorView) else loaded
 
 
 def _require_fit(path: Path, camera: Camera, height: int, width: int) -> None:
@@ -76,7 +104,7 @@ def _require_fit(path: Path, camera: Camera, height: int, width: int) -> None:
 
 def _require_unit(supply: Supply) -> None:
     queries = np.flatnonzero([camera is not None for camera in supply.cameras])
-    factor = depth_unit.missing_factor(supply, queries, partial(_load, supply))
+    factor = depth_unit.missing_factor(supply, queries, partial(_load_registered, supply))
     if factor is None:
         return
     path = supply.once(_files)[supply.names[queries[0]]]

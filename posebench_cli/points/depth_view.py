@@ -26,6 +26,7 @@ class DepthView:
     cam_from_world: Floats
     depths: Floats
     """(height, width) in single precision, over the camera's whole image; 0 where there is none."""
+    assumption: str = ""
 
     @cached_property
     def num_points(self) -> int:
@@ -102,16 +103,13 @@ class DepthView:
 
     def _distances_px(self, cam_from_world: Floats, camera: Camera) -> Iterator[Floats]:
         """A block of rows at a time: 0 without depth, and not finite for a point with no pixel."""
-        # The estimate moves a point x of the reference camera's frame by turn x + shift.
-        change = cam_from_world - self.cam_from_world
-        turn = change[:, :3] @ self.cam_from_world[:, :3].T
-        shift = change[:, 3] - turn @ self.cam_from_world[:, 3]
+        turn, shift = change_of(self.cam_from_world, cam_from_world)
         if self.camera.is_pinhole and camera.is_pinhole:
             return self._through_a_pinhole(turn, shift, camera)
         return self._through_a_lens(turn, shift, camera)
 
     def _through_a_lens(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
-        blocks = _blocks(self.depths.shape)
+        blocks = blocks_of(self.depths.shape)
         for rows, (rays, pixels) in zip(
             blocks, rays_of(self.camera, self.depths.shape), strict=True
         ):
@@ -140,7 +138,9 @@ class DepthView:
         coefficients = np.array(terms, np.float32)
         powers = np.vander(v, 3, increasing=True).astype(np.float32)
         by_column, by_row = (tx - u * tz).astype(np.float32), (ty - v * tz).astype(np.float32)
-        for rows, (valid, inverse) in zip(_blocks(self.depths.shape), self._inverses, strict=True):
+        for rows, (valid, inverse) in zip(
+            blocks_of(self.depths.shape), self._inverses, strict=True
+        ):
             x, y, z = powers[rows] @ coefficients
             x += inverse * by_column
             y += inverse * by_row[rows, None]
@@ -159,10 +159,17 @@ class DepthView:
     def _inverses(self) -> list[tuple[Floats, Floats]]:
         """For each block: 1 where there is depth, and 1 / depth; both 0 elsewhere."""
         blocks = []
-        for rows in _blocks(self.depths.shape):
+        for rows in blocks_of(self.depths.shape):
             valid = (self.depths[rows] > 0).astype(np.float32)
             blocks.append((valid, valid / (self.depths[rows] + (1 - valid))))
         return blocks
+
+
+def change_of(truth: Floats, estimate: Floats) -> tuple[Floats, Floats]:
+    """The estimate moves a point x of the true camera's frame by turn x + shift. Both are 3x4."""
+    change = estimate - truth
+    turn = change[:, :3] @ truth[:, :3].T
+    return turn, change[:, 3] - turn @ truth[:, 3]
 
 
 @lru_cache(maxsize=2)
@@ -170,7 +177,7 @@ def rays_of(camera: Camera, shape: tuple[int, ...]) -> list[tuple[Floats, Floats
     """For each block of a map: its (3, n) rays, and their (n, 2) pixels; NaN where it has none."""
     across, down = _pixel_centres(camera, shape)
     blocks = []
-    for rows in _blocks(shape):
+    for rows in blocks_of(shape):
         rays = camera.unproject(np.reshape(np.meshgrid(across, down[rows]), (2, -1)).T)
         blocks.append((rays.T, camera.project(rays)))
     return blocks
@@ -183,7 +190,7 @@ def _pixel_centres(camera: Camera, shape: tuple[int, ...]) -> tuple[Floats, Floa
     return across, (np.arange(height) + 0.5) * (camera.height / height)
 
 
-def _blocks(shape: tuple[int, ...]) -> list[slice]:
+def blocks_of(shape: tuple[int, ...]) -> list[slice]:
     height, width = shape
     step = -(-_BLOCK_PIXELS // width)
     return [slice(start, start + step) for start in range(0, height, step)]

@@ -43,6 +43,10 @@ class View(Protocol):
     def camera(self) -> Camera: ...
 
     @property
+    def assumption(self) -> str:
+        """What a depth map was taken to be, where that was in doubt."""
+
+    @property
     def num_points(self) -> int: ...
 
     @property
@@ -82,6 +86,7 @@ class PointView:
     depths: Floats
     origin: str = ""
     """Stands for the points in the fingerprint, where rounding may affect them or their choice."""
+    assumption: str = ""
 
     @classmethod
     def of(

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.findings import InputError
+from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import to_camera
 from posebench_cli.points.cloud import Cloud
 from posebench_cli.points.supply import Supply
 from posebench_cli.points.views import PointView
@@ -25,6 +26,12 @@ _SURFACE_SAMPLE = 2**14
 """Surfaces are made of at most so many points, or a dense cloud's strays would make some."""
 _STRAY_NEARNESS = 0.9
 """A point is a stray if it is nearer than this share of the first percentile of depth."""
+_OTHER_AXES = {
+    "(x, -z, y)": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+    "(x, z, -y)": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+    "(x, -y, -z)": [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
+}
+"""The turns between programs that have y up, y down or z up."""
 
 
 @np.errstate(all="ignore")
@@ -64,6 +71,35 @@ def require_same_frame(supply: Supply, source: str) -> None:
         f"{source}: the queries see none of this map, or only a speck, so it is not in the "
         "reference's frame. Give a map with the same origin, axes and unit as the reference's poses"
     )
+
+
+@np.errstate(all="ignore")
+def axis_doubts(supply: Supply) -> list[Finding]:
+    """Whether the queries have little of a map in view, but nearly all of it under other axes."""
+    xyz = supply.cloud.xyz[:: -(-len(supply.cloud.xyz) // 500)]
+    if len(xyz) < _HANDFUL:
+        return []
+    as_given = _share_in_view(supply, xyz)
+    for axes, turn in _OTHER_AXES.items():
+        if as_given < 0.6 and (turned := _share_in_view(supply, xyz @ np.transpose(turn))) > 0.95:
+            message = (
+                f"the queries have {100 * as_given:.0f} % of the map in view, but "
+                f"{100 * turned:.0f} % if its points are read as {axes}. "
+                "It may have another axis up than the reference: check --map"
+            )
+            return [Finding(Code.OTHER_FRAME, message)]
+    return []
+
+
+def _share_in_view(supply: Supply, xyz_world: Floats) -> float:
+    """Of (n, 3) points, the share that lies inside any of a sample of the images."""
+    in_view = np.zeros(len(xyz_world), bool)
+    count = len(supply.names)
+    for query in range(0, count, -(-count // 50)):
+        if camera := supply.cameras[query]:
+            xyz_cam = to_camera(supply.cam_from_world.matrices[query], xyz_world)
+            in_view |= camera.contains(camera.project(xyz_cam))
+    return float(in_view.mean())
 
 
 def _indexed(supply: Supply) -> Cloud:

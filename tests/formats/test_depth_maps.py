@@ -125,14 +125,13 @@ def test_no_name_leads_out_of_the_folder(name, tmp_path):
         depth_maps.find(tmp_path / "depth", [name.format(tmp_path)])
 
 
-def test_links_may_stay_inside_the_folder_only(tmp_path):
+def test_links_are_followed_wherever_they_lead(tmp_path):
     folder = touched(tmp_path, "out/a.png", "depth/b.png") / "depth"
     (folder / "c.png").symlink_to(folder / "b.png")
     (folder / "s").symlink_to(tmp_path / "out")
     (tmp_path / "alias").symlink_to(folder)
     assert len(depth_maps.find(tmp_path / "alias", ["b.jpg", "c.jpg"])) == 2
-    with pytest.raises(InputError, match="leads out"):
-        depth_maps.find(folder, ["s/a.jpg"])
+    assert depth_maps.find(folder, ["s/a.jpg"]) == {"s/a.jpg": folder / "s/a.png"}
 
 
 def test_a_pipe_is_not_waited_for(tmp_path):
