@@ -309,3 +309,14 @@ def test_any_damage_gives_a_result_or_one_error(text, data, tmp_path):
     settings = Settings(uncertainty=True, resamples=20)
     result_or_one_error(lambda: evaluate(tmp_path, tmp_path, settings=settings), tmp_path)
     result_or_one_error(lambda: check(poses, reference=tmp_path), tmp_path)
+
+
+@pytest.mark.parametrize("remains", [[], ["cameras.bin", "points3D.bin"], ["images.bin"]])
+@pytest.mark.parametrize("given", [".", "sparse"])
+def test_a_damaged_part_is_named(given, remains, scene, tmp_path):
+    saved(scene[0], tmp_path / "sparse" / "0", False)
+    (tmp_path / "sparse" / "1").mkdir()
+    for name in remains:
+        (tmp_path / "sparse" / "1" / name).touch()
+    with pytest.raises(InputError, match=r"sparse.1"):
+        read_submission(tmp_path / given)

@@ -149,6 +149,7 @@ def _locate(path: Path) -> list[Path]:
     if found := _images_file(path):
         return [found]
     nested = [found for place in _nested_places(path) if (found := _images_file(place))]
+    _refuse_damaged_parts(path, nested)
     if not nested:
         singles = sorted(file for pattern in _SINGLE_FILES for file in path.glob(pattern))
         raise InputError(
@@ -161,6 +162,24 @@ def _locate(path: Path) -> list[Path]:
     if len(folders) > 1 and not are_parts:
         raise InputError(f"{path}: holds several models ({a_few(folders)}). Give the folder of one")
     return nested
+
+
+def _refuse_damaged_parts(folder: Path, images_paths: list[Path]) -> None:
+    """A part that was skipped would turn its images into missing ones."""
+    parents = {images.parent.parent for images in images_paths}
+    for place in _nested_places(folder)[1:]:
+        if not place.is_dir() or _images_file(place):
+            continue
+        has_remains = any((place / (stem + end)).exists() for stem in STEMS for end in _SUFFIXES)
+        # A numbered folder of other things, such as photos, is no part unless it is under sparse/.
+        is_sibling = place.parent in parents and (
+            place.parent.name == "sparse" or next(place.glob("[!.]*"), None) is None
+        )
+        if has_remains or is_sibling:
+            raise InputError(
+                f"{place}: this part of the reconstruction has no images.bin or images.txt. "
+                "Copy it again, remove it, or give the folder of one model"
+            )
 
 
 def _nested_places(folder: Path) -> list[Path]:
