@@ -10,6 +10,7 @@ import numpy as np
 
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, a_few, counted
+from posebench_cli.matching import renumbered
 from posebench_cli.records import names
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
@@ -39,6 +40,8 @@ class Matcher:
         images = self._images
         if given.names == images:
             return Match(np.arange(len(images)))
+        if (match := _match_renumbered(given, images)) is not None:
+            return match
         found = list(map(self._index_of_name.get, given.names, itertools.repeat(-1)))
         loose_rows = [row for row, image in enumerate(found) if image < 0]
         if not loose_rows:
@@ -91,6 +94,22 @@ class Matcher:
     def _loose(self) -> "_LooseIndex":
         wanted = range(len(self._images)) if self._wanted is None else self._wanted.tolist()
         return _LooseIndex(self._images, wanted)
+
+
+def _match_renumbered(given: PoseSet | QueryList, images: Sequence[str]) -> Match | None:
+    """None unless nerfstudio seems to have renamed the photos of one side."""
+    try:
+        found = renumbered.pairing(given.names, images)
+    except renumbered.DoubtfulNumbersError:
+        fault = Finding(Code.AMBIGUOUS_NAME, renumbered.DOUBT, given.source)
+        return Match(np.full(len(given.names), -1), faults=[fault])
+    if found is None:
+        return None
+    rows = [row for row, image in enumerate(found) if image >= 0]
+    message = f"{counted(len(rows), 'name')} matched with {renumbered.RULE}"
+    example = f"{given.names[rows[0]]} is {images[found[rows[0]]]}"
+    note = Finding(Code.LOOSE_NAMES, message, given.source, examples=(example,))
+    return Match(np.array(found, dtype=int), [note], rules=(renumbered.RULE,))
 
 
 def _same_pose(given: PoseSet | QueryList, a: int, b: int) -> bool:

@@ -1,0 +1,87 @@
+"""Photos that nerfstudio has renamed.
+
+`ns-process-data` copies the sorted photos to `images/frame_00001` and so on, and keeps no record
+of their names. Where they were called `frame_00000` and so on, equal names are different photos.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+RULE = "nerfstudio's numbering, which starts at 1 where the other side's starts at 0"
+DOUBT = (
+    "nerfstudio renames photos to images/frame_00001 and so on, and the other side's frames are "
+    "numbered otherwise, so equal names may be different photos. Give both sides the same names, "
+    "folders included. `ns-process-data --skip-image-processing` keeps the photos' own"
+)
+
+_FRAME = re.compile(r"(.*[/\\])?frame_([0-9]{5})(\.\w+)?")
+_COPIES_FOLDER = re.compile(r"(.*[/\\])?images(_\d+)?[/\\]")
+_MOST_UNSHARED = 0.1
+"""Two reconstructions of the same photos may each lack this share of the other's."""
+
+
+@dataclass(frozen=True)
+class _Frames:
+    rows: dict[int, int]
+    """The place in the list of each frame's number."""
+    folder: str
+
+    @property
+    def may_be_copies(self) -> bool:
+        return 0 not in self.rows and _COPIES_FOLDER.fullmatch(self.folder) is not None
+
+
+class DoubtfulNumbersError(Exception):
+    """The frames seem to be renumbered, and the names do not tell how."""
+
+
+def pairing(given: Sequence[str], images: Sequence[str]) -> list[int] | None:
+    """Each given name's index in `images` or -1, if one side is renumbered. Else None."""
+    if not (ours := _frames(given)) or not (theirs := _frames(images)):
+        return None
+    for copies, originals, step in ((ours, theirs, -1), (theirs, ours, 1)):
+        if copies.may_be_copies and _is_one_ahead(copies, originals):
+            return [theirs.rows.get(number + step, -1) for number in ours.rows]
+    for copies, originals in ((ours, theirs), (theirs, ours)):
+        if copies.may_be_copies and _is_doubtful(copies, originals):
+            raise DoubtfulNumbersError
+    return None
+
+
+def _frames(names: Sequence[str]) -> _Frames | None:
+    """None unless all are numbered frames of one folder."""
+    rows: dict[int, int] = {}
+    folders = set()
+    for row, name in enumerate(names):
+        if not (parts := _FRAME.fullmatch(name)):
+            return None
+        rows[int(parts[2])] = row
+        folders.add(parts[1] or "")
+    if len(folders) != 1 or len(rows) != len(names):
+        return None
+    return _Frames(rows, folders.pop())
+
+
+def _is_one_ahead(copies: _Frames, originals: _Frames) -> bool:
+    """Whether the originals start at 0, and the copies end one later with no other difference."""
+    lowered = {number - 1 for number in copies.rows}
+    numbers = set(originals.rows)
+    is_nested = lowered <= numbers or numbers <= lowered
+    if is_nested and 0 in numbers:
+        return max(lowered) == max(numbers)
+    # Both lack the first photo. Their gaps, which are one apart, then show the shift.
+    has_gaps = len(numbers) <= max(numbers) - min(numbers)
+    return has_gaps and lowered == numbers
+
+
+def _is_doubtful(copies: _Frames, originals: _Frames) -> bool:
+    if copies.folder == originals.folder or copies.rows.keys().isdisjoint(originals.rows):
+        return False
+    if 0 in originals.rows or {number - 1 for number in copies.rows} == set(originals.rows):
+        return True
+    last = max(copies.rows)
+    beyond = sum(number > last for number in originals.rows)
+    unshared = min(beyond, len(copies.rows.keys() - originals.rows.keys()))
+    is_counted_anew = last == len(copies.rows) == len(originals.rows)
+    return unshared > (0 if is_counted_anew else _MOST_UNSHARED * len(copies.rows))
