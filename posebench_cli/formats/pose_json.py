@@ -1,6 +1,7 @@
 """`transforms.json` of nerfstudio, instant-ngp and NeRF, and Gaussian splatting's `cameras.json`.
 
-Both are camera to world. The first has OpenGL's axes and the second COLMAP's.
+Both are camera to world. The first has OpenGL's axes and the second COLMAP's. The lists that
+`ns-export cameras` writes are like the first, without cameras.
 """
 
 import json
@@ -17,16 +18,24 @@ from typing import Any
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import InputError, line_error, shorten
+from posebench_cli.findings import Code, Finding, InputError, line_error, shorten
 from posebench_cli.formats import files, limits, matrices
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records import names
 from posebench_cli.records.conventions import CAM_TO_WORLD
 from posebench_cli.records.pose_set import PoseSet
 
+NERFSTUDIO_CLOUD = "sparse_pc.ply"
+
 # JSON can spell a line end or half of a surrogate pair, which no list could hold.
 _NAME = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{names.MAX_NAME_LENGTH}}}")
 _PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
+_DISTORTION_PARAMS = ("k1", "k2", "k3", "k4", "p1", "p2")
+_DOWNSCALED_FOLDER = re.compile(r"(?<![^/])images_\d+/(?=[^/]+$)")
+_EXPORT_NOTE = (
+    "read as nerfstudio's exported cameras, camera to world with OpenGL's axes, in the frame "
+    "and scale that it trained in"
+)
 
 _Frame = tuple[str, Floats, Camera | None]
 """The name, the (4, 4) `world_from_cam` and the camera."""
@@ -45,30 +54,58 @@ def read(path: Path) -> PoseSet:
     document = _load(path)
     is_transforms = isinstance(document, dict)
     entries = document.get("frames") if is_transforms else document
-    key = "transform_matrix" if is_transforms else "img_name"
-    if not (isinstance(entries, list) and any(isinstance(e, dict) and key in e for e in entries)):
+    is_export = not is_transforms and _any_has(entries, "file_path", "transform")
+    if not (is_export or _any_has(entries, "transform_matrix" if is_transforms else "img_name")):
         raise InputError(
             f"{path}: this JSON holds no poses in a known form. Expected a transforms.json, whose "
             "`frames` each have a `file_path` and a `transform_matrix`, or Gaussian splatting's "
-            "cameras.json, a list in which each has an `img_name`, a `position` and a `rotation`"
+            "cameras.json, a list in which each has an `img_name`, a `position` and a `rotation`, "
+            "or nerfstudio's exported list, in which each has a `file_path` and a `transform`"
         )
+    read_listed = _exported if is_export else _splat
     frames = []
     for number, entry in enumerate(entries, 1):
         with _reading(f"{path}, frame {number}"):
-            frames.append(_nerf_frame(path, entry, document) if is_transforms else _splat(entry))
+            frames.append(
+                _nerf_frame(path, entry, document) if is_transforms else read_listed(entry)
+            )
     image_names, world_from_cam, cameras = zip(*frames, strict=True)
     square = np.array(world_from_cam)
     if is_transforms:
-        with _reading(f"{path}, `applied_transform` or `applied_scale`"):
-            square = _in_original_frame(square, document)
+        square = _in_original_frame(square, _original_from_saved(path, document))
     return PoseSet(
         source=str(path),
         names=list(image_names),
         numbers=matrices.numbers(square, lambda row: f"{path}, frame {row + 1}"),
         layout=matrices.LAYOUT,
-        declared=CAM_TO_WORLD | {"opengl"} if is_transforms else CAM_TO_WORLD,
+        declared=CAM_TO_WORLD | {"opengl"} if is_transforms or is_export else CAM_TO_WORLD,
         cameras=cameras if any(cameras) else None,
+        warnings=[Finding(Code.LAYOUT, _EXPORT_NOTE, str(path))] if is_export else [],
     ).without_repeats()
+
+
+def original_from_cloud(path: Path, cloud: Path) -> Floats | None:
+    """The (4, 4) transform that undoes what this transforms.json records having done to a cloud.
+
+    It is None if the file is about another cloud.
+    """
+    cloud_name = cloud.name.removesuffix(".gz")
+    is_default = cloud_name == NERFSTUDIO_CLOUD and cloud.parent == path.parent
+    if not is_default and b"ply_file_path" not in files.content_of(path):
+        return None
+    document = _load(path)
+    if not isinstance(document, dict):
+        return None
+    stated = path.parent / str(document.get("ply_file_path", NERFSTUDIO_CLOUD))
+    if not is_default and os.path.normpath(stated) != os.path.normpath(cloud.parent / cloud_name):
+        return None
+    return _original_from_saved(path, document)
+
+
+def _any_has(entries: Any, *keys: str) -> bool:
+    if not isinstance(entries, list):
+        return False
+    return any(isinstance(entry, dict) and set(keys) <= entry.keys() for entry in entries)
 
 
 def _load(path: Path) -> Any:
@@ -118,6 +155,12 @@ def _splat(entry: Any) -> _Frame:
     return name, matrix, Camera("PINHOLE", width, height, tuple(map(float, params)))
 
 
+def _exported(entry: Any) -> _Frame:
+    """nerfstudio names the downscaled copy that it trained on, such as `images_2/a.png`."""
+    name = _DOWNSCALED_FOLDER.sub("images/", _name(entry, "file_path").replace("\\", "/"))
+    return name, _square(entry["transform"]), None
+
+
 def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _Frame:
     name, stated = _name(frame, "file_path"), ChainMap(frame, document)
     size = round(float(stated.get("w") or 0)), round(float(stated.get("h") or 0))
@@ -126,8 +169,27 @@ def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _Frame:
         _focal_px(frame, axis, extent) or _focal_px(document, axis, extent)
         for axis, extent in (("x", width), ("y", height))
     )
-    camera = _camera(stated, width, height, (x or y, y or x)) if x or y else None
+    lens = _lens(frame, document)
+    camera = _camera(lens, width, height, (x or y, y or x)) if lens and (x or y) else None
     return name, _square(frame["transform_matrix"]), camera
+
+
+def _lens(frame: Any, document: dict[str, Any]) -> Mapping[str, Any] | None:
+    """What is stated of a frame's camera, with `distortion_params` in place of `k1` and the rest.
+
+    nerfstudio uses a frame's own list only if the top of the file states no distortion. The result
+    is None for a list of another length than nerfstudio's, whose meaning is unknown.
+    """
+    stated = ChainMap(frame, document)
+    is_shared = not document.keys().isdisjoint(["distortion_params", "k1", "k2", "k3", "p1", "p2"])
+    params = (document if is_shared else frame).get("distortion_params")
+    if params is None:
+        return stated
+    if len(params) != len(_DISTORTION_PARAMS):
+        return None
+    return stated.new_child(
+        {**dict(zip(_DISTORTION_PARAMS, params, strict=True)), "k5": 0, "k6": 0}
+    )
 
 
 def _focal_px(stated: Mapping[str, Any], axis: str, extent_px: int) -> float:
@@ -173,13 +235,19 @@ def _png_size(folder: Path, name: str) -> tuple[int, int]:
     return struct.unpack(">II", head[16:]) if head[:4] == b"\x89PNG" and len(head) == 24 else (0, 0)
 
 
-def _in_original_frame(world_from_cam: Floats, document: dict[str, Any]) -> Floats:
+def _original_from_saved(path: Path, document: dict[str, Any]) -> Floats:
     """Undo what nerfstudio records having done to the world: a transform, and then a scale."""
-    applied = _square(document.get("applied_transform", np.eye(4)))
-    applied[:3] *= float(document.get("applied_scale", 1))
-    if not np.isfinite(applied).all():
-        raise ValueError("a number is not finite")
-    original = np.linalg.inv(applied) @ world_from_cam
+    with _reading(f"{path}, `applied_transform` or `applied_scale`"):
+        applied = _square(document.get("applied_transform", np.eye(4)))
+        applied[:3] *= float(document.get("applied_scale", 1))
+        if not np.isfinite(applied).all():
+            raise ValueError("a number is not finite")
+        return np.linalg.inv(applied)
+
+
+@np.errstate(all="ignore")
+def _in_original_frame(saved_from_cam: Floats, original_from_saved: Floats) -> Floats:
+    original = original_from_saved @ saved_from_cam
     # A uniform scale of the axes, which exporters also leave behind, does not change a camera.
     scale = np.cbrt(np.linalg.det(original[:, :3, :3]))
     original[:, :3, :3] /= np.where(scale > 0, scale, 1)[:, None, None]
