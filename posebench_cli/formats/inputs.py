@@ -15,11 +15,15 @@ from posebench_cli.formats import (
     in_memory,
     kapture,
     llff,
+    matching_challenge,
     nvm,
+    ply,
     pose_files,
     pose_json,
     pose_list,
     query_list,
+    real_estate,
+    trajectory_log,
 )
 from posebench_cli.formats.colmap import model as colmap
 from posebench_cli.records.pose_set import PoseSet
@@ -48,6 +52,9 @@ FORMATS: tuple[Format, ...] = (
     bundler,
     llff,
     pose_json,
+    matching_challenge,
+    real_estate,
+    trajectory_log,
     pose_files,
     colmap,
     pose_list,
@@ -68,11 +75,16 @@ def read_poses(source: PosesLike) -> PoseSet:
 def files_behind(path: Path) -> list[Path]:
     """Every file that reading this input may touch."""
     if archive := archives.holding(path):
-        return [archive]
+        is_cloud = path.name.lower().endswith(".ply.gz")
+        return [archive, *ply.input_files(path)[1:]] if is_cloud else [archive]
+    if files.is_file(path) and ply.recognises(path, files.head_of(path)):
+        return ply.input_files(path)
     return [*_format_of(path).input_files(path), *_query_files(path)]
 
 
 def _format_of(path: Path) -> Format:
+    if matching_challenge.names_a_scene(path):
+        return matching_challenge
     head = files.head_of(path) if files.is_file(path) else b""
     if archives.holding(path) and colmap.recognises(path, head):
         raise InputError(f"{path}: a COLMAP model cannot be read from an archive. Unpack it")

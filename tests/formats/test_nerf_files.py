@@ -226,3 +226,25 @@ def test_any_value_in_any_place_gives_a_result_or_one_error(tmp_path_factory, da
     place[data.draw(st.sampled_from(list(place) if isinstance(place, dict) else [0, 1]))] = value
     folder = tmp_path_factory.getbasetemp()
     result_or_one_error(lambda: [read(folder, d).cam_from_world for d in (nerf, splat)], folder)
+
+
+@pytest.mark.parametrize("at_the_top", [True, False])
+def test_distortion_params_win(at_the_top, tmp_path):
+    lens = {"k1": 0.9, "p2": 0.9, "distortion_params": [0.1, 0.02, 0, 0, 0.003, 0.004]}
+    document = transforms(**INTRINSICS)
+    (document if at_the_top else document["frames"][0]).update(lens)
+    expected = Camera("OPENCV", 640, 480, (*PINHOLE, 0.1, 0.02, 0.003, 0.004))
+    assert read(tmp_path, document).camera(0) == expected
+
+
+def test_cameras_that_nerfstudio_exported(tmp_path):
+    exported = [
+        {
+            "file_path": "data/" + frame["file_path"].replace("./images", "images_2"),
+            "transform": frame["transform_matrix"][:3],
+        }
+        for frame in transforms()["frames"]
+    ]
+    poses = read(tmp_path, exported)
+    assert_true(poses)
+    assert poses.names == [f"data/{name}" for name in TRUTH]

@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from posebench_cli.findings import InputError
 from posebench_cli.formats import ply
+from posebench_cli.formats.inputs import files_behind
 from sample_data import simulation
 from tests import support
 
@@ -49,3 +52,35 @@ def test_a_cut_file_is_refused(data, tmp_path):
     for length in range(4, len(data) - 3):
         with pytest.raises(InputError, match=r"map\.ply: cannot be read as PLY"):
             read(tmp_path, data[:length])
+
+
+@pytest.mark.parametrize("ending", [b"", b"\n", b"\r\n"])
+@pytest.mark.parametrize("with_camera", [False, True])
+def test_a_binary_cloud_as_pcl_writes_it(with_camera, ending, tmp_path):
+    elements = b"element face 0\n"
+    camera = b""
+    if with_camera:
+        elements += b"element camera 1\nproperty float view_px\nproperty int viewportx\n"
+        camera = bytes(8)
+    data = simulation.ply(XYZ).replace(b"end_header", elements + b"end_header")
+    assert_array_equal(read(tmp_path, data + camera + ending).xyz, XYZ)
+
+
+@pytest.mark.parametrize("name", ["sparse_pc.ply", "clouds/dense.ply"])
+def test_nerfstudios_turn_is_undone(name, tmp_path):
+    applied = np.array([[1, 0, 0, 2], [0, 0, 1, 0], [0, -1, 0, 0]])
+    cloud, transforms = tmp_path / name, tmp_path / "transforms.json"
+    cloud.parent.mkdir(exist_ok=True)
+    cloud.write_bytes(simulation.ply(XYZ @ applied[:, :3].T + applied[:, 3]))
+    transforms.write_text(
+        json.dumps({"applied_transform": applied.tolist(), "ply_file_path": name})
+    )
+    assert_allclose(ply.read(cloud).xyz, XYZ)
+    assert transforms in files_behind(cloud)
+    assert_array_equal(read(tmp_path, simulation.ply(XYZ)).xyz, XYZ)
+
+
+def test_nerfstudios_cloud_needs_its_transforms(tmp_path):
+    (tmp_path / "sparse_pc.ply").write_bytes(simulation.ply(XYZ))
+    with pytest.raises(InputError, match=r"only its transforms\.json says how"):
+        ply.read(tmp_path / "sparse_pc.ply")

@@ -22,7 +22,7 @@ import pandas as pd
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, line_error, shorten
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.text import cells, headers
+from posebench_cli.formats.text import cells, headers, marks
 from posebench_cli.records import names
 
 Line: TypeAlias = tuple[int, str]
@@ -45,6 +45,7 @@ _TO_THE_LAST_BIT: dict[str, Any] = (
 _IMAGE = re.compile(names.EXTENSION + r"""["']?(?:[\s,;|]|$)""")
 _FAILURE = re.compile(r"(?i)\S+[\s,;|]+(fail(ed|ure)?|lost|missing|error|none|nan)\W*")
 _MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
+_TRUTH_VALUE = re.compile("(?i)true|false")
 _QUOTES_OR_BAD = "\"'\u2019\u201d\ufffd"
 _OTHER_FORMATS = {
     files.JSON_START.pattern: "JSON",
@@ -119,6 +120,9 @@ def survey(path: Path, count: int, spelled: str) -> Survey:
     start = list(itertools.islice(lines, _SURVEYED_LINES))
     head = "\n".join([*start[:10], ""])
     refuse_other_formats(source, head, spelled)
+    if marked := marks.format_of(start[: marks.MARKED_LINES]):
+        cause = f"this is {marked}, which is read only as poses, and not from a pipe"
+        raise InputError(f"{source}: {cause}. Give its path, or write lines of `{spelled}`")
     content = [index for index, line in enumerate(start) if cells.is_content(line)]
     picks = np.linspace(0, len(content) - 1, min(len(content), _SAMPLED_LINES), dtype=int)
     sample = [start[content[pick]] for pick in picks]
@@ -407,12 +411,17 @@ def _parsed(text: str, separator: str, width: int, numbers: Sequence[int]) -> pd
         "sep": r"\s+" if separator == cells.WHITESPACE else separator,
         "dtype": {column: float if column in numbers else object for column in range(width)},
         "na_values": {column: ["nan", "NaN"] for column in numbers},
+        "low_memory": False,  # Else each piece of a column is converted in its own way.
         **_TO_THE_LAST_BIT,
     }
     try:
-        return pd.read_csv(io.BytesIO(text.encode()), header=None, keep_default_na=False, **options)
+        rows = pd.read_csv(io.BytesIO(text.encode()), header=None, keep_default_na=False, **options)
     except ValueError:
         return None
+    # pandas turns a column of `True` and `False` into ones and zeros.
+    values = rows.reindex(columns=list(numbers)).to_numpy(float)
+    is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+    return None if is_binary.any() and _TRUTH_VALUE.search(text) else rows
 
 
 def _ends_in_total(row_names: list[str], numbers: Floats) -> bool:
