@@ -20,6 +20,7 @@ _CENTRED = 0.05
 """...and the principal points within this share of the image's longer side."""
 
 _Reading = Callable[[Camera], Camera]
+_Sizes = tuple[int, int, int, int]
 
 
 class OwnCameras(NamedTuple):
@@ -31,7 +32,7 @@ class OwnCameras(NamedTuple):
 
 def fitted(run: Estimates, references: Sequence[Camera | None]) -> OwnCameras:
     """The images that share their size on both sides are taken to have been prepared alike."""
-    by_sizes: dict[tuple[int, ...], dict[int, tuple[Camera, Camera]]] = defaultdict(dict)
+    by_sizes: dict[_Sizes, dict[int, tuple[Camera, Camera]]] = defaultdict(dict)
     for query, (row, reference) in enumerate(zip(run.rows.tolist(), references, strict=True)):
         if reference and row >= 0 and (own := run.submission.camera(row)):
             own = own if own.has_size else _sized(own, reference)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding
@@ -47,14 +48,15 @@ def _is_blended(depths: Floats) -> bool:
         at_a_hole = (turned[:-2] == 0) & (beside > 0) & (further > 0)
         found.append(beside[at_a_hole] / further[at_a_hole])
     ratios = np.concatenate(found)
-    nearer = np.count_nonzero(ratios < _NEARER)
-    farther = np.count_nonzero(ratios > 1 / _NEARER)
-    return bool(nearer > max(_LEAST_PIXELS, _BLENDED_SHARE * len(ratios), 3 * farther))
+    nearer = int(np.count_nonzero(ratios < _NEARER))
+    farther = int(np.count_nonzero(ratios > 1 / _NEARER))
+    return nearer > max(_LEAST_PIXELS, _BLENDED_SHARE * len(ratios), 3 * farther)
 
 
 def _nearest_surface(depths: Floats) -> float:
     """The first percentile of the depths away from the holes; infinite if there are none."""
-    from scipy.ndimage import minimum_filter
-
-    clear = depths[minimum_filter(depths, 2 * _BLEND_PIXELS + 1) > 0]
+    is_clear = np.pad(depths > 0, _BLEND_PIXELS, "edge")
+    for axis in (0, 1):
+        is_clear = sliding_window_view(is_clear, 2 * _BLEND_PIXELS + 1, axis).all(axis=-1)
+    clear = depths[is_clear]
     return float(np.quantile(clear, 0.01)) if len(clear) else math.inf

@@ -33,8 +33,9 @@ def recorded(sensor: Sensor, path: Path, has_depth: Bools) -> bool:
     borders = has_depth[:rows], has_depth[-rows:], has_depth[:, -columns:]
     if path.name.endswith(".rendered.depth.png") or not any(part.any() for part in borders):
         return False
+    # Resizing may have blurred a column on either side of the margin's edge.
     blind = int(_BLIND_MARGIN * width)
-    if blind and not has_depth[:, -blind:].any() and has_depth[:, -blind - 2].mean() > 0.2:
+    if blind > 1 and not has_depth[:, 1 - blind :].any() and has_depth[:, -blind - 2].mean() > 0.2:
         return True
     target = path.resolve()
     is_full_size = (width, height) == (sensor.camera.width, sensor.camera.height)
