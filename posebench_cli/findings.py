@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -53,6 +54,7 @@ class Code(str, Enum):
     # The two sides against each other
     CONVENTION = "convention"
     FRAME = "frame"
+    SCALE = "scale"
     CONSTANT_OFFSET = "constant_offset"
     SWAPPED = "swapped"
 
@@ -97,20 +99,51 @@ class Finding:
         return f"{text} ({a_few(self.examples)})" if self.examples else text
 
 
+# What a cause also does to the alignment of the same file.
+_SYMPTOMS = {
+    Code.CONVENTION: (Code.POOR_FIT, Code.OUTLIERS, Code.NEARLY_COLLINEAR),
+    Code.SCALE: (Code.POOR_FIT,),
+    Code.CONSTANT_OFFSET: (Code.POOR_FIT,),
+}
+_LEADING_COUNT = re.compile(r"(?P<count>\d[\d,]*) (?P<noun>[a-z]+?)s? (?P<rest>.*)")
+_MOST_FILES_OF_A_NOTE = 2
+_MOST_FILES_OF_A_WARNING = 12
+
+
+def without_symptoms(findings: Sequence[Finding]) -> list[Finding]:
+    """Leave out each finding whose cause another finding about the same file names."""
+    explained = {(code, each.file) for each in findings for code in _SYMPTOMS.get(each.code, ())}
+    return [each for each in findings if (each.code, each.file) not in explained]
+
+
 def condensed(findings: Iterable[Finding]) -> list[Finding]:
-    """The notes first, and one for all the files of which they say the same."""
-    notes: dict[tuple[Code, str], list[Finding]] = {}
-    warnings: list[Finding] = []
-    for finding in findings:
-        key = finding.code, finding.message
-        (notes.setdefault(key, []) if finding.code.is_note else warnings).append(finding)
-    return [
-        *(
-            replace(first, file=a_few([first.file, *(x.file for x in rest)], 2)) if rest else first
-            for first, *rest in notes.values()
-        ),
-        *warnings,
-    ]
+    """The notes first, and one finding for all the files of which the same is said."""
+    alike: dict[object, list[Finding]] = {}
+    for finding in dict.fromkeys(findings):
+        alike.setdefault(_gist(finding), []).append(finding)
+    return sorted(map(_merged, alike.values()), key=lambda finding: not finding.code.is_note)
+
+
+def _gist(finding: Finding) -> object:
+    """Notes may differ in their counts and examples. A warning's lead to what must be mended."""
+    if not finding.code.is_note:
+        return finding if finding.lines else replace(finding, file=None)
+    parts = _LEADING_COUNT.fullmatch(finding.message)
+    return finding.code, parts.group("noun", "rest") if parts else finding.message
+
+
+def _merged(alike: Sequence[Finding]) -> Finding:
+    first = alike[0]
+    if len(alike) == 1:
+        return first
+    files = list(dict.fromkeys(each.file for each in alike if each.file))
+    if not first.code.is_note:
+        return replace(first, file=a_few(files, _MOST_FILES_OF_A_WARNING))
+    message = first.message
+    if matches := [parts for each in alike if (parts := _LEADING_COUNT.fullmatch(each.message))]:
+        total = sum(int(parts["count"].replace(",", "")) for parts in matches)
+        message = f"{counted(total, matches[0]['noun'])} {matches[0]['rest']}"
+    return replace(first, message=message, file=a_few(files, _MOST_FILES_OF_A_NOTE), lines=())
 
 
 def raise_first(*faults: Sequence[Finding]) -> None:

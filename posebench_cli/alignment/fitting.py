@@ -169,25 +169,31 @@ def _resample(
 
 
 def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
-    best, findings = favoured(fits), []
-    if best.outliers:
-        message = f"{counted(len(best.outliers), 'gross outlier')} left out of the alignment"
-        findings.append(Finding(Code.OUTLIERS, message, source, examples=tuple(best.outliers)))
+    best = favoured(fits)
+    findings = _misfit(inliers, best, source)
     if len(inliers) < bootstrap.MIN_PAIRS:
         message = f"too few pairs to resample: error bars need {bootstrap.MIN_PAIRS}"
         findings.append(Finding(Code.TOO_FEW_TO_RESAMPLE, message, source))
     if best.estimator != "pose" and geometry.is_nearly_collinear(inliers):
         message = "the positions are nearly collinear, so they barely fix the roll about their line"
         findings.append(Finding(Code.NEARLY_COLLINEAR, message, source))
-    misplaced = best.median_position_error > _POOR_FIT * spread(inliers.ref) > 0
-    if misplaced or np.radians(best.median_rotation_error_deg or 0) > _POOR_FIT:
-        causes = "another scale, a mirrored frame" if best.rigid else "a mirrored frame"
+    return findings
+
+
+def _misfit(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
+    """The gravest that applies, since a poor fit also makes outliers."""
+    misplaced = fit.median_position_error > _POOR_FIT * spread(inliers.ref) > 0
+    if misplaced or np.radians(fit.median_rotation_error_deg or 0) > _POOR_FIT:
+        causes = "another scale, a mirrored frame" if fit.rigid else "a mirrored frame"
         message = f"no transform fits well. Look for {causes}, another convention or mixed-up names"
-        findings.append(Finding(Code.POOR_FIT, message, source))
-    elif len(best.outliers) > len(inliers):
+        return [Finding(Code.POOR_FIT, message, source)]
+    if len(fit.outliers) > len(inliers):
         message = (
             f"only {counted(len(inliers), 'pair')} share a transform, which is under half. Look "
             "for a reconstruction in several pieces, a mirrored frame or mixed-up names"
         )
-        findings.append(Finding(Code.POOR_FIT, message, source))
-    return findings
+        return [Finding(Code.POOR_FIT, message, source, examples=tuple(fit.outliers))]
+    if fit.outliers:
+        message = f"{counted(len(fit.outliers), 'gross outlier')} left out of the alignment"
+        return [Finding(Code.OUTLIERS, message, source, examples=tuple(fit.outliers))]
+    return []

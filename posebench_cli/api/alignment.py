@@ -7,8 +7,7 @@ from pathlib import Path
 from posebench_cli.alignment import covariances, fitting
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.checks import suite
-from posebench_cli.checks.conventions import diagnose
-from posebench_cli.findings import InputError, raise_first
+from posebench_cli.findings import InputError, raise_first, without_symptoms
 from posebench_cli.formats import in_memory_points, point_list
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.by_name import Matcher
@@ -48,12 +47,14 @@ def align_scenes(
         (run,) = scene.runs
         raise_first([] if run.submission.names else run.submission.warnings)
         warnings = [*scene.warnings, *run.submission.warnings, *run.warnings]
+        alignment = align_run(scene, run, scene.queries, settings)
+        aligned = replace(run, ref_from_submission=alignment.favoured.ref_from_source)
         warnings += [
             *suite.of_submission(run.submission, settings),
-            *diagnose(scene, run, settings),
+            *suite.of_agreement(scene, aligned, settings, align_option="--model"),
+            *alignment.warnings,
         ]
-        alignment = align_run(scene, run, scene.queries, settings)
-        found[scene.name] = replace(alignment, warnings=[*warnings, *alignment.warnings])
+        found[scene.name] = replace(alignment, warnings=without_symptoms(warnings))
     return found
 
 

@@ -90,6 +90,8 @@ def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
 def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -> None:
     settings = result.settings
     result.faults.extend(suite.of_agreement(scene, scene.runs[0], settings))
+    if not (scene.reference.has_orientations and scene.runs[0].submission.has_orientations):
+        result.unchecked.append("convention and frame (a file has no orientations)")
     result.faults.extend([*scene.faults, *suite.of_reference(scene.reference, settings)])
     try:
         equipped = equip(scene, settings)

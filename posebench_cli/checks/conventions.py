@@ -12,6 +12,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.checks.numbers import has_unit_quaternions
+from posebench_cli.checks.offset import estimate_offset
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, Similarity, spread
@@ -60,29 +61,59 @@ class _Remedy(NamedTuple):
 
 def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
     """A warning with the exact flags, if they fit far better."""
-    usable = np.flatnonzero(run.unaligned.valid & scene.truth.valid)
-    if not len(usable):
+    sample = _sample(scene, run)
+    if not len(sample):
         return []
-    sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
     submission, reference = run.submission, scene.reference
     estimates = _readings(submission, run.rows[sample], reference.words)
     truths = _readings(reference, scene.queries.images[sample], submission.words)
     if reference.cameras and not reference.words:  # A model is what its format says.
         truths = truths[:1]
-    # A few submitted images may lie close together in a large scene.
-    size = spread(scene.truth.centres[scene.truth.valid][:: -(-len(usable) // 10_000)])
+    size = _scene_size(scene)
     aligning = bool(settings.align)
     own = _search(estimates, truths[0].poses, size, aligning)
     other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
     own, other = _likelier(own, other if other and other.words is not None else None)
     explained = any(way and way.misfit[0] < _PLAUSIBLE_MISFIT for way in (own, other))
-    if not explained and _fit_if_both_change(estimates, truths, aligning):
+    joint_misfit = None if explained else _misfit_if_both_change(estimates, truths, aligning)
+    if joint_misfit is not None:
+        # Two misreadings can mimic a turn between two sensors, which is the simpler cause.
+        offset = estimate_offset(scene, run, settings)
+        if offset and offset.misfit < 1.5 * joint_misfit + 1e-6:
+            return []
         return [Finding(Code.CONVENTION, _NEITHER, submission.source)]
     # Undoing what a user or a format says would make two files agree that are both misread.
     if own and other and _is_vouched_for(submission) != _is_vouched_for(reference):
         own, other = (None, other) if _is_vouched_for(submission) else (own, None)
     frame = _frame_flag(scene, run, sample)
     return [_advice(submission, own, other, frame)] if own or other else []
+
+
+def reordering(scene: MatchedScene, run: Estimates, settings: Settings) -> str:
+    """For a submission whose quaternions are misplaced: the advice that fits best, if any does."""
+    sample, submission = _sample(scene, run), run.submission
+    if not (len(sample) and has_unit_quaternions(scene.reference)):
+        return ""
+    readings = _readings(submission, run.rows[sample], scene.reference.words)
+    best = _search(readings, scene.truth[sample], _scene_size(scene), bool(settings.align))
+    if not best or best.words is None or not has_unit_quaternions(submission.read_as(best.words)):
+        return ""
+    flags = _spelled("--convention", best, _frame_flag(scene, run, sample))
+    return f"The poses fit far better {flags}"
+
+
+def _sample(scene: MatchedScene, run: Estimates) -> Ints:
+    """Queries with a whole pose on both sides, evenly spread."""
+    usable = np.flatnonzero(run.unaligned.valid & scene.truth.valid)
+    if not (scene.reference.has_orientations and run.submission.has_orientations):
+        return usable[:0]
+    return usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
+
+
+def _scene_size(scene: MatchedScene) -> float:
+    """Of all queries, since a few submitted images may lie close together in a large scene."""
+    centres = scene.truth.centres[scene.truth.valid]
+    return spread(centres[:: 1 + len(centres) // 10_000])
 
 
 def _is_vouched_for(poses: PoseSet) -> bool:
@@ -127,14 +158,18 @@ def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | Non
     return own if ranks[0] <= ranks[1] else None, other if ranks[1] <= ranks[0] else None
 
 
-def _fit_if_both_change(estimates: list[_Reading], truths: list[_Reading], aligning: bool) -> bool:
+def _misfit_if_both_change(
+    estimates: list[_Reading], truths: list[_Reading], aligning: bool
+) -> float | None:
+    """The least misfit under other words for both sides, if it is far below the present one."""
     truth = truths[0].poses
     ((_, angle),) = _misfits_of(estimates[:1], truth, 1)[aligning]
     most = min(float(angle) / 3, _PLAUSIBLE_MISFIT / 2)
     if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
-        return False
+        return None
     misfits = (_misfits_of(estimates, poses, spread(poses.centres)) for _, poses in truths[1:])
-    return any(np.array(found)[..., 0].min() < most for found in misfits)
+    least = min((float(np.array(found)[..., 0].min()) for found in misfits), default=most)
+    return least if least < most else None
 
 
 @np.errstate(all="ignore")
@@ -187,18 +222,21 @@ def _frame_flag(scene: MatchedScene, run: Estimates, sample: Ints) -> str:
     return "--align rigid" if is_metric else "--align sim3"
 
 
-def _advice(submission: PoseSet, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
-    def spelled(option: str, remedy: _Remedy) -> str:
-        flags = [f"{option} {spell_convention(remedy.words)}"] if remedy.words else []
-        flags += [frame] if remedy.needs_frame else []
-        parts = [f"with {' '.join(flags)}"] if flags else []
-        return " and ".join(parts + [f"without {option}"] * (remedy.words == frozenset()))
+def _spelled(option: str, remedy: _Remedy, frame: str) -> str:
+    flags = [f"{option} {spell_convention(remedy.words)}"] if remedy.words else []
+    flags += [frame] if remedy.needs_frame else []
+    parts = [f"with {' '.join(flags)}"] if flags else []
+    if remedy.words == frozenset():
+        parts.append(f"without {option}")
+    return " and ".join(parts)
 
+
+def _advice(submission: PoseSet, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
     first = own or other
     assert first is not None
     causes = ["convention"] * (first.words is not None) + ["frame"] * first.needs_frame
-    ways = [spelled("--convention", own)] if own else []
-    ways += [spelled("--reference-convention", other)] if other else []
+    ways = [_spelled("--convention", own, frame)] if own else []
+    ways += [_spelled("--reference-convention", other, frame)] if other else []
     if own and other:
         ways = [f"{ways[0]} if the reference was read rightly, or {ways[1]} if the poses were"]
     elif other and other.words and other.words == submission.words:

@@ -32,6 +32,8 @@ def far_poses(reference: PoseSet) -> list[Finding]:
 def observations(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Finding]:
     """Reads every query's points and keypoints, which is too slow to do beside a score."""
     reference, supply = scene.reference, scene.supply
+    if not reference.has_orientations:
+        return []
     sparse, disagreeing = [], []
     for query in runner.progress(range(len(scene.queries.names) if supply else 0), "checking"):
         assert supply is not None

@@ -10,6 +10,8 @@ from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
 
 _UNIT_TOLERANCE = 0.01
+# Rounding to one decimal changes a quaternion's length by this much at most.
+_COARSEST_ROUNDING = 0.1
 _MAX_DECIMALS = 12
 _SAMPLE_SIZE = 2000
 _POSITION_FIRST = (
@@ -29,33 +31,45 @@ def unclear_header(poses: PoseSet, option: str) -> list[Finding]:
     ]
 
 
-def position_first(reference: PoseSet, option: str) -> list[Finding]:
-    """Its geometry shows where the quaternion stands, but not how to read it."""
-    if not _has_quaternions_last(reference):
+def misplaced_quaternions(poses: PoseSet, option: str, remedy: str = "") -> list[Finding]:
+    """A fault if most are far from unit length: those columns then hold something else.
+
+    `remedy` is for a caller that knows better than the numbers alone can tell.
+    """
+    if has_unit_quaternions(poses):
         return []
+    remedy = remedy or _quaternion_remedy(poses, option)
+    message = f"most quaternions are far from unit length. {remedy}"
+    return [Finding(Code.QUATERNION_LENGTH, message, poses.source)]
+
+
+def _quaternion_remedy(poses: PoseSet, option: str) -> str:
+    numbers = poses.numbers[_sampled_rows(poses)]
+    if _are_mostly_unit(numbers[:, 3:]):
+        return f"The last four numbers have it. {_POSITION_FIRST.format(option)}"
+    if "position-first" in poses.words and _are_mostly_unit(numbers[:, :4]):
+        return f"The first four numbers have it. Take position-first out of {option}"
+    return "Look for a column too many or too few. If the columns are right, normalise them"
+
+
+def quaternion_lengths(poses: PoseSet) -> list[Finding]:
+    """The few that are far from unit length, in a file where most have it."""
+    if not (poses.has_orientations and has_unit_quaternions(poses)):
+        return []
+    tolerance = _length_tolerance(_in_order(poses, _sampled_rows(poses))[:, :4])
+    off = _is_off_unit(_in_order(poses)[:, :4], tolerance) & poses.cam_from_world.valid
     message = (
-        "the last four numbers of a line are the unit quaternion, but nothing tells the rest of "
-        f"the convention. {_POSITION_FIRST.format(option)}"
+        f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
+        "Scoring normalises them, but a column may be misplaced"
     )
-    return [Finding(Code.UNCLEAR_CONVENTION, message, reference.source)]
-
-
-def quaternion_lengths(poses: PoseSet, option: str) -> list[Finding]:
-    off = _is_off_unit(_in_order(poses)[:, :4]) & poses.cam_from_world.valid
-    message = f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
-    if off.any() and _has_quaternions_last(poses):
-        message += f"The last four numbers have it. {_POSITION_FIRST.format(option)}"
-    else:
-        message += "Scoring normalises them, but a column may be misplaced"
     return poses.finding(Code.QUATERNION_LENGTH, message, np.flatnonzero(off))
 
 
 def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
     """Rounding a quaternion swings the camera about the origin, however far away that is."""
-    rows = np.flatnonzero(poses.cam_from_world.valid)
+    rows = _sampled_rows(poses)
     if not len(rows):
         return []
-    rows = rows[:: -(-len(rows) // _SAMPLE_SIZE)]
     numbers, words = _in_order(poses, rows), poses.convention
     steps = _rounding_steps(numbers)
     # A quaternion of exactly unit length was not rounded, however short it is.
@@ -82,19 +96,32 @@ def _in_order(poses: PoseSet, rows: Ints | slice = slice(None)) -> Floats:
 
 
 def has_unit_quaternions(poses: PoseSet) -> bool:
-    """Whether most do, as they are read."""
-    rows = np.flatnonzero(poses.cam_from_world.valid)[:_SAMPLE_SIZE]
-    return bool(2 * _is_off_unit(_in_order(poses, rows)[:, :4]).sum() <= len(rows))
+    """Whether at least half do, as they are read. Placeholders always count as such."""
+    quaternions = _in_order(poses, _sampled_rows(poses))[:, :4]
+    return not poses.has_orientations or _are_mostly_unit(quaternions)
 
 
-def _has_quaternions_last(poses: PoseSet) -> bool:
-    last = poses.numbers[np.flatnonzero(poses.cam_from_world.valid)[:_SAMPLE_SIZE], 3:]
-    return not has_unit_quaternions(poses) and 2 * _is_off_unit(last).sum() < len(last)
+def _sampled_rows(poses: PoseSet) -> Ints:
+    """Valid rows from all over the file."""
+    rows = np.flatnonzero(poses.cam_from_world.valid)
+    return rows[:: 1 + len(rows) // _SAMPLE_SIZE]
 
 
-def _is_off_unit(quaternions: Floats) -> Bools:
+def _are_mostly_unit(quaternions: Floats) -> bool:
+    off = _is_off_unit(quaternions, _length_tolerance(quaternions))
+    return bool(2 * off.sum() <= len(quaternions))
+
+
+def _length_tolerance(quaternions: Floats) -> float:
+    """Wider where rounding alone can explain a length, which `digits` then warns of."""
+    with np.errstate(all="ignore"):
+        is_coarse = np.allclose(np.round(quaternions, 1), quaternions, rtol=0, atol=1e-12)
+    return _COARSEST_ROUNDING if is_coarse else _UNIT_TOLERANCE
+
+
+def _is_off_unit(quaternions: Floats, tolerance: float) -> Bools:
     with np.errstate(over="ignore"):
-        return np.abs(np.hypot.reduce(quaternions, axis=1) - 1) > _UNIT_TOLERANCE
+        return np.abs(np.hypot.reduce(quaternions, axis=1) - 1) > tolerance
 
 
 def _rounding_steps(numbers: Floats) -> Floats:

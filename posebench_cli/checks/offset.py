@@ -1,12 +1,19 @@
 """Do two inputs describe different sensors on one body?"""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.alignment import estimators, geometry, outliers
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats, Ints
+from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
+from posebench_cli.geometry.poses import Poses, spread
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
 
 _MIN_IMAGES, _MAX_IMAGES = 5, 10_000
@@ -15,42 +22,171 @@ _MOSTLY = 0.5**0.5
 # A slightly wrong focal length also moves every camera along its optical axis, but less evenly.
 # So it is with the drift that an alignment leaves, as the camera faces along its path.
 _NEARLY_ALL = 1 / 3
+# An alignment that weighs orientations is thrown off by a turn of more than this.
+_LARGE_TURN_RAD = np.radians(10)
+# A large turn is a sensor's only if the poses then agree this well, in scene sizes plus radians.
+_PLAUSIBLE_MISFIT = 0.5
+_REFIT_IMAGES = 200
+_REFIT_ROUNDS = 30
+# Along an axis that the cameras swing by less than this, in radians, a shift cannot be told.
+_LEAST_SWING = 0.1
+_DEPTH_PRESET, _COLOUR_PRESET = "7scenes", "7scenes-calibrated"
+
+
+class SensorOffset(NamedTuple):
+    true_from_estimated: Poses
+    """One transform, from the submission's sensor to the reference's, in the reference's unit.
+
+    `true_from_estimated @ cam_from_world` is close to the truth, after any alignment is redone.
+    """
+    misfit: float
+    """The typical error that is then left, in scene sizes plus radians."""
 
 
 def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
-    rows = np.flatnonzero(run.cam_from_world.valid & scene.truth.valid)
-    if len(rows) < _MIN_IMAGES:
+    found = estimate_offset(scene, run, settings)
+    if found is None:
         return []
-    rows = rows[:: -(-len(rows) // _MAX_IMAGES)]
-    truth = scene.truth[rows]
-    true_from_estimated = truth @ run.cam_from_world[rows].inverse()
-    shifts, turns_deg = (
-        true_from_estimated.translation,
-        np.degrees(rotations.log(true_from_estimated.wxyz)),
-    )
-    sizes = [float(np.linalg.norm(np.median(errors, axis=0))) for errors in (shifts, turns_deg)]
-    tightest = np.min(settings.pose_thresholds, axis=0)
-    world_from_cam = rotations.inverse(truth.wxyz)
-    if not any(
-        size > threshold / 20
-        and _is_constant(errors, rotations.rotate(world_from_cam, errors), bool(settings.align))
-        for errors, size, threshold in zip((shifts, turns_deg), sizes, tightest, strict=True)
-    ):
-        return []
-    distance = f"{100 * sizes[0]:.1f} cm" if settings.preset else f"{sizes[0]:.3g} model units"
+    offset = found.true_from_estimated
+    length = np.linalg.norm(offset.translation).round(6)
+    degrees = float(f"{np.degrees(rotations.angle_rad(offset.wxyz)).round(6):.2g}")
+    distance = f"{100 * length:.1f} cm" if settings.preset else f"{length:.3g} model units"
     message = (
         "the errors are mostly one constant offset in the camera's frame, of "
-        f"{distance} and {sizes[1]:.2g} degrees. The two inputs may "
+        f"{distance} and {degrees:g} degrees. The two inputs may "
         "describe different sensors, such as a depth and a colour camera, or a body and a camera"
     )
-    if settings.benchmark in ("7scenes", "7scenes-calibrated"):
-        other = "7scenes-calibrated" if settings.benchmark == "7scenes" else "7scenes"
-        message += f". See whether the method was meant for --benchmark {other}"
+    if other := _preset_without_offset(scene, run, settings):
+        message += f". The offset goes away with --benchmark {other}"
     return [Finding(Code.CONSTANT_OFFSET, message, run.submission.source)]
 
 
-def _is_constant(in_camera: Floats, in_world: Floats, aligned: bool) -> bool:
+def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> SensorOffset | None:
+    """The offset between the two sensors, or None if no offset explains the errors."""
+    rows = _usable_rows(scene, run)
+    has_orientations = scene.reference.has_orientations and run.submission.has_orientations
+    if len(rows) < _MIN_IMAGES or not has_orientations:
+        return None
+    truth, estimated = scene.truth[rows], run.cam_from_world[rows]
+    if settings.align and not run.ref_from_submission:
+        estimated = _aligned(truth, estimated, settings)
+    is_evident = _is_offset(truth, estimated, settings)
+    # A large turn spoils an alignment that weighs orientations, and is then no longer evident.
+    if not is_evident and _misfit(truth, estimated) < _LARGE_TURN_RAD / 2:
+        return None
+    if settings.align:
+        estimated = _aligned_despite_offset(truth, run.unaligned[rows], settings) or estimated
+    offset = _typical(truth @ estimated.inverse())
+    misfit = _misfit(truth, offset @ estimated)
+    if rotations.angle_rad(offset.wxyz) > _LARGE_TURN_RAD:
+        explains = misfit < _PLAUSIBLE_MISFIT and _is_turn(truth, estimated, settings)
+    else:
+        explains = is_evident
+    return SensorOffset(offset, misfit) if explains else None
+
+
+def has_own_calibration(poses: PoseSet) -> bool:
+    """Poses that come with a focal length are the colour camera's, so no preset moves them."""
+    return poses.cameras is not None or poses.focals_px is not None
+
+
+def _preset_without_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> str | None:
+    """The other 7-Scenes preset, if it moves the reference alone and the offset is then gone."""
+    if settings.benchmark not in (_DEPTH_PRESET, _COLOUR_PRESET):
+        return None
+    if has_own_calibration(scene.reference) or run.submission.is_download:
+        return None
+    colour_from_depth = Poses.from_rows(np.array(BENCHMARKS[_COLOUR_PRESET].colour_from_depth))
+    rows = _usable_rows(scene, run)
+    truth, estimated = scene.truth[rows], run.cam_from_world[rows]
+    if settings.benchmark == _DEPTH_PRESET:
+        other, moved = _COLOUR_PRESET, colour_from_depth @ truth
+    else:
+        other, moved = _DEPTH_PRESET, colour_from_depth.inverse() @ truth
+    if settings.align:
+        estimated = _aligned(moved, estimated, settings)
+    return None if _is_offset(moved, estimated, settings) else other
+
+
+def _usable_rows(scene: MatchedScene, run: Estimates) -> Ints:
+    rows = np.flatnonzero(run.cam_from_world.valid & scene.truth.valid)
+    return rows[:: 1 + len(rows) // _MAX_IMAGES]
+
+
+def _misfit(truth: Poses, estimated: Poses) -> float:
+    """The median distance in scene sizes, plus the median angle in radians."""
+    distance, angle_rad = np.median(truth.apart_from(estimated), axis=1)
+    return float(distance / (spread(truth.centres) or 1) + angle_rad)
+
+
+def _typical(transforms: Poses) -> Poses:
+    """The median, taken around a central rotation so that half a turn has one too."""
+    central = rotations.medoid(transforms.wxyz)
+    steps_rad = rotations.log(rotations.multiply(transforms.wxyz, rotations.inverse(central)))
+    wxyz = rotations.multiply(rotations.exp(np.median(steps_rad, axis=0)), central)
+    return Poses(rotations.normalise(wxyz), np.median(transforms.translation, axis=0))
+
+
+def _aligned(truth: Poses, estimated: Poses, settings: Settings) -> Poses:
+    """As a score would align them, but on a sample."""
+    rigid = settings.align == "rigid"
+    step = 1 + len(truth.wxyz) // _REFIT_IMAGES
+    pairs = Pairs.of_cameras(truth[::step], estimated[::step])
+    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
+    return estimators.pose(pairs[kept], rigid).move(estimated)
+
+
+def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) -> Poses | None:
+    """Fit the positions together with the sensor's shift, so that the fit absorbs no offset.
+
+    Returns None for positions along a line, which fix no alignment by themselves.
+    """
+    rigid = settings.align == "rigid"
+    step = 1 + len(truth.wxyz) // _REFIT_IMAGES
+    pairs = Pairs(truth.centres[::step], estimated.centres[::step])
+    if geometry.is_nearly_collinear(pairs):
+        return None
+    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
+    pairs = pairs[kept]
+    world_from_cam = truth.matrices[::step][kept, :, :3].mT
+    swings = (world_from_cam - world_from_cam.mean(axis=0)).reshape(-1, 3)
+    left, sizes, axes = np.linalg.svd(swings, full_matrices=False)
+    known = sizes > _LEAST_SWING * np.sqrt(len(pairs))
+    shift_from_gaps = (axes[known].T / sizes[known]) @ left[:, known].T
+    fit = estimators.svd(pairs, rigid)
+    for _ in range(_REFIT_ROUNDS):
+        shift = shift_from_gaps @ -pairs.residuals(fit).ravel()
+        fit = estimators.svd(Pairs(pairs.ref + world_from_cam @ shift, pairs.source), rigid)
+    return fit.move(estimated)
+
+
+def _is_offset(truth: Poses, estimated: Poses, settings: Settings) -> bool:
+    return _is_shift(truth, estimated, settings) or _is_turn(truth, estimated, settings)
+
+
+def _is_shift(truth: Poses, estimated: Poses, settings: Settings) -> bool:
+    shifts = (truth @ estimated.inverse()).translation
+    tightest = min(position for position, _ in settings.pose_thresholds)
+    is_felt = np.linalg.norm(np.median(shifts, axis=0)) > tightest / 20
+    return bool(is_felt) and _is_constant(shifts, truth, bool(settings.align))
+
+
+def _is_turn(truth: Poses, estimated: Poses, settings: Settings) -> bool:
+    true_from_estimated = truth @ estimated.inverse()
+    typical_rad = rotations.log(_typical(true_from_estimated).wxyz)
+    turns_rad = rotations.log(true_from_estimated.wxyz)
+    # Near half a turn, noise flips a rotation vector. This is the same rotation, flipped back.
+    angles_rad = np.linalg.norm(turns_rad, axis=1, keepdims=True)
+    is_flipped = (turns_rad @ typical_rad < 0) & (angles_rad[:, 0] > 0.9 * np.pi)
+    turns_rad[is_flipped] *= 1 - 2 * np.pi / angles_rad[is_flipped]
+    tightest_deg = min(degrees for _, degrees in settings.pose_thresholds)
+    is_felt = np.degrees(np.linalg.norm(typical_rad)) > tightest_deg / 20
+    return bool(is_felt) and _is_constant(turns_rad, truth, bool(settings.align))
+
+
+def _is_constant(in_camera: Floats, truth: Poses, aligned: bool) -> bool:
     """Where the cameras all face one way, an offset in the world's frame would look the same."""
+    in_world = rotations.rotate(rotations.inverse(truth.wxyz), in_camera)
     left, left_in_world = (
         np.median(np.linalg.norm(errors - np.median(errors, axis=0), axis=1))
         for errors in (in_camera, in_world)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posebench_cli.checks import coverage, model, numbers
+from posebench_cli.checks import coverage, model, numbers, scale
 from posebench_cli.checks.conventions import diagnose
 from posebench_cli.checks.offset import constant_offset
 from posebench_cli.findings import Finding
@@ -16,25 +16,33 @@ def of_submission(submission: PoseSet, settings: Settings) -> list[Finding]:
     """What its numbers show by themselves."""
     return [
         *coverage.invalid_poses(submission, np.flatnonzero(~submission.cam_from_world.valid)),
-        *numbers.quaternion_lengths(submission, "--convention"),
+        *numbers.quaternion_lengths(submission),
         *numbers.digits(submission, settings),
     ]
 
 
 def of_reference(reference: PoseSet, settings: Settings) -> list[Finding]:
     return [
-        *numbers.quaternion_lengths(reference, "--reference-convention"),
+        *numbers.quaternion_lengths(reference),
         *numbers.digits(reference, settings),
         *model.far_poses(reference),
     ]
 
 
-def of_agreement(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
-    """One cause for errors that all poses share."""
+def of_agreement(
+    scene: MatchedScene, run: Estimates, settings: Settings, align_option: str = "--align"
+) -> list[Finding]:
+    """One cause for errors that all poses share. `align_option` is the command's own flag."""
+    sides = (scene.reference, run.submission)
+    if not all(map(numbers.has_unit_quaternions, sides)):
+        return []  # That is a fault already, and no pose of such a file means anything.
     if found := diagnose(scene, run, settings):
         return found
+    factor = scale.explaining_factor(scene, run) if settings.align == "rigid" else None
+    if factor is not None:
+        return scale.wrong_scale(run.submission, factor, align_option)
     offset = constant_offset(scene, run, settings)
-    return [] if offset and numbers.digits(run.submission, settings) else offset
+    return [] if offset and any(numbers.digits(side, settings) for side in sides) else offset
 
 
 def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
@@ -44,5 +52,8 @@ def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
         return found
     found += of_submission(run.submission, settings)
     if run.missing.any() or scene.left_out:
-        found += [*coverage.unknown_names(run), *coverage.missing_folders(scene.queries, run)]
+        found += coverage.unknown_names(run)
+        # Misspelt names leave their folder empty too, and --queries is no remedy for that.
+        if len(run.unknown_rows) < run.missing.sum():
+            found += coverage.missing_folders(scene.queries, run)
     return found + of_agreement(scene, run, settings)

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from posebench_cli.checks import numbers
+from posebench_cli.checks.conventions import reordering
+from posebench_cli.checks.offset import has_own_calibration
 from posebench_cli.findings import Code, Finding, counted, raise_first
 from posebench_cli.formats.inputs import PosesLike, read_poses
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.matching.estimates import lay_out
+from posebench_cli.matching.estimates import Estimates, lay_out
 from posebench_cli.matching.queries import Queries, select
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.pipeline import scenes, sources
@@ -53,7 +55,7 @@ def load(
         chosen, runs = lay_out(submitted, truth, chosen, settings)
         faults = [*truth.faults, *chosen.faults, *_unposed(truth, chosen)]
         stop_at(faults, *(run.faults for run in runs))
-        yield MatchedScene(
+        matched = MatchedScene(
             name=scene,
             reference=truth,
             queries=chosen,
@@ -61,6 +63,19 @@ def load(
             warnings=[*truth.warnings, *chosen.warnings, *_swapped(truth, submitted)],
             faults=faults,
         )
+        runs = [_with_quaternions_judged(matched, run, settings) for run in runs]
+        stop_at(*(run.submission.faults for run in runs))
+        yield replace(matched, runs=runs)
+
+
+def _with_quaternions_judged(scene: MatchedScene, run: Estimates, settings: Settings) -> Estimates:
+    """This fault waits for the matching, since the reference can tell the exact words."""
+    submission = run.submission
+    if numbers.has_unit_quaternions(submission):
+        return run
+    remedy = reordering(scene, run, settings)
+    faults = numbers.misplaced_quaternions(submission, "--convention", remedy)
+    return replace(run, submission=replace(submission, faults=[*submission.faults, *faults]))
 
 
 def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
@@ -79,7 +94,7 @@ def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseS
 def _read_reference(source: PosesLike, settings: Settings) -> PoseSet:
     poses = read_poses(source).read_as(convention_words(settings.reference_convention))
     option = "--reference-convention"
-    faults = numbers.unclear_header(poses, option) or numbers.position_first(poses, option)
+    faults = numbers.unclear_header(poses, option) or numbers.misplaced_quaternions(poses, option)
     if poses.sub_models is not None:
         faults.append(Finding(Code.REFERENCE_INVALID, SEVERAL_MODELS, poses.source))
     return _calibrated(
@@ -95,11 +110,10 @@ def only_submitted(scene: MatchedScene) -> MatchedScene:
 
 
 def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
-    """Poses that come with a focal length are the colour camera's already."""
     colour_from_depth = settings.preset and settings.preset.colour_from_depth
     if not colour_from_depth:
         return poses
-    if poses.cameras is not None or poses.focals_px is not None:
+    if has_own_calibration(poses):
         message = (
             "has a calibration of its own, so it is taken as the colour camera's and not moved"
         )
@@ -111,7 +125,10 @@ def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
 
 def _names_only(lists: Sequence[QueryList | PoseSet]) -> PoseSet:
     names = list(dict.fromkeys(name for listed in lists for name in listed.names))
-    return PoseSet(source="the query lists", names=names, numbers=np.ones((len(names), 7)))
+    placeholders = np.ones((len(names), 7))
+    return PoseSet(
+        source="the query lists", names=names, numbers=placeholders, has_orientations=False
+    )
 
 
 def _unposed(reference: PoseSet, queries: Queries) -> list[Finding]:

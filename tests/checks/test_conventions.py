@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import Settings, evaluate
+from posebench_cli import InputError, Settings, evaluate
 from sample_data import simulation
 from tests import oracle, support
 from tests.support import SAMPLE, codes
@@ -26,9 +26,14 @@ def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
     return written
 
 
-def advised(result):
+def advised(reference, submission):
     """Of two ways, the one for a reference that was read rightly."""
-    advice = "".join(w.message for w in result.warnings if w.code in ("convention", "frame"))
+    try:
+        warnings = evaluate(reference, submission).warnings
+        advice = "".join(w.message for w in warnings if w.code in ("convention", "frame"))
+    except InputError as error:
+        assert error.finding.code == "quaternion_length"
+        advice = str(error)
     flags = re.findall(r"--(convention|align) (\S+)", advice.partition(" if the reference")[0])
     return Settings(**dict(flags))
 
@@ -37,7 +42,7 @@ def advised(result):
 def test_following_the_advice_gives_the_clean_score(mistake):
     poses = oracle.read_poses(SAMPLE / "precise.txt")
     wrong = miswritten(poses, *mistake)
-    mended = evaluate(SAMPLE / "ref", wrong, settings=advised(evaluate(SAMPLE / "ref", wrong)))
+    mended = evaluate(SAMPLE / "ref", wrong, settings=advised(SAMPLE / "ref", wrong))
     clean = evaluate(SAMPLE / "ref", poses)
     assert mended.summary["value"].tolist() == pytest.approx(clean.summary["value"].tolist())
     assert not mended.warnings
@@ -50,7 +55,7 @@ def test_the_same_on_real_data(mistake, real):
         oracle.read_poses(real / "7scenes/estimates/heads_hloc.txt"),
     )
     wrong = miswritten(dict(list(poses.items())[::5]), *mistake)
-    settings = advised(evaluate(reference, wrong))
+    settings = advised(reference, wrong)
     errors = evaluate(reference, wrong, settings=settings).images["position_error"]
     assert (settings.align, (errors < 0.05).sum()) == (None, 200)
 
@@ -58,9 +63,9 @@ def test_the_same_on_real_data(mistake, real):
 def test_another_frame_and_another_convention_together(rng):
     truth = support.random_poses(rng, 30)
     moved, _ = support.in_another_frame(support.disturbed(truth, rng))
-    assert advised(evaluate(truth, moved)) == Settings(align="sim3")
+    assert advised(truth, moved) == Settings(align="sim3")
     tum = miswritten(moved, False, True, True, True, True)
-    assert advised(evaluate(truth, tum)) == Settings(
+    assert advised(truth, tum) == Settings(
         align="sim3", convention="position-first,xyzw,cam-to-world"
     )
 

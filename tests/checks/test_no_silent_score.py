@@ -130,7 +130,9 @@ def test_one_side_in_any_form(side, form, files):
     other = PLAIN if seed % 2 else STANDARD[seed % len(STANDARD)]
     files(*((other, form) if side == "submission" else (form, other)), seed)
     if (result := run("")) is None:
-        assert side == "reference" and "position-first" in form.unstated
+        assert "position-first" in form.unstated
+        if side == "submission":
+            assert run(flags_in(posebench("eval ref.txt est.txt").stderr)) == (True, "")
         return
     is_true, advice = result
     assert is_true == (not advice) == (not form.unstated), advice
