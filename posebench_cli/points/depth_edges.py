@@ -55,8 +55,9 @@ def _is_blended(depths: Floats) -> bool:
 
 def _nearest_surface(depths: Floats) -> float:
     """The first percentile of the depths away from the holes; infinite if there are none."""
-    is_clear = np.pad(depths > 0, _BLEND_PIXELS, "edge")
-    for axis in (0, 1):
-        is_clear = sliding_window_view(is_clear, 2 * _BLEND_PIXELS + 1, axis).all(axis=-1)
-    clear = depths[is_clear]
+    width = 2 * _BLEND_PIXELS + 1
+    padded = np.pad(depths, _BLEND_PIXELS, "edge")
+    least_above_and_below = sliding_window_view(padded, width, 0).min(axis=-1)
+    least_around = sliding_window_view(least_above_and_below, width, 1).min(axis=-1)
+    clear = depths[least_around > 0]
     return float(np.quantile(clear, 0.01)) if len(clear) else math.inf
