@@ -8,7 +8,6 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import Code, Finding, InputError, counted
-from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses, Similarity
 from posebench_cli.matching import by_time, clocks
 from posebench_cli.matching.by_name import Matcher
@@ -79,11 +78,6 @@ class Estimates:
     @property
     def has_cameras(self) -> bool:
         return any(self.submission.cameras or ())
-
-    def own_camera(self, query: int, like: Camera) -> Camera | None:
-        """The submission's camera for a query, at the image size of `like`."""
-        own = self.submission.camera(int(self.rows[query])) if self.rows[query] >= 0 else None
-        return own and own.scaled_to(like.width, like.height)
 
     def _poses(self, kept: Bools) -> Poses:
         return self.submission.cam_from_world.take(np.where(kept, self.rows, -1))

@@ -15,7 +15,7 @@ from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
 from posebench_cli.pipeline import align, load, sources
 from posebench_cli.pipeline.align import Alignment
-from posebench_cli.pipeline.equip import equip
+from posebench_cli.pipeline.equip import equip, with_separate_depth
 from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
@@ -74,7 +74,9 @@ def measure(
     scenes, contents, parts = zip(
         *(
             _measure_scene(scene, settings, runner, keep_points)
-            for scene in load.load(reference, submissions, queries, settings)
+            for scene in with_separate_depth(
+                load.load(reference, submissions, queries, settings), settings
+            )
         ),
         strict=True,
     )

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.findings import InputError, a_few
-from posebench_cli.formats import archives, files, pose_files
+from posebench_cli.formats import archives, files, matching_challenge, pose_files
 from posebench_cli.formats.inputs import files_behind
 from posebench_cli.records.names import naturally_sorted
 from posebench_cli.settings import Settings
@@ -120,7 +120,12 @@ def _chosen(typed: Sequence[str], scenes: Sequence[str], titles: Mapping[str, st
 
 
 def exists(source: object, scene: str) -> bool:
-    return not is_pattern(source) or files.exists(Path(str(fill(source, scene))))
+    if not is_pattern(source):
+        return True
+    path = Path(str(fill(source, scene)))
+    if matching_challenge.names_a_scene(path):
+        return path in matching_challenge.scene_paths(path.parent)
+    return files.exists(path)
 
 
 def matches(pattern: str) -> list[str]:
@@ -143,7 +148,9 @@ def _fitting(pattern: Path) -> list[Path]:
 
 
 def _packed(pattern: Path) -> list[Path]:
-    """Every member of the zip archives that the pattern leads into."""
+    """Every member of the zip archives, or scene of the CSV, that the pattern leads into."""
+    if matching_challenge.names_a_scene(pattern):
+        return matching_challenge.scene_paths(pattern.parent)
     places = [place for place in pattern.parents if place.suffix.lower() == ".zip"]
     found = [path for place in places for path in _fitting(place) if files.is_file(path)]
     return [member for archive in found for member in archives.members(archive)]

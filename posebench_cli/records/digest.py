@@ -7,6 +7,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 
 _BLOCK_ROWS = 10_000
+_AXIS_WEIGHTS = np.array([1, 3, 7], np.uint64)
 
 
 def of(*parts: str | Floats) -> str:
@@ -23,7 +24,9 @@ def of(*parts: str | Floats) -> str:
 
 def of_points(xyz: Floats) -> int:
     """Cheap enough for every image of a city, and blind to the points' order."""
-    return int(xyz.view(np.uint64).sum())
+    bits = xyz.view(np.uint64)
+    # A plain sum would lose pairs of signs, and would not see two axes swapped.
+    return int(((bits ^ (bits >> 32)) @ _AXIS_WEIGHTS).sum())
 
 
 def of_rounded(values: Floats) -> str:
