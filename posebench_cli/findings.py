@@ -105,7 +105,8 @@ _SYMPTOMS = {
     Code.SCALE: (Code.POOR_FIT,),
     Code.CONSTANT_OFFSET: (Code.POOR_FIT,),
 }
-_LEADING_COUNT = re.compile(r"(?P<count>\d[\d,]*) (?P<noun>[a-z]+?)s? (?P<rest>.*)")
+# As in "3 names matched with ..." and "1 gross outlier left out ...". Such counts add up.
+_LEADING_COUNT = re.compile(r"(?P<count>[\d,]+) (?P<noun>[a-z ]+?)s? (?P<rest>(?:matched|left) .*)")
 _MOST_FILES_OF_A_NOTE = 2
 _MOST_FILES_OF_A_WARNING = 12
 
@@ -125,25 +126,29 @@ def condensed(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _gist(finding: Finding) -> object:
-    """Notes may differ in their counts and examples. A warning's lead to what must be mended."""
-    if not finding.code.is_note:
-        return finding if finding.lines else replace(finding, file=None)
-    parts = _LEADING_COUNT.fullmatch(finding.message)
-    return finding.code, parts.group("noun", "rest") if parts else finding.message
+    """What findings must share to be merged. A warning keeps the lines that must be mended."""
+    if parts := _LEADING_COUNT.fullmatch(finding.message):
+        return finding.code, parts["noun"], parts["rest"]
+    if finding.code.is_note:
+        return finding.code, finding.message
+    return finding if finding.lines else replace(finding, file=None)
 
 
 def _merged(alike: Sequence[Finding]) -> Finding:
     first = alike[0]
     if len(alike) == 1:
         return first
-    files = list(dict.fromkeys(each.file for each in alike if each.file))
-    if not first.code.is_note:
-        return replace(first, file=a_few(files, _MOST_FILES_OF_A_WARNING))
     message = first.message
     if matches := [parts for each in alike if (parts := _LEADING_COUNT.fullmatch(each.message))]:
         total = sum(int(parts["count"].replace(",", "")) for parts in matches)
         message = f"{counted(total, matches[0]['noun'])} {matches[0]['rest']}"
-    return replace(first, message=message, file=a_few(files, _MOST_FILES_OF_A_NOTE), lines=())
+    files = list(dict.fromkeys(each.file for each in alike if each.file))
+    if first.code.is_note:
+        return Finding(first.code, message, a_few(files, _MOST_FILES_OF_A_NOTE), (), first.examples)
+    examples = (
+        tuple(name for each in alike for name in each.examples) if matches else first.examples
+    )
+    return Finding(first.code, message, a_few(files, _MOST_FILES_OF_A_WARNING), (), examples)
 
 
 def raise_first(*faults: Sequence[Finding]) -> None:

@@ -67,6 +67,8 @@ def folder(tmp_path_factory):
         renamed = [name.replace("/", "-") if i <= scene else name for i, name in enumerate(good)]
         write(folder / f"loose/s{scene}.txt", dict(zip(renamed, good.values(), strict=True)))
         write(folder / f"xyzw/s{scene}.txt", good, [1, 2, 3, 0, 4, 5, 6])
+        lost = dict.fromkeys(list(good)[: 1 + scene % 2], elsewhere)
+        write(folder / f"lost/s{scene}.txt", good | lost)
     write(folder / "one/s0.txt", good)
     write_path(folder / "path.txt")
     write_path(folder / "small.txt", scale=0.4)
@@ -181,6 +183,12 @@ def test_a_secret_reference_keeps_its_scale():
 def test_twelve_scenes_print_one_note_with_their_total():
     (note,) = said("eval refs/{scene}.txt loose/{scene}.txt --no-intervals", "note")
     assert f"and 10 more: {sum(range(1, 13))} names matched" in note
+
+
+def test_twelve_scenes_add_up_their_outliers():
+    command = "eval refs/{scene}.txt lost/{scene}.txt --align rigid --no-intervals"
+    (warning,) = said(command, "warning")
+    assert "18 gross outliers left out" in warning
 
 
 def test_twelve_scenes_print_one_warning_that_names_each_file():
