@@ -16,6 +16,7 @@ from tests import support
 from tests.support import posebench
 
 FLAG = r"(?<![\w-])--[a-z]+(?:-[a-z]+)*"
+NERFSTUDIOS_FLAGS = {"--skip-image-processing"}
 
 
 def write(path, poses, order=range(7), suffix=""):
@@ -135,7 +136,7 @@ def test_every_flag_in_the_source_is_an_option():
     for path in (support.ROOT / "posebench_cli").rglob("*.py"):
         nodes = ast.walk(ast.parse(path.read_text()))
         texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
-        assert set(re.findall(FLAG, " ".join(texts))) <= options, path
+        assert set(re.findall(FLAG, " ".join(texts))) <= options | NERFSTUDIOS_FLAGS, path
 
 
 @pytest.mark.parametrize("preset", ["7scenes", "7scenes-calibrated"])
