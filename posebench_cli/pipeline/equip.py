@@ -51,7 +51,8 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
     if settings.own_cameras:
         _require_own_cameras(scene)
     if needs_model and not cloud:
-        return replace(scene, why_no_points=f"{model.why_empty}. {_OTHER_POINTS}")
+        remedy = _OTHER_POINTS if any(cameras) else f"{_OTHER_POINTS}, each with --camera"
+        return replace(scene, why_no_points=f"{model.why_empty}. {remedy}")
     if not any(cameras):
         if len(cameras) and (settings.map or not needs_model):
             raise InputError(f"{reference.source}: {_NO_CAMERA}")

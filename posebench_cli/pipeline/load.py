@@ -50,6 +50,8 @@ def load(
             if reference is None
             else _read_reference(scenes.fill(reference, scene), settings)
         )
+        if listed:
+            truth = _without_split_faults(truth)
         chosen = select(truth, listed or (truth.query_lists if own_lists else ()))
         stop_at(truth.faults, chosen.faults)
         chosen, runs = lay_out(submitted, truth, chosen, settings)
@@ -85,6 +87,7 @@ def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseS
         absent = Finding(Code.MISSING_SCENE, cause, str(path))
         return PoseSet(source=str(path), names=[], numbers=np.empty((0, 7)), warnings=[absent])
     poses = read_poses(path).read_as(convention_words(settings.convention))
+    poses = _without_split_faults(poses)
     if unclear := numbers.unclear_header(poses, "--convention"):
         poses = replace(poses, faults=[*poses.faults, *unclear])
     # A method's own pose files are the colour camera's; only the dataset's come with a split.
@@ -100,6 +103,12 @@ def _read_reference(source: PosesLike, settings: Settings) -> PoseSet:
     return _calibrated(
         replace(poses, faults=[*poses.faults, *faults]) if faults else poses, settings
     )
+
+
+def _without_split_faults(poses: PoseSet) -> PoseSet:
+    """An incomplete split matters only where it chooses the queries."""
+    faults = [fault for fault in poses.faults if fault.code != Code.SPLIT_INCOMPLETE]
+    return poses if len(faults) == len(poses.faults) else replace(poses, faults=faults)
 
 
 def only_submitted(scene: MatchedScene) -> MatchedScene:

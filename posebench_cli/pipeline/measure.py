@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.checks import suite
-from posebench_cli.findings import Finding, InputError
+from posebench_cli.findings import Finding, InputError, without_symptoms
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
@@ -110,7 +110,7 @@ def _measure_scene(
         if alignment:
             pixels = align.uncertainty_px(scene, alignment, settings)
             fits.append(SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels))
-            warnings += alignment.warnings
+            warnings = without_symptoms([*warnings, *alignment.warnings])
         table = _table(scene, run, [each[index] for each in measured if each])
         source = run.submission.source
         parts.append(Run(index=index, source=source, table=table, fits=fits, warnings=warnings))

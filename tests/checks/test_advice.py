@@ -156,7 +156,7 @@ ONE_CAUSE = [
 
 
 @pytest.mark.parametrize(("files", "words"), ONE_CAUSE)
-@pytest.mark.parametrize("command", ["align {} --model rigid"])
+@pytest.mark.parametrize("command", ["align {} --model rigid", "eval {} --align rigid"])
 def test_one_cause_gets_one_warning(command, files, words):
     (warning,) = said(command.format(files), "warning")
     assert words in warning
@@ -195,3 +195,15 @@ def test_twelve_scenes_add_up_their_outliers():
 def test_twelve_scenes_print_one_warning_that_names_each_file():
     (warning,) = said("eval refs/{scene}.txt xyzw/{scene}.txt --no-intervals", "warning")
     assert warning.count(".txt") == 12
+
+
+@pytest.mark.parametrize("preset", ["", "--benchmark 7scenes", "--benchmark cambridge"])
+def test_the_advice_on_points_names_all_that_they_need(preset):
+    command = f"eval ref.txt ref.txt --no-intervals {preset}"
+    (note,) = said(command, "No pixel metrics")
+    assert "--points virtual" in note
+    assert ("--camera" in note) == ("7scenes" not in preset)
+    camera = "--camera 'SIMPLE_PINHOLE 640 480 525 320 240'" if "--camera" in note else ""
+    done = posebench(f"{command} --points virtual {camera}")
+    assert done.exit_code == 0, done.output
+    assert "No pixel metrics" not in done.output

@@ -107,7 +107,7 @@ def test_empty_rigs_and_frames_mean_no_rigs(content, scene, tmp_path):
 @pytest.mark.parametrize("nan", ["nan", "-nan", "-nan(ind)"])
 @pytest.mark.parametrize("with_frames", [False, True])
 def test_a_pose_of_nan_matters_only_in_a_query(nan, with_frames, tmp_path):
-    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [(0, 0, 1)])
+    support.one_view(tmp_path, "PINHOLE 9 9 9 9 4 4", [(0, 0, 1)])
     unposed = " ".join([nan] * 7)
     with (tmp_path / "images.txt").open("a") as stream:
         stream.write(f"2 {unposed} 1 b.jpg\n\n")
@@ -160,7 +160,7 @@ def test_text_as_other_tools_write_it(scene, tmp_path):
 
 
 def test_spaces_in_names_and_absent_keypoint_lines(tmp_path):
-    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [])
+    support.one_view(tmp_path, "PINHOLE 9 9 9 9 4 4", [])
     names = ["my photo 1.jpg", "é/b.jpg", "3"]
     (tmp_path / "images.txt").write_text(
         "".join(f"{i} 1 0 0 0 0 0 0 1 {n}\n" for i, n in enumerate(names)), "utf-8"
@@ -169,7 +169,7 @@ def test_spaces_in_names_and_absent_keypoint_lines(tmp_path):
 
 
 def test_huge_point_ids(tmp_path):
-    support.one_view(tmp_path, "PINHOLE 9 9 1 1 1 1", [])
+    support.one_view(tmp_path, "PINHOLE 9 9 9 9 4 4", [])
     (tmp_path / "images.txt").write_text(
         f"1 1 0 0 0 0 0 0 1 a.jpg\n0 0 {2**63 + 5} 0 0 {2**64 - 1} 0 0 -1\n"
     )
