@@ -136,6 +136,7 @@ class Settings:
             f"convention:{self.convention}": self.convention,
             f"reference-convention:{self.reference_convention}": self.reference_convention,
             f"uncertainty:{self.method}": self.uncertainty,
+            "floor:mean": self.uncertainty and self.pixel_error == "mean",
             "fixed-points": self.fixed_points,
             f"align:{self.align},{self.estimator}": self.align,
             "keep-outliers": self.keep_outliers,

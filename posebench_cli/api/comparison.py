@@ -11,7 +11,7 @@ import pandas as pd
 from posebench_cli.api.evaluation import Evaluation, default_ranking, evaluate_each
 from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.metrics.families import metric_named, metrics_for
+from posebench_cli.metrics.families import metric_named, metrics_of
 from posebench_cli.metrics.metric import Metric, criterion_of
 from posebench_cli.pipeline import secrecy, sources
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
@@ -146,9 +146,10 @@ def compare(
         settings = replace(settings, metrics=[*settings.metrics, rank_by])
     results = evaluate_each(reference, submissions, queries, settings, runner, keep_points)
     having = [{metric.name for metric in result.metrics} for result in results.values()]
-    metrics = [metric for metric in metrics_for(settings) if metric.name in set.union(*having)]
-    judging = [metric for metric in metrics if metric.better != "neither"]
     first = next(iter(results.values()))
+    possible = metrics_of(first.scenes, settings, rank_by)
+    metrics = [metric for metric in possible if metric.name in set.union(*having)]
+    judging = [metric for metric in metrics if metric.better != "neither"]
     ranking = _ranking([m for m in judging if m.name in set.intersection(*having)], rank_by, first)
     errors = {label: result.errors for label, result in results.items()}
     pairs = paired_tests(errors, _pairs(list(results), baseline), judging, settings)

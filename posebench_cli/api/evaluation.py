@@ -14,7 +14,7 @@ from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import floor
-from posebench_cli.metrics.families import FAMILIES, metric_named, metrics_for
+from posebench_cli.metrics.families import FAMILIES, metric_named, metrics_of
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.pipeline import secrecy, sources
 from posebench_cli.pipeline.groups import Groups
@@ -149,7 +149,8 @@ def evaluate_each(
 
 
 def _summarised(measured: Measurement, runs: Sequence[Run], settings: Settings) -> Evaluation:
-    secret, metrics = settings.summary_only, metrics_for(settings)
+    secret = settings.summary_only
+    metrics = metrics_of(measured.scenes, settings)
     errors = MethodErrors([run.table for run in runs], measured.groups)
     summary = summarise(errors, secrecy.metrics(metrics) if secret else metrics, settings)
     present = [metric for metric in metrics if metric.name in set(summary["metric"])]

@@ -3,11 +3,9 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, sections
+from posebench_cli.cli import console, effects, options, sections
 from posebench_cli.findings import InputError
-from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS, spell_option
-
-_FOR_CAMERAS = ("queries", "convention", "reference_convention", "scenes", "benchmark")
+from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
 
 
 @click.command(
@@ -66,8 +64,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
       posebench align ref/ slam.txt --output aligned.txt
       posebench align --point-pairs a.txt b.txt --model rigid --estimator all
     """
-    for name in (name for name in _FOR_CAMERAS if point_pairs and given[name]):
-        raise click.UsageError(f"{spell_option(name)} is for cameras, not --point-pairs")
+    effects.before_alignment(point_pairs)
     from posebench_cli.api.alignment import align_points, align_scenes
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
@@ -88,6 +85,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
         results = {"": align_points(reference, submission, settings=settings)}
     else:
         results = align_scenes(reference, submission, queries=queries, settings=settings)
+    effects.after_alignment(results.values())
 
     def moved() -> str:
         aligned = results[""].aligned

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, sections
+from posebench_cli.cli import console, effects, options, sections
 
 
 @click.command(
@@ -26,6 +26,7 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     """
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
+    effects.before_check(has_reference=len(inputs) == 2)
     from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations

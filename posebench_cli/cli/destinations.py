@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -11,6 +13,7 @@ from pathlib import Path
 from posebench_cli.cli import console
 from posebench_cli.cli.console import Content
 from posebench_cli.findings import InputError
+from posebench_cli.formats import depth_maps
 from posebench_cli.formats.files import identity
 from posebench_cli.settings import spell_option
 
@@ -18,33 +21,49 @@ PLOT_FORMATS = ("png", "pdf", "svg")
 _NEEDS = {"plot": ("matplotlib",), "report": ("matplotlib", "jinja2")}
 _DESCRIPTOR_FOLDERS = ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")
 _MAX_LINKS = 40
+_OTHER_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst", ".7z")
+_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 
 
 class Destinations:
     def __init__(self, paths: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
         """`paths` are by option, as in `summary_csv`, or by argument, as in `OUTPUT`."""
         self._paths = {name: path for name, path in paths.items() if path is not None}
-        taken = {identity(path, stream=0): f"the input {path}" for path in inputs}
+        self.protect(inputs)
+        taken: dict[object, str] = {}
         for name, path in self._paths.items():
-            option = name if name.isupper() else spell_option(name)
+            option = _option(name)
             _require_libraries(option, _NEEDS.get(name, ()))
             if name == "plot" and self.plot_format not in PLOT_FORMATS:
                 raise InputError(f"--plot {path}: the name must end in .png, .pdf or .svg")
+            if path.lower().endswith(_OTHER_ARCHIVES):
+                raise InputError(f"{option} {path}: no such archive is written. Use .gz, or none")
             if path == os.devnull:
                 continue
-            target = "-" if _is_standard_output(path) else identity(Path(path), stream=1)
+            target = _target(path)
             if target in taken:
-                raise InputError(
-                    f"{option} {path}: would overwrite {taken[target]}. Choose another file"
-                )
+                raise _overwriting(name, path, taken[target])
             taken[target] = f"the output of {option}"
             if target == "-":
                 continue
+            if _is_depth_map(Path(path)):
+                raise _overwriting(name, path, "a depth map")
             if (descriptor := _descriptor(Path(path))) is None:
                 _require_writable(option, path)
             else:
                 with _blaming(Path(path)):
                     os.write(descriptor, b"")  # Fails unless it is open for writing.
+
+    def protect(self, inputs: Iterable[Path]) -> None:
+        """Refuse an output that is one of these files, by whichever name or link."""
+        by_identity = {identity(path, stream=0): path for path in inputs}
+        for name, path in self._paths.items():
+            if path != os.devnull and (read := by_identity.get(_target(path))):
+                raise _overwriting(name, path, f"the input {read}")
+
+    @property
+    def prints_table(self) -> bool:
+        return not any(map(_is_standard_output, self._paths.values()))
 
     @property
     def plot_format(self) -> str:
@@ -55,7 +74,7 @@ class Destinations:
         contents = {path: makers[name]() for name, path in self._paths.items()}
         piped = [contents.pop(path) for path in list(contents) if _is_standard_output(path)]
         shown = piped[0] if piped else table()
-        files = {Path(path): console.encoded(content) for path, content in contents.items()}
+        files = {Path(path): _encoded(path, content) for path, content in contents.items()}
         streams = {path: files.pop(path) for path in list(files) if _is_stream(path)}
         with _uninterrupted():
             _replace_all(files)
@@ -63,6 +82,41 @@ class Destinations:
             with suppress(BrokenPipeError), _blaming(path):
                 _write_stream(path, data)
         console.show(shown)
+
+
+def _option(name: str) -> str:
+    return name if name.isupper() else spell_option(name)
+
+
+def _target(path: str) -> tuple[int, int] | str:
+    return "-" if _is_standard_output(path) else identity(Path(path), stream=1)
+
+
+def _overwriting(name: str, path: str, victim: str) -> InputError:
+    return InputError(f"{_option(name)} {path}: would overwrite {victim}. Choose another file")
+
+
+def _is_depth_map(path: Path) -> bool:
+    """Which maps a run reads is known only later. No output is one, so all of them are spared."""
+    if not os.path.isfile(path):  # noqa: PTH113  Never raises.
+        return False
+    try:
+        depth_maps.read(path)
+    except InputError:
+        return False
+    return True
+
+
+def _encoded(path: str, content: Content) -> Iterable[bytes]:
+    pieces = console.encoded(content)
+    return _gzipped(pieces) if Path(path).suffix.lower() == ".gz" else pieces
+
+
+def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """zlib's gzip header holds no time and no name, so equal contents give equal files."""
+    compressor = zlib.compressobj(wbits=16 + zlib.MAX_WBITS)
+    yield from map(compressor.compress, pieces)
+    yield compressor.flush()
 
 
 def _is_standard_output(path: str) -> bool:
@@ -116,7 +170,7 @@ def _require_writable(option: str, typed: str) -> None:
         raise InputError(f"{option} {typed}: is read-only")
     if not is_stream:
         # Only trying tells: permissions say nothing of a read-only or special file system.
-        with _blaming(path):
+        with _uninterrupted(), _blaming(path):
             _temporary(path, 0).touch(exist_ok=False)
             _temporary(path, 0).unlink()
 
@@ -153,12 +207,23 @@ def _blaming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C waits for the moment that writing takes, so that no temporary file stays behind."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
+    """A signal waits for the moment that writing takes, so that no temporary file stays behind.
+
+    Blocking it would not do: it would go to one of a library's threads, and end the process there.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield  # Only the main thread may set handlers.
         return
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    numbers = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
+    received: list[int] = []
+    previous = {
+        number: signal.signal(number, lambda number, frame: received.append(number))
+        for number in numbers
+    }
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+        for number, handler in previous.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        for number in received:
+            signal.raise_signal(number)

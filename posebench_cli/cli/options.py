@@ -8,6 +8,7 @@ import click
 
 from posebench_cli import settings
 from posebench_cli.benchmarks import BENCHMARKS
+from posebench_cli.cli import effects
 from posebench_cli.cli.sections import Decorator, section, together
 from posebench_cli.findings import InputError
 from posebench_cli.settings import (
@@ -20,29 +21,15 @@ from posebench_cli.settings import (
 
 # The readers and `Destinations` check paths; this type is for the shell's completion.
 PATH = click.Path(readable=False, allow_dash=True)
-_ONLY_WITH = {
-    "images": "report",
-    "method": "uncertainty",
-    "fixed_points": "uncertainty",
-    "estimator": "align",
-    "keep_outliers": "align",
-    "align_on": "align",
-    "output": "align",
-}
 
 
 def settings_from(given: Mapping[str, Any]) -> Settings:
-    """Refuses an option that would have no effect."""
-    for name, needed in _ONLY_WITH.items():
-        if given.get(name) and not given.get(needed, True):
-            raise InputError(f"{spell_option(name)} has no effect without --{needed}")
+    for name in (*settings.PATH_FIELDS, "images"):
+        if given.get(name) == "":
+            raise InputError(f"{spell_option(name)} is empty. Is a shell variable unset?")
     names = (field.name for field in dataclasses.fields(Settings))
     found = Settings(**{name: given[name] for name in names if given.get(name) is not None})
-    for name in ("depth", "depth_scale", "depth_range"):
-        if given.get(name) and found.points != "depth":
-            raise InputError(
-                f"{spell_option(name)} has no effect on {found.points} points. Use --points depth"
-            )
+    effects.of_points(found)
     return found
 
 
@@ -159,7 +146,9 @@ align = click.option(
     type=choice(*settings.ALIGN_MODELS),
     help="Move the submission into the reference's frame first.",
 )
-seed = click.option("--seed", default=DEFAULTS.seed, show_default=True, help="Of the resampling.")
+seed = click.option(
+    "--seed", default=DEFAULTS.seed, show_default=True, help="Of a floor or an alignment."
+)
 resamples = click.option(
     "--resamples",
     default=DEFAULTS.resamples,

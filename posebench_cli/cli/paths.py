@@ -42,14 +42,9 @@ def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
     return [file for path in given for file in sources.files_of(path)]
 
 
-def inside(pattern: str | None, option: str, outputs: Iterable[str | None]) -> list[Path]:
-    """Those of the outputs that are images already, in the folder that an option names."""
-    folders = [Path(folder).resolve() for folder in scenes.existing(pattern)] if pattern else []
-    if pattern and not any(folder.is_dir() for folder in folders):
+def require_folder(pattern: str | None, option: str) -> None:
+    if pattern and not any(Path(folder).is_dir() for folder in scenes.existing(pattern)):
         raise InputError(f"{option} {pattern}: no such folder")
-    paths = [Path(output).resolve() for output in outputs if output]
-    images = [path for path in paths if path.suffix.lower() == ".png" and path.is_file()]
-    return [path for path in images if any(map(path.is_relative_to, folders))]
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from posebench_cli import settings
-from posebench_cli.cli import console, options
+from posebench_cli.cli import console, effects, options
 from posebench_cli.cli.sections import section, together
 from posebench_cli.settings import DEFAULTS, spell_threshold
 
 if TYPE_CHECKING:
+    from posebench_cli.api.evaluation import Evaluation
     from posebench_cli.output.tables.grid import Result
 
 _what_to_score = section(
@@ -146,6 +147,7 @@ shared_options = together(
 )
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
+_NO_TABLE = "here: an export takes the table's place on standard output"
 
 
 class Job:
@@ -160,6 +162,7 @@ class Job:
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
         chosen, secret = options.settings_from(given), given["summary_only"]
+        effects.before_scoring(given, chosen)
         self._given, self._gates = (
             given,
             [gates.parse(typed, chosen) for typed in given["fail_under"]],
@@ -175,9 +178,10 @@ class Job:
         self.queries = paths.labelled(given["queries"], secret)
         runs = [run for own in self.methods.values() for run in own]
         inputs = paths.input_files([reference, *runs, *self.queries.values()], chosen)
-        inputs += paths.inside(given["images"], "--images", [given["plot"]])
-        inputs += paths.inside(given["depth"], "--depth", [given["plot"]])
+        paths.require_folder(given["images"], "--images")
+        paths.require_folder(given["depth"], "--depth")
         self._destinations = Destinations({name: given.get(name) for name in _OUTPUTS}, inputs)
+        effects.require(self._destinations.prints_table, _NO_TABLE, "style", "wide")
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -189,6 +193,22 @@ class Job:
             "keep_points": bool(self._given["report"]),
         }
 
+    def _refuse_what_the_inputs_forbid(self, results: Sequence[Evaluation]) -> None:
+        from posebench_cli.metrics.families import only_on_request
+
+        effects.after_scoring(results)
+        scenes = results[0].scenes
+        is_shown = self._destinations.prints_table or self._given["report"]
+        adds_metrics = only_on_request(self.settings, scenes).intersection(self._printed)
+        effects.require(is_shown or adds_metrics, _NO_TABLE, "printed")
+        if folder := self._given["images"]:
+            from posebench_cli.output.report import pictures
+
+            photos = pictures.photo_files(folder, scenes)
+            lack = f"here: {folder} has no query's photo. Give the folder where the names start"
+            effects.require(photos, lack, "images")
+            self._destinations.protect(photos)
+
     def finish(self, result: Result, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.cli import gates
         from posebench_cli.output import documents, exports
@@ -196,6 +216,7 @@ class Job:
 
         given, label = self._given, next(iter(self.methods))
         by_label = grid.methods_of(result, label)
+        self._refuse_what_the_inputs_forbid(list(by_label.values()))
 
         def table() -> str:
             width = console.screen_width()

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, sections
+from posebench_cli.cli import console, effects, options, sections
 
 
 @click.command(
@@ -54,6 +54,7 @@ def command(reference: str, **given: Any) -> None:
         result = reference_uncertainty(
             reference, queries=queries, settings=settings, runner=console.runner()
         )
+        effects.after_floors(has_floors=result.counts["no_floor"] < result.counts["queries"])
         destinations.write(
             lambda: listings.uncertainty(result),
             csv=lambda: exports.to_csv(documents.uncertainty_rows(result)),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from posebench_cli.arrays import Floats
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics import pose
+from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
 from posebench_cli.records import digest
 from posebench_cli.running import Runner
@@ -22,6 +22,7 @@ _FLOOR = "An image's floor is the pixel error that a perfect localiser could sti
 def metrics(settings: Settings) -> list[Metric]:
     if not settings.uncertainty:
         return []
+    error = reprojection.error_column(settings)
     share = partial(Metric, unit=ACCURACY, statistic=SHARE)
     return [
         *(
@@ -31,8 +32,8 @@ def metrics(settings: Settings) -> list[Metric]:
                 explanation=f"The share of images whose pixel error is under their own "
                 f"floor times {multiple}. {_FLOOR}",
                 better="higher",
-                score=partial(_in_floors, multiple),
-                errors=("max_reproj_px",),
+                score=partial(_in_floors, error, multiple),
+                errors=(error,),
                 panel="floor",
             )
             for multiple in MULTIPLES
@@ -57,8 +58,8 @@ def metrics(settings: Settings) -> list[Metric]:
                 explanation=f"The share of images whose pixel error is so near {pixels:g} px, "
                 "within their floor, that the reference cannot say on which side it lies.",
                 better="neither",
-                score=partial(_margin_in_floors, pixels),
-                errors=("max_reproj_px",),
+                score=partial(_margin_in_floors, error, pixels),
+                errors=(error,),
                 panel="undecided",
             )
             for pixels in settings.thresholds
@@ -97,16 +98,16 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
 
 
-def _in_floors(multiple: int, table: pd.DataFrame) -> Floats:
-    return column("max_reproj_px", table) / (multiple * column("floor_px", table))
+def _in_floors(error: str, multiple: int, table: pd.DataFrame) -> Floats:
+    return column(error, table) / (multiple * column("floor_px", table))
 
 
 def _within_refits(columns: list[str], table: pd.DataFrame) -> Floats:
     return pose.within(column(columns[0], table), column(columns[1], table), table)
 
 
-def _margin_in_floors(threshold_px: float, table: pd.DataFrame) -> Floats:
-    return np.abs(column("max_reproj_px", table) - threshold_px) / column("floor_px", table)
+def _margin_in_floors(error: str, threshold_px: float, table: pd.DataFrame) -> Floats:
+    return np.abs(column(error, table) - threshold_px) / column("floor_px", table)
 
 
 FAMILY = Family(metrics=metrics, measure=measure, notes=notes, remarks=remarks)

@@ -88,7 +88,8 @@ def _measure_one(
     rng = np.random.default_rng([settings.seed, zlib.crc32(name)])
     whitened = _METHODS[settings.method](problem, settings.resamples, rng)
     steps = whitened @ problem.step_from_whitened.T
-    sizes = np.stack([replicates.max_shifts_px(problem, whitened), *_sizes(steps)])
+    shifts_px = replicates.shifts_px(problem, whitened, settings.pixel_error)
+    sizes = np.stack([shifts_px, *_sizes(steps)])
     sizes *= student_scales(problem.dof, len(steps), rng)
     radii = np.sort(sizes)[:, math.ceil(LEVEL * len(steps)) - 1]
     if not radii[2] < _MAX_ROTATION_RADIUS_DEG:

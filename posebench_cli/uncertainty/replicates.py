@@ -49,8 +49,8 @@ def subsample(problem: Problem, percent: int, count: int, rng: np.random.Generat
     return np.linalg.solve(information + 1e-12 * np.eye(6), totals[:, 21:, None])[..., 0]
 
 
-def max_shifts_px(problem: Problem, steps: Floats) -> Floats:
-    """Each step's maximum reprojection difference.
+def shifts_px(problem: Problem, steps: Floats, pixel_error: str = "max") -> Floats:
+    """Each step's reprojection difference: the `max` or the `mean` over the observed points.
 
     A squared shift is a quadratic form in the step, so all of them are one matrix product.
     """
@@ -59,7 +59,11 @@ def max_shifts_px(problem: Problem, steps: Floats) -> Floats:
         np.float32
     )
     batches = _batches(len(steps), forms.shape[1])
-    largest = np.concatenate([(squares[batch] @ forms).max(axis=1) for batch in batches])
+    squared_px = (squares[batch] @ forms for batch in batches)
+    if pixel_error == "mean":
+        means = [np.sqrt(each.clip(min=0)).mean(axis=1, dtype=float) for each in squared_px]
+        return np.concatenate(means)
+    largest = np.concatenate([each.max(axis=1) for each in squared_px])
     return np.sqrt(largest.clip(min=0), dtype=float)
 
 

@@ -25,10 +25,10 @@ def test_standard_input_and_output():
 def test_options_reach_the_settings():
     found = document(
         "eval ref rough.txt --thresholds 7.5,3 --pose-thresholds 1/2 "
-        "--seed 4 --confidence 0.8 --points visible"
+        "--confidence 0.8 --points visible"
     )
     settings = Settings(
-        thresholds=[3, 7.5], pose_thresholds=[(1, 2)], seed=4, confidence=0.8, points="visible"
+        thresholds=[3, 7.5], pose_thresholds=[(1, 2)], confidence=0.8, points="visible"
     )
     expected = evaluate("ref", "rough.txt", settings=settings)
     assert found["signature"] == expected.signature

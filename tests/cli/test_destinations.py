@@ -1,5 +1,7 @@
+import gzip
 import resource
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +28,7 @@ def snapshot():
         ("--csv - --json -", "the output of --csv"),
         ("--csv a.csv --json nowhere/a.json", "does not exist"),
         ("--csv ref", "is a folder"),
+        ("--csv a.zip", "Use .gz"),
         ("--plot figure.gif", ".png, .pdf or .svg"),
     ],
 )
@@ -98,6 +101,39 @@ def test_a_failed_write_leaves_every_output_as_it_was():
     )
     assert (done.returncode, snapshot()) == (2, before)
     assert done.stderr.startswith(b"error: large.json: cannot be written")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
+def test_a_signal_during_the_writing_leaves_a_whole_output_and_no_other_file(name):
+    program = f"""
+import os, resource, signal, threading, time
+from posebench_cli.cli.destinations import Destinations
+
+def pieces():
+    yield "first "
+    os.kill(os.getpid(), signal.{name})
+    time.sleep(0.05)
+    yield "second"
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+signal.signal(signal.{name}, signal.SIG_DFL)
+threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+Destinations({{"csv": "out.csv"}}, []).write(str, csv=pieces)
+"""
+    before = snapshot()
+    done = subprocess.run([sys.executable, "-c", program])
+    assert done.returncode == -getattr(signal, name)
+    assert snapshot() == before | {Path("out.csv"): b"first second"}
+
+
+@pytest.mark.parametrize("command", ["convert rough.txt", "eval ref rough.txt --json"])
+def test_an_output_named_gz_is_gzip_without_a_time_or_a_name(command):
+    for name in ("plain.txt", "a.txt.gz", "b.GZ"):
+        posebench(f"{command} {name}")
+    packed = Path("a.txt.gz").read_bytes()
+    assert gzip.decompress(packed) == Path("plain.txt").read_bytes()
+    assert packed == Path("b.GZ").read_bytes()
+    assert packed[4:8] == bytes(4)  # The header's time.
 
 
 def test_a_link_and_a_private_mode_survive():

@@ -71,8 +71,28 @@ def test_one_step_agrees_with_a_full_refit(name, rng, tmp_path):
     np.testing.assert_allclose(
         problem.step_from_whitened @ whitened, step, atol=0.02 * np.abs(step).max()
     )
-    shift = np.linalg.norm(camera.img_from_cam(solved * xyz) - ideal, axis=1).max()
-    assert replicates.max_shifts_px(problem, whitened[None])[0] == pytest.approx(shift, rel=0.02)
+    shifts = np.linalg.norm(camera.img_from_cam(solved * xyz) - ideal, axis=1)
+    for kind, shift in {"max": shifts.max(), "mean": shifts.mean()}.items():
+        found = replicates.shifts_px(problem, whitened[None], kind)
+        assert found[0] == pytest.approx(shift, rel=0.02)
+
+
+def test_the_mean_error_is_judged_against_a_floor_of_the_mean(rng, tmp_path):
+    model, poses = support.small_model(rng, images=30)
+    reference = saved(model, tmp_path)
+    submission = support.disturbed(poses, rng, 0.06, 0.006)
+    shared = {"uncertainty": True, "thresholds": [0.5], "resamples": 200}
+    of_max = evaluate(reference, submission, settings=Settings(**shared))
+    of_mean = evaluate(reference, submission, settings=Settings(pixel_error="mean", **shared))
+    rows = of_mean.images
+    assert (rows["floor_px"] < of_max.images["floor_px"]).all()
+    expected = {
+        "reproj@1x": rows.eval("mean_reproj_px < floor_px"),
+        "undecided@0.5": rows.eval("abs(mean_reproj_px - 0.5) < floor_px"),
+    }
+    for metric, holds in expected.items():
+        assert 0 < holds.mean() < 1
+        assert of_mean.value(metric) == pytest.approx(100 * holds.mean())
 
 
 @pytest.mark.parametrize("name", support.CAMERA_MODELS)

@@ -1,0 +1,122 @@
+"""An option that was typed has its effect, or is refused.
+
+What the command line decides is refused before the work. What depends on the inputs is refused
+after it, and before anything is written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from posebench_cli.findings import InputError
+from posebench_cli.settings import Settings
+
+if TYPE_CHECKING:
+    from posebench_cli.api.evaluation import Evaluation
+    from posebench_cli.pipeline.align import Alignment
+    from posebench_cli.records.pose_set import PoseSet
+
+_OF_DEPTH = ("depth", "depth_scale", "depth_range")
+_OF_CLOCKS = ("max_time_diff", "time_offset")
+_NO_FLOOR = "here: no image has a floor, which needs a model with measured keypoints"
+_TOO_FEW = "here: there are too few pairs to resample"
+
+
+def require(has_effect: object, lack: str, *names: str) -> None:
+    """Unless `has_effect` is true, refuse the first of these options that was typed.
+
+    The names are those of the command's parameters. `lack` completes "--option has no effect".
+    """
+    if has_effect:
+        return
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source is ParameterSource.COMMANDLINE:
+            raise InputError(f"{option.opts[0]} has no effect {lack}")
+
+
+def of_points(settings: Settings) -> None:
+    lack = f"on {settings.points} points. Use --points depth"
+    require(settings.points == "depth", lack, *_OF_DEPTH)
+
+
+def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
+    require(given["report"], "without --report", "images")
+    require(settings.uncertainty, "without --uncertainty", "method", "fixed_points")
+    require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
+    require(not settings.no_intervals, "with --no-intervals", "confidence")
+    require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
+    resamples = settings.uncertainty or (settings.align and not settings.no_intervals)
+    lack = "here: only --uncertainty and the error bars of --align are resampled"
+    require(resamples, lack, "resamples")
+    seeks_outliers = settings.align and not settings.keep_outliers
+    require(resamples or seeks_outliers, lack, "seed")
+
+
+def after_scoring(results: Sequence[Evaluation]) -> None:
+    """It is enough that an option has its effect on one method, in one scene."""
+    first = results[0]
+    settings = first.settings
+    runs = [run for result in results for run in result.runs]
+    measured = {name for run in runs for name in run.table if run.table[name].notna().any()}
+
+    has_points = "point_source" in measured
+    reasons = [scene.why_no_points for scene in first.scenes if scene.why_no_points]
+    lack = f"without pixel metrics: {reasons[0] if reasons else 'no query has points'}"
+    if settings.summary_only:
+        lack = "without pixel metrics"
+    require(has_points, lack, "thresholds", "pixel_error", "by_depth", "own_cameras")
+    require(has_points, lack, "points", "images", *_OF_DEPTH)
+    require(has_points or "focal_error" in measured, lack, "camera")
+
+    gave_points = (first.runs[0].table["point_source"] == "visible").any()
+    gave_camera = any("the map" in scene.camera_origin for scene in first.scenes)
+    lack = "here: no query takes its points or its camera from it. Use --points visible"
+    require(gave_points or gave_camera, lack, "map")
+
+    lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
+    require("_ate_rmse" in measured, lack, "delta")
+    require("_pair_loss" in measured, "on fewer than two queries", "pairs", "pair_thresholds")
+    _of_convention([run.submission for scene in first.scenes for run in scene.runs], "convention")
+    _of_convention([scene.reference for scene in first.scenes], "reference_convention")
+    has_floors = "floor_px" in measured
+    require(has_floors, _NO_FLOOR, "uncertainty")
+    if not has_floors:
+        _of_resampling([fit.alignment for run in runs for fit in run.fits], "resamples")
+
+
+def before_alignment(point_pairs: bool) -> None:
+    of_cameras = ("queries", "convention", "reference_convention", "scenes", "benchmark")
+    require(not point_pairs, "on --point-pairs: it is for cameras", *of_cameras, *_OF_CLOCKS)
+
+
+def after_alignment(results: Iterable[Alignment]) -> None:
+    _of_resampling(list(results), "resamples", "confidence")
+
+
+def before_check(has_reference: bool) -> None:
+    of_reference = ("reference_convention", "align", "points", "camera", "map")
+    require(has_reference, "without a reference", *of_reference, *_OF_DEPTH, *_OF_CLOCKS)
+
+
+def after_floors(has_floors: bool) -> None:
+    require(has_floors, _NO_FLOOR, "method", "fixed_points", "resamples", "seed")
+
+
+def _of_convention(inputs: Sequence[PoseSet], name: str) -> None:
+    overruled = all(
+        "world-to-cam" in poses.words and "inverse-rotation" in poses.declared for poses in inputs
+    )
+    require(not overruled, "here: the file itself states that it is camera to world", name)
+
+
+def _of_resampling(alignments: Sequence[Alignment], *names: str) -> None:
+    resampled = any(each.favoured.replicates is not None for each in alignments)
+    require(resampled, _TOO_FEW, *names)
+    sought_outliers = any(not each.settings.keep_outliers for each in alignments)
+    require(resampled or sought_outliers, _TOO_FEW, "seed")
