@@ -45,6 +45,8 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
         settings=settings,
         runner=console.runner(),
     )
+    lacks_points = any(part.startswith("the reference's points") for part in result.unchecked)
+    effects.after_check(has_points=not lacks_points)
     destinations.write(
         lambda: listings.check(result), json=lambda: exports.to_json(documents.check(result))
     )

@@ -50,7 +50,8 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(settings.uncertainty, "without --uncertainty", "method", "fixed_points")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
     require(not settings.no_intervals, "with --no-intervals", "confidence")
-    require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
+    lack = "with --summary-only, which gives only the accuracies of single images"
+    require(not settings.summary_only, lack, "delta", "pairs", "pair_thresholds")
     resamples = settings.uncertainty or (settings.align and not settings.no_intervals)
     lack = "here: only --uncertainty and the error bars of --align are resampled"
     require(resamples, lack, "resamples")
@@ -65,11 +66,11 @@ def after_scoring(results: Sequence[Evaluation]) -> None:
     runs = [run for result in results for run in result.runs]
     measured = {name for run in runs for name in run.table if run.table[name].notna().any()}
 
-    has_points = "point_source" in measured
+    has_points = "point_source" in measured and "max_reproj_px" in measured
     reasons = [scene.why_no_points for scene in first.scenes if scene.why_no_points]
-    lack = f"without pixel metrics: {reasons[0] if reasons else 'no query has points'}"
-    if settings.summary_only:
-        lack = "without pixel metrics"
+    lack = "here, since there are no pixel metrics"
+    if reasons and not settings.summary_only:
+        lack += f": {reasons[0]}"
     require(has_points, lack, "thresholds", "pixel_error", "by_depth", "own_cameras")
     require(has_points, lack, "points", "images", *_OF_DEPTH)
     require(has_points or "focal_error" in measured, lack, "camera")
@@ -81,7 +82,10 @@ def after_scoring(results: Sequence[Evaluation]) -> None:
 
     lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
     require("_ate_rmse" in measured, lack, "delta")
-    require("_pair_loss" in measured, "on fewer than two queries", "pairs", "pair_thresholds")
+    lack = "here: there is no RPE, which needs orientations and two poses that far apart"
+    require("_rpe_rmse" in measured, lack, "delta")
+    lack = "here: pairs need two queries, and orientations on both sides"
+    require("_pair_loss" in measured, lack, "pairs", "pair_thresholds")
     _of_convention([run.submission for scene in first.scenes for run in scene.runs], "convention")
     _of_convention([scene.reference for scene in first.scenes], "reference_convention")
     has_floors = "floor_px" in measured
@@ -102,6 +106,11 @@ def after_alignment(results: Iterable[Alignment]) -> None:
 def before_check(has_reference: bool) -> None:
     of_reference = ("reference_convention", "align", "points", "camera", "map")
     require(has_reference, "without a reference", *of_reference, *_OF_DEPTH, *_OF_CLOCKS)
+
+
+def after_check(has_points: bool) -> None:
+    lack = "here: the reference has no points to check. Give some with --map or --depth"
+    require(has_points, lack, "points", "camera")
 
 
 def after_floors(has_floors: bool) -> None:

@@ -1,0 +1,213 @@
+"""An option that is given has its effect, or is refused."""
+
+import functools
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import pytest
+
+from posebench_cli.cli.main import cli
+from tests.laws import world
+from tests.support import SAMPLE, posebench
+
+CAMERA = f"--camera '{world.CAMERA}'"
+SCENES = "refs/{scene}.txt runs/{scene}.txt"
+TIMED = "truth.tum run.tum"
+FLOORS = "model a.txt --uncertainty --resamples 20"
+DEPTH = f"ref.txt a.txt {CAMERA} --depth depth"
+STEREO = SAMPLE / "stereo"
+POINT_PAIRS = f"--point-pairs {STEREO}_before.txt {STEREO}_after.txt"
+
+
+class Example(NamedTuple):
+    value: str
+    inputs: str = "ref.txt a.txt"
+    """With these, and the options among them, it must have an effect. OUT is an empty folder."""
+
+
+OF_SCORES = {
+    "--benchmark": Example("7scenes"),
+    "--queries": Example("some.txt"),
+    "--scenes": Example("two", SCENES),
+    "--convention": Example("xyzw"),
+    "--reference-convention": Example("xyzw"),
+    "--thresholds": Example("3", "model a.txt"),
+    "--pose-thresholds": Example("0.00001/0.0001", "ref.txt rounded.txt"),
+    "--pixel-error": Example("mean", "model a.txt"),
+    "--own-cameras": Example("", "model cameras.json"),
+    "--only-submitted": Example("", "ref.txt lacking.txt"),
+    "--by-depth": Example("", "model a.txt"),
+    "--points": Example("virtual", "model a.txt"),
+    "--camera": Example("'SIMPLE_PINHOLE 640 480 300 320 240'", "model a.txt"),
+    "--map": Example("map.ply", "ref.txt a.txt --benchmark 7scenes"),
+    "--depth": Example("depth", "model a.txt"),
+    "--depth-scale": Example("1050", DEPTH),
+    "--depth-range": Example("0.1,2.5", DEPTH),
+    "--max-time-diff": Example("0.05", f"{TIMED} --time-offset 0.03"),
+    "--time-offset": Example("0.25", TIMED),
+    "--delta": Example("3", TIMED),
+    "--pairs": Example("colmap"),
+    "--pair-thresholds": Example("7"),
+    "--align": Example("sim3", "ref.txt elsewhere.txt"),
+    "--align-on": Example("some.txt", "ref.txt a.txt --align rigid --resamples 20"),
+    "--estimator": Example("svd", "ref.txt a.txt --align rigid --resamples 20"),
+    "--keep-outliers": Example("", "ref.txt astray.txt --align rigid --resamples 20"),
+    "--confidence": Example("0.8"),
+    "--no-intervals": Example(""),
+    "--uncertainty": Example("", "model a.txt"),
+    "--method": Example("first-order", FLOORS),
+    "--fixed-points": Example("", FLOORS),
+    "--resamples": Example("20", "model a.txt --uncertainty"),
+    "--seed": Example("1", FLOORS),
+    "--format": Example("latex"),
+    "--wide": Example(""),
+    "--metrics": Example("pose@0.25/2"),
+    "--csv": Example("OUT/rows.csv"),
+    "--summary-csv": Example("OUT/summary.csv"),
+    "--json": Example("OUT/all.json"),
+    "--plot": Example("OUT/plot.svg"),
+    "--report": Example("OUT/report.html"),
+    "--images": Example("photos", "model a.txt --report OUT/report.html"),
+    "--summary-only": Example(""),
+    "--fail-under": Example("pose@0.25/2=100"),
+    "--output": Example("OUT/poses.txt", "ref.txt a.txt --align rigid --resamples 20"),
+    "--rank-by": Example("median_position_error", "ref.txt a.txt b.txt"),
+    "--baseline": Example("b", "ref.txt a.txt b.txt"),
+}
+"""Those of `eval` and `compare`. Another command shares them, unless it has its own below."""
+OWN = {
+    "check": {
+        "--benchmark": Example("aachen"),
+        "--points": Example("virtual", "ref.txt a.txt --benchmark 7scenes"),
+        "--depth": Example("depth", "ref.txt a.txt --benchmark 7scenes"),
+        "--depth-scale": Example("5", DEPTH),
+        "--depth-range": Example("0.1,0.2", DEPTH),
+    },
+    "convert": {
+        "--benchmark": Example("aachen", "a.txt - --queries some.txt"),
+        "--queries": Example("some.txt", "a.txt -"),
+        "--convention": Example("xyzw", "a.txt -"),
+        "--format": Example("kitti", "a.txt -"),
+    },
+    "uncertainty": {
+        name: Example(OF_SCORES[name].value, "model --resamples 20")
+        for name in (
+            *("--queries", "--method", "--fixed-points", "--seed", "--summary-only"),
+            *("--csv", "--summary-csv", "--json", "--plot"),
+        )
+    }
+    | {"--resamples": Example("20", "model"), "--scenes": Example("two", "refs/{scene}.txt")},
+    "align": {
+        "--benchmark": Example("7scenes-calibrated"),
+        "--point-pairs": Example("", POINT_PAIRS.removeprefix("--point-pairs")),
+        "--model": Example("rigid"),
+        "--estimator": Example("svd"),
+        "--keep-outliers": Example("", "ref.txt astray.txt"),
+        "--resamples": Example("20"),
+        "--seed": Example("1"),
+        "--output": Example("OUT/poses.txt"),
+    },
+}
+BAREST = {
+    "eval": ["ref.txt a.txt --no-intervals --summary-csv -", "ref.txt a.txt --summary-only"],
+    "compare": [],
+    "check": ["a.txt"],
+    "convert": ["a.txt -"],
+    "uncertainty": ["ref.txt"],
+    "align": [f"{POINT_PAIRS} --resamples 20"],
+}
+"""Command lines that give an option the least to act on."""
+STATING_A_RULE = {
+    ("eval", "--only-submitted"),
+    ("check", "--pose-thresholds"),
+    ("check", "--convention"),
+    ("align", "--keep-outliers"),
+}
+"""These are obeyed even where the output stays the same: with no outlier to keep, for example."""
+
+
+def options_of(command):
+    return [o.opts[0] for o in cli.commands[command].params if isinstance(o, click.Option)]
+
+
+def example(command, option):
+    return OWN.get(command, {}).get(option) or OF_SCORES[option]
+
+
+class Outcome(NamedTuple):
+    status: int
+    messages: str
+    outputs: list
+
+
+@functools.cache
+def outcome(line):
+    """All that a user gets, but for the signature, which repeats the options."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = posebench(line.replace("OUT", folder))
+        texts = [done.stdout, *(path.read_text() for path in sorted(Path(folder).iterdir()))]
+    outputs = [re.sub(r"ref:\S+posebench:", "", text) for text in texts]
+    return Outcome(done.exit_code, done.stderr, outputs)
+
+
+EVERY = [(command, option) for command in cli.commands for option in options_of(command)]
+# `compare` runs the code of `eval` for the options that they share.
+DISTINCT = [pair for pair in EVERY if pair[0] != "compare" or ("eval", pair[1]) not in EVERY]
+# Drawing is slow, and an output is always written.
+CONDITIONAL = [
+    pair
+    for pair in DISTINCT
+    if pair not in STATING_A_RULE and pair[1] not in ("--plot", "--report")
+]
+
+
+def test_every_command_and_option_has_an_example():
+    assert BAREST.keys() == cli.commands.keys()
+    assert all(example(*pair) for pair in EVERY)
+
+
+@pytest.mark.parametrize(("command", "option"), DISTINCT)
+def test_it_has_an_effect_where_it_applies(command, option):
+    value, inputs = example(command, option)
+    given = outcome(f"{command} {inputs} {option} {value}")
+    assert given.status != 2, given.messages
+    assert given != outcome(f"{command} {inputs}")
+
+
+@pytest.mark.parametrize(("command", "option"), CONDITIONAL)
+def test_it_has_an_effect_or_is_refused_where_little_applies(command, option):
+    value, _ = example(command, option)
+    for inputs in BAREST[command]:
+        if option not in inputs.split():
+            without = outcome(f"{command} {inputs}")
+            assert without.status != 2, without.messages
+            assert outcome(f"{command} {inputs} {option} {value}") != without, inputs
+
+
+@pytest.mark.parametrize(
+    ("line", "refused"),
+    [
+        ("eval model a.txt", "--seed 0"),
+        ("eval model a.txt", "--delta 1"),
+        ("eval model a.txt", "--map map.ply"),
+        ("eval model a.txt", "--camera ''"),
+        ("eval model a.txt --align rigid --no-intervals", "--resamples 50"),
+        ("eval model a.txt --align rigid --no-intervals --keep-outliers", "--seed 1"),
+        ("eval model a.txt --json /dev/stdout", "--wide"),
+        ("eval model a.txt --report OUT/report.html", "--images depth"),
+        ("eval ref.txt a.txt --report OUT/report.html", "--images photos"),
+        ("eval ref.txt cameras.json", "--own-cameras"),
+        ("eval ref.txt cameras.json", "--convention world-to-cam"),
+        ("eval ref.txt a.txt --csv OUT/a.csv", "--csv OUT/b.csv"),
+        ("compare ref.txt a.txt b.txt --csv OUT/a.csv", "--thresholds 10"),
+        ("compare ref.txt a.txt b.txt --no-intervals", "--confidence 0.95"),
+        ("check ref.txt a.txt", CAMERA),
+    ],
+)
+def test_a_refusal_names_the_option_and_writes_nothing(line, refused):
+    status, messages, outputs = outcome(f"{line} {refused}")
+    assert (status, outputs) == (2, [""])
+    assert refused.split()[0] in messages.splitlines()[-1]

@@ -1,0 +1,77 @@
+"""The summary follows from the rows of its CSV and its counts, under one alignment."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from posebench_cli.output import exports
+from tests.laws import world
+
+
+def _pose(rows, pixels, threshold):
+    if threshold.startswith("sub"):
+        limits = rows[f"{threshold}_position"], rows[f"{threshold}_rotation_deg"]
+    else:
+        limits = [pd.Series(float(part), rows.index) for part in threshold.split("/")]
+    within = (rows["position_error"] < limits[0]) & (rows["rotation_error_deg"] < limits[1])
+    return 100 * within[limits[0].notna()].mean()
+
+
+def _reproj(rows, pixels, threshold):
+    limit = float(threshold.removesuffix("x"))
+    scaled = pixels / rows["floor_px"] if threshold.endswith("x") else pixels
+    return 100 * (scaled.dropna() < limit).mean()
+
+
+def _auc(rows, pixels, threshold):
+    return 100 * (1 - pixels / float(threshold)).clip(lower=0).mean()
+
+
+def _undecided(rows, pixels, threshold):
+    margins = (pixels - float(threshold)).abs() / rows["floor_px"]
+    return 100 * (margins.dropna() < 1).mean()
+
+
+def _median_of(column):
+    return lambda rows, pixels, threshold: rows[column].median()
+
+
+FORMULAS = {
+    "reproj": _reproj,
+    "auc": _auc,
+    "median_reproj_px": lambda rows, pixels, threshold: pixels.median(),
+    "pose": _pose,
+    "median_position_error": _median_of("position_error"),
+    "median_rotation_error_deg": _median_of("rotation_error_deg"),
+    "undecided": _undecided,
+    "median_focal_error": _median_of("focal_error"),
+    "registered": lambda rows, pixels, threshold: 100 * np.isfinite(rows["position_error"]).mean(),
+}
+"""By the part of a metric's name before the `@`."""
+OF_PAIRS = ("pair_auc", "rra", "rta")
+"""No row of an image holds a pair's error. Only pairs of images with poses can count, though."""
+
+
+@pytest.mark.parametrize("align", [None, "sim3"])
+@pytest.mark.parametrize("name", world.WITHOUT_TRAJECTORIES)
+def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
+    lost, invalid = np.split(rng.choice(world.NAMES, 3, replace=False), [2])
+    poses = world.spoiled(world.estimates(rng), list(lost), "lost", rng)
+    poses = world.spoiled(poses, list(invalid), "nan", rng)
+    result = world.CASES[name].score(poses, tmp_path, align=align)
+    text = "".join(exports.to_csv(result.images))
+    rows = pd.read_csv(io.StringIO(text))
+    statuses = rows["status"].value_counts()
+    assert (len(rows), statuses["missing"], statuses["invalid"]) == (len(world.NAMES), 2, 1)
+    assert [result.counts[key] for key in ("queries", "missing", "invalid")] == [len(rows), 2, 1]
+
+    pixels = rows[f"{result.settings.pixel_error}_reproj_px"]
+    posed = len(rows) - 3
+    for metric, value in zip(result.summary["metric"], result.summary["value"], strict=True):
+        kind, _, threshold = metric.partition("@")
+        if kind in OF_PAIRS:
+            assert value <= 100 * posed * (posed - 1) / (len(rows) * (len(rows) - 1)) + 1e-9
+        else:
+            assert value == pytest.approx(FORMULAS[kind](rows, pixels, threshold)), metric
