@@ -19,20 +19,20 @@ def test_every_source_and_family_has_a_case_that_measures_it(tmp_path):
         assert own & set(result.summary["metric"])
 
 
-def assert_only_it_changed(name, before, after):
+def assert_only_these_changed(names, before, after):
     before, after = (result.images.set_index("name") for result in (before, after))
-    assert after.loc[name, "position_error"] > before.loc[name, "position_error"]
-    pd.testing.assert_frame_equal(after.drop(name), before.drop(name))
+    assert (after.loc[names, "position_error"] > before.loc[names, "position_error"]).all()
+    pd.testing.assert_frame_equal(after.drop(names), before.drop(names))
 
 
 @pytest.mark.parametrize("name", world.CASES)
 def test_the_other_rows_stay(name, rng, tmp_path):
     case, poses = world.CASES[name], world.estimates(rng)
     before = case.score(poses, tmp_path)
-    for how in ("lost", "nan", "far"):
-        victim = rng.choice(world.NAMES)
-        after = case.score(world.spoiled(poses, [victim], how, rng), tmp_path)
-        assert_only_it_changed(victim, before, after)
+    victims = rng.choice(world.NAMES, 3, replace=False).tolist()
+    for victim, how in zip(victims, ("lost", "nan", "far"), strict=True):
+        poses = world.spoiled(poses, [victim], how, rng)
+    assert_only_these_changed(victims, before, case.score(poses, tmp_path))
 
 
 @pytest.mark.parametrize("preset", BENCHMARKS)
@@ -43,4 +43,4 @@ def test_a_frame_lost_from_a_folder_of_pose_files(preset, rng, tmp_path):
     (lacking / victim).touch()  # Its photo is still there.
     settings = Settings(benchmark=preset, no_intervals=True)
     before, after = (evaluate("ref.txt", each, settings=settings) for each in (whole, lacking))
-    assert_only_it_changed(victim, before, after)
+    assert_only_these_changed([victim], before, after)

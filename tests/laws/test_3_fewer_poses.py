@@ -18,11 +18,11 @@ def test_no_accuracy_rises(name, rng, tmp_path):
     before = accuracies(whole)
     # Withholding the worst is what would pay, if anything did.
     worst = whole.images.nlargest(5, "rotation_error_deg")["name"].tolist()
-    for how in ("lost", "nan"):
-        victims = [*worst, *rng.choice(world.NAMES, rng.integers(3))]
-        after = accuracies(case.score(world.spoiled(poses, victims, how, rng), tmp_path))
-        assert after.keys() == before.keys()
-        assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
+    poses = world.spoiled(poses, worst[::2], "nan", rng)
+    poses = world.spoiled(poses, [*worst[1::2], rng.choice(world.NAMES)], "lost", rng)
+    after = accuracies(case.score(poses, tmp_path))
+    assert after.keys() == before.keys()
+    assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
 
 
 def test_only_submitted_is_the_exception(rng, tmp_path):

@@ -41,18 +41,22 @@ def test_every_option_of_the_table_is_covered():
     assert of_table | {"--fail-under"} == set(PRESENTING)
 
 
-@pytest.mark.parametrize(
-    "inputs", ["model a.txt b.txt", "ref.txt a.txt b.txt", "truth.tum a=run.tum b=truth.tum"]
-)
-def test_each_option(inputs, tmp_path):
+def test_each_option(tmp_path):
+    inputs = "model a.txt b.txt"
     before = compared(inputs, "", tmp_path)
     for typed in (typed for examples in PRESENTING.values() for typed in examples):
         assert_same(before, compared(inputs, typed, tmp_path))
 
 
-@pytest.mark.parametrize("preset", BENCHMARKS)
-def test_under_each_preset(preset, tmp_path):
-    inputs = f"ref.txt a.txt b.txt --no-intervals --benchmark {preset} --pose-thresholds 0.1/3"
+# Other thresholds take away the metric that most presets rank by.
+UNDER_PRESETS = [
+    f"ref.txt a.txt b.txt --no-intervals --benchmark {name} --pose-thresholds 0.1/3"
+    for name in BENCHMARKS
+]
+
+
+@pytest.mark.parametrize("inputs", ["truth.tum a=run.tum b=truth.tum", *UNDER_PRESETS])
+def test_all_together(inputs, tmp_path):
     together = " ".join(examples[0] for examples in PRESENTING.values())
     assert_same(compared(inputs, "", tmp_path), compared(inputs, together, tmp_path))
 

@@ -60,7 +60,7 @@ OF_SCORES = {
     "--uncertainty": Example("", "model a.txt"),
     "--method": Example("first-order", FLOORS),
     "--fixed-points": Example("", FLOORS),
-    "--resamples": Example("20", "model a.txt --uncertainty"),
+    "--resamples": Example("20", "model a.txt --uncertainty --method first-order"),
     "--seed": Example("1", FLOORS),
     "--format": Example("latex"),
     "--wide": Example(""),

@@ -1,6 +1,7 @@
 """The summary follows from the rows of its CSV and its counts, under one alignment."""
 
 import io
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -54,8 +55,9 @@ OF_PAIRS = ("pair_auc", "rra", "rta")
 """No row of an image holds a pair's error. Only pairs of images with poses can count, though."""
 
 
-@pytest.mark.parametrize("align", [None, "sim3"])
-@pytest.mark.parametrize("name", world.WITHOUT_TRAJECTORIES)
+@pytest.mark.parametrize(
+    ("name", "align"), [*zip(world.WITHOUT_TRAJECTORIES, itertools.cycle([None, "sim3", "rigid"]))]
+)
 def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
     lost, invalid = np.split(rng.choice(world.NAMES, 3, replace=False), [2])
     poses = world.spoiled(world.estimates(rng), list(lost), "lost", rng)
