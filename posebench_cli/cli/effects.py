@@ -29,7 +29,7 @@ _TOO_FEW = "here: there are too few pairs to resample"
 def require(has_effect: object, lack: str, *names: str) -> None:
     """Unless `has_effect` is true, refuse the first of these options that was typed.
 
-    The names are those of the command's parameters. `lack` completes "--option has no effect".
+    The names are those of the command's parameters. `lack` follows the words "has no effect".
     """
     if has_effect:
         return

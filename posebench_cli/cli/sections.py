@@ -1,4 +1,4 @@
-"""A command whose `--help` groups the options by purpose, and which takes each option once."""
+"""A command whose `--help` groups the options by purpose, and which takes each path once."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -10,11 +10,11 @@ Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Click would keep an option's last value, and drop the others in silence."""
+        """A later value overrides an earlier one. Of two paths, though, both seem to be used."""
         _, _, typed = self.make_parser(ctx).parse_args(list(args))
         for option in typed:
-            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
-            if takes_one and typed.count(option) > 1 and not ctx.resilient_parsing:
+            takes_one_path = isinstance(option.type, click.Path) and not option.multiple
+            if takes_one_path and typed.count(option) > 1 and not ctx.resilient_parsing:
                 raise click.UsageError(f"{option.opts[0]} is given twice. Give it once", ctx)
         return super().parse_args(ctx, args)
 
