@@ -137,7 +137,8 @@ def evaluate_each(
     """Score several methods on the same images, reading each reference once."""
     for name in settings.metrics:
         metric_named(name, settings, "--metrics")
-    runs = {label: sources.runs_of(method) for label, method in methods.items()}
+    others = sources.other_inputs(reference, queries, settings)
+    runs = {label: sources.runs_of(method, others) for label, method in methods.items()}
     every = [run for own in runs.values() for run in own]
     with secrecy.guarding(reference, every, settings):
         measured = measure(reference, every, queries, settings, runner, keep_points)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import Code, Finding
+from posebench_cli.formats.list_kinds import are_rio10_names
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
 from posebench_cli.records import conventions
@@ -35,7 +36,9 @@ def form(submission: PoseSet) -> list[Finding]:
         with path.open("rb") as stream:
             lines = [n for n, line in enumerate(stream, 1) if not _PLAIN_LINE.fullmatch(line)]
         reordered = submission.layout != conventions.QUATERNION_FIRST
-        if not (lines or reordered or submission.convention - {"world-to-cam"}):
+        # RIO10's server takes its lists camera to world.
+        expected = submission.presumed if are_rio10_names(submission.names) else frozenset()
+        if not (lines or reordered or submission.convention - {"world-to-cam"} != expected):
             return []
     message = (
         "is not in the plain form that servers take: lines of `name qw qx qy qz tx ty tz` with "

@@ -68,7 +68,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
     from posebench_cli.api.alignment import align_points, align_scenes
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
-    from posebench_cli.formats import point_list, pose_list
+    from posebench_cli.formats import point_list, writers
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
     from posebench_cli.pipeline import scenes
@@ -90,7 +90,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
     def moved() -> str:
         aligned = results[""].aligned
         return (
-            point_list.write(aligned) if isinstance(aligned, PointSet) else pose_list.write(aligned)
+            point_list.write(aligned) if isinstance(aligned, PointSet) else writers.write(aligned)
         )
 
     def plot() -> bytes:

@@ -1,7 +1,8 @@
 """An option that was typed has its effect, or is refused.
 
 What the command line decides is refused before the work. What depends on the inputs is refused
-after it, and before anything is written.
+after it, and before anything is written. The table's options, `--seed` and `--resamples` state how
+to do a thing wherever it is done, and scripts give them to every call, so they are never refused.
 """
 
 from __future__ import annotations
@@ -52,11 +53,6 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(not settings.no_intervals, "with --no-intervals", "confidence")
     lack = "with --summary-only, which gives only the accuracies of single images"
     require(not settings.summary_only, lack, "delta", "pairs", "pair_thresholds")
-    resamples = settings.uncertainty or (settings.align and not settings.no_intervals)
-    lack = "here: only --uncertainty and the error bars of --align are resampled"
-    require(resamples, lack, "resamples")
-    seeks_outliers = settings.align and not settings.keep_outliers
-    require(resamples or seeks_outliers, lack, "seed")
 
 
 def after_scoring(results: Sequence[Evaluation]) -> None:
@@ -88,10 +84,7 @@ def after_scoring(results: Sequence[Evaluation]) -> None:
     require("_pair_loss" in measured, lack, "pairs", "pair_thresholds")
     _of_convention([run.submission for scene in first.scenes for run in scene.runs], "convention")
     _of_convention([scene.reference for scene in first.scenes], "reference_convention")
-    has_floors = "floor_px" in measured
-    require(has_floors, _NO_FLOOR, "uncertainty")
-    if not has_floors:
-        _of_resampling([fit.alignment for run in runs for fit in run.fits], "resamples")
+    require("floor_px" in measured, _NO_FLOOR, "method", "fixed_points")
 
 
 def before_alignment(point_pairs: bool) -> None:
@@ -100,7 +93,7 @@ def before_alignment(point_pairs: bool) -> None:
 
 
 def after_alignment(results: Iterable[Alignment]) -> None:
-    _of_resampling(list(results), "resamples", "confidence")
+    require(any(each.favoured.replicates for each in results), _TOO_FEW, "confidence")
 
 
 def before_check(has_reference: bool) -> None:
@@ -114,7 +107,7 @@ def after_check(has_points: bool) -> None:
 
 
 def after_floors(has_floors: bool) -> None:
-    require(has_floors, _NO_FLOOR, "method", "fixed_points", "resamples", "seed")
+    require(has_floors, _NO_FLOOR, "method", "fixed_points")
 
 
 def _of_convention(inputs: Sequence[PoseSet], name: str) -> None:
@@ -122,10 +115,3 @@ def _of_convention(inputs: Sequence[PoseSet], name: str) -> None:
         "world-to-cam" in poses.words and "inverse-rotation" in poses.declared for poses in inputs
     )
     require(not overruled, "here: the file itself states that it is camera to world", name)
-
-
-def _of_resampling(alignments: Sequence[Alignment], *names: str) -> None:
-    resampled = any(each.favoured.replicates is not None for each in alignments)
-    require(resampled, _TOO_FEW, *names)
-    sought_outliers = any(not each.settings.keep_outliers for each in alignments)
-    require(resampled or sought_outliers, _TOO_FEW, "seed")

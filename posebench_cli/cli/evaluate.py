@@ -33,14 +33,14 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     """
     from posebench_cli.api.evaluation import evaluate
     from posebench_cli.cli import paths
-    from posebench_cli.formats import pose_list
+    from posebench_cli.formats import writers
     from posebench_cli.pipeline import scenes
     from posebench_cli.records.pose_set import PoseSet
 
     def aligned() -> str:
         poses = result.runs[0].fits[0].alignment.aligned
         assert isinstance(poses, PoseSet)
-        return pose_list.write(poses)
+        return writers.write(poses)
 
     with paths.hidden(reference, submissions, given):
         job = scoring.Job(reference, submissions, given)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from posebench_cli.findings import InputError
-from posebench_cli.pipeline import scenes, secrecy, sources
+from posebench_cli.pipeline import globs, scenes, secrecy, sources
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
 _Entry = TypeVar("_Entry")
@@ -19,11 +19,13 @@ def labelled(arguments: Sequence[str], secret: bool = False) -> dict[str, PathLi
     return _without_paths(sources.one_a_label(list(map(_split, arguments))), "list", secret)
 
 
-def methods(arguments: Sequence[str], secret: bool) -> dict[str, list[PathLike]]:
+def methods(
+    arguments: Sequence[str], others: globs.OtherInputs, secret: bool
+) -> dict[str, list[PathLike]]:
     """Each method's runs: the files that share a label, and those that a glob fits."""
     by_label = sources.by_label(list(map(_split, arguments)))
     runs = {
-        label: [run for path in paths for run in sources.expanded(path)]
+        label: [run for path in paths for run in sources.expanded(path, others)]
         for label, paths in by_label.items()
     }
     return _without_paths(runs, "submission", secret)

@@ -147,7 +147,6 @@ shared_options = together(
 )
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
-_NO_TABLE = "here: an export takes the table's place on standard output"
 
 
 class Job:
@@ -159,6 +158,7 @@ class Job:
         from posebench_cli.cli import gates, paths
         from posebench_cli.cli.destinations import Destinations
         from posebench_cli.metrics.families import metric_named
+        from posebench_cli.pipeline import sources
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
         chosen, secret = options.settings_from(given), given["summary_only"]
@@ -174,14 +174,14 @@ class Job:
         self.settings = replace(
             chosen, metrics=[*self._printed, *(gate.metric for gate in self._gates)]
         )
-        self.methods = paths.methods(submissions, secret)
         self.queries = paths.labelled(given["queries"], secret)
+        others = sources.other_inputs(reference, self.queries, chosen)
+        self.methods = paths.methods(submissions, others, secret)
         runs = [run for own in self.methods.values() for run in own]
         inputs = paths.input_files([reference, *runs, *self.queries.values()], chosen)
         paths.require_folder(given["images"], "--images")
         paths.require_folder(given["depth"], "--depth")
         self._destinations = Destinations({name: given.get(name) for name in _OUTPUTS}, inputs)
-        effects.require(self._destinations.prints_table, _NO_TABLE, "style", "wide")
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -194,13 +194,8 @@ class Job:
         }
 
     def _refuse_what_the_inputs_forbid(self, results: Sequence[Evaluation]) -> None:
-        from posebench_cli.metrics.families import only_on_request
-
         effects.after_scoring(results)
         scenes = results[0].scenes
-        is_shown = self._destinations.prints_table or self._given["report"]
-        adds_metrics = only_on_request(self.settings, scenes).intersection(self._printed)
-        effects.require(is_shown or adds_metrics, _NO_TABLE, "printed")
         if folder := self._given["images"]:
             from posebench_cli.output.report import pictures
 

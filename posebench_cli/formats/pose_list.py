@@ -11,7 +11,6 @@ from posebench_cli.formats import files, list_kinds, matrices, timed
 from posebench_cli.formats.colmap import text as colmap_text
 from posebench_cli.formats.text import cells, pose_columns, table
 from posebench_cli.formats.text.pose_columns import SPELLED
-from posebench_cli.formats.writers import write as write
 from posebench_cli.records import conventions
 from posebench_cli.records.conventions import CAM_TO_WORLD, POSITION_FIRST, QUATERNION_FIRST
 from posebench_cli.records.pose_set import PoseSet

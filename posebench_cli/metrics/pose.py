@@ -14,6 +14,7 @@ from posebench_cli.metrics.metric import (
     Columns,
     Family,
     Metric,
+    Unit,
     column,
     length_unit,
 )
@@ -44,6 +45,8 @@ def metrics(settings: Settings) -> list[Metric]:
                 precedence=int(index == 0),
             )
         )
+    positions = dict.fromkeys(position for position, _ in settings.pose_thresholds)
+    found += [_of_position(position, length) for position in positions]
     kinds = [
         ("position", length, "distance between the estimated and the reference's camera centre"),
         ("rotation", DEGREES, "angle between the estimated and the reference's rotation"),
@@ -63,6 +66,28 @@ def metrics(settings: Settings) -> list[Metric]:
             )
         )
     return found
+
+
+def _of_position(position: float, length: Unit) -> Metric:
+    """It stands in for the pose's accuracy where the reference has no orientations."""
+
+    def score(table: pd.DataFrame) -> Floats:
+        lacks_rotation = np.isnan(column("rotation_error_deg", table))
+        return np.where(lacks_rotation, column("position_error", table) / position, np.nan)
+
+    distance = f"{position * length.shown:.12g}"
+    return Metric(
+        name=f"position@{spell_threshold(position)}",
+        title=f"{distance} {length.symbol}".strip(),
+        explanation=f"The share of cameras that are less than {distance} {length.words} off.",
+        unit=ACCURACY,
+        better="higher",
+        statistic=SHARE,
+        score=score,
+        errors=("position_error",),
+        panel="pose",
+        headline=1,
+    )
 
 
 def within(position: float | Floats, rotation_deg: float | Floats, table: pd.DataFrame) -> Floats:

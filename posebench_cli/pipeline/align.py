@@ -97,10 +97,20 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
         fits=fits,
         names=names,
         pairs=pairs,
-        source=submission.without_points(),
+        source=_named(run, on, reference).without_points(),
         settings=settings,
         warnings=[*warnings, *doubts],
     )
+
+
+def _named(run: Estimates, on: Queries, reference: PoseSet) -> PoseSet:
+    """Written to a list, the row numbers of a file without names would pass for names."""
+    submission = run.submission
+    if submission.named or submission.is_trajectory or not reference.named:
+        return submission
+    paired = np.flatnonzero(run.rows >= 0)
+    names = [on.names[query] for query in paired.tolist()]
+    return replace(submission.only(run.rows[paired]), names=names, named=True)
 
 
 def uncertainty_px(scene: MatchedScene, alignment: Alignment, settings: Settings) -> float | None:

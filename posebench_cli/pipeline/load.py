@@ -135,8 +135,14 @@ def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
 def _names_only(lists: Sequence[QueryList | PoseSet]) -> PoseSet:
     names = list(dict.fromkeys(name for listed in lists for name in listed.names))
     placeholders = np.ones((len(names), 7))
+    # Row numbers that were taken for names would be paired in the order 0, 1, 10.
+    named = any(isinstance(listed, QueryList) or listed.named for listed in lists)
     return PoseSet(
-        source="the query lists", names=names, numbers=placeholders, has_orientations=False
+        source="the query lists",
+        names=names,
+        named=named,
+        numbers=placeholders,
+        has_orientations=False,
     )
 
 

@@ -36,11 +36,6 @@ def true_errors(poses):
     return np.array(rows)
 
 
-def forms_but(breaking, reason):
-    known = pytest.mark.xfail(reason=reason, strict=True)
-    return [pytest.param(form, marks=known) if form == breaking else form for form in FORMS]
-
-
 @pytest.fixture
 def poses(rng):
     return world.estimates(rng)
@@ -65,7 +60,7 @@ def test_any_form_on_either_side(form, poses, tmp_path):
         np.testing.assert_allclose(found, true_errors(poses), atol=1e-6)
 
 
-@pytest.mark.parametrize("form", forms_but("llff", "its rows are numbered 0, 1, 10, 11"))
+@pytest.mark.parametrize("form", FORMS)
 def test_after_convert(form, poses, tmp_path, rng):
     reference = FORMS[form](world.TRUTH, tmp_path / "reference")
     submission = FORMS[form](poses, tmp_path / "submission")
@@ -81,7 +76,7 @@ def test_after_convert(form, poses, tmp_path, rng):
     assert values(after) == pytest.approx(kept, abs=1e-6)
 
 
-@pytest.mark.parametrize("form", forms_but("llff", "its row numbers are read back as names"))
+@pytest.mark.parametrize("form", FORMS)
 def test_after_output(form, poses, tmp_path):
     reference = forms.partner_of(form)(world.TRUTH, tmp_path / "reference")
     submission = FORMS[form](poses, tmp_path / "submission")

@@ -125,6 +125,8 @@ STATING_A_RULE = {
     ("check", "--pose-thresholds"),
     ("check", "--convention"),
     ("align", "--keep-outliers"),
+    *(("eval", name) for name in ("--format", "--wide", "--metrics", "--seed", "--resamples")),
+    *(("uncertainty", name) for name in ("--seed", "--resamples")),
 }
 """These are obeyed even where the output stays the same: with no outlier to keep, for example."""
 
@@ -190,13 +192,9 @@ def test_it_has_an_effect_or_is_refused_where_little_applies(command, option):
 @pytest.mark.parametrize(
     ("line", "refused"),
     [
-        ("eval model a.txt", "--seed 0"),
         ("eval model a.txt", "--delta 1"),
         ("eval model a.txt", "--map map.ply"),
         ("eval model a.txt", "--camera ''"),
-        ("eval model a.txt --align rigid --no-intervals", "--resamples 50"),
-        ("eval model a.txt --align rigid --no-intervals --keep-outliers", "--seed 1"),
-        ("eval model a.txt --json /dev/stdout", "--wide"),
         ("eval model a.txt --report OUT/report.html", "--images depth"),
         ("eval ref.txt a.txt --report OUT/report.html", "--images photos"),
         ("eval ref.txt cameras.json", "--own-cameras"),

@@ -110,3 +110,24 @@ def test_files_that_cannot_be_sorted_into_runs_are_refused():
     files = ["ref/a.txt", "ref/b.txt", "a_1.txt", "a_2.txt", "b_3.txt"]
     with pytest.raises(InputError, match="cannot be sorted into runs"):
         runs("ref/{scene}.txt", "{scene}_*.txt", *files)
+
+
+@pytest.mark.parametrize("start", ["", "{scene}_"])
+def test_neither_the_library_nor_the_command_scores_the_reference_as_a_run(start):
+    for scene in ("apt1_bed", "office"):
+        own = start.format(scene=scene)
+        for name, distance in {"gt": 0, "run1": 1, "run2": 3}.items():
+            put_shifted(f"{own}{name}.txt", distance)
+        put(Path(f"{own}list.txt"), "0.png\n1.png\n")
+    result = evaluate(f"{start}gt.txt", f"{start}*.txt", queries=f"{start}list.txt")
+    assert result.value("median_position_error") == 2
+    command = f"eval {start}gt.txt {start}*.txt --queries {start}list.txt --summary-csv -"
+    assert "all,median_position_error,2" in support.posebench(command).stdout
+
+
+def test_an_incomplete_split_matters_only_where_it_chooses_the_queries(rng):
+    truth = seven_scenes(rng, Path("chess"))
+    Path("chess/seq-01/frame-000001.pose.txt").unlink()
+    assert evaluate(truth, "chess").counts["missing"] == 1
+    chosen = {"few": ["seq-01/frame-000000.color.png"]}
+    assert evaluate("chess", truth, queries=chosen).counts["queries"] == 1

@@ -48,8 +48,8 @@ def test_an_error_that_crosses_no_threshold_changes_no_output(command, vault):
     ("upload", "options", "status"),
     [
         ("incomplete.txt", "", 0),
-        ("own_frame.txt", "--align sim3 --uncertainty --resamples 20 --by-depth --pairs vggt", 0),
-        ("own_frame.txt", "--map {0} --queries {0}/queries/day.txt", 0),
+        ("own_frame.txt", "--align sim3 --uncertainty --resamples 20 --by-depth", 0),
+        ("own_frame.txt", "--map {0} --points visible --queries {0}/queries/day.txt", 0),
         ("strangers.txt", "", 2),
         ("ambiguous.txt", "", 2),
         ("absent.txt", "", 2),
