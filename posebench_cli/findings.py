@@ -15,6 +15,14 @@ class InputError(ValueError):
     """The fault behind it, if it is one that `check` would list."""
 
 
+class NoPosesError(InputError):
+    """A file holds no poses. Among several runs of a trajectory, that is a lost run."""
+
+
+class UnalignableError(InputError):
+    """The poses are too few, or too alike, to fix an alignment."""
+
+
 class Code(str, Enum):
     """What a finding is about. Each is equal to its text, which the JSON has."""
 
@@ -50,6 +58,7 @@ class Code(str, Enum):
     MISSING_FOLDER = "missing_folder"
     MISSING_SCENE = "missing_scene"
     UNLIKE_COVERAGE = "unlike_coverage"
+    LOST_RUN = "lost_run"
 
     # The two sides against each other
     CONVENTION = "convention"

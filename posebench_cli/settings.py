@@ -33,10 +33,12 @@ PAIR_THRESHOLDS = {"vggt": (3.0, 5.0, 30.0), "colmap": (0.5, 1.0, 5.0, 10.0)}
 """By protocol, in degrees."""
 MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
 MAX_THRESHOLDS = 100
-PATH_FIELDS = ("camera", "map", "depth", "align_on")
+PATH_FIELDS = ("camera", "map", "depth", "align_on", "times")
+OVER_RUNS = ("mean", "median")
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 _SYNONYMS = {"cam-to-world": ("centre", "inverse-rotation"), "center": ("centre",)}
+_DELTA = re.compile(r"(?i)\s*([-+.\de]+)\s*(m|cm|mm|s)?\s*")
 _POSE_THRESHOLD = re.compile(r"(?i)\s*(\S+?)\s*(m|cm|mm)?\s*/\s*(\S+?)\s*(deg|degrees?|°)?\s*")
 
 
@@ -86,9 +88,19 @@ class Settings:
     align_on: PathLike | None = None
     max_time_diff: float = 0.01
     time_offset: float = 0.0
-    delta: int = 1
+    delta: int | str = 1
+    """A number of poses, or a length or a time such as `1m` or `0.5s`."""
     pairs: str | None = None
     pair_thresholds: Sequence[float] = _Unset()
+    min_coverage: float = 33.0
+    """In percent."""
+    over_runs: str = "mean"
+    times: PathLike | None = None
+    sensor_offset: Sequence[float] | None = None
+    """qw qx qy qz tx ty tz, from the submission's sensor to the reference's."""
+    length_unit: str = _UnsetWord("")
+    """That in which tables show lengths, if the reference is in metres. It is no option: the
+    benchmark gives it, or the reference's format."""
 
     def __post_init__(self) -> None:
         # One spelling for each value, so that equal settings give equal signatures.
@@ -100,6 +112,7 @@ class Settings:
             "pose_thresholds": _Unset(_pose_thresholds((preset or Settings).pose_thresholds)),
             "depth_range": _Unset(map(float, (preset and preset.depth_range) or ())),
             "points": _UnsetWord("depth" if self.depth else "observed"),
+            "length_unit": _UnsetWord(preset.length_unit if preset else ""),
             "pair_thresholds": _Unset(PAIR_THRESHOLDS[self.pair_protocol]),
         }
         for name, value in filled.items():
@@ -127,6 +140,13 @@ class Settings:
     def pair_protocol(self) -> str:
         return self.pairs or "vggt"
 
+    @property
+    def delta_parts(self) -> tuple[float, str]:
+        """The size, and `m`, `s` or nothing for poses."""
+        if isinstance(self.delta, int):
+            return self.delta, ""
+        return float(self.delta[:-1]), self.delta[-1]
+
     def signature(self, digest: str, count: int, scored: Sequence[str] = ()) -> str:
         """One line that says whether two results compare. `scored` comes from the metrics."""
         optional = {
@@ -141,6 +161,10 @@ class Settings:
             f"align:{self.align},{self.estimator}": self.align,
             "keep-outliers": self.keep_outliers,
             "align-on": self.align_on,
+            "sensor-offset:" + ",".join(f"{x:.6g}" for x in self.sensor_offset or ()): (
+                self.sensor_offset
+            ),
+            "over-runs:median": self.over_runs == "median",
             "no-intervals": self.no_intervals,
         }
         fields = [f"ref:{digest}", f"n:{count}", *scored]
@@ -238,6 +262,29 @@ def _depth_range(values: Iterable[float]) -> tuple[float, ...]:
     return found
 
 
+def _delta(value: int | str) -> int | str:
+    parts = _DELTA.fullmatch(str(value))
+    size = float(parts[1]) if parts else 0
+    if parts and not parts[2] and size.is_integer() and 1 <= size <= 10**9:
+        return int(size)
+    if not (parts and parts[2] and 0 < size < math.inf):
+        raise _RefusedError("must be a number of poses from 1, or metres or seconds as in 1m or 1s")
+    unit = parts[2].lower()
+    if unit == "s":
+        return f"{spell_threshold(size)}s"
+    return f"{spell_threshold(size * METRES_PER_UNIT[unit])}m"
+
+
+def _sensor_offset(value: str | Iterable[float]) -> tuple[float, ...]:
+    parts = re.findall(r"[^\s,;\[\]]+", value) if isinstance(value, str) else value
+    numbers = tuple(map(float, parts))
+    if len(numbers) != 7 or not all(map(math.isfinite, numbers)):
+        raise _RefusedError("takes the seven numbers 'qw qx qy qz tx ty tz'")
+    if abs(math.hypot(*numbers[:4]) - 1) > 0.01:
+        raise _RefusedError("must start with a unit quaternion, as in '1 0 0 0 0.1 0 0'")
+    return numbers
+
+
 def _convention(text: str | None) -> str:
     words = convention_words(text or "")
     for word in sorted(words):
@@ -276,7 +323,11 @@ _TIDY: Mapping[str, Callable[[Any], Any]] = {
         f"must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}",
     ),
     "seed": _number(operator.index, 0, math.inf, "must be a whole number, and not negative"),
-    "delta": _number(operator.index, 1, 10**9, "must be a number of poses, from 1"),
+    "delta": _delta,
+    "sensor_offset": _sensor_offset,
+    "over_runs": partial(_choice, OVER_RUNS),
+    "length_unit": partial(_choice, ("", *METRES_PER_UNIT)),
+    "min_coverage": _number(float, 0, 100, "must be a percentage from 0 to 100"),
     "depth_scale": _number(float, 1e-9, 1e9, "must be positive, such as 1000 for millimetres"),
     "max_time_diff": _number(float, 0, 1e30, "must be a time in seconds, and not negative"),
     "time_offset": _number(float, -1e30, 1e30, "must be a time in seconds"),

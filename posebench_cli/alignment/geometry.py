@@ -5,7 +5,7 @@ import numpy as np
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import InputError, counted
+from posebench_cli.findings import InputError, UnalignableError, counted
 from posebench_cli.settings import ESTIMATORS, Estimator
 
 MIN_PAIRS = 3
@@ -15,13 +15,17 @@ _COLLINEAR, _NEARLY_COLLINEAR = 1e-6, 0.05
 def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
     if len(pairs) < MIN_PAIRS:
         found = counted(len(pairs), "usable pair")
-        raise InputError(f"{source}: too few pairs to align: {found}, and {MIN_PAIRS} are needed")
+        raise UnalignableError(
+            f"{source}: too few pairs to align: {found}, and {MIN_PAIRS} are needed"
+        )
     if rigid and pairs.turns is not None:
         return
     for side, xyz in (("the reference's", pairs.ref), ("its", pairs.source)):
         if _extents(xyz)[0] <= 1e-12 * np.abs(xyz).max() + 1e-40:
             unknown = "rotation" if rigid else "scale"
-            raise InputError(f"{source}: {side} positions are coincident, which fixes no {unknown}")
+            raise UnalignableError(
+                f"{source}: {side} positions are coincident, which fixes no {unknown}"
+            )
 
 
 def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> list[Estimator]:

@@ -1,5 +1,6 @@
 """The entry point of `posebench compare`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from posebench_cli.api.evaluation import Evaluation, default_ranking, evaluate_each
 from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import metric_named, metrics_of
 from posebench_cli.metrics.metric import Metric, criterion_of
 from posebench_cli.pipeline import secrecy, sources
@@ -21,6 +23,7 @@ from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 MAX_METHODS = 50
 _UNLIKE_COVERAGE_POINTS = 5
+_LEAST_SHARE_OF_FULLEST = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,14 @@ class Comparison:
         return self.evaluations[self.ranked[0]]
 
     @property
+    def has_leader(self) -> bool:
+        return math.isfinite(self.leader.value(self.rank_by, self.leader.groups.headline))
+
+    def too_short(self, metric: Metric, group: str) -> set[str]:
+        """The methods that cover too little of the group to be the best at this metric."""
+        return _too_short(self.evaluations, metric, group)
+
+    @property
     def pivot(self) -> str:
         """The method that the others are held against: the baseline, or else the leader."""
         return self.ranked[0] if self.baseline is None else self.baseline
@@ -74,7 +85,8 @@ class Comparison:
         sums = {
             key: sum(counts[key] for counts in every) for key in ("missing", "invalid", "extra")
         }
-        return every[0] | sums
+        lost = sum(counts.get("lost", 0) for counts in every)
+        return every[0] | sums | ({"lost": lost} if lost else {})
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -110,15 +122,19 @@ class Comparison:
         known = {
             k: r.coverage_percent
             for k, r in self.evaluations.items()
-            if r.coverage_percent is not None
+            if r.coverage_percent is not None and "lost" not in r.counts
         }
+        if self.settings.only_submitted:
+            return []
         if not known or max(known.values()) - min(known.values()) < _UNLIKE_COVERAGE_POINTS:
             return []
         shares = a_few([f"{label} {share:g} %" for label, share in known.items()], MAX_METHODS)
         message = (
-            f"the methods cover different shares of the reference ({shares}), and each is scored "
-            "only on its own. --only-submitted scores them on the poses that all have"
+            f"the methods cover different shares of the reference ({shares}), and each one's ATE "
+            "is of its own part"
         )
+        if not self.settings.summary_only:
+            message += ". --only-submitted scores them on the poses that all have"
         return [Finding(Code.UNLIKE_COVERAGE, message)]
 
 
@@ -147,6 +163,7 @@ def compare(
     results = evaluate_each(reference, submissions, queries, settings, runner, keep_points)
     having = [{metric.name for metric in result.metrics} for result in results.values()]
     first = next(iter(results.values()))
+    settings = first.settings
     possible = metrics_of(first.scenes, settings, rank_by)
     metrics = [metric for metric in possible if metric.name in set.union(*having)]
     judging = [metric for metric in metrics if metric.better != "neither"]
@@ -154,9 +171,12 @@ def compare(
     errors = {label: result.errors for label, result in results.items()}
     pairs = paired_tests(errors, _pairs(list(results), baseline), judging, settings)
     group = first.groups.headline
-    ranked = sorted(
-        results, key=lambda label: ranking.badness(results[label].value(ranking.name, group))
-    )
+    too_short = _too_short(results, ranking, group)
+
+    def place(label: str) -> tuple[bool, float]:
+        return label in too_short, ranking.badness(results[label].value(ranking.name, group))
+
+    ranked = sorted(results, key=place)
     return Comparison(
         evaluations=results
         if baseline is not None
@@ -168,6 +188,16 @@ def compare(
         baseline=baseline,
         pairs=secrecy.rounded(pairs) if settings.summary_only else pairs,
     )
+
+
+def _too_short(results: Mapping[str, Evaluation], metric: Metric, group: str) -> set[str]:
+    """A coverage that is there only to be printed judges only the metrics that need it."""
+    own = {m.name: m for m in next(iter(results.values())).metrics}.get(COVERAGE.name)
+    if own is None or not (own.headline or metric.needs_coverage):
+        return set()
+    covered = {label: result.value(COVERAGE.name, group) for label, result in results.items()}
+    least = _LEAST_SHARE_OF_FULLEST * max(covered.values())
+    return {label for label, percent in covered.items() if percent < least}
 
 
 def _ranking(metrics: Sequence[Metric], rank_by: str | None, result: Evaluation) -> Metric:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Ints
-from posebench_cli.findings import Finding, a_few
+from posebench_cli.findings import Code, Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.matching.scene import MatchedScene
@@ -17,10 +17,12 @@ from posebench_cli.metrics import floor
 from posebench_cli.metrics.families import FAMILIES, metric_named, metrics_of
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.pipeline import secrecy, sources
+from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import UNMATCHED, Measurement, Run, measure
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
-from posebench_cli.pipeline.summarise import MethodErrors, summarise
+from posebench_cli.pipeline.summarise import summarise
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
 
@@ -67,9 +69,11 @@ class Evaluation:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        """Missing, invalid and extra lines are summed over the runs."""
+        """Missing, invalid and extra lines are summed over the runs, and lost runs over scenes."""
         extra = sum(scene.runs[run.index].extra for scene in self.scenes for run in self.runs)
         counts = self._count(self.groups.rows[ALL]) | {"extra": int(extra)}
+        if lost := sum(scene.runs[run.index].is_lost for scene in self.scenes for run in self.runs):
+            counts["lost"] = lost
         if self.settings.only_submitted:
             counts["left_out"] = sum(scene.left_out for scene in self.scenes)
         if self.settings.uncertainty:
@@ -84,11 +88,11 @@ class Evaluation:
 
     @property
     def coverage_percent(self) -> float | None:
-        """For poses matched by time: the share of the reference's duration that they cover."""
-        shares = [scene.runs[run.index].coverage for scene in self.scenes for run in self.runs]
-        if all(share is None for share in shares):
+        """For a trajectory: the share of the reference's duration that has valid poses."""
+        if not any(scene.is_trajectory for scene in self.scenes):
             return None
-        return round(100 * float(np.mean([share or 0 for share in shares])), 1)
+        shares = [scene.runs[run.index].coverage for scene in self.scenes for run in self.runs]
+        return round(100 * float(np.mean(shares)), 1)
 
     @property
     def qualified_names(self) -> list[str]:
@@ -141,21 +145,21 @@ def evaluate_each(
     runs = {label: sources.runs_of(method, others) for label, method in methods.items()}
     every = [run for own in runs.values() for run in own]
     with secrecy.guarding(reference, every, settings):
-        measured = measure(reference, every, queries, settings, runner, keep_points)
+        measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     remaining = iter(measured.runs)
     return {
-        label: _summarised(measured, [next(remaining) for _ in own], settings)
-        for label, own in runs.items()
+        label: _summarised(measured, [next(remaining) for _ in own]) for label, own in runs.items()
     }
 
 
-def _summarised(measured: Measurement, runs: Sequence[Run], settings: Settings) -> Evaluation:
+def _summarised(measured: Measurement, runs: Sequence[Run]) -> Evaluation:
+    settings = measured.settings
     secret = settings.summary_only
     metrics = metrics_of(measured.scenes, settings)
-    errors = MethodErrors([run.table for run in runs], measured.groups)
+    errors = MethodErrors(runs, measured.groups, settings)
     summary = summarise(errors, secrecy.metrics(metrics) if secret else metrics, settings)
     present = [metric for metric in metrics if metric.name in set(summary["metric"])]
-    warnings = _once(warning for run in runs for warning in run.warnings)
+    warnings = _once(_with_lacking_runs_lost(measured.scenes, runs))
     origins = _once(scene.queries.origin for scene in measured.scenes)
     tables = [(family, run.table) for run in runs for family in FAMILIES]
     notes = _once(note for family, table in tables for note in family.notes(table, settings))
@@ -197,7 +201,9 @@ def _on_scenes(
 ) -> list[str]:
     notes, names = [], [scene.name for scene in scenes if scene.name]
     unsubmitted = [
-        s.name for s in scenes if any(not s.runs[r.index].submission.names for r in runs)
+        scene.name
+        for scene in scenes
+        if all(_is_absent(scene.runs[run.index].submission) for run in runs)
     ]
     if unsubmitted and not settings.only_submitted:
         notes.append(
@@ -210,13 +216,38 @@ def _on_scenes(
     return notes
 
 
+def _with_lacking_runs_lost(scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> list[Finding]:
+    """The runs' warnings. A scene that has other runs lacks a run, and is not missing."""
+    lacking = set()
+    for scene in scenes:
+        submissions = [scene.runs[run.index].submission for run in runs]
+        if not all(map(_is_absent, submissions)):
+            lacking |= {each.source for each in submissions if _is_absent(each)}
+    return [
+        Finding(
+            Code.LOST_RUN, "is lost: it does not exist, though other scenes have this run", x.file
+        )
+        if x.code == Code.MISSING_SCENE and x.file in lacking
+        else x
+        for run in runs
+        for x in run.warnings
+    ]
+
+
+def _is_absent(submission: PoseSet) -> bool:
+    return any(warning.code == Code.MISSING_SCENE for warning in submission.warnings)
+
+
 def _on_intervals(
     summary: pd.DataFrame, metrics: Sequence[Metric], settings: Settings
 ) -> list[str]:
+    """Of the metrics that lack an interval for one reason, the first stands for the rest."""
     bare = set() if settings.no_intervals else set(summary["metric"][summary["low"].isna()])
-    return [
-        f"{m.name} has no interval, since {m.why_no_interval}." for m in metrics if m.name in bare
-    ]
+    first_by_reason: dict[str, str] = {}
+    for metric in metrics:
+        if metric.name in bare and metric.why_no_interval:
+            first_by_reason.setdefault(metric.why_no_interval, metric.name)
+    return [f"{name} has no interval, since {why}." for why, name in first_by_reason.items()]
 
 
 def _once(items: Iterable[_Item]) -> list[_Item]:

@@ -62,10 +62,6 @@ class Destinations:
                 raise _overwriting(name, path, f"the input {read}")
 
     @property
-    def prints_table(self) -> bool:
-        return not any(map(_is_standard_output, self._paths.values()))
-
-    @property
     def plot_format(self) -> str:
         return Path(self._paths["plot"]).suffix[1:].lower()
 

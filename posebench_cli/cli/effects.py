@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from posebench_cli.records.pose_set import PoseSet
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
-_OF_CLOCKS = ("max_time_diff", "time_offset")
+_OF_CLOCKS = ("max_time_diff", "time_offset", "times")
 _NO_FLOOR = "here: no image has a floor, which needs a model with measured keypoints"
 _TOO_FEW = "here: there are too few pairs to resample"
 
@@ -77,7 +77,9 @@ def after_scoring(results: Sequence[Evaluation]) -> None:
     require(gave_points or gave_camera, lack, "map")
 
     lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
-    require("_ate_rmse" in measured, lack, "delta")
+    require("_ate" in measured, lack, "delta", "min_coverage")
+    has_runs = any(len(result.runs) > 1 for result in results)
+    require(has_runs, "on a single run", "over_runs")
     lack = "here: there is no RPE, which needs orientations and two poses that far apart"
     require("_rpe_rmse" in measured, lack, "delta")
     lack = "here: pairs need two queries, and orientations on both sides"

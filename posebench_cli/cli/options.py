@@ -105,6 +105,12 @@ clocks = together(
     click.option(
         "--time-offset", type=float, metavar="S", help="Added to the submission's stamps."
     ),
+    click.option(
+        "--times",
+        type=PATH,
+        metavar="FILE",
+        help="The time of each frame of a KITTI trajectory, one a line, as in its times.txt.",
+    ),
 )
 points = section(
     "Cameras and points, for the pixel metrics",

@@ -35,7 +35,9 @@ def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
     """Every file that reading these, and the settings' own, may touch."""
     camera = settings.camera if settings.camera and scenes.existing(settings.camera) else None
     given = [
-        str(path) for path in (*paths, camera, settings.map, settings.align_on) if path is not None
+        str(path)
+        for path in (*paths, camera, settings.map, settings.align_on, settings.times)
+        if path is not None
     ]
     if given.count("-") > 1:
         raise InputError("only one input can be -, the standard input")

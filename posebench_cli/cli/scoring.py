@@ -51,10 +51,21 @@ _relative = section(
     options.clocks,
     click.option(
         "--delta",
-        default=DEFAULTS.delta,
-        show_default=True,
-        metavar="N",
-        help="The RPE compares poses this many apart.",
+        metavar="N|Xm|Xs",
+        help="The RPE compares poses this many apart, or so many metres or seconds along the "
+        "reference, as in 1m or 1s.  [default: 1]",
+    ),
+    click.option(
+        "--min-coverage",
+        type=float,
+        metavar="PERCENT",
+        help="A run that covers less of the reference is lost, and fails the ATE, RPE and drift.  "
+        f"[default: {DEFAULTS.min_coverage:g}]",
+    ),
+    click.option(
+        "--over-runs",
+        type=options.choice(*settings.OVER_RUNS),
+        help="What sums up a method's runs. The median survives a lost one.  [default: mean]",
     ),
     click.option(
         "--pairs",

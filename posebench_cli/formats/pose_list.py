@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Code, Finding, InputError, counted
+from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted
 from posebench_cli.formats import files, list_kinds, matrices, timed
 from posebench_cli.formats.colmap import text as colmap_text
 from posebench_cli.formats.text import cells, pose_columns, table
@@ -40,7 +40,7 @@ def read(path: Path) -> PoseSet:
     layout = replace(reading.layout, names=kind.names or reading.layout.names)
     found = table.read(survey, layout, kind.spelled, pose_columns.columns_of)
     if not found.names and not found.faults:
-        raise InputError(f"{survey.source}: holds no poses. Each line should be `{SPELLED}`")
+        raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{SPELLED}`")
     order = QUATERNION_FIRST if reading.matrix else reading.order
     numbers = found.numbers
     if order != QUATERNION_FIRST:
@@ -57,6 +57,7 @@ def read(path: Path) -> PoseSet:
         lines=found.lines,
         named=bool(layout.names),
         is_trajectory=kind.is_trajectory,
+        in_metres=kind.is_trajectory,
         warnings=[Finding(Code.LAYOUT, note, survey.source)] if note else [],
         faults=found.faults,
     )
@@ -92,6 +93,7 @@ def _read_positions(path: Path) -> PoseSet | None:
         declared=CAM_TO_WORLD,
         lines=found.lines,
         is_trajectory=True,
+        in_metres=True,
         faults=found.faults,
     )
     return timed.with_times(_with_positions_alone(poses), list_kinds.stated_stamps_per_s(survey))

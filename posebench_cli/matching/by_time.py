@@ -24,23 +24,6 @@ def associate(reference: Floats, submission: Floats, max_diff: float) -> tuple[I
     return nearest(submission, reference, max_diff)[::-1]
 
 
-def coverage(reference: Floats, matched: Floats) -> float:
-    """The share of the reference's duration that lies between matched stamps, not counting holes.
-
-    Keyframes come seconds apart, so a hole is a gap of five usual ones and over a second, or of
-    a twentieth of the whole. Holes in the reference itself are no part of its duration.
-    """
-    reference, matched = np.unique(reference), np.unique(matched)
-    if len(matched) < 2:
-        return float(len(matched) == len(reference))
-    steps, gaps = np.diff(reference), np.diff(matched)
-    longest = min(max(5 * float(np.median(gaps)), 1.0), float(steps.sum()) / 20)
-    longest = max(longest, 1.5 * float(np.median(steps)))
-    bridged = np.r_[False, gaps <= longest, False][np.searchsorted(matched, reference[1:])]
-    steps = np.where(steps <= longest, steps, 0)
-    return float(steps[bridged].sum() / steps.sum())
-
-
 def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
     spans = [f"{times.min():.15g} to {times.max():.15g}" for times in (submission, reference)]
     facts = f"no stamp lies within {max_diff:g} s of the reference's: it runs from {spans[0]}, "

@@ -29,10 +29,13 @@ def stamps_of(poses: PoseSet) -> Stamps | None:
     if poses.times_s is not None:
         per_s = poses.guessed_stamps_per_s
         return Stamps(poses.times_s * per_s) if per_s else Stamps(poses.times_s, stated_per_s=1)
-    if not poses.named:
-        return None
+    return stamps_in(poses.names) if poses.named else None
+
+
+def stamps_in(names: Sequence[str]) -> Stamps | None:
+    """None unless each name, without its folders and extension, is a number of its own."""
     try:
-        values = np.array([float(without_extension(PurePosixPath(n).name)) for n in poses.names])
+        values = np.array([float(without_extension(PurePosixPath(n).name)) for n in names])
     except ValueError:
         return None
     if not np.isfinite(values).all() or len(np.unique(values)) < len(values):

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from posebench_cli.arrays import Ints
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.matching.by_name import Matcher
+from posebench_cli.matching import by_time, clocks
+from posebench_cli.matching.by_name import Match, Matcher
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.names import natural_order
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import Settings
 
 ALL, MEAN = "all", "mean"
 
@@ -27,6 +29,14 @@ class Queries:
     groups: Mapping[str, Ints]
     """Positions among the queries. Groups may overlap; without lists there are none."""
     origin: str
+    is_listed: bool = False
+    times_s: Floats | None = None
+    """One a query, where the reference has times or is matched by them."""
+    timeline: Ints | None = None
+    """Where the queries are the poses matched by time: a nearby one for each of the reference's
+    moments. The moments are then the denominator of an accuracy."""
+    chosen_from: "Queries | None" = None
+    """In that case, all the reference's poses."""
     cameras: Mapping[int, Camera] = field(default_factory=dict)
     """By index into the reference, where a list gives intrinsics."""
     warnings: Sequence[Finding] = ()
@@ -37,7 +47,15 @@ class Queries:
             label: np.flatnonzero(np.isin(positions, rows)) for label, rows in self.groups.items()
         }
         names = [self.names[position] for position in positions.tolist()]
-        return replace(self, images=self.images[positions], names=names, groups=groups)
+        return replace(
+            self,
+            images=self.images[positions],
+            names=names,
+            groups=groups,
+            times_s=None if self.times_s is None else self.times_s[positions],
+            timeline=None,
+            chosen_from=None,
+        )
 
     @cached_property
     def labels(self) -> list[str]:
@@ -49,13 +67,13 @@ class Queries:
         return [label or ALL for label in labels]
 
 
-def select(reference: PoseSet, lists: Sequence[QueryList]) -> Queries:
+def select(reference: PoseSet, lists: Sequence[QueryList], settings: Settings) -> Queries:
     """The listed images or, without lists, every image."""
     warnings, faults = list[Finding](), list[Finding]()
     members, cameras = dict[str, Ints](), dict[int, Camera]()
     matcher = Matcher(reference.names if lists else ())
     for listed in lists:
-        found = matcher.match(listed)
+        found = _by_stamp(reference, listed, settings) or matcher.match(listed)
         members[listed.label] = np.unique(found.images[found.images >= 0])
         warnings += found.warnings
         faults += found.faults or _unknown_images(listed, found.images)
@@ -79,10 +97,27 @@ def select(reference: PoseSet, lists: Sequence[QueryList]) -> Queries:
         names=[reference.names[image] for image in images.tolist()],
         groups=groups,
         origin=origin or "every reference image",
+        is_listed=bool(lists),
         cameras=cameras,
         warnings=warnings,
         faults=faults,
     )
+
+
+def _by_stamp(reference: PoseSet, listed: QueryList, settings: Settings) -> Match | None:
+    """A list of times need not spell them as the reference does, nor hit its stamps exactly."""
+    own = None if reference.times_s is None else clocks.stamps_in(listed.names)
+    of_reference = clocks.stamps_of(reference) if own else None
+    if own is None or of_reference is None or set(listed.names) <= set(reference.names):
+        return None
+    # The list is on the reference's clock.
+    clock = clocks.common(of_reference, [own], listed.source, replace(settings, time_offset=0))
+    rows, images = by_time.nearest(
+        clock.submissions_s[0], clock.reference_s, settings.max_time_diff
+    )
+    found = np.full(len(listed.names), -1)
+    found[rows] = images
+    return Match(found)
 
 
 def in_order(poses: PoseSet, rows: Ints) -> Ints:

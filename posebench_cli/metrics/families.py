@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from posebench_cli.findings import InputError
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics import floor, focal, pairs, pose, reprojection, trajectory
+from posebench_cli.metrics import coverage, floor, focal, pairs, pose, reprojection, trajectory
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings, parse_pose_threshold, spell_threshold
 
@@ -17,6 +17,7 @@ FAMILIES = (
     floor.FAMILY,
     focal.FAMILY,
     trajectory.FAMILY,
+    coverage.FAMILY,
     pairs.FAMILY,
 )
 
@@ -32,6 +33,7 @@ def only_on_request(settings: Settings, scenes: Sequence[MatchedScene]) -> set[s
     metrics = []
     if not any(scene.is_trajectory for scene in scenes):
         metrics += trajectory.metrics(settings)
+        metrics += [] if settings.pairs else [coverage.COVERAGE]
     if not (settings.pairs or settings.is_given("pair_thresholds")):
         metrics += pairs.metrics(settings)
     return {metric.name for metric in metrics}

@@ -45,12 +45,12 @@ DEGREES = Unit("deg", paper_decimals=2)
 
 
 def length_unit(settings: Settings) -> Unit:
-    if settings.preset is None:
+    symbol = settings.length_unit
+    if not symbol:
         return Unit("")
-    symbol = settings.preset.length_unit
-    return Unit(
-        symbol, shown=1 / METRES_PER_UNIT[symbol], paper_decimals=1 if symbol == "cm" else 2
-    )
+    # A trajectory's errors span too many magnitudes for a fixed number of decimals.
+    decimals = (1 if symbol == "cm" else 2) if settings.preset else None
+    return Unit(symbol, shown=1 / METRES_PER_UNIT[symbol], paper_decimals=decimals)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +73,8 @@ class Metric:
     precedence: int = 0
     """The highest ranks the methods, unless the user says otherwise."""
     why_no_interval: str = ""
+    needs_coverage: bool = False
+    """Whether it leaves out what is missing, and so says little without the coverage beside it."""
     pooled_score: Callable[[pd.DataFrame], Floats] | None = None
     """Of a metric of pairs: what replaces `score` where the pairs of several scenes are pooled."""
 

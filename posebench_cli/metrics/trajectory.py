@@ -10,14 +10,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from posebench_cli.alignment import estimators
-from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import steps
 from posebench_cli.metrics.metric import (
     DEGREES,
     PERCENT,
@@ -29,130 +27,207 @@ from posebench_cli.metrics.metric import (
     is_asked_for,
     length_unit,
 )
-from posebench_cli.records.names import sequence_ids
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings
-from posebench_cli.stats.statistic import MEAN, RMS, RMS_OVER_RUNS, Statistic
+from posebench_cli.stats.statistic import MAX_OVER_RUNS, MEAN, MEAN_OVER_RUNS, RMS, RMS_OVER_RUNS
 
 SEGMENT_LENGTHS_M = np.arange(100, 801, 100)
 SEGMENT_STEP = 10
+_ATE = "_ate"
 _RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 _DRIFT = ("_drift_percent", "_drift_deg_per_100m")
 
 
 def metrics(settings: Settings) -> list[Metric]:
-    def metric(name: str, title: str, unit: Unit, statistic: Statistic, explanation: str) -> Metric:
-        is_ate = statistic is RMS_OVER_RUNS
-        return Metric(
-            name=name,
-            title=title,
-            explanation=explanation,
-            unit=unit,
-            better="lower",
-            statistic=statistic,
-            score=partial(column, f"_{name}"),
-            errors=(f"_{name}",),
-            panel="drift" if statistic is MEAN else "trajectory",
-            headline=2,
-            precedence=2 * is_ate,
-            why_no_interval="one run is one draw of its drift. Give several runs" * is_ate,
+    length = length_unit(settings)
+    distance = "distance between the camera centres."
+    rpe = "The root mean square error of the {} over " + steps.spelled(settings) + "."
+    drift = "The mean error of the {} over stretches of 100 to 800 m, for their length."
+
+    def of_column(name: str) -> partial[Metric]:
+        return partial(
+            Metric, better="lower", score=partial(column, name), errors=(name,), needs_coverage=True
         )
 
-    length, apart = length_unit(settings), counted(settings.delta, "pose")
-    ate = "The root mean square distance between the camera centres, after a least-squares fit."
-    rpe = "The root mean square error of the {} over " + apart + "."
-    drift = "The mean error of the {} over stretches of 100 to 800 m, for their length."
+    ate = partial(of_column(_ATE), unit=length, why_no_interval=_ONE_DRAW)
     return [
-        metric("ate_rmse", "ATE", length, RMS_OVER_RUNS, ate),
-        metric("rpe_rmse", "RPE", length, RMS, rpe.format("motion")),
-        metric("rpe_rotation_rmse_deg", "RPE of rotation", DEGREES, RMS, rpe.format("turn")),
-        metric("drift_percent", "Drift", PERCENT, MEAN, drift.format("motion")),
-        metric(
-            "drift_deg_per_100m", "Drift of rotation", Unit("deg/100 m"), MEAN, drift.format("turn")
+        ate(
+            name="ate_rmse",
+            title="ATE",
+            explanation=f"The root mean square {distance}",
+            statistic=RMS_OVER_RUNS,
+            panel="trajectory",
+            headline=2,
+            precedence=2,
+        ),
+        of_column(_RPE[0])(
+            name="rpe_rmse",
+            title="RPE",
+            explanation=rpe.format("motion"),
+            unit=length,
+            statistic=RMS,
+            panel="trajectory",
+            headline=2,
+        ),
+        of_column(_RPE[1])(
+            name="rpe_rotation_rmse_deg",
+            title="RPE of rotation",
+            explanation=rpe.format("turn"),
+            unit=DEGREES,
+            statistic=RMS,
+            panel="trajectory",
+            headline=2,
+        ),
+        of_column(_DRIFT[0])(
+            name="drift_percent",
+            title="Drift",
+            explanation=drift.format("motion"),
+            unit=PERCENT,
+            statistic=MEAN,
+            panel="drift",
+            headline=2,
+        ),
+        of_column(_DRIFT[1])(
+            name="drift_deg_per_100m",
+            title="Drift of rotation",
+            explanation=drift.format("turn"),
+            unit=Unit("deg/100 m"),
+            statistic=MEAN,
+            panel="drift",
+            headline=2,
+        ),
+        ate(
+            name="ate_mean",
+            title="Mean ATE",
+            explanation=f"The mean {distance}",
+            statistic=MEAN_OVER_RUNS,
+            panel="ate",
+        ),
+        ate(
+            name="ate_max",
+            title="Largest ATE",
+            explanation=f"The largest {distance}",
+            statistic=MAX_OVER_RUNS,
+            panel="ate",
         ),
     ]
 
 
+_ONE_DRAW = "one run is one draw of its drift. Give several runs"
+
+
+def applies(scene: MatchedScene, settings: Settings) -> bool:
+    return scene.is_trajectory or is_asked_for(metrics(settings), settings)
+
+
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    if not (scene.is_trajectory or is_asked_for(metrics(settings), settings)):
+    if not applies(scene, settings):
         return []
     with np.errstate(all="ignore"):
         return [_measure_run(scene, run, settings) for run in scene.runs]
 
 
-def fitted(truth: Poses, run: Estimates, settings: Settings) -> Poses:
-    """The estimates after a plain least-squares fit on all of them, as evo makes it."""
-    valid = run.unaligned.valid
-    if not (settings.align and valid.any()):
-        return run.unaligned
-    pairs = Pairs(truth.centres[valid], run.unaligned.centres[valid])
-    return estimators.svd(pairs, settings.align == "rigid").move(run.unaligned)
+def rmse_of_part(scene: MatchedScene, run: Estimates) -> float | None:
+    """The ATE of the poses that a run has, even if it is lost."""
+    distances = _distances(scene, run)[run.cam_from_world.valid]
+    return float(np.sqrt(np.mean(distances**2))) if len(distances) else None
 
 
 def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
-    return [f"delta:{settings.delta}"] if "_ate_rmse" in table else []
+    if _ATE not in table:
+        return []
+    return [f"delta:{settings.delta}", f"min-coverage:{settings.min_coverage:g}"]
 
 
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if "_ate_rmse" not in table:
+    if _ATE not in table:
         return []
     lines = []
-    if lost := int(table["status"].isin(["missing", "invalid"]).sum()):
-        lines.append(
-            f"The trajectory metrics leave out {counted(lost, 'query', 'queries')} without a pose."
-        )
-    if not np.isfinite(table["rotation_error_deg"]).any():
+    is_left_out = table["status"].isin(["missing", "invalid"]) & table[_ATE].isna()
+    if is_left_out.any():
+        lines.append("The trajectory metrics leave out the queries without a pose.")
+    if table["_lacks_orientations"].any():
         return [*lines, "No RPE or drift: they need orientations."]
     if table[_RPE[0]].isna().all():
-        lines.append(f"No RPE: no sequence has poses {settings.delta} apart.")
+        whose = "the methods share no" if table["_shares_steps"].any() else "no sequence has"
+        lines.append(f"No RPE: {whose} poses {steps.spelled(settings)} apart.")
     if table[_DRIFT[0]].isna().all() and any("drift" in name.lower() for name in settings.metrics):
         lines.append("No drift: the reference travels less than 100 m.")
     return lines
 
 
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if "_ate_rmse" not in table:
+    if _ATE not in table:
         return []
-    if settings.align:
-        return [f"ate_rmse is after a plain {settings.align} fit on all matched poses."]
-    return ["ate_rmse is without a fit; --align rigid or --align sim3 makes one."]
+    lines = []
+    if not settings.align:
+        lines.append("ate_rmse is without a fit; --align rigid or --align sim3 makes one.")
+    if table["_shares_steps"].any():
+        lines.append("The methods have poses at other moments, so the RPE is over shared steps.")
+    return lines
 
 
 def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Columns:
-    truth, estimate = scene.truth, fitted(scene.truth, run, settings)
-    if not estimate.valid.any():  # A scene without any pose fails, rather than leave the mean.
-        return dict.fromkeys(("_ate_rmse", *_RPE), np.inf) | dict.fromkeys(_DRIFT, np.nan)
+    has_orientations = scene.reference.has_orientations and run.submission.has_orientations
+    ate = _distances(scene, run)
     rpe, drift = np.full((2, 2, len(run.rows)), np.nan)
-    segments, counted_rows = np.zeros(len(run.rows)), np.flatnonzero(run.counted)
-    # A trajectory is one sequence, whatever its poses are called.
-    sequences = sequence_ids(scene.queries.names)[counted_rows] * (not scene.is_trajectory)
-    for rows in np.split(counted_rows, np.flatnonzero(np.diff(sequences)) + 1):
-        steps = rows[estimate.valid[rows]][:: settings.delta]
-        rpe[:, steps[:-1]] = _relative_errors(truth, estimate, steps[:-1], steps[1:])
-        errors = _segment_errors(truth, estimate, rows)
+    shares_steps = False
+    if run.is_lost:
+        ate = np.where(run.counted, np.inf, np.nan)
+        if has_orientations:
+            rpe[:] = ate
+        if has_orientations and _is_long_enough_for_drift(scene):
+            drift[:] = ate
+    elif has_orientations:  # A motion is measured in the camera's frame.
+        firsts, lasts, shares_steps = steps.of_run(scene, run, settings)
+        rpe[:, firsts] = _relative_errors(scene.truth, run.cam_from_world, firsts, lasts)
+        drift = _drift(scene, run)
+    return {
+        _ATE: ate,
+        **dict(zip(_RPE, rpe, strict=True)),
+        **dict(zip(_DRIFT, drift, strict=True)),
+        "_lacks_orientations": not has_orientations,
+        "_shares_steps": shares_steps,
+    }
+
+
+def _distances(scene: MatchedScene, run: Estimates) -> Floats:
+    """NaN without a pose."""
+    return np.linalg.norm(run.cam_from_world.centres - scene.truth.centres, axis=-1)
+
+
+def _is_long_enough_for_drift(scene: MatchedScene) -> bool:
+    if scene.queries.chosen_from is not None:
+        paths = [scene.reference.cam_from_world.centres[scene.queries.chosen_from.images]]
+    else:
+        everything = np.arange(len(scene.queries.names))
+        paths = [scene.truth.centres[rows] for rows in steps.by_sequence(scene, everything)]
+    return any(len(path) and steps.travelled(path)[-1] > SEGMENT_LENGTHS_M[0] for path in paths)
+
+
+def _drift(scene: MatchedScene, run: Estimates) -> Floats:
+    """(2, queries) scores whose mean is the mean over the segments; NaN where none starts."""
+    sums = np.full((2, len(run.rows)), np.nan)
+    segments = np.zeros(len(run.rows))
+    for rows in steps.by_sequence(scene, np.flatnonzero(run.counted)):
+        errors = _segment_errors(scene.truth, run.cam_from_world, rows)
         # The poses up to the next start share its segments. So even a short drive is a series
         # long enough to show that they overlap.
         start = np.arange(len(rows)) // SEGMENT_STEP
         sharing = np.bincount(start)[start]
-        drift[:, rows] = np.nansum(errors, axis=-1)[:, start] / sharing
+        sums[:, rows] = np.nansum(errors, axis=-1)[:, start] / sharing
         segments[rows] = np.isfinite(errors[0]).sum(axis=-1)[start] / sharing
     # The mean is over segments, of which a start has up to eight. These scores have that mean,
     # and to first order its variance (the linearisation of a ratio estimator).
-    drift[:, segments == 0] = np.nan
-    means = np.nansum(drift, axis=1, keepdims=True) / segments.sum()
-    drift = means + (drift - means * segments) * np.count_nonzero(segments) / segments.sum()
-    if not (scene.reference.has_orientations and run.submission.has_orientations):
-        rpe[:] = drift[:] = np.nan  # A motion is measured in the camera's frame.
-    return {
-        "_ate_rmse": np.linalg.norm(estimate.centres - truth.centres, axis=-1),
-        **dict(zip(_RPE + _DRIFT, [*rpe, *drift], strict=True)),
-    }
+    sums[:, segments == 0] = np.nan
+    means = np.nansum(sums, axis=1, keepdims=True) / segments.sum()
+    return means + (sums - means * segments) * np.count_nonzero(segments) / segments.sum()
 
 
 def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> Floats:
     """(2, starts, lengths) errors for each 100 m; NaN without such a segment."""
-    strides = np.linalg.norm(np.diff(truth.centres[rows], axis=0), axis=-1)
-    travelled, starts = np.cumsum(np.r_[0, strides])[: len(rows)], rows[::SEGMENT_STEP]
+    travelled = steps.travelled(truth.centres[rows])
+    starts = rows[::SEGMENT_STEP]
     ends = np.searchsorted(travelled, travelled[::SEGMENT_STEP, None] + SEGMENT_LENGTHS_M, "right")
     errors = _relative_errors(truth, estimate, starts[:, None], rows[ends.clip(max=len(rows) - 1)])
     return np.where(ends < len(rows), 100 * errors / SEGMENT_LENGTHS_M, np.nan)

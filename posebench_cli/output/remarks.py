@@ -8,7 +8,8 @@ from posebench_cli.findings import counted
 from posebench_cli.metrics.metric import ACCURACY, length_unit
 from posebench_cli.output.tables.grid import Cell, Grid, Result, first_of, methods_of
 from posebench_cli.output.text import percent, significant
-from posebench_cli.settings import spell_threshold
+from posebench_cli.pipeline.measure import SceneFit
+from posebench_cli.settings import Settings, spell_threshold
 
 
 def context(result: Result) -> list[str]:
@@ -51,8 +52,11 @@ def marks(result: Result, cells: Sequence[Cell], best: str, tied: str) -> str:
     baseline = result.baseline if isinstance(result, Comparison) else None
     tie = "worse than the best" if baseline is None else f"different from {baseline}"
     level = f"{1 - result.settings.confidence:.10g}"
+    has_runs = any(len(each.runs) > 1 for each in methods_of(result).values())
     sentences = {
         "± is the standard deviation over runs.": any(cell.deviation for cell in cells),
+        "Values are medians over the runs.": has_runs and result.settings.over_runs == "median",
+        "(9/10) means that 9 of 10 runs are not lost.": any(cell.kept_runs for cell in cells),
         f"{best} best.": any(cell.is_best for cell in cells),
         f"{tied} not significantly {tie} (paired test, Holm's correction, level {level}).": any(
             cell.is_tied for cell in cells
@@ -86,30 +90,48 @@ def _tally(result: Evaluation, most_queries: int) -> str:
     tally = ", ".join(f"{counts[key]:,} {key}" for key in keys)
     if len(result.runs) > 1:
         tally += f" in {len(result.runs)} runs"
+    if "lost" in counts:
+        tally += f"; {counted(counts['lost'], 'run')} lost"
     if result.coverage_percent is not None:
         tally += f"; the poses cover {result.coverage_percent:.1f} % of the reference's duration"
     return tally
 
 
 def _alignments(result: Evaluation) -> list[str]:
-    settings, fits = result.settings, [fit for run in result.runs for fit in run.fits]
-    if len(result.runs) > 1 or settings.summary_only:
-        each = "Each run was aligned" if len(result.runs) > 1 else "Aligned"
-        return [f"{each} before scoring ({settings.align})."] * bool(fits)
-    lines = []
-    for scene_fit in fits:
-        fit, pixels = scene_fit.alignment.favoured, scene_fit.uncertainty_px
-        if pixels is not None:
-            doubt = f"; the fit itself is uncertain by {significant(pixels, 2)} px"
-        elif fit.rotation_rms_deg is not None:
-            doubt = f"; the fit itself is uncertain by {significant(fit.rotation_rms_deg, 2)} deg"
-        else:
-            doubt = "" if settings.no_intervals else "; too few to tell the fit's own uncertainty"
-        place = f" {scene_fit.scene}" if scene_fit.scene else ""
-        cameras = counted(len(fit.names), "camera") + " of --align-on" * bool(settings.align_on)
-        how = f"({settings.align}, {fit.estimator})"
-        lines.append(f"Aligned{place} before scoring {how} on {cameras}{doubt}.")
-    return lines
+    """One line, however many runs and scenes there are. The JSON has each fit."""
+    settings = result.settings
+    fits = [fit for run in result.runs for fit in run.fits]
+    if not fits:
+        return []
+    if settings.summary_only:
+        return [f"Aligned before scoring ({settings.align})."]
+    best = [fit.alignment.favoured for fit in fits]
+    estimators = " or ".join(dict.fromkeys(fit.estimator for fit in best))
+    sentence = f"before scoring ({settings.align}, {estimators})"
+    if len(fits) > 1:
+        each = "run" if len(result.runs) > 1 else "scene"
+        sentence = f"Each {each} was aligned {sentence}"
+    else:
+        sentence = f"Aligned {sentence} on {counted(len(best[0].names), 'camera')}"
+    if settings.align_on:
+        sentence += " of --align-on" if len(fits) == 1 else " on --align-on"
+    if len(result.runs) == 1:
+        sentence += _doubt_of_fits(fits, settings)
+    if settings.align != "sim3":
+        return [f"{sentence}."]
+    scales = sorted(float(fit.ref_from_source.scale) for fit in best)
+    spelled = dict.fromkeys(significant(scale, 5) for scale in (scales[0], scales[-1]))
+    return [f"{sentence}.", f"The fitted scale is {' to '.join(spelled)}."]
+
+
+def _doubt_of_fits(fits: Sequence[SceneFit], settings: Settings) -> str:
+    pixels = [fit.uncertainty_px for fit in fits if fit.uncertainty_px is not None]
+    every_deg = (fit.alignment.favoured.rotation_rms_deg for fit in fits)
+    degrees = [value for value in every_deg if value is not None]
+    if not (pixels or degrees):
+        return "" if settings.no_intervals else "; too few to tell the fit's own uncertainty"
+    size = f"{significant(max(pixels or degrees), 2)} {'px' if pixels else 'deg'}"
+    return f"; the fit itself is uncertain by {'up to ' if len(fits) > 1 else ''}{size}"
 
 
 def _depth_bands(result: Evaluation) -> list[str]:

@@ -8,6 +8,7 @@ from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import counted
 from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.output.numbers import interval, lead, with_unit
 from posebench_cli.output.text import listed
 
@@ -23,15 +24,37 @@ def verdict(result: Evaluation | Comparison) -> str:
     if len(result.given) == 1:
         value = with_unit(metric, result.leader.value(metric.name, group))
         return f"{pivot} is the only method, with {value} on {measure}."
+    if not result.has_leader:
+        return f"No method has a finite {measure}, so there is no leader.{_of_short(result)}"
     own = result.pairs[(result.pairs["metric"] == metric.name) & (result.pairs["group"] == group)]
     by_pair = {frozenset((row["a"], row["b"])): row for row in own.to_dict("records")}
     tests = {m: by_pair[frozenset((m, pivot))] for m in result.evaluations if m != pivot}
+    if result.baseline is None:
+        too_short = result.too_short(metric, group)
+        tests = {method: test for method, test in tests.items() if method not in too_short}
+    if not tests:
+        value = with_unit(metric, result.leader.value(metric.name, group))
+        return f"{pivot} leads on {measure}, with {value}.{_of_short(result)}"
     describe = _of_leader if result.baseline is None else _against_baseline
     sentence = describe(result, measure, tests)
     if result.settings.no_intervals or not any(map(_is_untested, tests.values())):
-        return sentence
+        return sentence + _of_short(result)
     why = metric.why_no_interval or "the methods are scored on different images"
-    return f"{sentence} There is no test, since {why}."
+    return f"{sentence} There is no test, since {why}.{_of_short(result)}"
+
+
+def _of_short(result: Comparison) -> str:
+    """A further sentence, if a method covers too little to lead."""
+    group = result.leader.groups.headline
+    too_short = result.too_short(result.ranking, group)
+    if not too_short:
+        return ""
+    covered = {m: each.value(COVERAGE.name, group) for m, each in result.evaluations.items()}
+    shares = listed([f"{m} covers {covered[m]:.1f} %" for m in covered if m in too_short])
+    return (
+        f" {shares} of the reference, which is under three quarters of the fullest's "
+        f"{max(covered.values()):.1f} % and too little to lead."
+    )
 
 
 def _of_one(result: Evaluation) -> str:
@@ -42,9 +65,10 @@ def _of_one(result: Evaluation) -> str:
         if metric.name in rows:
             row = rows[metric.name]
             margin = f" {interval(metric, row)}".rstrip()
-            firsts.setdefault(
-                metric.panel, f"{metric.name} is {with_unit(metric, row['value'])}{margin}"
-            )
+            phrase = f"{metric.name} is {with_unit(metric, row['value'])}{margin}"
+            if metric.needs_coverage and not firsts and COVERAGE.name in rows:
+                phrase += f" at a coverage of {rows[COVERAGE.name]['value']:.1f} %"
+            firsts.setdefault(metric.panel, phrase)
         if len(firsts) == 2 or (firsts and not metric.headline):
             break
     scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"

@@ -1,5 +1,6 @@
 """Fit the frame of a run's cameras to the reference's."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,10 +10,12 @@ from posebench_cli.alignment import covariances, fitting
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Finding, InputError, raise_first
-from posebench_cli.matching.estimates import Estimates, lay_out
+from posebench_cli.findings import Code, Finding, InputError, UnalignableError, raise_first
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.pairing import lay_out
 from posebench_cli.matching.queries import Queries, select
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import trajectory
 from posebench_cli.pipeline import scenes, sources
 from posebench_cli.points.sources import view_of
 from posebench_cli.records import digest
@@ -63,12 +66,50 @@ class Alignment:
         return self.settings.signature(digest.of(*self.names, self.pairs.ref), len(self.names))
 
 
+def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list[Alignment | None]]:
+    """Each run in the reference's frame, and its fit. A run that cannot be fitted has no poses."""
+    if not settings.align:
+        return scene, [None] * len(scene.runs)
+    on = fitting_queries(scene, settings)
+    run_counts = Counter(run.method for run in scene.runs)
+    runs, found = [], list[Alignment | None]()
+    for run in scene.runs:
+        alignment = None
+        own = _for_fit(scene, settings, run_counts[run.method])
+        try:
+            if run.submission.names and (run.rows >= 0).any():
+                alignment = align_run(scene, run, on, own)
+                run = replace(run, ref_from_submission=alignment.favoured.ref_from_source)
+        except UnalignableError as error:
+            if len(scene.runs) == 1 and not (scene.name or scene.is_trajectory):
+                raise  # There would be nothing left to print.
+            cause = str(error).removeprefix(f"{run.submission.source}: ")
+            warning = Finding(Code.LOST_RUN, f"is lost: {cause}", run.submission.source)
+            run = replace(run, is_unalignable=True, warnings=[*run.warnings, warning])
+        runs.append(run)
+        found.append(alignment)
+    return replace(scene, runs=runs), found
+
+
+def _for_fit(scene: MatchedScene, settings: Settings, run_count: int) -> Settings:
+    """Where there is an ATE, the one fit is evo's: least squares on all positions."""
+    if not trajectory.applies(scene, settings):
+        return settings
+    return replace(
+        settings,
+        estimator="svd" if settings.estimator == "auto" else settings.estimator,
+        keep_outliers=True,
+        # Over several runs, their spread tells what the error bars of each fit would.
+        no_intervals=settings.no_intervals or run_count > 1,
+    )
+
+
 def fitting_queries(scene: MatchedScene, settings: Settings) -> Queries:
     """Those of `--align-on`, or else the scene's own."""
     if not settings.align_on:
         return scene.queries
     listed = sources.read_list("", scenes.fill(settings.align_on, scene.name))
-    chosen = select(scene.reference, [listed])
+    chosen = select(scene.reference, [listed], settings)
     raise_first(chosen.faults)
     return chosen
 
@@ -78,6 +119,8 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
     reference, submission = scene.reference, run.submission
     if on is not scene.queries:
         on, (run,) = lay_out([submission], reference, on, settings)
+        if run.faults and run.faults[0].code == Code.NO_MATCH:
+            raise UnalignableError(f"{submission.source}: has no pose that --align-on lists")
         raise_first(run.faults)
     usable = np.flatnonzero(run.unaligned.valid & reference.cam_from_world.valid[on.images])
     images, names = on.images[usable], [on.names[row] for row in usable]

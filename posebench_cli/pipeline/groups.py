@@ -31,7 +31,13 @@ class Groups:
     """A benchmark's printed names, for the groups that have one."""
     design: Design
     """Its parts are the scenes."""
+    scenes: Sequence[str] = ()
+    """The groups of which `mean` is the mean."""
     depth_bands: Sequence[DepthBand] = ()
+    timeline: "Groups | None" = None
+    """The same groups over the reference's moments, where poses are matched by time."""
+    query_rows: Ints | None = None
+    """Of such a timeline: a nearby row of the per-image table for each moment."""
     _designs: dict[object, Design] = field(default_factory=dict, init=False)
 
     @property
@@ -66,7 +72,7 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
     labels, layouts, start = [], [], 0
     for index, (scene, queries) in enumerate(scenes.items()):
         count = len(queries.names)
-        title = f"{scene} (scene)" if scene in (ALL, MEAN) else scene
+        title = _scene_group(scene)
         prefix = f"{title}/" if scene else ""
         if scene:
             rows[title] = start + np.arange(count)
@@ -84,7 +90,43 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
     filled = {label: members for label, members in rows.items() if len(members)}
     sequences, strata, parts, moments = np.concatenate(layouts, axis=1)
     design = Design(sequences=sequences, strata=strata, parts=parts, moments=moments)
-    return Groups(rows=filled, labels=labels, titles=_titles(filled, settings), design=design)
+    return Groups(
+        rows=filled,
+        labels=labels,
+        titles=_titles(filled, settings),
+        design=design,
+        scenes=[title for title in map(_scene_group, scenes) if title in filled],
+    )
+
+
+def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
+    """A scene that is not matched by time has a moment for each query."""
+    nearby, is_timed = [], []
+    start = 0
+    for queries in scenes:
+        own = np.arange(len(queries.names)) if queries.timeline is None else queries.timeline
+        nearby.append(start + own)
+        is_timed.append(np.full(len(own), queries.timeline is not None))
+        start += len(queries.names)
+    query_rows, timed = np.concatenate(nearby), np.concatenate(is_timed)
+    if not timed.any():
+        return groups
+    design = groups.design[query_rows]
+    # Moments that share a pose follow each other. They are not the cameras of a rig.
+    design = replace(design, moments=np.where(timed, start + np.arange(len(timed)), design.moments))
+    rows = {label: np.flatnonzero(np.isin(query_rows, own)) for label, own in groups.rows.items()}
+    timeline = replace(
+        groups,
+        rows=rows,
+        labels=[groups.labels[row] for row in query_rows.tolist()],
+        design=design,
+        query_rows=query_rows,
+    )
+    return replace(groups, timeline=timeline)
+
+
+def _scene_group(scene: str) -> str:
+    return f"{scene} (scene)" if scene in (ALL, MEAN) else scene
 
 
 def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from posebench_cli.arrays import Ints
 from posebench_cli.checks import suite
 from posebench_cli.findings import Finding, InputError, without_symptoms
 from posebench_cli.formats.inputs import PosesLike
@@ -13,10 +14,10 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
-from posebench_cli.pipeline import align, load, sources
+from posebench_cli.pipeline import align, load, lost, sources
 from posebench_cli.pipeline.align import Alignment
 from posebench_cli.pipeline.equip import equip, with_separate_depth
-from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands
+from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands, with_timeline
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
 from posebench_cli.running import Runner
@@ -24,11 +25,15 @@ from posebench_cli.settings import Settings, spell_threshold
 
 UNMATCHED = "unmatched"
 """The status of a moment that only another run's trajectory has. Its row is never exported."""
+LOST = "_lost"
+"""The column that is true in the scenes in which a run is lost."""
 _FIRST_COLUMNS = [
     "name", "group", "status", "max_reproj_px", "mean_reproj_px", "position_error",
     "rotation_error_deg",
 ]  # fmt: skip
-_STATUSES = np.array(["ok", UNMATCHED, "missing", "invalid", "no_points", "unprojectable"], object)
+_STATUSES = np.array(
+    ["ok", UNMATCHED, "missing", "invalid", "unaligned", "no_points", "unprojectable"], object
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,6 +51,8 @@ class Run:
     source: str
     table: pd.DataFrame
     """A row a query. Every run's table has the same rows."""
+    answers: Ints
+    """For each moment of the groups' timeline, the row whose pose answers for it, or -1."""
     fits: Sequence[SceneFit]
     warnings: Sequence[Finding]
 
@@ -60,28 +67,34 @@ class Measurement:
     groups: Groups
     runs: Sequence[Run]
     signature: str
+    settings: Settings
+    """With the unit of length, if the reference tells it."""
 
 
 def measure(
     reference: PosesLike,
-    submissions: Sequence[PosesLike],
+    methods: Sequence[Sequence[PosesLike]],
     queries: QueriesLike,
     settings: Settings,
     runner: Runner,
     keep_points: bool = False,
 ) -> Measurement:
-    """`keep_points` lets single images be drawn later; else each model goes with its scene."""
-    scenes, contents, parts = zip(
-        *(
-            _measure_scene(scene, settings, runner, keep_points)
-            for scene in with_separate_depth(
-                load.load(reference, submissions, queries, settings), settings
-            )
-        ),
-        strict=True,
-    )
+    """Each method is a list of runs.
+
+    `keep_points` lets single images be drawn later; else each model goes with its scene.
+    """
+    submissions = [run for runs in methods for run in runs]
+    loaded = load.load(reference, submissions, queries, settings, allows_lost_runs=True)
+    scenes, contents, parts = [], [], []
+    for scene in with_separate_depth(loaded, settings):
+        scene, content, part = _measure_scene(_by_method(scene, methods), settings, runner)
+        scenes.append(scene if keep_points else scene.without_points())
+        contents.append(content)
+        parts.append(part)
     if not any(scene.queries.names for scene in scenes):
         raise InputError("--only-submitted leaves no query to score")
+    if not settings.length_unit and all(scene.reference.in_metres for scene in scenes):
+        settings = replace(settings, length_unit="m")
 
     groups = of_scenes({scene.name: scene.queries for scene in scenes}, settings)
     runs = [
@@ -91,79 +104,107 @@ def measure(
     first = runs[0].table
     if settings.by_depth:
         groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
-    signature = settings.signature(
-        digest.of(*contents), len(first), _scored(scenes, first, settings)
+    groups = with_timeline(groups, (scene.queries for scene in scenes))
+    count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
+    signature = settings.signature(digest.of(*contents), count, _scored(scenes, first, settings))
+    return Measurement(
+        scenes=scenes, groups=groups, runs=runs, signature=signature, settings=settings
     )
-    return Measurement(scenes=scenes, groups=groups, runs=runs, signature=signature)
+
+
+def _by_method(scene: MatchedScene, methods: Sequence[Sequence[object]]) -> MatchedScene:
+    places = [(method, turn) for method, runs in enumerate(methods) for turn in range(len(runs))]
+    runs = [
+        replace(run, method=method, turn=turn)
+        for run, (method, turn) in zip(scene.runs, places, strict=True)
+    ]
+    return replace(scene, runs=runs)
 
 
 def _measure_scene(
-    scene: MatchedScene, settings: Settings, runner: Runner, keep_points: bool
+    scene: MatchedScene, settings: Settings, runner: Runner
 ) -> tuple[MatchedScene, str, list[Run]]:
-    """The scene as it is kept, its digest, and its part of each run."""
-    scene, alignments = _aligned(scene, settings)
-    scene = equip(load.only_submitted(scene) if settings.only_submitted else scene, settings)
+    """The scene as it is scored, its digest, and its part of each run."""
+    scene, alignments = align.aligned(scene, settings)
+    scene = lost.marked(scene, settings)
+    of_lost_runs = [lost.warnings(scene, run, settings) for run in scene.runs]
+    if settings.only_submitted:
+        scene = load.only_submitted(scene)
+    scene = equip(scene, settings)
     shared = [*scene.warnings, *suite.of_reference(scene.reference, settings)]
-    measured, parts = [family.measure(scene, settings, runner) for family in FAMILIES], []
+    measured = [family.measure(scene, settings, runner) for family in FAMILIES]
+    parts = []
     for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
-        warnings, fits = [*shared, *suite.warnings(scene, run, settings)], []
+        warnings = [*shared, *suite.warnings(scene, run, settings), *of_lost_runs[index]]
+        fits = []
         if alignment:
             pixels = align.uncertainty_px(scene, alignment, settings)
             fits.append(SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels))
             warnings = without_symptoms([*warnings, *alignment.warnings])
-        table = _table(scene, run, [each[index] for each in measured if each])
-        source = run.submission.source
-        parts.append(Run(index=index, source=source, table=table, fits=fits, warnings=warnings))
-    contents = _digest(scene, parts[0].table, alignments[0] if settings.align_on else None)
-    return scene if keep_points else scene.without_points(), contents, parts
-
-
-def _aligned(
-    scene: MatchedScene, settings: Settings
-) -> tuple[MatchedScene, list[Alignment | None]]:
-    if not settings.align:
-        return scene, [None] * len(scene.runs)
-    on = align.fitting_queries(scene, settings)
-    found = [
-        align.align_run(scene, run, on, settings) if run.submission.names else None
-        for run in scene.runs
-    ]
-    runs = [
-        replace(run, ref_from_submission=alignment.favoured.ref_from_source) if alignment else run
-        for run, alignment in zip(scene.runs, found, strict=True)
-    ]
-    return replace(scene, runs=runs), found
+        parts.append(
+            Run(
+                index=index,
+                source=run.submission.source,
+                table=_table(scene, run, [each[index] for each in measured if each]),
+                answers=np.arange(len(run.rows)) if run.answers is None else run.answers,
+                fits=fits,
+                warnings=warnings,
+            )
+        )
+    return scene, _digest(scene, parts[0].table, settings), parts
 
 
 def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> pd.DataFrame:
     columns = {name: values for each in measured for name, values in each.items()}
     pixels = np.broadcast_to(columns["max_reproj_px"], run.rows.shape)
-    cases = [~run.counted, run.missing, run.invalid, np.isnan(pixels), np.isinf(pixels)]
-    status = _STATUSES[np.select(cases, range(1, len(_STATUSES)))]
-    named = {"name": scene.queries.names, "group": "", "status": status}
-    return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns | named, copy=False)
+    cases = [
+        ~run.counted,
+        run.missing,
+        run.invalid,
+        np.full(len(run.rows), run.is_unalignable),
+        np.isnan(pixels),
+        np.isinf(pixels),
+    ]
+    columns["name"] = scene.queries.names
+    columns["group"] = ""
+    columns["status"] = _STATUSES[np.select(cases, range(1, len(_STATUSES)))]
+    columns[LOST] = run.is_lost
+    if run.answers is not None:
+        moments = np.bincount(run.answers[run.answers >= 0], minlength=len(run.rows))
+        columns["duration_percent"] = 100 * moments / len(run.answers)
+    return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns, copy=False)
 
 
 def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
     filled = [part.table for part in parts if len(part.table)]
+    starts = np.cumsum([0, *(len(part.table) for part in parts[:-1])])
+    answers = [
+        np.where(part.answers >= 0, start + part.answers, -1)
+        for part, start in zip(parts, starts, strict=True)
+    ]
     return Run(
         index=parts[0].index,
         source=str(source) if sources.is_path(source) else parts[0].source,
         table=pd.concat(filled, ignore_index=True).assign(group=groups.labels),
+        answers=np.concatenate(answers),
         fits=[fit for part in parts for fit in part.fits],
         warnings=[warning for part in parts for warning in part.warnings],
     )
 
 
-def _digest(scene: MatchedScene, table: pd.DataFrame, aligned_on: Alignment | None) -> str:
+def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str:
     """Of what was scored against: names, poses, cameras, points, and which group has which."""
-    texts = [
-        "\0".join(table[name].tolist()) for name in table if str(name).startswith("_fingerprint")
-    ]
-    groups = sorted(scene.queries.groups.items()) if len(scene.queries.groups) > 1 else []
+    queries = scene.queries.chosen_from or scene.queries
+    columns = [table[name].tolist() for name in table if str(name).startswith("_fingerprint")]
+    if scene.queries.chosen_from:
+        # The rows are the submission's choice, and may not show.
+        columns = [sorted(set(values)) for values in columns]
+    texts = ["\0".join(values) for values in columns]
+    groups = sorted(queries.groups.items()) if len(queries.groups) > 1 else []
     members = [part for label, rows in groups for part in (label, rows.astype(float))]
-    fitted = aligned_on.names if aligned_on else ()
-    return digest.of(*scene.queries.names, *texts, scene.truth.rows, *members, *fitted)
+    fitted = align.fitting_queries(scene, settings).names if settings.align_on else ()
+    truth = scene.reference.cam_from_world.take(queries.images)
+    return digest.of(*queries.names, *texts, truth.rows, *members, *fitted)
 
 
 def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Settings) -> list[str]:
@@ -173,7 +214,6 @@ def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Setti
         "pose:" + ",".join(spell_threshold(*pair) for pair in settings.pose_thresholds),
         *(field for family in FAMILIES for field in family.signature(table, settings)),
     ]
-    runs = [run for scene in scenes for run in scene.runs]
-    if any(run.coverage is not None or run.submission.times_s is not None for run in runs):
+    if any(scene.queries.times_s is not None for scene in scenes):
         fields.append(f"time:{settings.max_time_diff:.15g},{settings.time_offset:+.15g}")
     return fields

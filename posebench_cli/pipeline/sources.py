@@ -67,7 +67,7 @@ def other_inputs(reference: object, queries: QueriesLike, settings: Settings) ->
     given = (*labelled_lists(queries).values(), settings.map, settings.depth, settings.camera)
     return globs.OtherInputs(
         reference=str(reference) if is_path(reference) else "",
-        rest=[str(path) for path in (*given, settings.align_on) if is_path(path)],
+        rest=[str(path) for path in (*given, settings.align_on, settings.times) if is_path(path)],
     )
 
 

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.arrays import Floats
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.groups import Groups
-from posebench_cli.pipeline.measure import UNMATCHED
 from posebench_cli.settings import Settings
-from posebench_cli.stats.design import Design
+from posebench_cli.stats import medians_of_runs
 from posebench_cli.stats.paired import holm
-from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Difference, Interval, gap
 
 _SUMMARY_COLUMNS = [
@@ -28,98 +27,34 @@ _SUMMARY_COLUMNS = [
     "effective_n",
     "runs",
     "run_std",
+    "lost_runs",
 ]
 _PAIR_COLUMNS = ["a", "b", "group", "metric", "difference", "low", "high", "p_value", "p_holm"]
 _NEARLY_ALL = 0.8
 """Methods that share this much of their images are still paired on them."""
 
 
-@dataclass(frozen=True, eq=False)
-class MethodErrors:
-    """One method's tables, a run each. It keeps what several metrics share."""
-
-    tables: Sequence[pd.DataFrame]
-    groups: Groups
-    _samples: dict[object, Sample] = field(default_factory=dict)
-
-    def scores(self, metric: Metric) -> Floats:
-        """(runs, queries); NaN where a run has none."""
-        return np.where(self._unmatched, np.nan, [metric.scores(table) for table in self.tables])
-
-    def scores_by_group(self, metric: Metric) -> dict[str, Floats]:
-        """The groups share their scores, except for one that pools the pairs of several scenes."""
-        found = dict.fromkeys(self.groups.rows, self.scores(metric))
-        for group in filter(self.groups.pools_scenes, self.groups.rows):
-            if metric.pooled_score:
-                found[group] = self.scores(replace(metric, score=metric.pooled_score))
-        return found
-
-    def sample(self, metric: Metric, group: str, rows: Ints) -> Sample:
-        key = metric.errors, group, hash(rows.tobytes())
-        if key not in self._samples:
-            errors = [column(name, table)[rows] for table in self.tables for name in metric.errors]
-            self._samples[key] = Sample(np.array(errors), self._design(metric, group, rows))
-        return self._samples[key]
-
-    def run_values(self, metric: Metric, group: str, scores: Floats) -> Floats:
-        """(runs,), each on the images that it has; NaN if it has none."""
-        values = np.full(len(scores), np.nan)
-        for run, own in enumerate(scores):
-            if len(rows := self.groups.scored_rows(group, own[None])):
-                design = self._design(metric, group, rows)
-                values[run] = metric.statistic.values(own[None, rows], design)[0]
-        return values
-
-    def interval(self, metric: Metric, group: str, scores: Floats, settings: Settings) -> Interval:
-        if metric.statistic.needs_runs or not _same_images(scores, self.groups.rows[group]):
-            runs = self.run_intervals(metric, group, scores, settings)
-            return metric.statistic.pooled(runs, settings.confidence)
-        rows = self.groups.scored_rows(group, scores)
-        sample = self.sample(metric, group, rows)
-        return metric.statistic.interval(scores[:, rows], sample, settings.confidence)
-
-    def run_intervals(
-        self, metric: Metric, group: str, scores: Floats, settings: Settings
-    ) -> list[Interval]:
-        """Each on the images that its run has."""
-        if metric.statistic.needs_runs:
-            values = self.run_values(metric, group, scores).tolist()
-            return [Interval(value, value, value, len(values)) for value in values]
-        return [
-            run.interval(metric, group, own[None], settings)
-            for run, own in zip(self._runs, scores, strict=True)
-        ]
-
-    def _design(self, metric: Metric, group: str, rows: Ints) -> Design:
-        pools_pairs = metric.pooled_score is not None and self.groups.pools_scenes(group)
-        return self.groups.design_of(group, rows, pools_pairs)
-
-    @cached_property
-    def _runs(self) -> "list[MethodErrors]":
-        return [MethodErrors([table], self.groups) for table in self.tables]
-
-    @cached_property
-    def _unmatched(self) -> Bools:
-        return np.array([table["status"].to_numpy() == UNMATCHED for table in self.tables])
-
-
 def summarise(method: MethodErrors, metrics: Sequence[Metric], settings: Settings) -> pd.DataFrame:
     """A metric that no image of a group can give has no row, rather than a 0 or a 100."""
     records: dict[str, list[tuple[object, ...]]] = {group: [] for group in method.groups.rows}
     for metric in metrics:
-        for group, scores in method.scores_by_group(metric).items():
-            rows = method.groups.rows[group]
-            values = method.run_values(metric, group, scores)
-            if np.isnan(values).any():
+        of_queries = method.scores(metric)
+        if np.isnan(of_queries).all():
+            continue
+        judged = method.judging(metric)
+        for group, scores in judged.scores_by_group(metric).items():
+            value = judged.value(metric, group, scores)
+            if math.isnan(value):
                 continue
             low = high = effective_n = math.nan
             if not settings.no_intervals:
-                _, low, high, effective_n = method.interval(metric, group, scores, settings)
+                _, low, high, effective_n = judged.interval(metric, group, scores)
+            values = judged.run_values(metric, group, scores)
             with np.errstate(invalid="ignore"):
                 run_std = float(values.std(ddof=1)) if len(values) > 1 else math.nan
-            n = int((~np.isnan(scores[:, rows])).sum(axis=1).min())
-            numbers = map(metric.exported, (float(values.mean()), low, high))
-            of_runs = len(values), metric.exported(run_std)
+            n = int((~np.isnan(of_queries[:, method.groups.rows[group]])).sum(axis=1).min())
+            numbers = map(metric.exported, (value, low, high))
+            of_runs = len(values), metric.exported(run_std), method.lost_runs(group)
             records[group].append((group, metric.name, *numbers, n, effective_n, *of_runs))
     return _table(records, _SUMMARY_COLUMNS)
 
@@ -134,10 +69,12 @@ def paired_tests(
     groups = next(iter(methods.values())).groups
     records: dict[str, list[tuple[object, ...]]] = {group: [] for group in groups.rows}
     for metric in metrics if pairs else ():
-        by_group = {label: method.scores_by_group(metric) for label, method in methods.items()}
-        for group in groups.rows:
+        judged = {label: method.judging(metric) for label, method in methods.items()}
+        by_group = {label: method.scores_by_group(metric) for label, method in judged.items()}
+        layout = next(iter(judged.values())).groups
+        for group in layout.rows:
             scores = {label: own[group] for label, own in by_group.items()}
-            contest = _Contest(methods, scores, groups, metric, group, settings)
+            contest = _Contest(judged, scores, layout, metric, group, settings)
             present = [(a, b) for a, b in pairs if a in contest.values and b in contest.values]
             found = contest.differences(present)
             adjusted = holm([difference.p_value for difference in found])
@@ -164,7 +101,7 @@ class _Contest:
     def values(self) -> dict[str, float]:
         """Of the methods that have one."""
         means = {
-            label: float(method.run_values(self.metric, self.group, self.scores[label]).mean())
+            label: method.value(self.metric, self.group, self.scores[label])
             for label, method in self.methods.items()
         }
         return {label: mean for label, mean in means.items() if not math.isnan(mean)}
@@ -172,6 +109,8 @@ class _Contest:
     def differences(self, pairs: Sequence[tuple[str, str]]) -> list[Difference]:
         if self.settings.no_intervals or not pairs:
             return [self._untested(a, b) for a, b in pairs]
+        if any(method.takes_medians for method in self.methods.values()):
+            return [self._of_medians(a, b) for a, b in pairs]
         if self.metric.statistic.needs_runs:
             return [self._unpaired(a, b) for a, b in pairs]
         if self._shared(*self.values) == 1:
@@ -215,9 +154,22 @@ class _Contest:
     @cached_property
     def _run_intervals(self) -> dict[str, list[Interval]]:
         return {
-            label: method.run_intervals(self.metric, self.group, self.scores[label], self.settings)
+            label: method.run_intervals(self.metric, self.group, self.scores[label])
             for label, method in self.methods.items()
             if label in self.values
+        }
+
+    def _of_medians(self, a: str, b: str) -> Difference:
+        if math.isnan(self._intervals[a].low + self._intervals[b].low):
+            return self._untested(a, b)
+        confidence = self.settings.confidence
+        return medians_of_runs.difference(self._intervals[a], self._intervals[b], confidence)
+
+    @cached_property
+    def _intervals(self) -> dict[str, Interval]:
+        return {
+            label: self.methods[label].interval(self.metric, self.group, self.scores[label])
+            for label in self.values
         }
 
     def _untested(self, a: str, b: str) -> Difference:
@@ -226,8 +178,3 @@ class _Contest:
 
 def _table(records: Mapping[str, list[tuple[object, ...]]], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame([row for rows in records.values() for row in rows], columns=columns)
-
-
-def _same_images(scores: Floats, rows: Ints) -> bool:
-    absent = np.isnan(scores[:, rows])
-    return bool((absent == absent[0]).all())

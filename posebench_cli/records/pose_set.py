@@ -46,6 +46,8 @@ class PoseSet:
     """False if the names are only row numbers."""
     is_trajectory: bool = False
     """Whether the format is one for a single camera in motion."""
+    in_metres: bool = False
+    """Whether the format says so of a reference. A monocular estimate has a scale of its own."""
     has_orientations: bool = True
     """False for a file of positions alone, whose rotations are placeholders."""
     is_download: bool = False

@@ -42,6 +42,8 @@ class Statistic:
     largest: float = math.inf
     needs_runs: bool = False
     """Whether a run is one draw of it, however many images the run has."""
+    failure: float | None = math.inf
+    """The score of a moment without a pose. None if the scores allow for those already."""
 
     def values(self, scores: Floats, design: Design) -> Floats:
         """(runs,): the statistic in each part, averaged."""
@@ -172,6 +174,7 @@ PAIR_MEAN = Statistic(
     linearise=partial(linear.mean, order=2),
     bounds=partial(intervals.bounded_mean, order=2),
     largest=1,
+    failure=0,
 )
 MEDIAN = Statistic(
     of_part=partial(np.median, axis=1),
@@ -190,3 +193,6 @@ RMS = Statistic(
     bounds=partial(intervals.power_mean, power=2),
 )
 RMS_OVER_RUNS = replace(RMS, needs_runs=True)
+MEAN_OVER_RUNS = replace(MEAN, needs_runs=True)
+MAX_OVER_RUNS = replace(MEAN_OVER_RUNS, of_part=partial(np.max, axis=1))
+SHARE_OVER_RUNS = replace(MEAN_OVER_RUNS, largest=1, failure=None)

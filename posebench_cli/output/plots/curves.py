@@ -26,20 +26,32 @@ def span(results: Iterable[Evaluation], name: str, marks: Sequence[float]) -> Fl
 
 
 def accuracy(result: Evaluation, quantity: Quantity, thresholds: Floats) -> Floats:
-    group, shares = result.groups.headline, []
-    for errors in result.errors.scores(_unscaled(result, quantity)):
-        rows = result.groups.scored_rows(group, errors[None])
-        weights, order = result.groups.design_of(group, rows).weights, np.argsort(errors[rows])
-        below = np.searchsorted(errors[rows][order], thresholds)
-        shares.append(np.append(0, np.cumsum(weights[order]))[below])
-    return 100 * np.mean(shares, axis=0)
+    metric = _unscaled(result, quantity)
+    judged = result.errors.judging(metric)
+    scores, groups = judged.scores(metric), judged.groups
+
+    def of_runs(group: str) -> list[Floats]:
+        shares = []
+        for errors in scores:
+            rows = groups.scored_rows(group, errors[None])
+            order = np.argsort(errors[rows])
+            weights = groups.design_of(group, rows).weights[order]
+            below = np.searchsorted(errors[rows][order], thresholds)
+            shares.append(np.append(0, np.cumsum(weights))[below])
+        return shares
+
+    if not judged.takes_medians:
+        return 100 * np.mean(of_runs(groups.headline), axis=0)
+    scenes = [x for x in groups.scenes or [groups.headline] if len(groups.scored_rows(x, scores))]
+    return 100 * np.mean([np.median(of_runs(scene), axis=0) for scene in scenes], axis=0)
 
 
 def band(result: Evaluation, quantity: Quantity, thresholds: Floats) -> Floats:
     """(2, thresholds): the interval that the table would give at each."""
     metric, group = _unscaled(result, quantity), result.groups.headline
-    errors = result.errors.scores(metric)
-    found = [result.errors.interval(metric, group, errors / t, result.settings) for t in thresholds]
+    judged = result.errors.judging(metric)
+    errors = judged.scores(metric)
+    found = [judged.interval(metric, group, errors / threshold) for threshold in thresholds]
     return 100 * np.array([(interval.low, interval.high) for interval in found]).T
 
 

@@ -11,7 +11,6 @@ from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.matching.queries import MEAN
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics import trajectory
 from posebench_cli.metrics.metric import PIXELS, length_unit
 from posebench_cli.output.plots import curves, figures, plans
 from posebench_cli.output.plots.figures import Entries
@@ -82,7 +81,7 @@ def paths(methods: Methods, scene: MatchedScene, axes: Axes) -> Entries:
     truth = known.centres[known.valid] if scene.is_trajectory else scene.truth.centres
     if scene.reference.times_s is not None and scene.is_trajectory:
         truth = truth[np.argsort(scene.reference.times_s[known.valid], kind="stable")]
-    ground, unit = plans.ground_axes(truth), "m" if first.settings.preset else "model units"
+    ground, unit = plans.ground_axes(truth), "m" if first.settings.length_unit else "model units"
     (reference,) = axes.plot(*_thinned(truth)[:, ground].T, color="0.72", linewidth=2.4)
     entries = {}
     for label, style, centres, counted in _fitted_runs(methods, scene):
@@ -124,8 +123,7 @@ def _fitted_runs(
         style = figures.line_style(index) | {"marker": "", "linewidth": 0.8}
         for run in result.runs:
             estimates = scene.runs[run.index]
-            fitted = trajectory.fitted(scene.truth, estimates, result.settings)
-            yield label, style, fitted.centres, estimates.counted
+            yield label, style, estimates.cam_from_world.centres, estimates.counted
 
 
 def _thinned(path: Floats) -> Floats:

@@ -9,6 +9,7 @@ from posebench_cli.api.comparison import Comparison
 from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import ALL
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import interval, signed, spell
 
@@ -24,6 +25,8 @@ class Cell:
     interval: str
     deviation: str
     """Over the runs."""
+    kept_runs: str = ""
+    """As in `9/10`, where a run is lost."""
     difference: str = ""
     """From the baseline, with its interval."""
     n: int
@@ -73,11 +76,23 @@ def chosen_metrics(result: Result, names: Sequence[str]) -> list[Metric]:
     """Those that were asked for and exist, or else all with the headline ones first."""
     by_name = {metric.name: metric for metric in result.metrics}
     if not names:
-        return sorted(result.metrics, key=lambda metric: -metric.headline)
+        return with_coverage(result, sorted(result.metrics, key=lambda metric: -metric.headline))
     if not by_name.keys() & names:
         cause = f"--metrics: these inputs give no {' or '.join(names)}."
         raise InputError(" ".join([cause, *first_of(result).notes]))
-    return [by_name[name] for name in names if name in by_name]
+    chosen = [by_name[name] for name in names if name in by_name]
+    return chosen if COVERAGE.name in names else with_coverage(result, chosen)
+
+
+def with_coverage(result: Result, metrics: Sequence[Metric]) -> list[Metric]:
+    """The coverage stands beside the first ATE."""
+    ates = [metric for metric in metrics if metric.needs_coverage and metric.statistic.needs_runs]
+    if not ates:
+        return list(metrics)
+    others = [metric for metric in metrics if metric.name != COVERAGE.name]
+    place = others.index(ates[0]) + 1
+    coverage = [metric for metric in result.metrics if metric.name == COVERAGE.name]
+    return [*others[:place], *coverage, *others[place:]]
 
 
 def build(result: Result, metrics: Sequence[Metric], label: str = "", paper: bool = False) -> Grid:
@@ -99,10 +114,10 @@ def build(result: Result, metrics: Sequence[Metric], label: str = "", paper: boo
     if len(titles) == 2 and len(groups.rows[lone]) == len(groups.labels):
         titles = {lone: f"{titles[lone]} ({ALL})"}  # One list is all the queries.
     first, last = int(compared is not None and len(groups.rows) == 1), 2 if compared else 1
-    baseline, rows = compared.baseline if compared else None, []
+    rows = []
     for group, title in titles.items():
         columns = {
-            m.name: _cells(m, records[key], tests.get(key, {}), baseline, paper)
+            m.name: _cells(result, m, group, records[key], tests.get(key, {}), paper)
             for m in metrics
             if (key := (group, m.name)) in records
         }
@@ -114,23 +129,30 @@ def build(result: Result, metrics: Sequence[Metric], label: str = "", paper: boo
 
 
 def _cells(
+    result: Result,
     metric: Metric,
+    group: str,
     records: Mapping[str, _Record],
     tests: Mapping[frozenset[str], _Record],
-    baseline: str | None,
     paper: bool,
 ) -> dict[str, Cell]:
     """Of the methods in one group. Values that print alike are equally the best."""
     cells = {method: _cell(metric, record, paper) for method, record in records.items()}
-    if len(cells) < 2 or metric.better == "neither":
+    if result.settings.over_runs == "median":
+        cells = {method: replace(cell, deviation="") for method, cell in cells.items()}
+    if not isinstance(result, Comparison) or len(cells) < 2 or metric.better == "neither":
         return cells
-    best = min(records, key=lambda method: metric.badness(records[method]["value"]))
+    baseline, too_short = result.baseline, result.too_short(metric, group)
+    best = min(records, key=lambda m: (m in too_short, metric.badness(records[m]["value"])))
+    has_best = best not in too_short and math.isfinite(records[best]["value"])
     for method, cell in cells.items():
-        is_best = cell.value == cells[best].value and math.isfinite(records[best]["value"])
+        may_lead = has_best and method not in too_short
+        is_best = may_lead and cell.value == cells[best].value
         test = tests.get(frozenset((method, best if baseline is None else baseline)))
         is_tied = test is not None and not (test["significant"] or math.isnan(test["p_holm"]))
         if baseline is None:
-            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied and not is_best)
+            is_tied = is_tied and may_lead and not is_best and cell.value != "inf"
+            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied)
         else:
             gap = (
                 f"{signed(metric, test['difference'], paper)} {interval(metric, test, paper)}"
@@ -142,7 +164,9 @@ def _cells(
 
 
 def _cell(metric: Metric, record: _Record, paper: bool) -> Cell:
+    runs, lost = record["runs"], record["lost_runs"]
     return Cell(
+        kept_runs=f"{runs - lost}/{runs}" if lost and not metric.is_accuracy else "",
         value=spell(metric, record["value"], paper),
         interval=interval(metric, record, paper),
         deviation="" if math.isnan(record["run_std"]) else spell(metric, record["run_std"], paper),

@@ -120,6 +120,8 @@ def _character(character: str) -> str:
 def _value(cell: Cell) -> str:
     value = rf"\textbf{{{_number(cell.value)}}}" if cell.is_best else _number(cell.value)
     deviation = rf"{{\tiny$\pm${_number(cell.deviation)}}}" if cell.deviation else ""
+    if cell.kept_runs:
+        value += rf"\,{{\tiny({cell.kept_runs})}}"
     return value + deviation + r"$^\dagger$" * cell.is_tied
 
 

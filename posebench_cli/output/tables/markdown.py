@@ -35,6 +35,8 @@ def escape(label: str) -> str:
 
 def _value(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.is_best else cell.value
+    if cell.kept_runs:
+        value += f" ({cell.kept_runs})"
     return value + f" ± {cell.deviation}" * bool(cell.deviation) + "†" * cell.is_tied
 
 

@@ -98,7 +98,8 @@ def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
 
 
 def _value(cell: Cell) -> str:
-    return f"{cell.value} ± {cell.deviation}" if cell.deviation else cell.value
+    value = f"{cell.value} ± {cell.deviation}" if cell.deviation else cell.value
+    return f"{value} ({cell.kept_runs})" if cell.kept_runs else value
 
 
 def _marks(cell: Cell) -> str:

@@ -95,7 +95,7 @@ def _layout(result: Result, names: Sequence[str]) -> tuple[list[Column], str]:
         caption = "Accuracies are in percent." * any(metric.is_accuracy for metric in metrics)
         return [Column(heading(metric, True), total, [metric]) for metric in metrics], caption
     elif not names:
-        metrics = [result.ranking]
+        metrics = grids.with_coverage(result, [result.ranking])
     caption = f"Each cell has {_described(metrics)}."
     if closing:
         caption += f" The {'mean ' * (total == MEAN)}accuracies that follow are in percent."

@@ -261,7 +261,7 @@ def test_dropping_a_repeat_keeps_every_column_in_step():
 )
 def test_what_is_written_reads_back(file, names):
     written = PoseSet(source="", names=names, numbers=np.tile(NUMBERS[0], (len(names), 1)))
-    again = read_submission(file(pose_list.write(written)))
+    again = read_submission(file(writers.write(written)))
     assert (again.names, again.numbers.tolist()) == (names, written.numbers.tolist())
 
 

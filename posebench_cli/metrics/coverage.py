@@ -1,0 +1,34 @@
+"""How much of the reference a run has poses for."""
+
+from functools import partial
+
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import trajectory
+from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column, is_asked_for
+from posebench_cli.running import Runner
+from posebench_cli.settings import Settings
+from posebench_cli.stats.statistic import SHARE_OVER_RUNS
+
+COVERAGE = Metric(
+    name="coverage",
+    title="Coverage",
+    explanation="The share of the reference's duration that has valid poses. Where the reference "
+    "is no trajectory, it is the share of the queries.",
+    unit=ACCURACY,
+    better="higher",
+    statistic=SHARE_OVER_RUNS,
+    score=partial(column, "_coverage"),
+    errors=("_coverage",),
+    panel="trajectory",
+    headline=2,
+)
+
+
+def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
+    is_wanted = settings.pairs or is_asked_for([COVERAGE], settings)
+    if not (is_wanted or trajectory.applies(scene, settings)):
+        return []
+    return [{"_coverage": run.coverage} for run in scene.runs]
+
+
+FAMILY = Family(metrics=lambda settings: [COVERAGE], measure=measure)

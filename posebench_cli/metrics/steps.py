@@ -1,0 +1,98 @@
+"""The steps over which the RPE is taken: so many poses, metres or seconds along the reference."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.findings import InputError, counted
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.records.names import sequence_ids
+from posebench_cli.settings import Settings
+
+_LEAST_SHARED_STEPS = 3
+_ROUNDING_S = 1e-5
+"""Twenty frames at 20 Hz are a second, however their stamps were rounded."""
+
+
+class Steps(NamedTuple):
+    firsts: Ints
+    lasts: Ints
+    are_shared: bool
+    """Whether the run has more poses, which other methods lack."""
+
+
+def spelled(settings: Settings) -> str:
+    size, unit = settings.delta_parts
+    return f"{size:g} {unit}" if unit else counted(int(size), "pose")
+
+
+def of_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Steps:
+    """Between poses that every method has, or one with fewer poses would get longer steps."""
+    own, shared = run.cam_from_world.valid, _posed_by_every_method(scene, run)
+    firsts, lasts = _between(scene, shared, settings)
+    if (own == shared).all():
+        return Steps(firsts, lasts, are_shared=False)
+    if len(firsts) >= _LEAST_SHARED_STEPS:
+        return Steps(firsts, lasts, are_shared=True)
+    if settings.delta_parts[1]:  # Metres and seconds are the same at any rate of output.
+        return Steps(*_between(scene, own, settings), are_shared=False)
+    return Steps(firsts[:0], lasts[:0], are_shared=True)
+
+
+def by_sequence(scene: MatchedScene, rows: Ints) -> list[Ints]:
+    """A trajectory is one sequence, whatever its poses are called. Otherwise each folder is."""
+    if scene.is_trajectory:
+        return [rows]
+    sequences = sequence_ids(scene.queries.names)[rows]
+    return np.split(rows, np.flatnonzero(np.diff(sequences)) + 1)
+
+
+def travelled(centres: Floats) -> Floats:
+    """(n,): the length of the path up to each of its (n, 3) points."""
+    strides = np.linalg.norm(np.diff(centres, axis=0), axis=-1)
+    return np.cumsum(np.append(0, strides))[: len(centres)]
+
+
+def _posed_by_every_method(scene: MatchedScene, run: Estimates) -> Bools:
+    """Each run meets one run of each other method. All runs together share hardly a keyframe."""
+    rivals: dict[int, list[Estimates]] = {}
+    for other in scene.runs:
+        if other.method != run.method and not other.is_lost:
+            rivals.setdefault(other.method, []).append(other)
+    shared = run.cam_from_world.valid
+    for runs in rivals.values():
+        same_turn = (other for other in runs if other.turn == run.turn)
+        shared = shared & next(same_turn, runs[run.turn % len(runs)]).cam_from_world.valid
+    return shared
+
+
+def _between(scene: MatchedScene, posed: Bools, settings: Settings) -> tuple[Ints, Ints]:
+    """The first and the last query of each step. The steps do not overlap."""
+    marks = [_marks(scene, rows, settings) for rows in by_sequence(scene, np.flatnonzero(posed))]
+    return np.concatenate([x[:-1] for x in marks]), np.concatenate([x[1:] for x in marks])
+
+
+def _marks(scene: MatchedScene, rows: Ints, settings: Settings) -> Ints:
+    size, unit = settings.delta_parts
+    if not unit or not len(rows):
+        return rows[:: int(size) or 1]
+    if unit == "m":
+        # As in evo, the first step starts where the first stretch of that length ends.
+        return rows[_spaced(travelled(scene.truth.centres[rows]), size)[1:]]
+    if scene.queries.times_s is None:
+        raise InputError(
+            f"{scene.reference.source}: --delta {settings.delta} needs timestamps. "
+            "Give them with --times, or count poses or metres"
+        )
+    return rows[_spaced(scene.queries.times_s[rows], max(size - _ROUNDING_S, size / 2))]
+
+
+def _spaced(rising: Floats, distance: float) -> list[int]:
+    """From the first value on, the next that is at least this much further."""
+    following = np.searchsorted(rising, rising + distance).tolist()
+    found = [0]
+    while (place := max(following[found[-1]], found[-1] + 1)) < len(rising):
+        found.append(place)
+    return found

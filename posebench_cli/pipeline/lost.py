@@ -1,0 +1,62 @@
+"""Runs that have too little for the errors of what they have to mean anything."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from posebench_cli.findings import Code, Finding
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import trajectory
+from posebench_cli.settings import Settings
+
+_STUMP_SHARE = 0.1
+"""A run with under this share of the fullest one's poses may end before the reference starts."""
+
+
+def marked(scene: MatchedScene, settings: Settings) -> MatchedScene:
+    """Only trajectory metrics leave out what is missing, so only they need a least coverage."""
+    least = settings.min_coverage / 100 if trajectory.applies(scene, settings) else None
+
+    def is_lost(run: Estimates) -> bool:
+        if least is None:
+            return run.is_unalignable
+        return run.coverage < least or not run.cam_from_world.valid.any()
+
+    runs = [replace(run, is_lost=True) if is_lost(run) else run for run in scene.runs]
+    return replace(scene, runs=runs)
+
+
+def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
+    """None for a run whose cause was told when it was read or aligned."""
+    rmse = trajectory.rmse_of_part(scene, run) if run.is_lost else None
+    if rmse is None:
+        return []
+    percent = 100 * run.coverage
+    message = (
+        f"is lost: it covers {percent:.1f} % of the reference, and {settings.min_coverage:g} % "
+        "are needed"
+    )
+    if not settings.summary_only:
+        unit = " m" if scene.reference.in_metres or settings.length_unit else ""
+        message += (
+            f". The part that it has gives an ATE of {rmse:.3g}{unit}; "
+            f"--min-coverage {int(percent)} scores that part"
+        )
+    return [Finding(Code.LOST_RUN, message, run.submission.source)]
+
+
+def forgiving_stumps(runs: Sequence[Estimates]) -> list[Estimates]:
+    """Where other runs match, a few poses that match no stamp are a lost run, not a wrong clock."""
+    fullest = max((int(np.count_nonzero(run.rows >= 0)) for run in runs), default=0)
+    found = []
+    for run in runs:
+        is_unmatched = [fault.code for fault in run.faults] == [Code.NO_MATCH]
+        is_stump = len(run.submission.names) < _STUMP_SHARE * fullest
+        if is_unmatched and is_stump and run.submission.times_s is not None:
+            message = "is lost: its few poses match no stamp of the reference"
+            warning = Finding(Code.LOST_RUN, message, run.submission.source)
+            run = replace(run, faults=[], warnings=[*run.warnings, warning])
+        found.append(run)
+    return found
