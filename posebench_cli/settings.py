@@ -264,7 +264,7 @@ def _depth_range(values: Iterable[float]) -> tuple[float, ...]:
 
 def _delta(value: int | str) -> int | str:
     parts = _DELTA.fullmatch(str(value))
-    size = float(parts[1]) if parts else 0
+    size = float(parts[1]) if parts else 0.0
     if parts and not parts[2] and size.is_integer() and 1 <= size <= 10**9:
         return int(size)
     if not (parts and parts[2] and 0 < size < math.inf):

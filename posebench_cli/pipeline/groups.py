@@ -114,7 +114,9 @@ def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
     design = groups.design[query_rows]
     # Moments that share a pose follow each other. They are not the cameras of a rig.
     design = replace(design, moments=np.where(timed, start + np.arange(len(timed)), design.moments))
-    rows = {label: np.flatnonzero(np.isin(query_rows, own)) for label, own in groups.rows.items()}
+    rows: dict[str, Ints] = {
+        label: np.flatnonzero(np.isin(query_rows, own)) for label, own in groups.rows.items()
+    }
     timeline = replace(
         groups,
         rows=rows,

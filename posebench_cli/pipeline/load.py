@@ -145,7 +145,7 @@ def _without_split_faults(poses: PoseSet) -> PoseSet:
 def only_submitted(scene: MatchedScene) -> MatchedScene:
     """Without the queries for which any run has no line.
 
-    A lost run would leave the others next to nothing, so it does not choose. It fails what it lacks.
+    A lost run would leave the others next to nothing, so it has no say, and fails what it lacks.
     """
     choosing = [run for run in scene.runs if not run.is_lost] or scene.runs
     kept = np.flatnonzero(np.all([run.rows >= 0 for run in choosing], axis=0))
