@@ -66,6 +66,7 @@ def _comparison(result: Comparison) -> Document:
     return _context(result.leader) | {
         "methods": methods,
         "rank_by": result.rank_by,
+        "leader": result.ranked[0] if result.has_leader else None,
         "baseline": result.baseline,
         "verdict": verdict(result),
         "summary": result.summary,

@@ -23,8 +23,11 @@ def signed(metric: Metric, value: float, paper: bool = False) -> str:
 
 def interval(metric: Metric, record: Mapping[Any, Any], paper: bool = False) -> str:
     """From a row with `low` and `high`; empty if it has no interval."""
+    is_of_lost_run = record.get("lost_runs") and math.isinf(record["value"])
+    if is_of_lost_run or math.isnan(record["low"]):
+        return ""
     low, high = (spell(metric, record[end], paper) for end in ("low", "high"))
-    return "" if math.isnan(record["low"]) else f"[{low}, {high}]"
+    return f"[{low}, {high}]"
 
 
 def with_unit(metric: Metric, value: float) -> str:
@@ -42,5 +45,5 @@ def lead(metric: Metric, difference: float) -> str:
 def heading(metric: Metric, in_words: bool) -> str:
     """With the unit, unless the name or the legend gives it."""
     text, symbol = metric.title if in_words else metric.name, metric.unit.symbol
-    is_plain = metric.unit is ACCURACY or not symbol or f"_{symbol.partition('/')[0]}" in text
+    is_plain = metric.unit is ACCURACY or not symbol or symbol.partition("/")[0] in text.split("_")
     return text if is_plain else f"{text} ({symbol})"

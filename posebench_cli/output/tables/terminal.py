@@ -20,10 +20,11 @@ def single_row(grid: Grid, confidence: float) -> list[str]:
     metrics = [metric for metric in grid.metrics if metric.name in row.cells]
     cells = [row.cells[metric.name] for metric in metrics]
     symbols = _padded([metric.unit.symbol for metric in metrics])
-    values = [f"{_value(cell)} {symbol}" for cell, symbol in zip(cells, symbols, strict=True)]
+    values = [f"{_with_deviation(c)} {symbol}" for c, symbol in zip(cells, symbols, strict=True)]
     columns = [
         [" ".join(row.labels), *(metric.name for metric in metrics)],
         ["value " + " " * len(symbols[0]), *values],
+        ["runs not lost", *(cell.kept_runs for cell in cells)],
         [f"{text.percent(confidence)} interval", *(cell.interval for cell in cells)],
         *_sizes([[cell] for cell in cells], "effective n"),
     ]
@@ -97,8 +98,12 @@ def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
     ]
 
 
+def _with_deviation(cell: Cell) -> str:
+    return f"{cell.value} ± {cell.deviation}" if cell.deviation else cell.value
+
+
 def _value(cell: Cell) -> str:
-    value = f"{cell.value} ± {cell.deviation}" if cell.deviation else cell.value
+    value = _with_deviation(cell)
     return f"{value} ({cell.kept_runs})" if cell.kept_runs else value
 
 
