@@ -125,9 +125,14 @@ def evaluate(
     settings: Settings = DEFAULTS,
     runner: Runner = SERIAL,
     keep_points: bool = False,
+    label: str = "",
 ) -> Evaluation:
-    """Score a submission, or a list of one method's runs. `keep_points` is for drawing images."""
-    return evaluate_each(reference, {"": submission}, queries, settings, runner, keep_points)[""]
+    """Score a submission, or a list of one method's runs.
+
+    `keep_points` is for drawing images. Under `summary_only`, messages name the `label`.
+    """
+    methods = {label: submission}
+    return evaluate_each(reference, methods, queries, settings, runner, keep_points)[label]
 
 
 def evaluate_each(
@@ -143,16 +148,16 @@ def evaluate_each(
         metric_named(name, settings, "--metrics")
     others = sources.other_inputs(reference, queries, settings)
     runs = {label: sources.runs_of(method, others) for label, method in methods.items()}
-    every = [run for own in runs.values() for run in own]
-    with secrecy.guarding(reference, every, settings):
+    with secrecy.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     remaining = iter(measured.runs)
     return {
-        label: _summarised(measured, [next(remaining) for _ in own]) for label, own in runs.items()
+        label: _summarised(label, measured, [next(remaining) for _ in own])
+        for label, own in runs.items()
     }
 
 
-def _summarised(measured: Measurement, runs: Sequence[Run]) -> Evaluation:
+def _summarised(label: str, measured: Measurement, runs: Sequence[Run]) -> Evaluation:
     settings = measured.settings
     secret = settings.summary_only
     metrics = metrics_of(measured.scenes, settings)
@@ -161,7 +166,8 @@ def _summarised(measured: Measurement, runs: Sequence[Run]) -> Evaluation:
     present = [metric for metric in metrics if metric.name in set(summary["metric"])]
     warnings = _once(_with_lacking_runs_lost(measured.scenes, runs))
     origins = _once(scene.queries.origin for scene in measured.scenes)
-    tables = [(family, run.table) for run in runs for family in FAMILIES]
+    families = [f for f in FAMILIES if not secret or secrecy.metrics(f.metrics(settings))]
+    tables = [(family, run.table) for run in runs for family in families]
     notes = _once(note for family, table in tables for note in family.notes(table, settings))
     notes += [
         *_on_scenes(measured.scenes, runs, settings),
@@ -169,10 +175,8 @@ def _summarised(measured: Measurement, runs: Sequence[Run]) -> Evaluation:
     ]
     remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
     if secret:
-        paths = [
-            scene.runs[run.index].submission.source for scene in measured.scenes for run in runs
-        ]
-        summary, warnings = secrecy.rounded(summary), secrecy.findings(warnings, paths)
+        summary = secrecy.rounded(summary)
+        warnings = secrecy.findings(warnings, _subjects(label, measured.scenes, runs).items())
         origins, remarks = [secrecy.ORIGIN], []
         notes.append(secrecy.NOTE)
     return Evaluation(
@@ -188,6 +192,17 @@ def _summarised(measured: Measurement, runs: Sequence[Run]) -> Evaluation:
         errors=errors,
         scenes=measured.scenes,
     )
+
+
+def _subjects(label: str, scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> dict[str, str]:
+    """By each submission's source. Runs in memory share theirs, so it tells only the label."""
+    subjects: dict[str, str] = {}
+    for scene in scenes:
+        for number, run in zip(secrecy.run_numbers(runs), runs, strict=True):
+            source = scene.runs[run.index].submission.source
+            place = () if source in subjects else (scene.name, number)
+            subjects[source] = secrecy.subject(label, *place)
+    return subjects
 
 
 def default_ranking(metrics: Sequence[Metric], settings: Settings) -> Metric:

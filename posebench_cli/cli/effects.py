@@ -51,8 +51,7 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(settings.uncertainty, "without --uncertainty", "method", "fixed_points")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
     require(not settings.no_intervals, "with --no-intervals", "confidence")
-    lack = "with --summary-only, which gives only the accuracies of single images"
-    require(not settings.summary_only, lack, "delta", "pairs", "pair_thresholds")
+    require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
 
 
 def after_scoring(results: Sequence[Evaluation]) -> None:

@@ -61,7 +61,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
             raise
         typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
         typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
-        typed |= {_split(argument)[1]: secrecy.SUBMISSION for argument in submissions}
+        typed |= {path: secrecy.subject(label) for label, path in map(_split, submissions)}
         typed[reference] = "the reference"
         words = {str(Path(path).parent): "FOLDER" for path in typed if os.sep in str(Path(path))}
         for path, word in typed.items():
@@ -75,23 +75,27 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
         message = (
             str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
         )
-        raise InputError(secrecy.without_paths(message, words)) from None
+        subject = error.subject if isinstance(error, secrecy.PublicError) else ""
+        rest = secrecy.without_paths(message.removeprefix(subject), words)
+        raise InputError(subject + rest) from None
 
 
 def _split(argument: str) -> tuple[str, str]:
     """Both labels and paths may hold `=`, as in `lr=0.1/poses.txt`, so what exists decides."""
     splits = [(argument[:i], argument[i + 1 :]) for i, c in enumerate(argument) if c == "="]
     for label, path in [("", argument), *splits] if splits else ():
-        if path == "-" or (path and any(map(scenes.existing, sources.expanded(path)))):
+        if path == "-" or (path and _exists(path)):
             return label, path
     return splits[0] if splits and "/" not in splits[0][0] else ("", argument)
+
+
+def _exists(path: str) -> bool:
+    return any(map(scenes.existing, sources.expanded(path)))
 
 
 def _without_paths(by_label: dict[str, _Entry], noun: str, secret: bool) -> dict[str, _Entry]:
     """Files whose stems collide are labelled by their paths, which a secret may not show."""
     return {
-        f"{noun} {number}"
-        if secret and os.sep in label and scenes.existing(label)
-        else label: entry
+        f"{noun} {number}" if secret and os.sep in label and _exists(label) else label: entry
         for number, (label, entry) in enumerate(by_label.items(), 1)
     }

@@ -75,6 +75,8 @@ class Metric:
     why_no_interval: str = ""
     needs_coverage: bool = False
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
+    is_count: bool = False
+    """Whether it only counts, and so may be told of a secret reference. A solved share does too."""
     pooled_score: Callable[[pd.DataFrame], Floats] | None = None
     """Of a metric of pairs: what replaces `score` where the pairs of several scenes are pooled."""
 

@@ -14,6 +14,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.formats.inputs import files_behind
 from posebench_cli.pipeline import scenes
 from posebench_cli.records.names import naturally_sorted
+from posebench_cli.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,8 @@ class OtherInputs:
     reference: str
     """Empty if it is in memory."""
     rest: Sequence[str]
+    settings: Settings
+    """They choose the scenes."""
 
 
 class _Fit(NamedTuple):
@@ -51,18 +54,41 @@ def runs(pattern: str, others: OtherInputs | None) -> list[str]:
         if not found:
             raise InputError(f"{pattern}: fits only the reference or another input, and no run")
     fits = _of_known_scenes(pattern, found, names) or _fits(pattern, found, None)
+    if others and names:
+        # A run that only other scenes have is not lost in these.
+        scored = scenes.chosen(names, others.settings)
+        fits = [fit for fit in fits if fit.scene in scored] or fits
+    if _names_tell_runs(fits):
+        return naturally_sorted({fit.run for fit in fits})
+    return _runs_in_order(pattern, fits)
+
+
+def _names_tell_runs(fits: Sequence[_Fit]) -> bool:
+    """Seeds recur from scene to scene. Time stamps do not, except for a few by chance."""
     scenes_per_run = Counter(fit.run for fit in fits)
-    path_of_scene = {fit.scene: fit.path for fit in fits}
-    if len(scenes_per_run) > 1 and len(path_of_scene) == len(fits):
-        run = scenes.OneFileEach(pattern)
-        run.paths = path_of_scene
-        return [run]
-    if others and len(path_of_scene) > 1 and max(scenes_per_run.values()) == 1:
-        raise InputError(
-            f"{pattern}: fits several files of one scene, and their names do not recur in another, "
-            "so they cannot be sorted into runs. Narrow the pattern, or name each run's files alike"
-        )
-    return naturally_sorted(scenes_per_run)
+    most_files = max(Counter(fit.scene for fit in fits).values(), default=0)
+    if len(scenes_per_run) == most_files:
+        return True
+    recurring = sum(scenes_per_run[fit.run] > 1 for fit in fits)
+    return most_files > 1 and 2 * recurring >= len(fits)
+
+
+def _runs_in_order(pattern: str, fits: Sequence[_Fit]) -> list[str]:
+    """The first run has each scene's first file, and so on. A scene with fewer lacks the last."""
+    scene_of_path = {fit.path: fit.scene for fit in fits}
+    files_so_far = Counter[str]()
+    paths_by_number: dict[int, dict[str, str]] = {}
+    for path in naturally_sorted(scene_of_path):
+        scene = scene_of_path[path]
+        files_so_far[scene] += 1
+        paths_by_number.setdefault(files_so_far[scene], {})[scene] = path
+    found: list[str] = []
+    for number, own in paths_by_number.items():
+        name = f"{pattern} (run {number})" if len(paths_by_number) > 1 else pattern
+        run = scenes.OneFileEach(name)
+        run.paths = own
+        found.append(run)
+    return found
 
 
 def _fits(pattern: str, found: Sequence[str], scene: str | None) -> list[_Fit]:

@@ -19,7 +19,7 @@ _Source = TypeVar("_Source")
 
 
 class OneFileEach(str):
-    """A glob with `{scene}` that is one run, since it fits one path in each scene."""
+    """A run of a glob with `{scene}`, whose paths differ in more than the scene's name."""
 
     paths: Mapping[str, str]
     """By scene."""
@@ -58,7 +58,7 @@ def find(reference: object, submissions: Sequence[object], settings: Settings) -
     scenes = [*known, *(scene for scene in scenes if scene not in covered)]
     if not scenes:
         raise InputError(f"{leading}: no file or folder fits this pattern")
-    scenes = _chosen(settings.scenes, scenes, titles) if settings.scenes else scenes
+    scenes = chosen(scenes, settings)
     for pattern in submissions:
         if not any(exists(pattern, scene) for scene in scenes):
             raise InputError(f"{pattern}: exists for no scene; tried {fill(pattern, scenes[0])}")
@@ -67,12 +67,17 @@ def find(reference: object, submissions: Sequence[object], settings: Settings) -
 
 def existing(source: object) -> list[str]:
     """The paths that exist, of all that a path or a pattern stands for."""
+    return list(existing_by_scene(source).values())
+
+
+def existing_by_scene(source: object) -> dict[str, str]:
+    """A plain path has the scene with the empty name."""
     path = str(source)
     if isinstance(source, OneFileEach):
-        return list(source.paths.values())
+        return dict(source.paths)
     if is_pattern(source):
-        return [fill(path, scene) for scene in matches(path)]
-    return [path] if files.exists(Path(path)) else []
+        return {scene: fill(path, scene) for scene in matches(path)}
+    return {"": path} if files.exists(Path(path)) else {}
 
 
 def _without_extras(scenes: list[str], pattern: str, submissions: Sequence[object]) -> list[str]:
@@ -105,7 +110,10 @@ def _shows_poses(folder: Path) -> bool:
     return any(map(os.path.lexists, files_behind(folder))) or any(folder.glob("seq*"))
 
 
-def _chosen(typed: Sequence[str], scenes: Sequence[str], titles: Mapping[str, str]) -> list[str]:
+def chosen(scenes: Sequence[str], settings: Settings) -> list[str]:
+    """Those that `--scenes` names, or else all."""
+    typed = settings.scenes or scenes
+    titles = settings.preset.scenes if settings.preset else {}
     spellings = {
         name.lower(): s for s in scenes for name in (titles.get(s, s), s.replace("_", "/"), s)
     }

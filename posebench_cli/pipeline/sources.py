@@ -68,6 +68,7 @@ def other_inputs(reference: object, queries: QueriesLike, settings: Settings) ->
     return globs.OtherInputs(
         reference=str(reference) if is_path(reference) else "",
         rest=[str(path) for path in (*given, settings.align_on, settings.times) if is_path(path)],
+        settings=settings,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
-from posebench_cli.pipeline import sources
+from posebench_cli.pipeline import scenes, sources
 from tests import support
 from tests.formats.test_pose_files import put, seven_scenes
 
@@ -18,6 +18,17 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def put_shifted(path, distance):
     put(Path(path), "".join(f"{i}.png 1 0 0 0 {distance} {i} {i * i}\n" for i in range(4)))
+
+
+def put_track(path, offset_m=0, count=100):
+    """A trajectory in TUM's format, whose positions are off by this RMS along x."""
+    errors = np.random.default_rng(0).normal(size=count)
+    errors *= offset_m / np.sqrt(np.mean(errors**2))
+    lines = (
+        f"{5000.25 + i / 10} {np.cos(i / 9) + error} {np.sin(i / 7)} {i / 50} 0 0 0 1\n"
+        for i, error in enumerate(errors)
+    )
+    put(Path(path), "".join(lines))
 
 
 def put_poses(path, poses):
@@ -106,10 +117,46 @@ def test_a_file_belongs_to_the_scene_with_the_longest_name():
     assert run.paths == {"office": "office_a.txt", "office_2": "office_2_b.txt"}
 
 
-def test_files_that_cannot_be_sorted_into_runs_are_refused():
-    files = ["ref/a.txt", "ref/b.txt", "a_1.txt", "a_2.txt", "b_3.txt"]
-    with pytest.raises(InputError, match="cannot be sorted into runs"):
-        runs("ref/{scene}.txt", "{scene}_*.txt", *files)
+@pytest.mark.parametrize(
+    ("of_a", "of_b", "expected"),
+    [
+        ("9 10 11", "20 21", [("9", "20"), ("10", "21"), ("11", None)]),
+        ("9 10 11", "10 20 21", [("9", "10"), ("10", "20"), ("11", "21")]),
+        ("1 2 3", "3", [("1", None), ("2", None), ("3", "3")]),
+        ("1 2", "1 3", [("1", "1"), ("2", None), (None, "3")]),
+    ],
+    ids=["stamped", "one stamp recurs", "one scene has few", "each lacks a seed"],
+)
+def test_files_are_sorted_into_runs_by_name_or_else_in_order(of_a, of_b, expected):
+    files = [f"a/{name}.txt" for name in of_a.split()] + [f"b/{name}.txt" for name in of_b.split()]
+    found = runs("ref/{scene}.txt", "{scene}/*.txt", "ref/a.txt", "ref/b.txt", *files)
+
+    def stem(run, scene):
+        return Path(scenes.fill(run, scene)).stem if scenes.exists(run, scene) else None
+
+    assert [(stem(run, "a"), stem(run, "b")) for run in found] == expected
+
+
+@pytest.mark.parametrize("names_of_b", [("1", "3"), ("20", "21")])
+def test_a_run_that_one_scene_lacks_is_lost_in_that_cell_alone(names_of_b):
+    for scene, names in {"a": ("1", "2", "3"), "b": names_of_b}.items():
+        put_track(f"ref/{scene}.txt")
+        for name, offset_m in zip(names, (1, 2, 6), strict=False):
+            put_track(f"ours/{scene}/{name}.txt", offset_m)
+    paths = "ref/{scene}.txt", "ours/{scene}/*.txt"
+    result = evaluate(*paths, settings=Settings(no_intervals=True))
+    rows = [support.summary_row(result, "ate_rmse", scene) for scene in "ab"]
+    assert [(row["runs"], row["lost_runs"]) for row in rows] == [(3, 0), (3, 1)]
+    assert [row["value"] for row in rows] == [pytest.approx(3), np.inf]
+
+    output = support.posebench(
+        f"eval {' '.join(paths)} --over-runs median --wide --no-intervals"
+    ).output
+    assert "2.00 (2/3)" in output
+    assert "Nothing was submitted" not in output
+
+    alone = evaluate(*paths, settings=Settings(scenes=["b"], no_intervals=True))
+    assert (len(alone.runs), alone.value("ate_rmse")) == (2, pytest.approx(1.5))
 
 
 @pytest.mark.parametrize("start", ["", "{scene}_"])

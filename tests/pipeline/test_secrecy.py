@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.pipeline.test_scenes import put_track
 from tests.support import document, posebench
 
 SECRET = "--summary-only --json out.json --summary-csv out.csv --report out.html"
@@ -106,8 +107,85 @@ def test_the_reference_is_no_submission(link, vault):
         "--plot a.png",
         "--align sim3 --output a.txt",
         "--metrics auc@100",
+        "--metrics ate_rmse",
+        "--pairs colmap --metrics pair_auc@10 --pair-thresholds 10",
     ],
 )
 def test_what_would_tell_more_is_refused(option, vault):
     status, text = everything(f"eval {vault} rough.txt {option}")
     assert (status, "--summary-only" in text) == (2, True)
+
+
+@pytest.mark.parametrize(("protocol", "auc"), [("vggt", ["pair_auc@5"]), ("colmap", [])])
+def test_the_counts_of_a_reconstruction_are_published(protocol, auc, vault):
+    command = f"eval {vault} incomplete.txt --pairs {protocol} --pair-thresholds 5"
+    secret, full = (
+        {row["metric"]: row["value"] for row in document(each)["summary"] if row["group"] == "all"}
+        for each in (f"{command} --summary-only", command)
+    )
+    counts = ["coverage", *auc, "rra@5", "rta@5", "registered"]
+    assert [name for name in secret if not name.startswith(("reproj@", "pose@"))] == counts
+    assert secret == {name: round(full[name], 1) for name in secret}
+
+
+TRACKS = "vault/{scene}.txt A=A/{scene}/*.txt B=B/{scene}/*.txt"
+
+
+def put_tracks(offset_m=0.01):
+    for scene in ("hall", "yard"):
+        put_track(f"vault/{scene}.txt")
+        for run in ("A/{}/x1.txt", "A/{}/x2.txt", "B/{}/x1.txt"):
+            put_track(run.format(scene), offset_m)
+    put_track("A/yard/x2.txt", offset_m, count=10)
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--wide --over-runs median", "--align sim3 --no-intervals"]
+)
+def test_a_trajectorys_errors_scale_and_stamps_stay_secret(options):
+    found = set()
+    for offset_m in (0.00123, 0.00456):
+        put_tracks(offset_m)
+        found.add(everything(f"compare {TRACKS} {options}"))
+    ((status, text),) = found
+    assert status == 0
+    assert "A (scene yard, run 2): is lost: it covers 10.0 %" in text
+    assert "yard,coverage," in text
+    secrets = ("ate_rmse", "rpe_", "ATE of", "fitted scale", "5000.", "x2.txt", "vault")
+    assert [word for word in secrets if word in text] == []
+
+
+def test_a_secret_metric_ranks_nothing():
+    put_tracks()
+    assert everything(f"compare {TRACKS} --rank-by ate_rmse")[0] == 2
+    ranked = document(f"compare {TRACKS} --rank-by coverage --summary-only")["methods"]
+    assert [method["method"] for method in ranked] == ["B", "A"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "start"),
+    [
+        ("A/hall/x2.txt", "1 2 3 4 0 0 0 1\n2 oops\n", "A (scene hall, run 2), line 2"),
+        (
+            "B/yard/x1.txt",
+            "".join(f"{i}.5 {i} 0 0 0 0 0 1\n" for i in range(50)),
+            "B (scene yard):",
+        ),
+        ("vault/yard.txt", "1 2 3 4 0 0 0 1\n2 oops\n", "the reference (scene yard) or"),
+    ],
+    ids=["unreadable", "another clock", "reference"],
+)
+def test_an_error_names_the_label_and_the_scene(path, content, start):
+    put_tracks()
+    Path(path).write_text(content)
+    # The output's folder is hidden, and has the name of a label.
+    done = posebench(f"compare {TRACKS} --summary-only --json A/out.json")
+    assert done.exit_code == 2
+    assert f": {start}" in done.stderr
+    assert [word for word in (".txt", "vault", "5000") if word in done.stderr] == []
+
+
+def test_globs_of_one_name_are_not_labelled_by_their_paths():
+    put_tracks()
+    status, text = everything("compare vault/hall.txt A/hall/x*.txt B/hall/x*.txt")
+    assert (status, "hall" in text) == (0, False)
