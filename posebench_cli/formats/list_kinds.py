@@ -17,8 +17,12 @@ from posebench_cli.records.stamps import Stamps
 MATRIX_ROWS = "r11 r12 r13 tx r21 r22 r23 ty r31 r32 r33 tz"
 TRAJECTORY_MARK = "# A trajectory, world to camera"
 """Starts a plain list whose names do not show that it is one."""
+DIRECTION_MARK = "# World to camera"
+"""Starts a plain list whose names might be taken for RIO10's."""
 
-_RIO10_NAME = re.compile(r"seq\d\d_\d\d/frame-\d{6}")
+_RIO10_NAME = re.compile(r"seq\d\d_\d\d[/\\]frame-\d{6}")
+_MESSAGE_STAMP = "(field)?headerstamp"
+_SPLIT_STAMP = "((field)?header)?(stamp)?secs?", "((field)?header)?(stamp)?n(ano)?secs?"
 _REPEAT = re.compile(r"#\d+\Z")
 _TIME_UNIT = re.compile(r"(?i)\b(?:time ?(?:stamp)?|stamp|ts?) ?[\[(_ ]([mu\xb5n]?)s(?:ecs?)?\b")
 _STAMPS_PER_S = {"": 1.0, "m": 1e3, "u": 1e6, "\xb5": 1e6, "n": 1e9}
@@ -64,17 +68,19 @@ def of(survey: table.Survey, reading: Reading, path: Path) -> Kind:
     layout = reading.layout
     if not layout.names:
         return _kitti(reading.matrix) if reading.matrix else _without_names(reading)
-    column = layout.names[0]
+    stamp_columns = _message_stamp(survey, reading)
+    has_name_title = headers.name_column(reading.titles) is not None
+    column = stamp_columns[0] if stamp_columns and not has_name_title else layout.names[0]
     rows = [row for row in layout.sample(survey) if len(row) > max(column, *layout.numbers[:1])]
     names = [row[column] for row in rows]
     stamps = stamps_in(names)
     stamps = stamps[np.isfinite(stamps)]
     if 2 * len(stamps) <= len(rows):
-        return _with_names(names, reading)
+        return _with_names(survey, names, reading)
     if reading.matrix:
         return _numbered_matrices(reading, stamps)
     if reading.titles:
-        return _with_header(survey, reading, path, stamps)
+        return _with_header(survey, reading, path, stamps, stamp_columns)
     return _without_header(survey, reading, path, rows, stamps)
 
 
@@ -96,6 +102,10 @@ def are_rio10_names(names: Sequence[str]) -> bool:
     return bool(names) and all(map(_RIO10_NAME.fullmatch, names))
 
 
+def count_rio10_names(names: Sequence[str]) -> int:
+    return sum(1 for name in names if _RIO10_NAME.fullmatch(name))
+
+
 def stated_stamps_per_s(survey: table.Survey) -> float | None:
     """From a title such as `timestamp [ms]`."""
     for _, line in reversed(survey.top):
@@ -104,11 +114,30 @@ def stated_stamps_per_s(survey: table.Survey) -> float | None:
     return None
 
 
-def _with_names(names: Sequence[str], reading: Reading) -> Kind:
+def _message_stamp(survey: table.Survey, reading: Reading) -> tuple[int, ...]:
+    """The column of a ROS message's own stamp, or those of its seconds and nanoseconds.
+
+    The `time` beside it is when the message was recorded, which is later. Some nodes leave the
+    stamp at zero, and then there are no such columns.
+    """
+    for patterns in ((_MESSAGE_STAMP,), _SPLIT_STAMP):
+        found = [headers.find(reading.titles, pattern) for pattern in patterns]
+        columns = tuple(column for column in found if column is not None)
+        if len(columns) < len(patterns):
+            continue
+        rows = [row for row in reading.layout.sample(survey) if len(row) > max(columns)]
+        if any(cells.number(row[column]) for row in rows for column in columns):
+            return columns
+    return ()
+
+
+def _with_names(survey: table.Survey, names: Sequence[str], reading: Reading) -> Kind:
     if reading.matrix:
         note = f"read as a name and a {reading.matrix} a line, world to camera"
         return Kind(note=note, spelled=f"name {MATRIX_ROWS}")
-    if are_rio10_names(names) and not reading.declared:
+    is_marked = any(line.startswith(DIRECTION_MARK) for _, line in survey.top)
+    # A misspelt name must not turn the other poses round.
+    if 2 * count_rio10_names(names) > len(names) and not (reading.declared or is_marked):
         return Kind(note="read as RIO10's list, camera to world", presumed=CAM_TO_WORLD)
     return Kind()
 
@@ -138,9 +167,15 @@ def _numbered_matrices(reading: Reading, stamps: Floats) -> Kind:
     return replace(kind, note=f"read as a {reading.matrix} a line", unclear=cause)
 
 
-def _with_header(survey: table.Survey, reading: Reading, path: Path, stamps: Floats) -> Kind:
+def _with_header(
+    survey: table.Survey,
+    reading: Reading,
+    path: Path,
+    stamps: Floats,
+    stamp_columns: tuple[int, ...],
+) -> Kind:
     titles, numbers = reading.titles, reading.layout.numbers
-    time = headers.find(titles, headers.TIME)
+    time = stamp_columns[0] if stamp_columns else headers.find(titles, headers.TIME)
     device = headers.find(titles, "(device|sensor|rig)id")
     if headers.find(titles, headers.IMAGE, "image|img") is not None:
         return Kind()
@@ -158,7 +193,7 @@ def _with_header(survey: table.Survey, reading: Reading, path: Path, stamps: Flo
     else:
         # Only the plain list's own titles mean its direction too.
         kind = _TIMED_LIST if w_is_first and position.startswith("t") else _TITLED
-    return replace(kind, names=(time,))
+    return replace(kind, names=stamp_columns or (time,))
 
 
 def _without_header(

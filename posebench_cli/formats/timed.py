@@ -1,5 +1,6 @@
 """Give times to poses that are named by their stamps."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +13,8 @@ from posebench_cli.formats.list_kinds import stamps_in, without_repeat
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.stamps import UNITS, Stamps
 
+_SPLIT_STAMP = re.compile(r"(\d+)/(\d{1,9})")
+"""The name of a row that has its seconds and nanoseconds in two columns."""
 _LEAST_OVERLAP = 5
 """Poses of one run that lie within the time of another."""
 _MOST_STEPS_BACK = 1 / 20
@@ -19,6 +22,9 @@ _MOST_STEPS_BACK = 1 / 20
 
 
 def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
+    if 2 * sum("/" in name for name in poses.names) > len(poses.names):
+        poses = replace(poses, names=list(map(_joined_stamp, poses.names)))
+        stated_per_s = 1.0
     values = stamps_in(poses.names)
     timeless = ~np.isfinite(values)
     if timeless.any():
@@ -41,6 +47,11 @@ def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
         warnings=warnings,
         faults=[*poses.faults, *_appended_runs(poses, values)],
     )
+
+
+def _joined_stamp(name: str) -> str:
+    parts = _SPLIT_STAMP.fullmatch(name)
+    return f"{parts[1]}.{parts[2]:0>9}" if parts else name
 
 
 def _with_unit(finding: Finding, unit: str) -> Finding:

@@ -32,7 +32,9 @@ def _as_list(poses: PoseSet) -> str:
         # Such a list is read as RIO10's, which is camera to world.
         return table.write(poses.names, poses.cam_from_world.inverse().rows)
     if not poses.is_trajectory:
-        return table.write(poses.names, poses.cam_from_world.rows)
+        rows = table.write(poses.names, poses.cam_from_world.rows)
+        is_doubtful = list_kinds.count_rio10_names(poses.names) > 0
+        return f"{list_kinds.DIRECTION_MARK}\n{rows}" if is_doubtful else rows
     if poses.times_s is None:
         rows = table.write(poses.names, poses.cam_from_world.rows)
         return f"{list_kinds.TRAJECTORY_MARK}\n{rows}"

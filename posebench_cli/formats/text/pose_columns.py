@@ -20,6 +20,7 @@ TOLERANCE = 0.02
 _CAMBRIDGE = re.compile(r"(?i)\bX\W+Y\W+Z\W+W\W+P\W+Q\W+R\b")
 _QUATERNION = r"r|(.*_)?q(vec)?(_.*)?|.*(quat|rot|ori).*"
 _CENTRE = r"c|(cam|camera)_?c|.*cent(er|re).*"
+_EULER_ANGLES = ("roll(deg|rad)?", "pitch(deg|rad)?", "(yaw|heading)(deg|rad)?")
 # In order of preference, for a header that has several.
 _POSITIONS = (
     "t|tvec|trans|translation",
@@ -69,6 +70,7 @@ def decide(survey: Survey) -> Reading:
     if any(_CAMBRIDGE.search(line) for _, line in survey.top):
         layout = Layout(numbers=(4, 5, 6, 7, 1, 2, 3), titled=8)
         return Reading(layout=layout, titles=["name"], declared=frozenset({"centre"}))
+    _refuse_angles(survey)
     for number, titles, in_comment in table.header_lines(survey):
         try:
             reading = _by_header(survey, titles)
@@ -86,6 +88,24 @@ def decide(survey: Survey) -> Reading:
             cause = f"the header must name all of `{SPELLED}`. If it is a title, start it with #"
             raise line_error(survey.source, number, cause)
     return _by_geometry(survey)
+
+
+def _refuse_angles(survey: Survey) -> None:
+    """Their order, axes and unit differ from one writer to the next."""
+    width = table.usual_width(Layout().sample(survey))
+    for number, line in survey.top:
+        if "pitch" not in line.lower():
+            continue
+        titles = headers.titles(cells.comment_text(line) or line)
+        if not all(headers.find(titles, angle) is not None for angle in _EULER_ANGLES):
+            continue
+        is_header = bool(headers.vectors(titles)) and width in (0, len(titles))
+        if is_header and not _quaternions(titles) and not _matrix(survey, Layout()):
+            cause = (
+                "the header names roll, pitch and yaw, which are not read, since their order and "
+                f"axes differ between programs. Write a quaternion: `{SPELLED}`"
+            )
+            raise line_error(survey.source, number, cause)
 
 
 def _titles_each_column(survey: Survey, titles: list[str]) -> bool:

@@ -102,3 +102,65 @@ def test_positions_alone_give_the_ate_and_no_rotation(ending, align, tmp_path, r
     assert not result.summary["metric"].str.contains("pose@|rpe|rotation").any()
     swapped = evaluate(tmp_path / "b", tmp_path / "a", settings=Settings(align=align))
     assert swapped.value("pose@5/10") == 0
+
+
+@pytest.mark.parametrize("slash", ["/", "\\"])
+def test_a_misspelt_name_does_not_turn_rio10s_other_poses_round(slash, file, rng):
+    truth = simulate(rng, 5)
+    names = ["seq01_02/frame-0", *(f"seq01_02{slash}frame-{i:06}" for i in range(1, 5))]
+    rows = ([name, *row] for name, row in zip(names, spell(truth, PLAIN, True), strict=True))
+    poses = pose_list.read(file(text(rows)))
+    assert_poses(poses, truth)
+    assert_poses(pose_list.read(file(writers.write(poses))), truth)
+
+
+ROS_POSE = ",".join(
+    [f"pose.position.{axis}" for axis in "xyz"] + [f"pose.orientation.{axis}" for axis in "xyzw"]
+)
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells"),
+    [
+        ("%time,field.header.seq,field.header.stamp,field.header.frame_id", "{late},7,{ns},map"),
+        ("%time,field.header.seq,field.header.stamp,field.header.frame_id", "{ns},7,0,map"),
+        ("Time,header.stamp.secs,header.stamp.nsecs,header.frame_id", "{late},{sec},{nsec},map"),
+        ("header.stamp.sec,header.stamp.nanosec,header.frame_id", "{sec},{nsec},map"),
+        ("#counter,sec,nsec", "7,{sec},{nsec}"),
+    ],
+)
+def test_a_ros_message_has_the_time_of_its_own_stamp(titles, cells, file, rng):
+    truth = simulate(rng, 30)
+    stamps_ns = [1_403_715_273_000_000_000 + 50_000_000 * row for row in range(30)]
+    rows = (
+        [cells.format(ns=ns, late=ns + 48_000_000, sec=ns // 10**9, nsec=ns % 10**9), *row]
+        for ns, row in zip(stamps_ns, spell(truth, TUM, True), strict=True)
+    )
+    poses = pose_list.read(file(f"{titles},{ROS_POSE}\n{text(rows, ',')}"))
+    assert_poses(poses, truth)
+    np.testing.assert_allclose(poses.times_s, np.array(stamps_ns) / 1e9, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "timestamp,x,y,z,roll,pitch,yaw\n0.5,1,2,3,0.1,0.2,0.3\n",
+        "# name x y z roll pitch yaw\na.png 1 2 3 0.1 0.2 0.3\n",
+        "# time x y z roll[deg] pitch[deg] yaw[deg] score\n0.5 1 2 3 0 0 0 1\n",
+    ],
+)
+def test_euler_angles_are_refused_by_name(content, file):
+    with pytest.raises(InputError, match="line 1: the header names roll, pitch and yaw"):
+        pose_list.read(file(content))
+
+
+@pytest.mark.parametrize(
+    ("header", "further"),
+    [
+        ("# Made from x y z roll pitch yaw and a name", ""),
+        (f"name {PLAIN} roll pitch yaw", " 1 2 3"),
+    ],
+)
+def test_euler_angles_beside_a_quaternion_do_no_harm(header, further, file):
+    poses = pose_list.read(file(f"{header}\na.png 0.8 0 0.6 0 1 2 3{further}\n"))
+    assert poses.numbers.tolist() == [[0.8, 0, 0.6, 0, 1, 2, 3]]
