@@ -52,5 +52,6 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
             )
         if given["output"] and (scenes.is_pattern(reference) or len(runs) > 1):
             raise InputError("--output writes the poses of one scene and one run. Call it for each")
-        result = evaluate(reference, [*runs], **job.arguments)
+        label = next(iter(job.methods))
+        result = evaluate(reference, [*runs], label=label, **job.arguments)
         job.finish(result, output=aligned)

@@ -137,7 +137,12 @@ def _cells(
     paper: bool,
 ) -> dict[str, Cell]:
     """Of the methods in one group. Values that print alike are equally the best."""
-    cells = {method: _cell(metric, record, paper) for method, record in records.items()}
+    # Where there is an ATE, it is enough that the errors show a lost run.
+    has_ate = any(each.needs_coverage for each in result.metrics)
+    shows_lost_runs = not (metric.is_accuracy and has_ate)
+    cells = {
+        method: _cell(metric, record, paper, shows_lost_runs) for method, record in records.items()
+    }
     if result.settings.over_runs == "median":
         cells = {method: replace(cell, deviation="") for method, cell in cells.items()}
     if not isinstance(result, Comparison) or len(cells) < 2 or metric.better == "neither":
@@ -163,10 +168,10 @@ def _cells(
     return cells
 
 
-def _cell(metric: Metric, record: _Record, paper: bool) -> Cell:
+def _cell(metric: Metric, record: _Record, paper: bool, shows_lost_runs: bool) -> Cell:
     runs, lost = record["runs"], record["lost_runs"]
     return Cell(
-        kept_runs=f"{runs - lost}/{runs}" if lost and not metric.is_accuracy else "",
+        kept_runs=f"{runs - lost}/{runs}" if lost and shows_lost_runs else "",
         value=spell(metric, record["value"], paper),
         interval=interval(metric, record, paper),
         deviation="" if math.isnan(record["run_std"]) else spell(metric, record["run_std"], paper),
