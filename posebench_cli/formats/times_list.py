@@ -19,8 +19,9 @@ def read(path: Path) -> Floats:
     for number, line in files.list_lines(path):
         if not cells.is_content(line):
             continue
-        value = cells.number(cells.unquote(line.strip(" \t,;|")))
-        if value is None and not values and line.strip(' \t,;|"')[0].isalpha():
+        text = cells.unquote(line.strip(" \t,;|"))
+        value = cells.number(text)
+        if value is None and not values and text.lstrip('"')[:1].isalpha():
             continue  # A title, or a header.
         if value is None or not math.isfinite(value):
             raise line_error(source, number, "expected one time a line, as in KITTI's times.txt")

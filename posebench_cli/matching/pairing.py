@@ -61,12 +61,11 @@ def _coverage(run: Estimates, reference: PoseSet, queries: Queries) -> float:
     valid = run.unaligned.valid
     if not valid.any():
         return 0.0
-    if queries.times_s is not None:
-        times_s = queries.times_s
-    elif reference.is_trajectory:
-        times_s = timeline.UNTIMED_STEP_S * np.arange(len(valid))
-    else:
+    if queries.is_listed or (queries.times_s is None and not reference.is_trajectory):
         return float(valid.mean())
+    times_s = queries.times_s
+    if times_s is None:
+        times_s = timeline.UNTIMED_STEP_S * np.arange(len(valid))
     order = np.argsort(times_s, kind="stable")
     matched = np.flatnonzero(run.rows[order] >= 0)
     return timeline.covered_share(times_s[order], matched, np.flatnonzero(valid[order][matched]))
@@ -210,8 +209,7 @@ def _on_timeline(
     run = Estimates(submission=submission, rows=rows)
     valid = np.flatnonzero(run.unaligned.valid)
     answers = timeline.nearest_poses(times_s, stamps)
-    if timeline.keeps_full_rate(stamps):
-        answers[~np.isin(np.arange(len(times_s)), stamps)] = -1
+    answers[timeline.dropped_frames(times_s, stamps)] = -1
     coverage = timeline.covered_share(times_s, stamps, valid)
     return replace(run, coverage=coverage, answers=answers[moments])
 

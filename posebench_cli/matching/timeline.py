@@ -6,7 +6,7 @@ denominator: it is cut into equal moments, and each takes the run's nearest pose
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints
 
 UNTIMED_STEP_S = 0.1
 """Frames without stamps are taken to come at KITTI's rate."""
@@ -15,7 +15,12 @@ _HOLE_STEPS = 5
 _LEAST_HOLE_S = 1.0
 _LARGEST_BRIDGED_SHARE = 1 / 20
 _JITTER = 0.25
-_FULL_RATE_SHARE = 2 / 3
+_STEADY_SHARE = 2 / 3
+_LONGEST_FRAME_S = 0.15
+"""Poses that come more slowly are keyframes, unless the reference is as slow."""
+_SKIP_FRAMES = 1.6
+_OWN_FRAMES = 0.49
+"""Just under a half, so that rounding does not decide who has the stamp between two frames."""
 
 
 def moments(times_s: Floats) -> Ints:
@@ -52,10 +57,28 @@ def nearest_poses(times_s: Floats, matched: Ints) -> Ints:
     return found
 
 
-def keeps_full_rate(matched: Ints) -> bool:
-    """Whether the run mostly has a pose at each stamp, so that a stamp without one is a failure."""
-    gaps = np.diff(np.unique(matched))
-    return bool(len(gaps)) and bool(np.mean(gaps == 1) >= _FULL_RATE_SHARE)
+def dropped_frames(times_s: Floats, matched: Ints) -> Bools:
+    """For each sorted stamp, whether a run that poses every frame has left out the frame there.
+
+    Its neighbours must not answer for such a frame, or withholding a bad pose would pay.
+    """
+    posed = np.unique(matched)
+    dropped = np.zeros(len(times_s), bool)
+    if len(posed) < 2:
+        return dropped
+    if np.mean(np.diff(posed) == 1) >= _STEADY_SHARE:
+        return ~np.isin(np.arange(len(times_s)), posed)
+    gaps_s = np.diff(times_s[posed])
+    frame_s = float(np.median(gaps_s))
+    is_skip = gaps_s > _SKIP_FRAMES * frame_s
+    if frame_s > _LONGEST_FRAME_S or np.mean(~is_skip) < _STEADY_SHARE:
+        return dropped
+    between = np.arange(posed[0], posed[-1])
+    before = np.searchsorted(posed, between, "right") - 1
+    since_s = times_s[between] - times_s[posed[before]]
+    to_nearest_s = np.minimum(since_s, gaps_s[before] - since_s)
+    dropped[between] = is_skip[before] & (to_nearest_s > _OWN_FRAMES * frame_s)
+    return dropped
 
 
 def covered_share(times_s: Floats, matched: Ints, valid: Ints) -> float:

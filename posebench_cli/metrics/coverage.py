@@ -12,8 +12,8 @@ from posebench_cli.stats.statistic import SHARE_OVER_RUNS
 COVERAGE = Metric(
     name="coverage",
     title="Coverage",
-    explanation="The share of the reference's duration that has valid poses. Where the reference "
-    "is no trajectory, it is the share of the queries.",
+    explanation="The share of the reference's duration that has valid poses. Where the queries are "
+    "listed, or the reference is no trajectory, it is the share of the queries.",
     unit=ACCURACY,
     better="higher",
     statistic=SHARE_OVER_RUNS,

@@ -79,8 +79,7 @@ def _marks(scene: MatchedScene, rows: Ints, settings: Settings) -> Ints:
     if not unit or not len(rows):
         return rows[:: int(size) or 1]
     if unit == "m":
-        # As in evo, the first step starts where the first stretch of that length ends.
-        return rows[_spaced(travelled(scene.truth.centres[rows]), size)[1:]]
+        return rows[_spaced(travelled(scene.truth.centres[rows]), size)]
     if scene.queries.times_s is None:
         raise InputError(
             f"{scene.reference.source}: --delta {settings.delta} needs timestamps. "

@@ -1,5 +1,6 @@
 """Runs that have too little for the errors of what they have to mean anything."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,12 +18,12 @@ _STUMP_SHARE = 0.1
 
 def marked(scene: MatchedScene, settings: Settings) -> MatchedScene:
     """Only trajectory metrics leave out what is missing, so only they need a least coverage."""
-    least = settings.min_coverage / 100 if trajectory.applies(scene, settings) else None
+    needs_coverage = trajectory.applies(scene, settings)
 
     def is_lost(run: Estimates) -> bool:
-        if least is None:
+        if not needs_coverage:
             return run.is_unalignable
-        return run.coverage < least or not run.cam_from_world.valid.any()
+        return _percent(run) < settings.min_coverage or not run.cam_from_world.valid.any()
 
     runs = [replace(run, is_lost=True) if is_lost(run) else run for run in scene.runs]
     return replace(scene, runs=runs)
@@ -33,7 +34,8 @@ def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     rmse = trajectory.rmse_of_part(scene, run) if run.is_lost else None
     if rmse is None:
         return []
-    percent = 100 * run.coverage
+    # Rounded down, so that a run never seems to have the coverage that it lacks.
+    percent = math.floor(10 * _percent(run)) / 10
     message = (
         f"is lost: it covers {percent:.1f} % of the reference, and {settings.min_coverage:g} % "
         "are needed"
@@ -60,3 +62,8 @@ def forgiving_stumps(runs: Sequence[Estimates]) -> list[Estimates]:
             run = replace(run, faults=[], warnings=[*run.warnings, warning])
         found.append(run)
     return found
+
+
+def _percent(run: Estimates) -> float:
+    """Rounded, since 100 * 0.29 falls just short of 29."""
+    return round(100 * run.coverage, 9)

@@ -26,10 +26,11 @@ def _lacks_times(poses: PoseSet) -> bool:
 
 def _with_times(poses: PoseSet, times_s: Floats, path: Path) -> PoseSet:
     frames = list(map(int, poses.names))
-    fits = max(frames, default=0) < len(times_s) if poses.named else len(frames) == len(times_s)
-    if not fits:
+    count = max(frames, default=-1) + 1
+    fits = count <= len(times_s) if poses.named else count == len(times_s)
+    if frames and not fits:
         raise InputError(
-            f"{poses.source}: has {counted(max(frames) + 1, 'frame')}, but {path} has "
+            f"{poses.source}: has {counted(count, 'frame')}, but {path} has "
             f"{counted(len(times_s), 'time')}. If frames are absent, start each line with its index"
         )
     return replace(poses, times_s=times_s[np.array(frames, int)], named=True)

@@ -84,6 +84,6 @@ def _beyond_the_range(ordered: Floats, confidence: float, is_bounded: bool) -> t
     margin = float(Variance(of_mean.value * math.pi / 2, of_mean.dof).margin(confidence))
     bounds = np.median(values) + np.array([-margin, margin])
     low, high = np.exp(bounds.clip(max=700)) if in_logs else bounds
-    return float(min(low, np.median(ordered))), float(high) if len(finite) == len(
-        ordered
-    ) else math.inf
+    if len(finite) < len(ordered):
+        high = math.inf
+    return float(low), float(high)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.stats.statistic import SHARE
-from tests.simulations import alignment, floors, intervals, reconstructions
+from tests.simulations import alignment, floors, intervals, medians, reconstructions
 from tests.stats import published
 
 TRIALS = 2000
@@ -99,6 +99,15 @@ def of_trajectories(trials=TRIALS // 4):
     row("Equal methods called different", *percents(rejected))
     for runs in (3, 5):
         row(f"ATE over {runs} runs", *percents(reconstructions.ate_coverage(runs, trials)[1]))
+
+
+def of_medians():
+    row("Runs", "Errors", "Lost", "Covered", "Bounded", "Called different", "Found, if doubled")
+    for runs in (3, 5, 10):
+        for shape, lost in (("skewed", 0), ("Gaussian", 0), ("skewed", 0.1)):
+            covered = medians.coverage(runs, shape, lost, TRIALS)
+            rejected = [medians.rejections(runs, shape, lost, TRIALS, ratio) for ratio in (1, 2)]
+            row(runs, shape, lost, *percents([*covered, *rejected]))
 
 
 def of_floors():

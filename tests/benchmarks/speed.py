@@ -3,6 +3,7 @@
 import compileall
 import os
 import random
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -184,6 +185,32 @@ def trajectory():
     side_by_side(("evo_ape, V102", [evo, "euroc", *files, "--align"]), commands, rounds=7)
 
 
+def slam_table():
+    """Both sequences are copies of MH_04. The ratio should be at most 1."""
+    real, evo = os.environ.get("POSEBENCH_REAL_DATA"), shutil.which("evo_ape")
+    if not (real and evo):
+        print("A SLAM table: skipped, without POSEBENCH_REAL_DATA and evo_ape on the PATH.\n")
+        return
+    folder, methods = WORK / "slam", ("keyframes", "every-frame")
+    for sequence in ("first", "second"):
+        shutil.copytree(
+            f"{real}/slam", folder / sequence, copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+    truth = "MH_04_groundtruth.txt"
+    quarter = [folder / "first" / name / f"run{run}.txt" for name in methods for run in range(5)]
+    calls = [
+        shlex.join([evo, "tum", str(folder / "first" / truth), str(path), "--align"])
+        for path in quarter
+    ]
+    runs = [f"{name}={folder}/{{scene}}/{name}/run*.txt" for name in methods]
+    table = [POSEBENCH, "compare", folder / "{scene}" / truth, *runs, "--align", "rigid"]
+    commands = {
+        "compare, all 40 files": table,
+        "the same, --over-runs median --wide": [*table, "--over-runs", "median", "--wide"],
+    }
+    side_by_side(("evo_ape, 10 of the 40 files", ["sh", "-c", " && ".join(calls)]), commands)
+
+
 def stages():
     subprocess.run([sys.executable, "-m", "tests.benchmarks.stages", city(1)], check=True)
 
@@ -198,6 +225,7 @@ _PARTS = (
     long_lists,
     pairs,
     trajectory,
+    slam_table,
     stages,
     plain_loop,
 )

@@ -9,7 +9,8 @@ import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
 from posebench_cli.checks.conventions import diagnose
-from posebench_cli.pipeline.summarise import MethodErrors, summarise
+from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.uncertainty import floors
 from sample_data.simulation import pycolmap
 from tests import oracle, support
@@ -39,8 +40,8 @@ def main(folder):
     result = evaluate(reference, submission)
     whole = time.perf_counter() - start
     (scene,) = result.scenes
-    tables, groups = result.errors.tables, result.groups
-    summary = seconds(lambda: summarise(MethodErrors(tables, groups), result.metrics, settings))
+    measured = result.runs, result.groups, settings
+    summary = seconds(lambda: summarise(MethodErrors(*measured), result.metrics, settings))
     diagnosis = seconds(lambda: diagnose(scene, scene.runs[0], settings))
     print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
     print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")

@@ -1,7 +1,10 @@
 """Taking poses away, or making them NaN, never raises an accuracy, without `--only-submitted`."""
 
+import numpy as np
 import pytest
 
+from posebench_cli import Settings, evaluate
+from tests import drives
 from tests.laws import world
 
 
@@ -11,7 +14,7 @@ def accuracies(result):
     }
 
 
-@pytest.mark.parametrize("name", world.WITHOUT_TRAJECTORIES)
+@pytest.mark.parametrize("name", world.CASES)
 def test_no_accuracy_rises(name, rng, tmp_path):
     case, poses = world.CASES[name], world.estimates(rng)
     whole = case.score(poses, tmp_path)
@@ -31,3 +34,34 @@ def test_only_submitted_is_the_exception(rng, tmp_path):
     worst = whole.images.nlargest(5, "rotation_error_deg")["name"].tolist()
     chosen = case.score(world.spoiled(poses, worst, "lost", rng), tmp_path, only_submitted=True)
     assert chosen.value("pose@0.25/2") > whole.value("pose@0.25/2")
+
+
+WITHHELD = {
+    "single frames": np.arange(5, 200, 9),
+    "half a second": np.arange(60, 65),
+    "a stretch": np.arange(80, 130),
+    "the end": np.arange(120, 200),
+    "all but one": np.arange(1, 200),
+}
+
+
+@pytest.mark.parametrize("matching", drives.MATCHINGS)
+@pytest.mark.parametrize("how", ["lost", "nan"])
+@pytest.mark.parametrize("which", WITHHELD)
+def test_no_accuracy_of_a_trajectory_rises(which, how, matching, rng, tmp_path):
+    worst = WITHHELD[which]
+    errors = rng.uniform(0, 0.3, 200)
+    errors[worst] = 20
+
+    def score(frames):
+        reference, run, queries = drives.matched(matching, tmp_path, frames, errors[frames])
+        return evaluate(reference, run, queries=queries, settings=Settings(no_intervals=True))
+
+    frames = np.arange(200)
+    whole = score(frames)
+    errors[worst] = np.nan
+    part = score(frames if how == "nan" else np.delete(frames, worst))
+    before, after = accuracies(whole), accuracies(part)
+    assert after.keys() == before.keys() >= {"coverage", "pose@0.25/2"}
+    assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
+    assert part.signature == whole.signature

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from posebench_cli import Settings, evaluate
 from posebench_cli.output import exports
+from tests import drives
 from tests.laws import world
 
 
@@ -39,7 +41,20 @@ def _median_of(column):
     return lambda rows, pixels, threshold: rows[column].median()
 
 
-FORMULAS = {
+def _posed(rows, pixels, threshold):
+    return 100 * np.isfinite(rows["position_error"]).mean()
+
+
+def _distances(rows):
+    return rows["position_error"][np.isfinite(rows["position_error"])]
+
+
+ATES = {
+    "ate_rmse": lambda rows, *_: np.sqrt((_distances(rows) ** 2).mean()),
+    "ate_mean": lambda rows, *_: _distances(rows).mean(),
+    "ate_max": lambda rows, *_: _distances(rows).max(),
+}
+FORMULAS = ATES | {
     "reproj": _reproj,
     "auc": _auc,
     "median_reproj_px": lambda rows, pixels, threshold: pixels.median(),
@@ -48,15 +63,18 @@ FORMULAS = {
     "median_rotation_error_deg": _median_of("rotation_error_deg"),
     "undecided": _undecided,
     "median_focal_error": _median_of("focal_error"),
-    "registered": lambda rows, pixels, threshold: 100 * np.isfinite(rows["position_error"]).mean(),
+    "registered": _posed,
+    "coverage": _posed,
 }
 """By the part of a metric's name before the `@`."""
 OF_PAIRS = ("pair_auc", "rra", "rta")
 """No row of an image holds a pair's error. Only pairs of images with poses can count, though."""
+OF_STEPS = ("rpe_rmse", "rpe_rotation_rmse_deg", "drift_percent", "drift_deg_per_100m")
+"""Nor does a row hold the error of a step."""
 
 
 @pytest.mark.parametrize(
-    ("name", "align"), [*zip(world.WITHOUT_TRAJECTORIES, itertools.cycle([None, "sim3", "rigid"]))]
+    ("name", "align"), [*zip(world.CASES, itertools.cycle([None, "sim3", "rigid"]))]
 )
 def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
     lost, invalid = np.split(rng.choice(world.NAMES, 3, replace=False), [2])
@@ -75,5 +93,30 @@ def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
         kind, _, threshold = metric.partition("@")
         if kind in OF_PAIRS:
             assert value <= 100 * posed * (posed - 1) / (len(rows) * (len(rows) - 1)) + 1e-9
-        else:
+        elif kind not in OF_STEPS:
             assert value == pytest.approx(FORMULAS[kind](rows, pixels, threshold)), metric
+
+
+@pytest.mark.parametrize("align", [None, "rigid", "sim3"])
+@pytest.mark.parametrize("matching", drives.MATCHINGS)
+def test_the_summary_of_a_trajectory_follows_from_the_rows(matching, align, rng, tmp_path):
+    frames = np.r_[:90, 130:180]
+    errors = rng.normal(0, 0.3, len(frames))
+    errors[:8] = 9  # A robust fit would drop these.
+    errors[20] = np.nan
+    reference, run, queries = drives.matched(matching, tmp_path, frames, errors)
+    settings = Settings(align=align, no_intervals=True)
+    result = evaluate(reference, run, queries=queries, settings=settings)
+    rows = pd.read_csv(io.StringIO("".join(exports.to_csv(result.images))))
+    assert len(rows) == result.counts["queries"]
+    for status in ("missing", "invalid"):
+        assert (rows["status"] == status).sum() == result.counts[status]
+
+    weights = rows.get("duration_percent", pd.Series(100 / len(rows), rows.index))
+    within = (rows["position_error"] < 0.5) & (rows["rotation_error_deg"] < 5)
+    expected = {name: formula(rows) for name, formula in ATES.items()} | {
+        "median_position_error": rows["position_error"].median(),
+        "pose@0.5/5": weights[within].sum(),
+        "coverage": weights[np.isfinite(rows["position_error"])].sum(),
+    }
+    assert {name: result.value(name) for name in expected} == pytest.approx(expected)

@@ -170,6 +170,7 @@ BY_FAMILY = {
     "floor": Case("model", {"uncertainty": True, "resamples": 20, "thresholds": [2, 10]}),
     "focal": Case("model", {}, has_cameras=True),
     "trajectory": Case("ref.txt", {"metrics": ["ate_rmse"]}),
+    "coverage": Case("ref.txt", {"metrics": ["coverage"]}),
     "pairs": Case("ref.txt", {"pairs": "vggt"}),
 }
 BY_PRESET = {
@@ -177,7 +178,6 @@ BY_PRESET = {
     for name in BENCHMARKS
 }
 CASES = BY_SOURCE | BY_FAMILY | BY_PRESET
-WITHOUT_TRAJECTORIES = [name for name in CASES if name != "trajectory"]
 SOURCE_NAMES = [source.NAME for source in SOURCES]
 FAMILY_BY_NAME = {family.measure.__module__.rpartition(".")[2]: family for family in FAMILIES}
 
