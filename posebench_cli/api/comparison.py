@@ -124,17 +124,15 @@ class Comparison:
             for k, r in self.evaluations.items()
             if r.coverage_percent is not None and "lost" not in r.counts
         }
-        if self.settings.only_submitted:
+        if self.settings.only_submitted or self.settings.summary_only:
             return []
         if not known or max(known.values()) - min(known.values()) < _UNLIKE_COVERAGE_POINTS:
             return []
         shares = a_few([f"{label} {share:g} %" for label, share in known.items()], MAX_METHODS)
         message = (
             f"the methods cover different shares of the reference ({shares}), and each one's ATE "
-            "is of its own part"
+            "is of its own part. --only-submitted scores them on the poses that all have"
         )
-        if not self.settings.summary_only:
-            message += ". --only-submitted scores them on the poses that all have"
         return [Finding(Code.UNLIKE_COVERAGE, message)]
 
 

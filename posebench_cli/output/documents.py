@@ -182,6 +182,7 @@ def _method(result: Evaluation) -> Document:
     fits = [
         {"scene": each.scene or None, "run": number, "uncertainty_px": each.uncertainty_px}
         | _fit(each.alignment.favoured)
+        | {"cameras": len(each.alignment.favoured.names)}
         for number, run in enumerate(result.runs, 1)
         for each in run.fits
     ]
