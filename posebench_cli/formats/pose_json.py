@@ -32,6 +32,8 @@ _NAME = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{names.MAX_NAME_LENGTH}}}")
 _PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
 _DISTORTION_PARAMS = ("k1", "k2", "k3", "k4", "p1", "p2")
 _DOWNSCALED_FOLDER = re.compile(r"(?<![^/])images_\d+/(?=[^/]+$)")
+_TRANSFORMS_NOTE = "read as a NeRF transforms.json, camera to world with OpenGL's axes"
+_SPLAT_NOTE = "read as Gaussian splatting's cameras.json, camera to world"
 _EXPORT_NOTE = (
     "read as nerfstudio's exported cameras, camera to world with OpenGL's axes, in the frame "
     "and scale that it trained in"
@@ -71,8 +73,13 @@ def read(path: Path) -> PoseSet:
             )
     image_names, world_from_cam, cameras = zip(*frames, strict=True)
     square = np.array(world_from_cam)
+    note = _EXPORT_NOTE if is_export else _SPLAT_NOTE
     if is_transforms:
-        square = _in_original_frame(square, _original_from_saved(path, document))
+        original_from_saved = _original_from_saved(path, document)
+        square = _in_original_frame(square, original_from_saved)
+        note = _TRANSFORMS_NOTE
+        if not np.array_equal(original_from_saved, np.eye(4)):
+            note += ", with nerfstudio's applied transform undone"
     return PoseSet(
         source=str(path),
         names=list(image_names),
@@ -80,7 +87,7 @@ def read(path: Path) -> PoseSet:
         layout=matrices.LAYOUT,
         declared=CAM_TO_WORLD | {"opengl"} if is_transforms or is_export else CAM_TO_WORLD,
         cameras=cameras if any(cameras) else None,
-        warnings=[Finding(Code.LAYOUT, _EXPORT_NOTE, str(path))] if is_export else [],
+        warnings=[Finding(Code.LAYOUT, note, str(path))],
     ).without_repeats()
 
 

@@ -169,3 +169,13 @@ def test_damage_gives_a_result_or_one_error(data, kind, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "damaged_benchmark_file"
     path.write_bytes(data.draw(damaged(FILES[kind].encode())))
     result_or_one_error(lambda: read_poses(path), path)
+
+
+@pytest.mark.parametrize("padded_lines", [1, 7])
+def test_spaces_may_follow_the_challenges_commas(padded_lines, tmp_path):
+    lines = challenge().splitlines(keepends=True)
+    lines[:padded_lines] = [line.replace(",", ", ") for line in lines[:padded_lines]]
+    (tmp_path / "a.csv").write_text("".join(lines))
+    poses = matching_challenge.read(tmp_path / "a.csv")
+    assert (poses.names, poses.faults) == (list(TRUTH), [])
+    np.testing.assert_allclose(poses.cam_from_world.matrices, np.array(MATRICES)[:, :3], atol=1e-8)

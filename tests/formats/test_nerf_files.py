@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from posebench_cli import InputError
-from posebench_cli.formats import limits
+from posebench_cli.formats import limits, pose_json
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.geometry.cameras import Camera
 from tests import support
@@ -248,3 +248,12 @@ def test_cameras_that_nerfstudio_exported(tmp_path):
     poses = read(tmp_path, exported)
     assert_true(poses)
     assert poses.names == [f"data/{name}" for name in TRUTH]
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_a_note_says_how_a_transforms_file_was_read(scale, tmp_path):
+    frame = {"file_path": "a.png", "transform_matrix": np.eye(4).tolist()}
+    (tmp_path / "a.json").write_text(json.dumps({"frames": [frame], "applied_scale": scale}))
+    (note,) = pose_json.read(tmp_path / "a.json").warnings
+    assert "OpenGL" in note.message
+    assert ("undone" in note.message) == (scale != 1)

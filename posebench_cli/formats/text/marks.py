@@ -82,7 +82,8 @@ def challenge_header(line: str) -> tuple[str, list[str]] | None:
     is_comment = cells.comment_text(line) is not None
     if is_comment and "rotation_matrix" not in line:  # It describes the columns in words.
         return None
-    for separator in cells.SEPARATORS:
+    # Spaces come last, since they may only pad another separator.
+    for separator in sorted(cells.SEPARATORS, key=lambda mark: mark == cells.WHITESPACE):
         titles = [re.sub("[^a-z]", "", cell.lower()) for cell in cells.split(line, separator)]
         if _CHALLENGE_TITLES.issubset(titles):
             return separator, titles
