@@ -26,7 +26,7 @@ CONVENTION_WORDS = (
     "world-to-cam",
 )
 METHODS = ("bootstrap", "first-order", "monte-carlo", "subsample")
-ALIGN_MODELS = ("rigid", "sim3")
+ALIGN_MODELS = ("rigid", "sim3", "yaw")
 Estimator: TypeAlias = Literal["svd", "heiv", "pose"]
 ESTIMATORS: tuple[Estimator, ...] = get_args(Estimator)
 PAIR_THRESHOLDS = {"vggt": (3.0, 5.0, 30.0), "colmap": (0.5, 1.0, 5.0, 10.0)}
@@ -97,7 +97,8 @@ class Settings:
     over_runs: str = "mean"
     times: PathLike | None = None
     sensor_offset: Sequence[float] | None = None
-    """qw qx qy qz tx ty tz, from the submission's sensor to the reference's."""
+    """qw qx qy qz tx ty tz, from the submission's sensor to the reference's. The shift is in
+    the reference's unit."""
     length_unit: str = _UnsetWord("")
     """That in which tables show lengths, if the reference is in metres. It is no option: the
     benchmark gives it, or the reference's format."""

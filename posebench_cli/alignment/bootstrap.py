@@ -46,7 +46,7 @@ def resample(
 
     They live in the ref frame, where the true transform is the identity.
     """
-    n, rng, free = len(pairs), resampling.rng(), 6 if rigid else 7
+    n, rng, free = len(pairs), resampling.rng(), len(pairs.unknowns(rigid))
     truth = corrected_points(pairs, best_fit)
     pivot = truth.mean(axis=0)
     truth = truth - pivot
@@ -63,7 +63,7 @@ def resample(
         drawn = rng.integers(n, size=(2, min(batch, resampling.resamples - start), n))
         ref_noise, source_noise = map(times, roots, pool.take(drawn, axis=0))
         turns = turn_pool.take(drawn[0], axis=0) if estimator == "pose" else None
-        replicate = Pairs(truth + ref_noise, truth + source_noise, turns, stacked)
+        replicate = Pairs(truth + ref_noise, truth + source_noise, turns, stacked, pairs.share_z)
         fit = _refit(replicate, estimator, rigid)
         steps.append(np.column_stack([rotations.log(fit.wxyz), fit.translation, np.log(fit.scale)]))
         errors = (ref_noise - times(gains, replicate.residuals(fit))).swapaxes(0, 1)

@@ -12,6 +12,7 @@ from posebench_cli.geometry.poses import Similarity
 from posebench_cli.settings import ESTIMATORS, Estimator
 
 _TINY = 1e-100
+_Z = np.array([0.0, 0.0, 1.0])
 
 
 class _Moments(NamedTuple):
@@ -45,7 +46,17 @@ class _Moments(NamedTuple):
 def svd(pairs: Pairs, rigid: bool) -> Similarity:
     """Least squares on positions, in closed form."""
     moments = _Moments.of(pairs)
-    return moments.complete(rotations.nearest(moments.cross), rigid)
+    return moments.complete(_best_rotation(pairs, moments.cross), rigid)
+
+
+def rolled(pairs: Pairs, fit: Similarity, rigid: bool) -> Similarity:
+    """Positions on a line fit as well at any roll about it. Take the one the orientations want."""
+    assert pairs.turns is not None
+    moments = _Moments.of(pairs)
+    line = _Z if pairs.share_z else np.linalg.svd(moments.cross).U[:, 0]
+    wanted = rotations.multiply(rotations.mean(pairs.turns), rotations.inverse(fit.wxyz))
+    roll = _nearest_about(line, rotations.to_matrix(wanted))
+    return moments.complete(rotations.normalise(rotations.multiply(roll, fit.wxyz)), rigid)
 
 
 def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
@@ -56,7 +67,8 @@ def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
     assert pairs.turns is not None
     moments, n = _Moments.of(pairs), len(pairs)
     mean_turn, scatter = rotations.mean(pairs.turns), pairs.turns.mT @ pairs.turns
-    fit = moments.complete(mean_turn, rigid)
+    start = _nearest_about(_Z, rotations.to_matrix(mean_turn)) if pairs.share_z else mean_turn
+    fit = moments.complete(start, rigid)
     for _ in range(rounds):
         explained = 2 * fit.scale * moments.agreement(fit.wxyz)
         position_squares = moments.ref_squares - explained + fit.scale**2 * moments.source_squares
@@ -66,7 +78,7 @@ def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
         # The ratio of the two variances; positions spend more of their freedom on the fit.
         weight = 2 * fit.scale * angle_squares / position_squares * (3 * n - 4) / (3 * n)
         target = weight[..., None, None] * moments.cross + n * rotations.to_matrix(mean_turn)
-        fit = moments.complete(rotations.nearest(target), rigid)
+        fit = moments.complete(_best_rotation(pairs, target), rigid)
     return fit
 
 
@@ -81,13 +93,14 @@ def heiv(
     fit = start or svd(pairs, rigid)
     pivot = pairs.ref.mean(axis=-2)
     size = np.abs(pairs.ref - pivot[..., None, :]).max()
+    unknowns = pairs.unknowns(rigid)
     for _ in range(steps):
         ref_covariances, source_covariances = pairs.covariances_in_ref(fit)
         weights = np.linalg.inv(ref_covariances + source_covariances)
         moved = fit.apply(pairs.source)
         pulls = weights @ (pairs.ref - moved)[..., None]
         corrected = moved + (source_covariances @ pulls)[..., 0]
-        jacobian = _jacobian((corrected - pivot[..., None, :]) / size)[..., : 6 if rigid else 7]
+        jacobian = _jacobian((corrected - pivot[..., None, :]) / size)[..., unknowns]
         batch, free = jacobian.shape[:-3], jacobian.shape[-1]
         stacked = jacobian.reshape(*batch, -1, free).mT
         information = stacked @ (weights @ jacobian).reshape(*batch, -1, free)
@@ -96,11 +109,25 @@ def heiv(
         )[..., 0]
         # Far from the minimum, a full step can overshoot.
         step /= size * np.maximum(np.abs(step).max(axis=-1, keepdims=True) / size, 1)
-        step_in_units = step * np.array([1, 1, 1, size, size, size, 1])[:free]
+        step_in_units = np.zeros((*batch, 7))
+        step_in_units[..., unknowns] = step
+        step_in_units[..., 3:6] *= size
         fit = Similarity.about(pivot, step_in_units) @ fit
         if np.abs(step).max() < 1e-12:
             break
     return fit
+
+
+def _best_rotation(pairs: Pairs, matrix: Floats) -> Floats:
+    return _nearest_about(_Z, matrix) if pairs.share_z else rotations.nearest(matrix)
+
+
+def _nearest_about(axis: Floats, matrix: Floats) -> Floats:
+    """The rotation R about a unit axis that maximises trace(R^T matrix); (..., 3, 3) in."""
+    sine = (matrix - matrix.mT)[..., [2, 0, 1], [1, 2, 0]] @ axis
+    cosine = np.trace(matrix, axis1=-2, axis2=-1) - axis @ matrix @ axis
+    # Adding zero turns -0 into 0, which would otherwise be printed with its sign.
+    return rotations.exp(np.arctan2(sine, cosine)[..., None] * axis) + 0.0
 
 
 def _jacobian(xyz: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """From pairs to assessed fits: set outliers aside, estimate, resample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -20,6 +20,7 @@ from posebench_cli.stats.resampling import Resampling, gaussian_radius
 PARAMETERS = ("rx", "ry", "rz", "tx", "ty", "tz", "log_scale")
 _POOR_FIT = 0.25
 """A median residual, in scene sizes or radians."""
+_TILTED_DEG = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,10 +105,14 @@ class Fit:
 
 
 def fit_pairs(
-    pairs: Pairs, names: Sequence[str], source: str, settings: Settings
+    pairs: Pairs, names: Sequence[str], source: str, settings: Settings, for_ate: bool = False
 ) -> tuple[list[Fit], list[Finding]]:
-    """`settings.align` is the model. Cameras must come in the order of their sequences."""
-    rigid = settings.align == "rigid"
+    """`settings.align` is the model. Cameras must come in the order of their sequences.
+
+    With `for_ate`, least squares on positions is allowed along a line too.
+    """
+    rigid = settings.align != "sim3"
+    pairs = replace(pairs, share_z=settings.align == "yaw")
     resampling = Resampling(settings.confidence, settings.resamples, settings.seed)
     geometry.require_enough(pairs, rigid, source)
     kept = np.ones(len(pairs), dtype=bool)
@@ -123,8 +128,10 @@ def fit_pairs(
         not settings.no_intervals or settings.estimator == "all"
     )
     fits = []
-    for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source):
+    for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source, for_ate):
         fit = estimators.BY_NAME[name](inliers, rigid)
+        if name == "svd" and pairs.turns is not None and geometry.is_collinear(inliers):
+            fit = estimators.rolled(inliers, fit, rigid)
         angles = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
         fits.append(
             Fit(
@@ -170,14 +177,33 @@ def _resample(
 
 def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
     best = favoured(fits)
-    findings = _misfit(inliers, best, source)
+    findings = _tilt(inliers, best, source) or _misfit(inliers, best, source)
     if len(inliers) < bootstrap.MIN_PAIRS:
         message = f"too few pairs to resample: error bars need {bootstrap.MIN_PAIRS}"
         findings.append(Finding(Code.TOO_FEW_TO_RESAMPLE, message, source))
     if best.estimator != "pose" and geometry.is_nearly_collinear(inliers):
         message = "the positions are nearly collinear, so they barely fix the roll about their line"
+        if inliers.turns is not None:
+            message += ". Rotation errors depend on that roll. --estimator pose fits it better"
         findings.append(Finding(Code.NEARLY_COLLINEAR, message, source))
     return findings
+
+
+def _tilt(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
+    """A turn about z cannot bring together two frames that disagree on where z points."""
+    if not inliers.share_z:
+        return []
+    free = estimators.svd(replace(inliers, share_z=False), fit.rigid)
+    tilt_deg = np.degrees(np.arccos(rotations.to_matrix(free.wxyz)[2, 2].clip(-1, 1)))
+    left = np.median(np.linalg.norm(inliers.residuals(free), axis=-1))
+    is_felt = fit.median_position_error > max(2 * left, 1e-6 * spread(inliers.ref))
+    if tilt_deg < _TILTED_DEG or not is_felt:
+        return []
+    message = (
+        f"its z axis is {tilt_deg:.0f} degrees from the reference's, which a yaw alignment keeps. "
+        "Unless gravity is along z in both, align with rigid"
+    )
+    return [Finding(Code.POOR_FIT, message, source)]
 
 
 def _misfit(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:

@@ -28,9 +28,13 @@ def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
             )
 
 
-def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> list[Estimator]:
+def choose_estimators(
+    pairs: Pairs, wanted: str, rigid: bool, source: str, for_ate: bool = False
+) -> list[Estimator]:
     """`wanted` is an estimator, `all` for each that applies, or `auto` for the best of those."""
     obstacles: dict[str, str] = {name: _obstacle(pairs, name, rigid) for name in ESTIMATORS}
+    if for_ate and wanted == "svd":
+        return ["svd"]  # The distances are the same at any roll that the positions leave free.
     possible = [name for name in ESTIMATORS if not obstacles[name]]
     if not possible or obstacles.get(wanted):
         raise InputError(f"{source}: {obstacles.get(wanted) or obstacles['svd']}")
@@ -38,6 +42,11 @@ def choose_estimators(pairs: Pairs, wanted: str, rigid: bool, source: str) -> li
         return possible
     # Orientations fix a rotation far better than positions do, however those are weighted.
     return [name for name in possible if wanted in (name, "auto")][-1:]
+
+
+def is_collinear(pairs: Pairs) -> bool:
+    """Where the frames share their z axis, only a line along it leaves a turn free."""
+    return _thinness(pairs) < _COLLINEAR
 
 
 def is_nearly_collinear(pairs: Pairs) -> bool:
@@ -54,12 +63,10 @@ def _obstacle(pairs: Pairs, estimator: Estimator, rigid: bool) -> str:
         )
     collinear = "the positions are collinear, which leaves the roll about their line free"
     if pairs.turns is not None:
-        return f"{collinear}. Use --estimator pose" if _thinness(pairs) < _COLLINEAR else ""
+        return f"{collinear}. Use --estimator pose" if is_collinear(pairs) else ""
     noise = pairs.residuals(estimators.svd(pairs, rigid)).std()
-    within_noise = is_nearly_collinear(pairs) and _extents(pairs.ref)[1] < noise
-    return (
-        f"{collinear}. Add points off it" if within_noise or _thinness(pairs) < _COLLINEAR else ""
-    )
+    within_noise = is_nearly_collinear(pairs) and _width(pairs.ref, pairs.share_z) < noise
+    return f"{collinear}. Add points off it" if within_noise or is_collinear(pairs) else ""
 
 
 def _extents(xyz: Floats) -> Floats:
@@ -67,6 +74,11 @@ def _extents(xyz: Floats) -> Floats:
     return np.linalg.svd(xyz - xyz.mean(axis=0), compute_uv=False) / np.sqrt(len(xyz))
 
 
+def _width(xyz: Floats, share_z: bool) -> float:
+    """How far positions stray from the line about which a fit could turn most freely."""
+    return float(_extents(xyz[:, :2])[0] if share_z else _extents(xyz)[1])
+
+
 def _thinness(pairs: Pairs) -> float:
-    extents = [_extents(xyz) for xyz in (pairs.ref, pairs.source)]
-    return min(float(second / first) if first else 0.0 for first, second, _ in extents)
+    sides = (pairs.ref, pairs.source)
+    return min(_width(xyz, pairs.share_z) / float(_extents(xyz)[0] or 1) for xyz in sides)

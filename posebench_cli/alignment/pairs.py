@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,11 +22,17 @@ class Pairs:
     """(..., n, 4): the rotation `ref_from_source` that each camera's orientation implies."""
     covariances: Floats | None = None
     """(n, 2, 3, 3): of the position in `ref`, and of that in `source`."""
+    share_z: bool = False
+    """Whether the frames are known to have the same z axis, so that a fit turns only about it."""
 
     @staticmethod
     def of_cameras(cam_from_ref: Poses, cam_from_source: Poses) -> Pairs:
         turns = rotations.multiply(rotations.inverse(cam_from_ref.wxyz), cam_from_source.wxyz)
         return Pairs(cam_from_ref.centres, cam_from_source.centres, turns)
+
+    def unknowns(self, rigid: bool) -> list[int]:
+        """Which of (dtheta, translation, log scale) a fit is free to choose."""
+        return list(range(2 if self.share_z else 0, 6 if rigid else 7))
 
     def __len__(self) -> int:
         return self.ref.shape[-2]
@@ -34,7 +40,9 @@ class Pairs:
     def __getitem__(self, rows: Ints | Bools) -> Pairs:
         turns = None if self.turns is None else self.turns[rows]
         covariances = None if self.covariances is None else self.covariances[rows]
-        return Pairs(self.ref[rows], self.source[rows], turns, covariances)
+        return replace(
+            self, ref=self.ref[rows], source=self.source[rows], turns=turns, covariances=covariances
+        )
 
     def residuals(self, ref_from_source: Similarity) -> Floats:
         return self.ref - ref_from_source.apply(self.source)

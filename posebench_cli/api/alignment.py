@@ -12,7 +12,7 @@ from posebench_cli.formats import in_memory_points, point_list
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.pipeline import load, scenes
-from posebench_cli.pipeline.align import Alignment, align_run
+from posebench_cli.pipeline.align import Alignment, align_run, for_fit, placed
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.lists import PointSet, QueryList
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
@@ -47,8 +47,8 @@ def align_scenes(
         (run,) = scene.runs
         raise_first([] if run.submission.names else run.submission.warnings)
         warnings = [*scene.warnings, *run.submission.warnings, *run.warnings]
-        alignment = align_run(scene, run, scene.queries, settings)
-        aligned = replace(run, ref_from_submission=alignment.favoured.ref_from_source)
+        alignment = align_run(scene, run, scene.queries, for_fit(scene, settings))
+        aligned = placed(run, alignment)
         warnings += [
             *suite.of_submission(run.submission, settings),
             *suite.of_agreement(scene, aligned, settings, align_option="--model"),
@@ -62,6 +62,8 @@ def align_points(
     ref: PathLike | PointSet, source: PathLike | PointSet, *, settings: Settings = DEFAULTS
 ) -> Alignment:
     """Estimate `ref_from_source` from points that share their names."""
+    if settings.sensor_offset:
+        raise InputError("--sensor-offset has no effect on --point-pairs: it is for cameras")
     settings = replace(settings, align=settings.align or "sim3")
     a, b = (
         point_list.read(Path(given))

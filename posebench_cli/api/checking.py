@@ -1,13 +1,14 @@
 """The entry point of `posebench check`."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from posebench_cli.checks import coverage, model, suite, upload
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats.inputs import PosesLike
+from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.pipeline import load, sources
+from posebench_cli.pipeline import align, load, sources
 from posebench_cli.pipeline.equip import equip
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.running import SERIAL, Runner
@@ -89,7 +90,7 @@ def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
 
 def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -> None:
     settings = result.settings
-    result.faults.extend(suite.of_agreement(scene, scene.runs[0], settings))
+    result.faults.extend(suite.of_agreement(scene, _with_offset_scaled(scene, settings), settings))
     if not (scene.reference.has_orientations and scene.runs[0].submission.has_orientations):
         result.unchecked.append("convention and frame (a file has no orientations)")
     result.faults.extend([*scene.faults, *suite.of_reference(scene.reference, settings)])
@@ -102,3 +103,15 @@ def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -
     result.warnings.extend(equipped.warnings[len(scene.warnings) :])
     if equipped.supply is None:
         result.unchecked.append(f"the reference's points ({equipped.why_no_points.split('. ')[0]})")
+
+
+def _with_offset_scaled(scene: MatchedScene, settings: Settings) -> Estimates:
+    """Only a fit tells how long the sensor's offset is in the submission's unit."""
+    (run,) = scene.runs
+    if not (settings.sensor_offset and settings.align == "sim3"):
+        return run
+    quick = align.for_fit(scene, replace(settings, no_intervals=True))
+    try:
+        return align.placed(run, align.align_run(scene, run, scene.queries, quick))
+    except InputError:
+        return run  # The other checks say what is wrong with it.

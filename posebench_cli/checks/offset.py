@@ -1,5 +1,7 @@
 """Do two inputs describe different sensors on one body?"""
 
+from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,8 @@ from posebench_cli.geometry.poses import Poses, spread
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import Settings
+from posebench_cli.records.sensors import OffsetPoses
+from posebench_cli.settings import CONVENTION_WORDS, Settings
 
 _MIN_IMAGES, _MAX_IMAGES = 5, 10_000
 # An offset is most of the error if it takes away half of its square.
@@ -28,6 +31,7 @@ _LARGE_TURN_RAD = np.radians(10)
 _PLAUSIBLE_MISFIT = 0.5
 _REFIT_IMAGES = 200
 _REFIT_ROUNDS = 30
+_READ_IMAGES = 64
 # Along an axis that the cameras swing by less than this, in radians, a shift cannot be told.
 _LEAST_SWING = 0.1
 _DEPTH_PRESET, _COLOUR_PRESET = "7scenes", "7scenes-calibrated"
@@ -41,6 +45,8 @@ class SensorOffset(NamedTuple):
     """
     misfit: float
     """The typical error that is then left, in scene sizes plus radians."""
+    whole: Poses
+    """The same, composed with the `--sensor-offset` that is already applied."""
 
 
 def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
@@ -58,6 +64,10 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     )
     if other := _preset_without_offset(scene, run, settings):
         message += f". The offset goes away with --benchmark {other}"
+    else:
+        message += f". If so, give --sensor-offset '{_spelled(found.whole)}'"
+        if settings.sensor_offset:
+            message += " in place of the present one"
     return [Finding(Code.CONSTANT_OFFSET, message, run.submission.source)]
 
 
@@ -82,7 +92,62 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
         explains = misfit < _PLAUSIBLE_MISFIT and _is_turn(truth, estimated, settings)
     else:
         explains = is_evident
-    return SensorOffset(offset, misfit) if explains else None
+    if not explains:
+        return None
+    whole = offset
+    if settings.sensor_offset and isinstance(run.submission, OffsetPoses):
+        given = run.submission.sensor_from_written
+        scale = _size(estimated) / _size(run.unaligned[rows])
+        whole = offset @ Poses(given.wxyz, scale * given.translation)
+    return SensorOffset(offset, misfit, whole)
+
+
+def _spelled(offset: Poses) -> str:
+    numbers = Poses.from_rows(offset.rows).rows.round(6) + 0.0
+    return " ".join(np.format_float_positional(number, trim="-") for number in numbers)
+
+
+def _size(poses: Poses) -> float:
+    return float(np.sqrt(poses.centres.var(axis=0).sum())) or 1.0
+
+
+def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settings) -> bool:
+    """Whether an offset fits far better than any reading of either file.
+
+    Some misreadings turn every camera by a right angle, as the mount of a sensor often does.
+    """
+    found = estimate_offset(scene, run, settings)
+    if found is None or found.misfit > _PLAUSIBLE_MISFIT / 3:
+        return False
+    rows = _usable_rows(scene, run)
+    rows = rows[:: 1 + len(rows) // _READ_IMAGES]
+    truths = _readings(scene.reference, scene.queries.images[rows])
+    estimates = _readings(run.submission, run.rows[rows])
+    rivals = [(scene.truth[rows], each) for each in estimates]
+    rivals += [(each, run.unaligned[rows]) for each in truths]
+    for truth, estimated in rivals:
+        if not (truth.valid.all() and estimated.valid.all()):
+            continue
+        fitted = _roughly_aligned(truth, estimated)
+        if min(_misfit(truth, estimated), _misfit(truth, fitted)) < 3 * found.misfit + 1e-6:
+            return False
+    return True
+
+
+def _readings(poses: PoseSet, rows: Ints) -> list[Poses]:
+    return [
+        poses.read_as(frozenset(words)).poses_at(rows)
+        for count in range(len(CONVENTION_WORDS) + 1)
+        for words in combinations(CONVENTION_WORDS, count)
+    ]
+
+
+def _roughly_aligned(truth: Poses, estimated: Poses) -> Poses:
+    """Each reading is fitted without its worst half, so that gross outliers do not spoil it."""
+    pairs = Pairs.of_cameras(truth, estimated)
+    assert pairs.turns is not None
+    angles_rad = rotations.angle_between_rad(pairs.turns, rotations.medoid(pairs.turns))
+    return estimators.pose(pairs[angles_rad <= np.median(angles_rad)], False, 1).move(estimated)
 
 
 def has_own_calibration(poses: PoseSet) -> bool:
@@ -129,9 +194,10 @@ def _typical(transforms: Poses) -> Poses:
 
 def _aligned(truth: Poses, estimated: Poses, settings: Settings) -> Poses:
     """As a score would align them, but on a sample."""
-    rigid = settings.align == "rigid"
+    rigid = settings.align != "sim3"
     step = 1 + len(truth.wxyz) // _REFIT_IMAGES
     pairs = Pairs.of_cameras(truth[::step], estimated[::step])
+    pairs = replace(pairs, share_z=settings.align == "yaw")
     kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
     return estimators.pose(pairs[kept], rigid).move(estimated)
 
@@ -141,9 +207,9 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
 
     Returns None for positions along a line, which fix no alignment by themselves.
     """
-    rigid = settings.align == "rigid"
+    rigid = settings.align != "sim3"
     step = 1 + len(truth.wxyz) // _REFIT_IMAGES
-    pairs = Pairs(truth.centres[::step], estimated.centres[::step])
+    pairs = Pairs(truth.centres[::step], estimated.centres[::step], share_z=settings.align == "yaw")
     if geometry.is_nearly_collinear(pairs):
         return None
     kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
@@ -156,7 +222,7 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
     fit = estimators.svd(pairs, rigid)
     for _ in range(_REFIT_ROUNDS):
         shift = shift_from_gaps @ -pairs.residuals(fit).ravel()
-        fit = estimators.svd(Pairs(pairs.ref + world_from_cam @ shift, pairs.source), rigid)
+        fit = estimators.svd(replace(pairs, ref=pairs.ref + world_from_cam @ shift), rigid)
     return fit.move(estimated)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from posebench_cli.checks import coverage, model, numbers, scale
 from posebench_cli.checks.conventions import diagnose
-from posebench_cli.checks.offset import constant_offset
+from posebench_cli.checks.offset import beats_every_convention, constant_offset
 from posebench_cli.findings import Finding
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
@@ -36,9 +36,10 @@ def of_agreement(
     sides = (scene.reference, run.submission)
     if not all(map(numbers.has_unit_quaternions, sides)):
         return []  # That is a fault already, and no pose of such a file means anything.
-    if found := diagnose(scene, run, settings):
+    found = diagnose(scene, run, settings)
+    if found and not beats_every_convention(scene, run, settings):
         return found
-    factor = scale.explaining_factor(scene, run) if settings.align == "rigid" else None
+    factor = scale.explaining_factor(scene, run) if settings.align in ("rigid", "yaw") else None
     if factor is not None:
         return scale.wrong_scale(run.submission, factor, align_option)
     offset = constant_offset(scene, run, settings)

@@ -33,7 +33,7 @@ from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
         type=options.choice(*ALIGN_MODELS),
         default="sim3",
         show_default=True,
-        help="sim3 also fits a scale.",
+        help=options.MODELS_HELP,
     ),
     click.option(
         "--estimator",

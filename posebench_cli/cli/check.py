@@ -27,6 +27,7 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
     effects.before_check(has_reference=len(inputs) == 2)
+    effects.require(len(inputs) == 2, "without a reference", "sensor_offset")
     from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations

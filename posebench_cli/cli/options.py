@@ -21,6 +21,7 @@ from posebench_cli.settings import (
 
 # The readers and `Destinations` check paths; this type is for the shell's completion.
 PATH = click.Path(readable=False, allow_dash=True)
+MODELS_HELP = "sim3 also fits a scale. yaw turns only about z, for inertial systems."
 
 
 def settings_from(given: Mapping[str, Any]) -> Settings:
@@ -93,7 +94,15 @@ convention = click.option(
 reference_convention = click.option(
     "--reference-convention", metavar="WORDS", help="The same for the reference."
 )
-reading = section("What to read", benchmark, queries, scenes, convention, reference_convention)
+sensor_offset = click.option(
+    "--sensor-offset",
+    metavar="POSE",
+    help="'qw qx qy qz tx ty tz': the transform from the submission's sensor to the reference's, "
+    "such as body from camera, in the reference's unit.",
+)
+reading = section(
+    "What to read", benchmark, queries, scenes, convention, reference_convention, sensor_offset
+)
 clocks = together(
     click.option(
         "--max-time-diff",
@@ -150,7 +159,7 @@ pose_thresholds = listed(
 align = click.option(
     "--align",
     type=choice(*settings.ALIGN_MODELS),
-    help="Move the submission into the reference's frame first.",
+    help="Move the submission into the reference's frame first. " + MODELS_HELP,
 )
 seed = click.option(
     "--seed", default=DEFAULTS.seed, show_default=True, help="Of a floor or an alignment."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posebench_cli.alignment import covariances, fitting
+from posebench_cli.alignment import covariances, fitting, lever
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
@@ -18,7 +18,7 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import trajectory
 from posebench_cli.pipeline import scenes, sources
 from posebench_cli.points.sources import view_of
-from posebench_cli.records import digest
+from posebench_cli.records import digest, sensors
 from posebench_cli.records.lists import PointSet
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
@@ -75,11 +75,11 @@ def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list
     runs, found = [], list[Alignment | None]()
     for run in scene.runs:
         alignment = None
-        own = _for_fit(scene, settings, run_counts[run.method])
+        own = for_fit(scene, settings, run_counts[run.method])
         try:
             if run.submission.names and (run.rows >= 0).any():
                 alignment = align_run(scene, run, on, own)
-                run = replace(run, ref_from_submission=alignment.favoured.ref_from_source)
+                run = placed(run, alignment)
         except UnalignableError as error:
             if len(scene.runs) == 1 and not (scene.name or scene.is_trajectory):
                 raise  # There would be nothing left to print.
@@ -91,7 +91,20 @@ def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list
     return replace(scene, runs=runs), found
 
 
-def _for_fit(scene: MatchedScene, settings: Settings, run_count: int) -> Settings:
+def placed(run: Estimates, alignment: Alignment) -> Estimates:
+    """The run in the reference's frame."""
+    fit = alignment.favoured.ref_from_source
+    submission = _at_fitted_scale(run.submission, alignment.favoured, alignment.settings)
+    return replace(run, submission=submission, ref_from_submission=fit)
+
+
+def _at_fitted_scale(submission: PoseSet, fit: Fit, settings: Settings) -> PoseSet:
+    if not settings.sensor_offset:
+        return submission
+    return sensors.at_scale(submission, settings.sensor_offset, float(fit.ref_from_source.scale))
+
+
+def for_fit(scene: MatchedScene, settings: Settings, run_count: int = 1) -> Settings:
     """Where there is an ATE, the one fit is evo's: least squares on all positions."""
     if not trajectory.applies(scene, settings):
         return settings
@@ -129,21 +142,37 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
         pairs = replace(pairs, turns=None)
     warnings: list[Finding] = []
     if len(usable) and settings.estimator in ("heiv", "all"):
-        of_source = _own_covariances(submission, run.rows[usable], settings)
+        written = sensors.as_written(submission)
+        of_source = _own_covariances(written, run.rows[usable], settings)
         if of_source is not None or settings.estimator == "heiv":
             of_ref = floors.centre_covariances(reference, images, settings)
             pairs, warnings = covariances.attach(
                 pairs, of_ref, of_source, settings.estimator, submission.source
             )
-    fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings)
+    for_ate = trajectory.applies(scene, settings)
+    if settings.sensor_offset and settings.align == "sim3":
+        pairs = _with_scaled_offset(pairs, submission, run.rows[usable], settings, for_ate)
+    fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings, for_ate)
+    moved = _named(run, on, reference).without_points()
     return Alignment(
         fits=fits,
         names=names,
         pairs=pairs,
-        source=_named(run, on, reference).without_points(),
+        source=_at_fitted_scale(moved, fitting.favoured(fits), settings),
         settings=settings,
         warnings=[*warnings, *doubts],
     )
+
+
+def _with_scaled_offset(
+    pairs: Pairs, submission: PoseSet, rows: Ints, settings: Settings, for_ate: bool
+) -> Pairs:
+    """The offset's shift is in the reference's unit, so it is solved together with the scale."""
+    centres = sensors.as_written(submission).poses_at(rows).centres
+    levers = pairs.source - centres
+    bare = replace(pairs, source=centres)
+    scale = lever.scale_with(bare, levers, submission.source, settings, for_ate)
+    return replace(pairs, source=centres + levers / scale)
 
 
 def _named(run: Estimates, on: Queries, reference: PoseSet) -> PoseSet:

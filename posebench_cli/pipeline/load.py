@@ -9,17 +9,17 @@ import numpy as np
 from posebench_cli.checks import numbers
 from posebench_cli.checks.conventions import reordering
 from posebench_cli.checks.offset import has_own_calibration
-from posebench_cli.findings import Code, Finding, NoPosesError, counted, raise_first
+from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted, raise_first
 from posebench_cli.formats import files
 from posebench_cli.formats.inputs import PosesLike, read_poses
 from posebench_cli.formats.text.pose_columns import SPELLED
-from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.pairing import lay_out
 from posebench_cli.matching.queries import Queries, select
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.pipeline import lost, scenes, sources, times
 from posebench_cli.pipeline.sources import QueriesLike
+from posebench_cli.records import sensors
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings, convention_words
@@ -108,7 +108,13 @@ def _read_submission(source: PosesLike, scene: str, settings: Settings) -> PoseS
     if unclear := numbers.unclear_header(poses, "--convention"):
         poses = replace(poses, faults=[*poses.faults, *unclear])
     # A method's own pose files are the colour camera's; only the dataset's come with a split.
-    return _calibrated(poses, settings) if poses.is_download else poses
+    if poses.is_download:
+        poses = _calibrated(poses, settings)
+    if not settings.sensor_offset:
+        return poses
+    if not poses.has_orientations:
+        raise InputError(f"{poses.source}: has no orientations, which --sensor-offset needs")
+    return sensors.with_offset(poses, settings.sensor_offset)
 
 
 def _without_poses(
@@ -168,7 +174,7 @@ def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
         return replace(
             poses, warnings=[*poses.warnings, Finding(Code.LAYOUT, message, poses.source)]
         )
-    return poses.moved_to(Poses.from_rows(np.array(colour_from_depth)) @ poses.cam_from_world)
+    return sensors.with_offset(poses, colour_from_depth)
 
 
 def _names_only(lists: Sequence[QueryList | PoseSet]) -> PoseSet:

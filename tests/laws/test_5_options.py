@@ -22,6 +22,13 @@ STEREO = SAMPLE / "stereo"
 POINT_PAIRS = f"--point-pairs {STEREO}_before.txt {STEREO}_after.txt"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def kitti_files(room):
+    matrices = (world.spelled(pose.inverse().matrix()) for pose in world.TRUTH.values())
+    world.write(room / "truth.kitti", matrices)
+    world.write(room / "times.txt", map(world.stamp, range(len(world.TRUTH))))
+
+
 class Example(NamedTuple):
     value: str
     inputs: str = "ref.txt a.txt"
@@ -34,6 +41,7 @@ OF_SCORES = {
     "--scenes": Example("two", SCENES),
     "--convention": Example("xyzw"),
     "--reference-convention": Example("xyzw"),
+    "--sensor-offset": Example("'1 0 0 0 0.5 0 0'"),
     "--thresholds": Example("3", "model a.txt"),
     "--pose-thresholds": Example("0.00001/0.0001", "ref.txt rounded.txt"),
     "--pixel-error": Example("mean", "model a.txt"),
@@ -49,6 +57,9 @@ OF_SCORES = {
     "--max-time-diff": Example("0.05", f"{TIMED} --time-offset 0.03"),
     "--time-offset": Example("0.25", TIMED),
     "--delta": Example("3", TIMED),
+    "--min-coverage": Example("95", "ref.txt lacking.txt --metrics ate_rmse"),
+    "--over-runs": Example("median", "ref.txt a.txt b.txt astray.txt"),
+    "--times": Example("times.txt", "truth.kitti run.tum"),
     "--pairs": Example("colmap"),
     "--pair-thresholds": Example("7"),
     "--align": Example("sim3", "ref.txt elsewhere.txt"),
