@@ -32,6 +32,8 @@ _PLAUSIBLE_MISFIT = 0.5
 _REFIT_IMAGES = 200
 _REFIT_ROUNDS = 30
 _READ_IMAGES = 64
+# With fewer images, three more unknowns explain much by chance.
+_MIN_IMAGES_IF_HIDDEN = 20
 # Along an axis that the cameras swing by less than this, in radians, a shift cannot be told.
 _LEAST_SWING = 0.1
 _DEPTH_PRESET, _COLOUR_PRESET = "7scenes", "7scenes-calibrated"
@@ -81,15 +83,20 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     if settings.align and not run.ref_from_submission:
         estimated = _aligned(truth, estimated, settings)
     is_evident = _is_offset(truth, estimated, settings)
+    may_hide = bool(settings.align) and _follows_orientation(truth, estimated)
     # A large turn spoils an alignment that weighs orientations, and is then no longer evident.
-    if not is_evident and _misfit(truth, estimated) < _LARGE_TURN_RAD / 2:
+    if not (is_evident or may_hide) and _misfit(truth, estimated) < _LARGE_TURN_RAD / 2:
         return None
+    distance_before = _distance(truth, estimated)
     if settings.align:
         estimated = _aligned_despite_offset(truth, run.unaligned[rows], settings) or estimated
     offset = _typical(truth @ estimated.inverse())
     misfit = _misfit(truth, offset @ estimated)
     if rotations.angle_rad(offset.wxyz) > _LARGE_TURN_RAD:
         explains = misfit < _PLAUSIBLE_MISFIT and _is_turn(truth, estimated, settings)
+    elif may_hide and not is_evident:
+        is_gone = _distance(truth, offset @ estimated) < _NEARLY_ALL * distance_before
+        explains = is_gone and _is_shift(truth, estimated, settings)
     else:
         explains = is_evident
     if not explains:
@@ -182,6 +189,22 @@ def _misfit(truth: Poses, estimated: Poses) -> float:
     """The median distance in scene sizes, plus the median angle in radians."""
     distance, angle_rad = np.median(truth.apart_from(estimated), axis=1)
     return float(distance / (spread(truth.centres) or 1) + angle_rad)
+
+
+def _distance(truth: Poses, estimated: Poses) -> float:
+    return float(np.median(np.linalg.norm(truth.centres - estimated.centres, axis=-1)))
+
+
+def _follows_orientation(truth: Poses, estimated: Poses) -> bool:
+    """A fit absorbs a shift's mean in the world. The rest swings as the cameras turn."""
+    if len(truth.wxyz) < _MIN_IMAGES_IF_HIDDEN:
+        return False
+    world_from_cam = truth.matrices[:, :, :3].mT
+    swings = (world_from_cam - world_from_cam.mean(axis=0)).reshape(-1, 3)
+    gaps = estimated.centres - truth.centres
+    gaps = (gaps - gaps.mean(axis=0)).ravel()
+    left = gaps - swings @ np.linalg.lstsq(swings, gaps)[0]
+    return bool(np.linalg.norm(left) < _MOSTLY * np.linalg.norm(gaps))
 
 
 def _typical(transforms: Poses) -> Poses:

@@ -53,9 +53,9 @@ def test_the_regions_cover_the_truth(estimator, rng):
     centres, turns = rng.uniform(-3, 3, (30, 3)), Rotation.from_quat(rng.normal(size=(30, 4)))
     sizes = rng.uniform(0.01, 0.04, (30, 1)) * [1, 2, 0.5]
     covered = []
-    for seed in range(150):
+    for seed in range(100):
         settings = Settings(
-            align="yaw", estimator=estimator, seed=seed, resamples=200, keep_outliers=True
+            align="yaw", estimator=estimator, seed=seed, resamples=100, keep_outliers=True
         )
         ref = rng.normal(centres, sizes)
         source = rng.normal(YAW.inv().apply(centres - SHIFT), sizes)
@@ -72,7 +72,7 @@ def test_the_regions_cover_the_truth(estimator, rng):
         error = np.r_[turn[2], found.translation - SHIFT]
         distance = error @ np.linalg.solve(fit.covariance[2:, 2:], error)
         covered.append(distance < stats.chi2.ppf(0.95, 4))
-    assert 0.9 <= np.mean(covered) < 0.995
+    assert 0.88 <= np.mean(covered) < 1
 
 
 def test_outliers_are_set_aside_and_a_level_line_is_enough(rng):

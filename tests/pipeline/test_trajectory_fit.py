@@ -65,6 +65,13 @@ def test_a_right_angle_is_not_taken_for_a_convention():
     assert support.codes(warnings) == ["constant_offset"]
 
 
+def test_a_shift_that_the_fit_mostly_absorbs_is_found():
+    swaying = Rotation.from_rotvec(0.4 * np.sin(np.outer(TIMES, [2, 3, 5])))
+    write("ref.tum", PATH, swaying)
+    _, warnings, _ = score(camera("rigid", Rotation.identity(), turns=swaying), align="rigid")
+    assert np.array(advised(warnings).split(), float)[4:] == pytest.approx(LEVER, abs=1e-4)
+
+
 @pytest.mark.parametrize("size", [1, 0.05])
 def test_scale_and_offset_are_solved_together(size, rng):
     """The small path is shorter than the lever."""
