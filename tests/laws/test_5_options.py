@@ -58,7 +58,7 @@ OF_SCORES = {
     "--time-offset": Example("0.25", TIMED),
     "--delta": Example("3", TIMED),
     "--min-coverage": Example("95", "ref.txt lacking.txt --metrics ate_rmse"),
-    "--over-runs": Example("median", "ref.txt a.txt b.txt astray.txt"),
+    "--over-runs": Example("median", "ref.txt m=a.txt m=b.txt m=astray.txt"),
     "--times": Example("times.txt", "truth.kitti run.tum"),
     "--pairs": Example("colmap"),
     "--pair-thresholds": Example("7"),
