@@ -29,6 +29,8 @@ class MethodErrors:
     groups: Groups
     settings: Settings
     _samples: dict[object, Sample] = field(default_factory=dict, init=False)
+    _run_values: dict[object, Floats] = field(default_factory=dict, init=False)
+    _run_intervals: dict[object, list[Interval]] = field(default_factory=dict, init=False)
 
     def judging(self, metric: Metric) -> MethodErrors:
         """A trajectory's accuracies are over the reference's moments, and the rest over poses."""
@@ -66,11 +68,15 @@ class MethodErrors:
 
     def run_values(self, metric: Metric, group: str, scores: Floats) -> Floats:
         """(runs,), each on the rows that it has; NaN if it has none."""
+        key = _key(metric, group, scores)
+        if key in self._run_values:
+            return self._run_values[key]
         values = np.full(len(scores), np.nan)
         for run, own in enumerate(scores):
             if len(rows := self.groups.scored_rows(group, own[None])):
                 design = self._design(metric, group, rows)
                 values[run] = metric.statistic.values(own[None, rows], design)[0]
+        self._run_values[key] = values
         return values
 
     def value(self, metric: Metric, group: str, scores: Floats) -> float:
@@ -100,10 +106,13 @@ class MethodErrors:
         if metric.statistic.needs_runs:
             values = self.run_values(metric, group, scores).tolist()
             return [Interval(value, value, value, len(values)) for value in values]
-        return [
-            run.interval(metric, group, own[None])
-            for run, own in zip(self._each_run, scores, strict=True)
-        ]
+        key = _key(metric, group, scores)
+        if key not in self._run_intervals:
+            self._run_intervals[key] = [
+                run.interval(metric, group, own[None])
+                for run, own in zip(self._each_run, scores, strict=True)
+            ]
+        return self._run_intervals[key]
 
     @property
     def takes_medians(self) -> bool:
@@ -145,6 +154,11 @@ class MethodErrors:
     @cached_property
     def _lost(self) -> Bools:
         return _stacked([run.table[LOST] for run in self.runs])
+
+
+def _key(metric: Metric, group: str, scores: Floats) -> tuple[str, str, int]:
+    """The summary, the mean over scenes and the tests all ask for the same runs' numbers."""
+    return metric.name, group, hash(scores.tobytes())
 
 
 def _stacked(columns: Sequence[pd.Series[bool]]) -> Bools:
