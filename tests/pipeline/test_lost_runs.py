@@ -105,6 +105,21 @@ def test_one_failure_is_one_cell(poses, rng, tmp_path):
     assert "Nothing was submitted" not in " ".join(after.notes)
 
 
+def test_the_table_shows_a_lost_run_and_why_a_short_method_does_not_lead(rng, tmp_path):
+    truth, runs = two_scenes(tmp_path, rng)
+    (tmp_path / "runs/yard/2.txt").write_text("")
+    for scene in ("hall", "yard"):
+        drives.tum(tmp_path / f"half/{scene}.txt", FRAMES[:100])
+    methods = f"whole={runs} half={tmp_path}/half/{{scene}}.txt"
+    printed = posebench(f"compare {truth} {methods} --wide --over-runs median").stdout
+    whole, half = (line.split()[1:] for line in printed.splitlines()[1:3])
+    assert "/3" not in whole[0]
+    assert "2/3" in " ".join(whole)
+    assert "*" not in " ".join(half)
+    assert "whole leads" in printed
+    assert "half covers 50.0 %" in printed
+
+
 def test_a_line_that_cannot_be_read_stays_an_error(rng, tmp_path):
     inputs = two_scenes(tmp_path, rng)
     with (tmp_path / "runs/yard/1.txt").open("a") as file:
