@@ -18,13 +18,20 @@ def test_the_fit_is_on_the_listed_poses(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("method", "first", "mean", "median"),
-    [("keyframes", 0.103023, 0.184624, 0.143345), ("every-frame", 0.168355, 0.198628, 0.200685)],
+    ("method", "align", "first", "mean", "median"),
+    [
+        ("keyframes", "rigid", 0.103023, 0.184624, 0.143345),
+        ("keyframes", "yaw", 0.105614, 0.188450, 0.151525),
+        ("every-frame", "rigid", 0.168355, 0.198628, 0.200685),
+        ("every-frame", "yaw", 0.168780, 0.201851, 0.203357),
+    ],
 )
-def test_ten_runs(method, first, mean, median, real):
+def test_ten_runs(method, align, first, mean, median, real):
+    """The yaw fit's figures are those of rpg_trajectory_evaluation."""
     inputs = real / "slam/MH_04_groundtruth.txt", f"{real}/slam/{method}/run*.txt"
     for over_runs, expected in (("mean", mean), ("median", median)):
-        result = evaluate(*inputs, settings=Settings(align="rigid", over_runs=over_runs))
+        settings = Settings(align=align, over_runs=over_runs, no_intervals=True)
+        result = evaluate(*inputs, settings=settings)
         assert result.value("ate_rmse") == pytest.approx(expected, abs=1e-6)
     errors = result.images.query("run == 1")["position_error"]
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(first, abs=1e-6)
