@@ -7,15 +7,16 @@ from posebench_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from posebench_cli.api.alignment import align, align_points, align_scenes
-    from posebench_cli.api.checking import CheckResult, check
-    from posebench_cli.api.comparison import Comparison, compare
+    from posebench_cli.api.checking import check
     from posebench_cli.api.conversion import Conversion, convert
-    from posebench_cli.api.evaluation import Evaluation, evaluate
+    from posebench_cli.api.evaluation import Comparison, Evaluation, compare, evaluate
     from posebench_cli.api.reading import read_reference, read_submission
-    from posebench_cli.api.uncertainty import ReferenceUncertainty, reference_uncertainty
+    from posebench_cli.api.uncertainty import reference_uncertainty
     from posebench_cli.findings import Finding, InputError
-    from posebench_cli.pipeline.align import Alignment
     from posebench_cli.records.lists import PointSet
+    from posebench_cli.results.alignment import Alignment
+    from posebench_cli.results.checks import CheckResult
+    from posebench_cli.results.floors import ReferenceUncertainty
     from posebench_cli.running import Runner
     from posebench_cli.settings import Settings
 
@@ -53,7 +54,6 @@ _HOMES = (
     "api.uncertainty",
     "api.checking",
     "api.evaluation",
-    "api.comparison",
     "api.conversion",
 )
 

@@ -99,12 +99,16 @@ class Finding:
     lines: tuple[int, ...] = ()
     examples: tuple[str, ...] = ()
     """Image names stay out of `message`, so that a summary can be shown without them."""
+    details: str = ""
+    """A further sentence, which may tell of the reference."""
 
     def __str__(self) -> str:
         place = [self.file] if self.file else []
         if self.lines:
             place.append(("line " if len(self.lines) == 1 else "lines ") + a_few(self.lines, 8))
         text = f"{', '.join(place)}: {self.message}" if place else self.message
+        if self.details:
+            text += f". {self.details}"
         return f"{text} ({a_few(self.examples)})" if self.examples else text
 
 

@@ -12,9 +12,10 @@ from posebench_cli.formats import in_memory_points, point_list
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.pipeline import load, scenes
-from posebench_cli.pipeline.align import Alignment, align_run, for_fit, placed
+from posebench_cli.pipeline.align import align_run, for_fit, placed
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.lists import PointSet, QueryList
+from posebench_cli.results.alignment import Alignment
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 

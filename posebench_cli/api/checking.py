@@ -1,7 +1,7 @@
 """The entry point of `posebench check`."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from posebench_cli.checks import coverage, model, suite, upload
 from posebench_cli.findings import Code, Finding, InputError
@@ -11,20 +11,9 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.pipeline import align, load, sources
 from posebench_cli.pipeline.equip import equip
 from posebench_cli.pipeline.sources import QueriesLike
+from posebench_cli.results.checks import CheckResult
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckResult:
-    settings: Settings
-    faults: list[Finding] = field(default_factory=list)
-    warnings: list[Finding] = field(default_factory=list)
-    counts: dict[str, int] = field(default_factory=dict)
-    unchecked: list[str] = field(default_factory=list)
-    """What the given inputs did not allow to be checked."""
-    name_rules: list[str] = field(default_factory=list)
-    """For an upload: how its names follow from the listed ones."""
 
 
 def check(

@@ -1,43 +1,24 @@
 """The entry point of `posebench uncertainty`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding, a_few
+from posebench_cli.findings import a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.queries import MEAN
-from posebench_cli.pipeline import secrecy
+from posebench_cli.pipeline import guard
 from posebench_cli.pipeline.groups import Groups, of_scenes
 from posebench_cli.pipeline.load import load
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
+from posebench_cli.results import public
+from posebench_cli.results.floors import QUANTILES, ReferenceUncertainty
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
 from posebench_cli.uncertainty import floors
-
-QUANTILES = {"min": 0.0, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1.0}
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ReferenceUncertainty:
-    images: pd.DataFrame
-    """A row an image; NaN where `status` is not `ok`."""
-    covariances: Floats
-    """(images, 6, 6), over (dtheta in the camera's frame, dcentre in the world's)."""
-    summary: pd.DataFrame
-    """Quantiles of each radius, by group."""
-    signature: str
-    settings: Settings
-    query_origin: str
-    warnings: Sequence[Finding]
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {"queries": len(self.images), "no_floor": int(self.images["floor_px"].isna().sum())}
 
 
 def reference_uncertainty(
@@ -51,7 +32,7 @@ def reference_uncertainty(
     settings, subsamples = replace(settings, uncertainty=True), settings.method == "subsample"
     chosen, measured, warnings = {}, [], []
     contents: list[str | Floats] = []
-    with secrecy.guarding(reference, [], settings):
+    with guard.guarding(reference, [], settings):
         for scene in load(reference, [], queries, settings):
             chosen[scene.name], model, images = scene.queries, scene.reference, scene.queries.images
             warnings += [*scene.warnings, *model.structure.warnings]
@@ -71,9 +52,9 @@ def reference_uncertainty(
         covariances=np.concatenate([covariances for _, covariances in measured]),
         summary=_quantiles(table.drop(columns=["status", "noise_px", "num_inliers"]), groups),
         signature=settings.signature(digest.of(*contents), len(table)),
-        settings=settings,
-        query_origin=secrecy.ORIGIN if settings.summary_only else a_few(origins, 2),
-        warnings=secrecy.findings(warnings, []) if settings.summary_only else warnings,
+        settings=public.settings(settings) if settings.summary_only else settings,
+        query_origin=public.ORIGIN if settings.summary_only else a_few(origins, 2),
+        warnings=[] if settings.summary_only else warnings,
     )
 
 

@@ -38,18 +38,9 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
       posebench compare '7scenes/{scene}' 'Ours=out/{scene}.txt' \\
           'hloc=hloc/{scene}.txt' --benchmark 7scenes --wide --format latex
     """
-    from posebench_cli.api.comparison import compare
     from posebench_cli.cli import paths
 
     with paths.hidden(reference, submissions, given):
         job = scoring.Job(reference, submissions, given)
-        methods: dict[str, Any] = job.methods
-        job.finish(
-            compare(
-                reference,
-                methods,
-                rank_by=given["rank_by"],
-                baseline=given["baseline"],
-                **job.arguments,
-            )
-        )
+        scored = job.score(rank_by=given["rank_by"], baseline=given["baseline"], is_comparison=True)
+        job.finish(scored)

@@ -17,9 +17,9 @@ from posebench_cli.findings import InputError
 from posebench_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from posebench_cli.api.evaluation import Evaluation
-    from posebench_cli.pipeline.align import Alignment
+    from posebench_cli.pipeline.measure import Measurement
     from posebench_cli.records.pose_set import PoseSet
+    from posebench_cli.results.alignment import Alignment
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
 _OF_CLOCKS = ("max_time_diff", "time_offset", "times")
@@ -54,15 +54,15 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
 
 
-def after_scoring(results: Sequence[Evaluation]) -> None:
+def after_scoring(measurement: Measurement) -> None:
     """It is enough that an option has its effect on one method, in one scene."""
-    first = results[0]
-    settings = first.settings
-    runs = [run for result in results for run in result.runs]
+    settings = measurement.settings
+    scenes = measurement.scenes
+    runs = [run for own in measurement.methods for run in own]
     measured = {name for run in runs for name in run.table if run.table[name].notna().any()}
 
     has_points = "point_source" in measured and "max_reproj_px" in measured
-    reasons = [scene.why_no_points for scene in first.scenes if scene.why_no_points]
+    reasons = [scene.why_no_points for scene in scenes if scene.why_no_points]
     lack = "here, since there are no pixel metrics"
     if reasons and not settings.summary_only:
         lack += f": {reasons[0]}"
@@ -70,21 +70,21 @@ def after_scoring(results: Sequence[Evaluation]) -> None:
     require(has_points, lack, "points", "images", *_OF_DEPTH)
     require(has_points or "focal_error" in measured, lack, "camera")
 
-    gave_points = (first.runs[0].table["point_source"] == "visible").any()
-    gave_camera = any("the map" in scene.camera_origin for scene in first.scenes)
+    gave_points = (runs[0].table["point_source"] == "visible").any()
+    gave_camera = any("the map" in scene.camera_origin for scene in scenes)
     lack = "here: no query takes its points or its camera from it. Use --points visible"
     require(gave_points or gave_camera, lack, "map")
 
     lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
     require("_ate" in measured, lack, "delta", "min_coverage")
-    has_runs = any(len(result.runs) > 1 for result in results)
+    has_runs = any(len(own) > 1 for own in measurement.methods)
     require(has_runs, "on a single run", "over_runs")
     lack = "here: there is no RPE, which needs orientations and two poses that far apart"
     require("_rpe_rmse" in measured, lack, "delta")
     lack = "here: pairs need two queries, and orientations on both sides"
     require("_pair_loss" in measured, lack, "pairs", "pair_thresholds")
-    _of_convention([run.submission for scene in first.scenes for run in scene.runs], "convention")
-    _of_convention([scene.reference for scene in first.scenes], "reference_convention")
+    _of_convention([run.submission for scene in scenes for run in scene.runs], "convention")
+    _of_convention([scene.reference for scene in scenes], "reference_convention")
     require("floor_px" in measured, _NO_FLOOR, "method", "fixed_points")
 
 

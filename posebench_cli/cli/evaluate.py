@@ -31,14 +31,13 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
       posebench eval groundtruth.txt slam.txt --align rigid
       posebench eval ref/ sparse/ --pairs vggt --align sim3
     """
-    from posebench_cli.api.evaluation import evaluate
     from posebench_cli.cli import paths
     from posebench_cli.formats import writers
     from posebench_cli.pipeline import scenes
     from posebench_cli.records.pose_set import PoseSet
 
     def aligned() -> str:
-        poses = result.runs[0].fits[0].alignment.aligned
+        poses = scored.measurement.methods[0][0].fits[0].alignment.aligned
         assert isinstance(poses, PoseSet)
         return writers.write(poses)
 
@@ -52,6 +51,5 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
             )
         if given["output"] and (scenes.is_pattern(reference) or len(runs) > 1):
             raise InputError("--output writes the poses of one scene and one run. Call it for each")
-        label = next(iter(job.methods))
-        result = evaluate(reference, [*runs], label=label, **job.arguments)
-        job.finish(result, output=aligned)
+        scored = job.score()
+        job.finish(scored, output=aligned)

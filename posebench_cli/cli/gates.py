@@ -1,13 +1,13 @@
 """`--fail-under`: accuracies that a run must reach."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.families import metric_named
+from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 
 
@@ -32,22 +32,23 @@ def parse(typed: str, settings: Settings) -> Gate:
     return Gate(group or ALL, metric.name, percent)
 
 
-def failures(gates: Sequence[Gate], results: Mapping[str, Evaluation]) -> list[str]:
+def failures(gates: Sequence[Gate], result: Scores) -> list[str]:
     """A gate on a number that does not exist is an error, so that it cannot pass unnoticed."""
     messages = []
-    for label, result in results.items():
+    for method in result.shown:
         for group, metric, percent in gates:
-            if group not in result.groups.rows:
-                known = a_few(list(result.groups.rows), 10)
+            if group not in result.titles:
+                known = a_few(list(result.titles), 10)
                 raise InputError(f"--fail-under: no group is called {group!r}; there are {known}")
             try:
-                value = result.value(metric, group)
+                value = method.value(metric, group)
             except KeyError:
                 raise InputError(
-                    " ".join([f"--fail-under: {group} has no {metric}.", *result.notes])
+                    " ".join([f"--fail-under: {group} has no {metric}.", *method.notes])
                 ) from None
             if value < percent:
                 messages.append(
-                    f"gate failed: {label} has {metric} = {value:.6g} on {group}, under {percent:g}"
+                    f"gate failed: {method.label} has {metric} = {value:.6g} on {group}, "
+                    f"under {percent:g}"
                 )
     return messages

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from posebench_cli.findings import InputError
-from posebench_cli.pipeline import globs, scenes, secrecy, sources
+from posebench_cli.pipeline import globs, guard, scenes, sources
+from posebench_cli.results import public
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
 _Entry = TypeVar("_Entry")
@@ -61,7 +62,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
             raise
         typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
         typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
-        typed |= {path: secrecy.subject(label) for label, path in map(_split, submissions)}
+        typed |= {path: public.subject(label) for label, path in map(_split, submissions)}
         typed[reference] = "the reference"
         words = {str(Path(path).parent): "FOLDER" for path in typed if os.sep in str(Path(path))}
         for path, word in typed.items():
@@ -75,8 +76,8 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
         message = (
             str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
         )
-        subject = error.subject if isinstance(error, secrecy.PublicError) else ""
-        rest = secrecy.without_paths(message.removeprefix(subject), words)
+        subject = error.subject if isinstance(error, guard.PublicError) else ""
+        rest = public.without_paths(message.removeprefix(subject), words)
         raise InputError(subject + rest) from None
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,8 +15,8 @@ from posebench_cli.cli.sections import section, together
 from posebench_cli.settings import DEFAULTS, spell_threshold
 
 if TYPE_CHECKING:
-    from posebench_cli.api.evaluation import Evaluation
-    from posebench_cli.output.tables.grid import Result
+    from posebench_cli.pipeline.assemble import Scoring
+    from posebench_cli.pipeline.measure import Measurement
 
 _what_to_score = section(
     "What to score",
@@ -174,10 +173,9 @@ class Job:
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
         chosen, secret = options.settings_from(given), given["summary_only"]
         effects.before_scoring(given, chosen)
-        self._given, self._gates = (
-            given,
-            [gates.parse(typed, chosen) for typed in given["fail_under"]],
-        )
+        self._reference = reference
+        self._given = given
+        self._gates = [gates.parse(typed, chosen) for typed in given["fail_under"]]
         wanted = given["printed"].replace(",", " ").split()
         self._printed = list(
             dict.fromkeys(metric_named(name, chosen, "--metrics").name for name in wanted)
@@ -194,59 +192,61 @@ class Job:
         paths.require_folder(given["depth"], "--depth")
         self._destinations = Destinations({name: given.get(name) for name in _OUTPUTS}, inputs)
 
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """Those that `evaluate` and `compare` share."""
-        return {
-            "queries": self.queries,
-            "settings": self.settings,
-            "runner": console.runner(),
-            "keep_points": bool(self._given["report"]),
-        }
+    def score(self, **how_to_compare: Any) -> Scoring:
+        from posebench_cli.api.evaluation import score
 
-    def _refuse_what_the_inputs_forbid(self, results: Sequence[Evaluation]) -> None:
-        effects.after_scoring(results)
-        scenes = results[0].scenes
+        methods: dict[str, Any] = self.methods
+        scoring = score(
+            self._reference,
+            methods,
+            queries=self.queries,
+            settings=self.settings,
+            runner=console.runner(),
+            keep_points=bool(self._given["report"]),
+            **how_to_compare,
+        )
+        self._refuse_what_the_inputs_forbid(scoring.measurement)
+        return scoring
+
+    def _refuse_what_the_inputs_forbid(self, measured: Measurement) -> None:
+        effects.after_scoring(measured)
         if folder := self._given["images"]:
-            from posebench_cli.output.report import pictures
+            from posebench_cli.pipeline import draw
 
-            photos = pictures.photo_files(folder, scenes)
+            photos = draw.photo_files(folder, measured.scenes)
             lack = f"here: {folder} has no query's photo. Give the folder where the names start"
             effects.require(photos, lack, "images")
             self._destinations.protect(photos)
 
-    def finish(self, result: Result, **more_outputs: Callable[[], str]) -> None:
+    def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.cli import gates
         from posebench_cli.output import documents, exports
-        from posebench_cli.output.tables import grid, scores
+        from posebench_cli.output.tables import scores
+        from posebench_cli.pipeline import draw
 
-        given, label = self._given, next(iter(self.methods))
-        by_label = grid.methods_of(result, label)
-        self._refuse_what_the_inputs_forbid(list(by_label.values()))
+        given = self._given
+        result = scoring.scores
 
         def table() -> str:
             width = console.screen_width()
+            style = given["style"]
             return scores.render(
-                result,
-                given["style"],
-                self._printed,
-                label=label,
-                is_wide=given["wide"],
-                screen_width=width,
+                result, style, self._printed, is_wide=given["wide"], screen_width=width
             )
 
         def plot() -> bytes:
             from posebench_cli.output.plots import figures, paper
 
-            return figures.to_bytes(partial(paper.scores, by_label), self._destinations.plot_format)
+            figure = partial(paper.scores, result, draw.for_plot(scoring))
+            return figures.to_bytes(figure, self._destinations.plot_format)
 
         def report() -> str:
             from posebench_cli.output.report import page
 
-            photos = Path(given["images"]) if given["images"] else None
-            return page.render(result, label, photos, self._printed)
+            drawings = None if given["summary_only"] else draw.for_report(scoring, given["images"])
+            return page.render(result, drawings, self._printed)
 
-        failures = gates.failures(self._gates, by_label)
+        failures = gates.failures(self._gates, result)
         self._destinations.write(
             table,
             csv=lambda: exports.to_csv(result.images),

@@ -20,7 +20,6 @@ COVERAGE = Metric(
     score=partial(column, "_coverage"),
     errors=("_coverage",),
     panel="trajectory",
-    headline=2,
 )
 
 

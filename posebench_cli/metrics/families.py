@@ -1,12 +1,9 @@
 """The list of families, in the order of the summary's rows."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from posebench_cli.findings import InputError
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import coverage, floor, focal, pairs, pose, reprojection, trajectory
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings, parse_pose_threshold, spell_threshold
@@ -28,33 +25,15 @@ def metrics_for(settings: Settings) -> list[Metric]:
     return sorted(every, key=lambda metric: metric.panel not in ("reproj", "pose"))
 
 
-def only_on_request(settings: Settings, scenes: Sequence[MatchedScene]) -> set[str]:
-    """The names of the metrics that these scenes have only if `settings.metrics` asks for them."""
+def only_on_request(settings: Settings, is_trajectory: bool) -> set[str]:
+    """The names of the metrics that are measured only if `settings.metrics` asks for them."""
     metrics = []
-    if not any(scene.is_trajectory for scene in scenes):
+    if not is_trajectory:
         metrics += trajectory.metrics(settings)
         metrics += [] if settings.pairs else [coverage.COVERAGE]
     if not (settings.pairs or settings.is_given("pair_thresholds")):
         metrics += pairs.metrics(settings)
     return {metric.name for metric in metrics}
-
-
-def metrics_of(
-    scenes: Sequence[MatchedScene], settings: Settings, rank_by: str | None = None
-) -> list[Metric]:
-    """As `metrics_for`, but a metric that is there only to be printed or gated leads nothing.
-
-    It neither ranks the methods nor heads the table or the verdict, unless `rank_by` is its like.
-    """
-    metrics = metrics_for(settings)
-    requested = only_on_request(settings, scenes)
-    leading_panels = {metric.panel for metric in metrics if metric.name == rank_by}
-    return [
-        replace(metric, headline=0, precedence=0)
-        if metric.name in requested and metric.panel not in leading_panels
-        else metric
-        for metric in metrics
-    ]
 
 
 def metric_named(typed: str, settings: Settings, option: str) -> Metric:

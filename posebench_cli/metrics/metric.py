@@ -68,15 +68,9 @@ class Metric:
     """The columns that show how far neighbouring images fail together."""
     panel: str
     """Metrics of one panel stand together in a table."""
-    headline: int = 0
-    """Above 0 for what a reader wants first; the highest leads the table."""
-    precedence: int = 0
-    """The highest ranks the methods, unless the user says otherwise."""
     why_no_interval: str = ""
     needs_coverage: bool = False
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
-    is_count: bool = False
-    """Whether it only counts, and so may be told of a secret reference. A solved share does too."""
     pooled_score: Callable[[pd.DataFrame], Floats] | None = None
     """Of a metric of pairs: what replaces `score` where the pairs of several scenes are pooled."""
 
@@ -88,6 +82,11 @@ class Metric:
     def exported(self, value: float) -> float:
         # The rounding makes 57 of 100 read 57, not 56.99999999999999.
         return value if self.unit.exported == 1 else round(self.unit.exported * value, 12)
+
+    @property
+    def kind(self) -> str:
+        """The name without its threshold."""
+        return self.name.partition("@")[0]
 
     @property
     def phrase(self) -> str:
@@ -134,11 +133,6 @@ def column(name: str, table: pd.DataFrame) -> Floats:
     return table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
 
 
-def criterion_of(ranking: Metric, metrics: Sequence[Metric]) -> Metric:
-    """The ranking metric if it counts solved images, or else the first that does."""
-    return next(metric for metric in (ranking, *metrics) if metric.is_solved_share)
-
-
 def is_asked_for(metrics: Sequence[Metric], settings: Settings) -> bool:
-    kinds = {metric.name.partition("@")[0] for metric in metrics}
+    kinds = {metric.kind for metric in metrics}
     return any(name.lower().partition("@")[0] in kinds for name in settings.metrics)

@@ -49,7 +49,6 @@ _REGISTERED = Metric(
     score=partial(column, "_unregistered"),
     errors=("_unregistered",),
     panel="registered",
-    is_count=True,
 )
 
 
@@ -67,10 +66,6 @@ def metrics(settings: Settings) -> list[Metric]:
             pooled_score=partial(_pooled_score, f"{kind}@{threshold}"),
             errors=("_pair_loss",),
             panel=kind,
-            headline=3 * (kind == "pair_auc"),
-            precedence=4 * (kind == "pair_auc" and threshold == degrees[-1]),
-            # VGGT's AUC counts pairs at whole degrees, and COLMAP's sums their errors.
-            is_count=kind != "pair_auc" or settings.pair_protocol == "vggt",
         )
         for kind, (title, explanation) in _KINDS.items()
         for threshold in degrees

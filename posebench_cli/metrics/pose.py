@@ -27,7 +27,7 @@ ERRORS = ("position_error", "rotation_error_deg")
 
 def metrics(settings: Settings) -> list[Metric]:
     length, found = length_unit(settings), []
-    for index, (position, degrees) in enumerate(settings.pose_thresholds):
+    for position, degrees in settings.pose_thresholds:
         distance = f"{position * length.shown:.12g} {length.symbol}".strip()
         found.append(
             Metric(
@@ -41,8 +41,6 @@ def metrics(settings: Settings) -> list[Metric]:
                 score=partial(within, position, degrees),
                 errors=ERRORS,
                 panel="pose",
-                headline=1,
-                precedence=int(index == 0),
             )
         )
     positions = dict.fromkeys(position for position, _ in settings.pose_thresholds)
@@ -86,7 +84,6 @@ def _of_position(position: float, length: Unit) -> Metric:
         score=score,
         errors=("position_error",),
         panel="pose",
-        headline=1,
     )
 
 

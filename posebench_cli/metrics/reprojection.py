@@ -45,8 +45,6 @@ def metrics(settings: Settings) -> list[Metric]:
                 statistic=SHARE,
                 score=partial(_in_thresholds, name, pixels),
                 panel="reproj",
-                headline=1,
-                precedence=2 * (pixels == settings.thresholds[0]),
             )
             for pixels in settings.thresholds
         ),
@@ -59,7 +57,6 @@ def metrics(settings: Settings) -> list[Metric]:
             statistic=AREA,
             score=partial(_in_thresholds, name, settings.thresholds[-1]),
             panel="overall",
-            precedence=3,
         ),
         of_pixels(
             name="median_reproj_px",

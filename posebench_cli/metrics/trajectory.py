@@ -57,8 +57,6 @@ def metrics(settings: Settings) -> list[Metric]:
             explanation=f"The root mean square {distance}",
             statistic=RMS_OVER_RUNS,
             panel="trajectory",
-            headline=2,
-            precedence=2,
         ),
         of_column(_RPE[0])(
             name="rpe_rmse",
@@ -67,7 +65,6 @@ def metrics(settings: Settings) -> list[Metric]:
             unit=length,
             statistic=RMS,
             panel="trajectory",
-            headline=2,
         ),
         of_column(_RPE[1])(
             name="rpe_rotation_rmse_deg",
@@ -76,7 +73,6 @@ def metrics(settings: Settings) -> list[Metric]:
             unit=DEGREES,
             statistic=RMS,
             panel="trajectory",
-            headline=2,
         ),
         of_column(_DRIFT[0])(
             name="drift_percent",
@@ -85,7 +81,6 @@ def metrics(settings: Settings) -> list[Metric]:
             unit=PERCENT,
             statistic=MEAN,
             panel="drift",
-            headline=2,
         ),
         of_column(_DRIFT[1])(
             name="drift_deg_per_100m",
@@ -94,7 +89,6 @@ def metrics(settings: Settings) -> list[Metric]:
             unit=Unit("deg/100 m"),
             statistic=MEAN,
             panel="drift",
-            headline=2,
         ),
         ate(
             name="ate_mean",

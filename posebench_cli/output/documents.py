@@ -8,65 +8,53 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from posebench_cli.alignment.fitting import PARAMETERS, Fit
-from posebench_cli.api.checking import CheckResult
-from posebench_cli.api.comparison import Comparison
-from posebench_cli.api.evaluation import Evaluation
-from posebench_cli.api.uncertainty import ReferenceUncertainty
+from posebench_cli.alignment.fitting import Fit
 from posebench_cli.findings import Finding
 from posebench_cli.output.verdicts import verdict
-from posebench_cli.pipeline.align import Alignment
-from posebench_cli.settings import PATH_FIELDS, spell_threshold
+from posebench_cli.results.alignment import Alignment, fit_record, parameter_table
+from posebench_cli.results.checks import CheckResult
+from posebench_cli.results.floors import ReferenceUncertainty
+from posebench_cli.results.scores import DepthBand, Method, Scores
+from posebench_cli.settings import Settings, spell_threshold
 
 SCHEMA = 1
 Document: TypeAlias = dict[str, Any]
 
 
-def scores(result: Evaluation | Comparison) -> Document:
-    body = _comparison(result) if isinstance(result, Comparison) else _evaluation(result)
-    rows = {} if result.settings.summary_only else {"images": result.images}
+def scores(result: Scores) -> Document:
+    body = _comparison(result) if result.is_comparison else _evaluation(result)
+    images = result.images
+    rows = {"images": images} if len(images) else {}
     return _framed(result, counts=result.counts, **body, **rows)
 
 
-def _evaluation(result: Evaluation) -> Document:
+def _evaluation(result: Scores) -> Document:
     return {
-        "group_counts": result.group_counts,
+        "group_counts": result.first.group_counts,
         **_context(result),
-        **_method(result),
+        **_method(result.first),
         "summary": result.summary,
     }
 
 
-def _comparison(result: Comparison) -> Document:
-    names = np.array(result.leader.qualified_names, dtype=object)
+def _comparison(result: Scores) -> Document:
     disagreements = [
-        {
-            "a": d.a,
-            "b": d.b,
-            "metric": d.metric,
-            "num_only_a": len(d.only_a),
-            "num_only_b": len(d.only_b),
-        }
-        | (
-            {}
-            if result.settings.summary_only
-            else {"only_a": names[d.only_a], "only_b": names[d.only_b]}
-        )
-        for d in result.disagreements
+        {key: value for key, value in vars(each).items() if value is not None}
+        for each in result.disagreements
     ]
     methods = [
         {
-            "method": label,
-            "rank": result.ranked.index(label) + 1,
-            "counts": each.counts,
-            **_method(each),
+            "method": method.label,
+            "rank": result.ranked.index(method.label) + 1,
+            "counts": method.counts,
+            **_method(method),
         }
-        for label, each in result.evaluations.items()
+        for method in result.shown
     ]
-    return _context(result.leader) | {
+    return _context(result) | {
         "methods": methods,
         "rank_by": result.rank_by,
-        "leader": result.ranked[0] if result.has_leader else None,
+        "leader": result.leader,
         "baseline": result.baseline,
         "verdict": verdict(result),
         "summary": result.summary,
@@ -98,7 +86,7 @@ def alignments(by_scene: Mapping[str, Alignment]) -> Document:
     """With `{scene}`, the document of each scene under `scenes`."""
     found = {}
     for scene, result in by_scene.items():
-        fits = [_fit(fit) | {"points": _points(fit)} for fit in result.fits]
+        fits = [fit_record(fit) | {"points": _points(fit)} for fit in result.fits]
         favoured = result.favoured.estimator
         found[scene] = _framed(result, counts=result.counts, favoured=favoured, fits=fits)
     scenes = [{"scene": scene} | document for scene, document in found.items()]
@@ -133,20 +121,18 @@ def corrected_point_rows(result: Alignment) -> pd.DataFrame:
 
 
 def parameter_rows(result: Alignment) -> pd.DataFrame:
-    tables = {fit.estimator: _parameters(fit) for fit in result.fits}
+    tables = {fit.estimator: parameter_table(fit) for fit in result.fits}
     return pd.concat(tables, names=["estimator"]).reset_index(level=0)
 
 
-def _framed(
-    result: Evaluation | Comparison | ReferenceUncertainty | Alignment, **body: Any
-) -> Document:
-    hidden = dict.fromkeys(PATH_FIELDS if result.settings.summary_only else ())
-    head = {
+def _framed(result: Scores | ReferenceUncertainty | Alignment, **body: Any) -> Document:
+    return {
         "schema": SCHEMA,
         "signature": result.signature,
-        "settings": asdict(result.settings) | hidden,
+        "settings": asdict(result.settings),
+        **body,
+        "warnings": _findings(result.warnings),
     }
-    return head | body | {"warnings": _findings(result.warnings)}
 
 
 def _findings(findings: Sequence[Finding]) -> list[Document]:
@@ -156,61 +142,28 @@ def _findings(findings: Sequence[Finding]) -> list[Document]:
     ]
 
 
-def _context(result: Evaluation) -> Document:
-    bands = [
-        asdict(band)
-        | {
-            "position_equivalents": {
-                spell_threshold(t): t * band.position_per_px for t in result.settings.thresholds
-            }
-        }
-        for band in result.groups.depth_bands
-        if not result.settings.summary_only
-    ]
-    context = {"query_origin": result.query_origin, "notes": result.notes}
-    return context | ({"depth_bands": bands} if bands else {})
+def _context(result: Scores) -> Document:
+    context: Document = {"query_origin": result.query_origin, "notes": result.notes}
+    if result.depth_bands:
+        context["depth_bands"] = [_depth_band(band, result.settings) for band in result.depth_bands]
+    return context
 
 
-def _method(result: Evaluation) -> Document:
+def _depth_band(band: DepthBand, settings: Settings) -> Document:
+    equivalents = {spell_threshold(px): px * band.position_per_px for px in settings.thresholds}
+    return asdict(band) | {"position_equivalents": equivalents}
+
+
+def _method(method: Method) -> Document:
     """What differs from one method to the next."""
-    secret, document = result.settings.summary_only, dict[str, Any]()
-    document |= {"notes": result.notes, "remarks": result.remarks}
-    if result.coverage_percent is not None:
-        document["coverage_percent"] = result.coverage_percent
-    if len(result.runs) > 1 and not secret:
-        document["run_sources"] = [run.source for run in result.runs]
-    fits = [
-        {"scene": each.scene or None, "run": number, "uncertainty_px": each.uncertainty_px}
-        | _fit(each.alignment.favoured)
-        | {"cameras": len(each.alignment.favoured.names)}
-        for number, run in enumerate(result.runs, 1)
-        for each in run.fits
-    ]
-    return document | ({"fits": fits} if fits and not secret else {})
-
-
-def _fit(fit: Fit) -> Document:
-    return {
-        "estimator": fit.estimator,
-        "quaternion": fit.ref_from_source.wxyz,
-        "translation": fit.ref_from_source.translation,
-        "scale": fit.ref_from_source.scale,
-        "bias": fit.bias,
-        "covariance": fit.covariance,
-        "intervals": _parameters(fit),
-        "rotation_rms_deg": fit.rotation_rms_deg,
-        "median_position_error": fit.median_position_error,
-        "median_rotation_error_deg": fit.median_rotation_error_deg,
-        "outliers": list(fit.outliers),
-    }
-
-
-def _parameters(fit: Fit) -> pd.DataFrame:
-    table = pd.DataFrame({"parameter": PARAMETERS[: len(fit.parameters)], "value": fit.parameters})
-    table[["low", "high"]] = np.nan if fit.intervals is None else fit.intervals
-    table["bias"] = np.nan if fit.bias is None else fit.bias
-    table["standard_error"] = np.nan if fit.covariance is None else np.sqrt(np.diag(fit.covariance))
-    return table
+    document: Document = {"notes": method.notes, "remarks": method.remarks}
+    if method.coverage_percent is not None:
+        document["coverage_percent"] = method.coverage_percent
+    if method.run_sources:
+        document["run_sources"] = method.run_sources
+    if method.fits:
+        document["fits"] = method.fits
+    return document
 
 
 def _points(fit: Fit) -> list[Document]:

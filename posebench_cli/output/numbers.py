@@ -6,6 +6,7 @@ from typing import Any
 
 from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output.text import significant
+from posebench_cli.results.quantities import Quantity
 
 
 def spell(metric: Metric, value: float, paper: bool = False) -> str:
@@ -47,3 +48,12 @@ def heading(metric: Metric, in_words: bool) -> str:
     text, symbol = metric.title if in_words else metric.name, metric.unit.symbol
     is_plain = metric.unit is ACCURACY or not symbol or symbol.partition("/")[0] in text.split("_")
     return text if is_plain else f"{text} ({symbol})"
+
+
+def spell_error(quantity: Quantity, value: float) -> str:
+    return f"{significant(value * quantity.unit.shown)} {quantity.unit.symbol}".strip()
+
+
+def spell_tick(quantity: Quantity, value: float) -> str:
+    """A round number needs no trailing zeros."""
+    return f"{value * quantity.unit.shown:.4g} {quantity.unit.symbol}".strip()

@@ -2,39 +2,40 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
-from posebench_cli.api.comparison import Comparison
-from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import counted
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.output.numbers import interval, lead, with_unit
 from posebench_cli.output.text import listed
+from posebench_cli.results import ranking
+from posebench_cli.results.scores import Record, Scores
 
-_Tests = Mapping[str, Mapping[Any, Any]]
-"""By rival: a row of the comparison's pairs."""
+_Tests = Mapping[str, Record]
+"""By rival: a row of the pairs."""
 
 
-def verdict(result: Evaluation | Comparison) -> str:
-    if isinstance(result, Evaluation):
+def verdict(result: Scores) -> str:
+    if not result.is_comparison:
         return _of_one(result)
-    group, metric = result.leader.groups.headline, result.ranking
-    measure, pivot = metric.name if group == ALL else f"mean {metric.name}", result.pivot
-    if len(result.given) == 1:
-        value = with_unit(metric, result.leader.value(metric.name, group))
+    group = result.headline_group
+    metric = result.ranking
+    pivot = result.pivot
+    measure = metric.name if group == ALL else f"mean {metric.name}"
+    value = with_unit(metric, result.first.value(metric.name, group))
+    if len(result.methods) == 1:
         return f"{pivot} is the only method, with {value} on {measure}."
-    if not result.has_leader:
+    if result.leader is None:
         return f"No method has a finite {measure}, so there is no leader.{_of_short(result)}"
     own = result.pairs[(result.pairs["metric"] == metric.name) & (result.pairs["group"] == group)]
     by_pair = {frozenset((row["a"], row["b"])): row for row in own.to_dict("records")}
-    tests = {m: by_pair[frozenset((m, pivot))] for m in result.evaluations if m != pivot}
+    rivals = [method.label for method in result.shown if method.label != pivot]
     if result.baseline is None:
-        too_short = result.too_short(metric, group)
-        tests = {method: test for method, test in tests.items() if method not in too_short}
-    if not tests:
-        value = with_unit(metric, result.leader.value(metric.name, group))
+        too_short = ranking.too_short(result, metric, group)
+        rivals = [rival for rival in rivals if rival not in too_short]
+    if not rivals:
         return f"{pivot} leads on {measure}, with {value}.{_of_short(result)}"
+    tests = {rival: by_pair[frozenset((rival, pivot))] for rival in rivals}
     describe = _of_leader if result.baseline is None else _against_baseline
     sentence = describe(result, measure, tests)
     if result.settings.no_intervals or not any(map(_is_untested, tests.values())):
@@ -43,13 +44,13 @@ def verdict(result: Evaluation | Comparison) -> str:
     return f"{sentence} There is no test, since {why}.{_of_short(result)}"
 
 
-def _of_short(result: Comparison) -> str:
+def _of_short(result: Scores) -> str:
     """A further sentence, if a method covers too little to lead."""
-    group = result.leader.groups.headline
-    too_short = result.too_short(result.ranking, group)
+    group = result.headline_group
+    too_short = ranking.too_short(result, result.ranking, group)
     if not too_short:
         return ""
-    covered = {m: each.value(COVERAGE.name, group) for m, each in result.evaluations.items()}
+    covered = {method.label: method.value(COVERAGE.name, group) for method in result.shown}
     shares = listed([f"{m} covers {covered[m]:.1f} %" for m in covered if m in too_short])
     return (
         f" {shares} of the reference, which is under three quarters of the fullest's "
@@ -57,26 +58,29 @@ def _of_short(result: Comparison) -> str:
     )
 
 
-def _of_one(result: Evaluation) -> str:
-    """The first metric of each of the two leading panels."""
-    group, firsts = result.groups.headline, dict[str, str]()
-    rows = result.summary[result.summary["group"] == group].set_index("metric").to_dict("index")
-    for metric in sorted(result.metrics, key=lambda metric: -metric.headline):
-        if metric.name in rows:
-            row = rows[metric.name]
-            margin = f" {interval(metric, row)}".rstrip()
-            phrase = f"{metric.name} is {with_unit(metric, row['value'])}{margin}"
-            if metric.needs_coverage and not firsts and COVERAGE.name in rows:
-                phrase += f" at a coverage of {rows[COVERAGE.name]['value']:.1f} %"
-            firsts.setdefault(metric.panel, phrase)
-        if len(firsts) == 2 or (firsts and not metric.headline):
+def _of_one(result: Scores) -> str:
+    """The first metric of each of the two leading panels, or else of the first two."""
+    group = result.headline_group
+    headline = [metric.name for metric in ranking.headline(result)]
+    coverage = result.first.row(COVERAGE.name, group)
+    by_panel: dict[str, str] = {}
+    for metric in ranking.in_reading_order(result):
+        if row := result.first.row(metric.name, group):
+            value = f"{with_unit(metric, row['value'])} {interval(metric, row)}".rstrip()
+            phrase = f"{metric.name} is {value}"
+            if metric.needs_coverage and coverage and not by_panel:
+                phrase += f" at a coverage of {coverage['value']:.1f} %"
+            by_panel.setdefault(metric.panel, phrase)
+        if len(by_panel) == 2 or (by_panel and metric.name not in headline):
             break
-    scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"
-    scope = f"On average over {counted(len(result.scenes), 'scene')}" if group == MEAN else scope
-    return f"{scope}, {listed(list(firsts.values()))}."
+    if group == MEAN:
+        scope = f"On average over {counted(len(result.scenes), 'scene')}"
+    else:
+        scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"
+    return f"{scope}, {listed(list(by_panel.values()))}."
 
 
-def _of_leader(result: Comparison, measure: str, tests: _Tests) -> str:
+def _of_leader(result: Scores, measure: str, tests: _Tests) -> str:
     leader, second = result.pivot, next(iter(tests))
     tied = [m for m, test in tests.items() if not (test["significant"] or _is_untested(test))]
     beaten = [m for m, test in tests.items() if test["significant"] and m != second]
@@ -98,7 +102,7 @@ def _of_leader(result: Comparison, measure: str, tests: _Tests) -> str:
     return f"{sentence}. It is significantly better than the rest: {listed(leads)}."
 
 
-def _against_baseline(result: Comparison, measure: str, tests: _Tests) -> str:
+def _against_baseline(result: Scores, measure: str, tests: _Tests) -> str:
     clauses = []
     for method, test in tests.items():
         side = "ahead" if result.ranking.badness(test["difference"]) < 0 else "behind"
@@ -112,9 +116,9 @@ def _against_baseline(result: Comparison, measure: str, tests: _Tests) -> str:
     return f"Against {result.baseline} on {measure}, {listed(clauses)}."
 
 
-def _is_untested(test: Mapping[Any, Any]) -> bool:
+def _is_untested(test: Record) -> bool:
     return math.isnan(test["p_holm"])
 
 
-def _p(test: Mapping[Any, Any]) -> str:
+def _p(test: Record) -> str:
     return f"p = {test['p_holm']:.2g}"

@@ -1,8 +1,7 @@
 """Fit the frame of a run's cameras to the reference's."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,52 +17,13 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import trajectory
 from posebench_cli.pipeline import scenes, sources
 from posebench_cli.points.sources import view_of
-from posebench_cli.records import digest, sensors
-from posebench_cli.records.lists import PointSet
+from posebench_cli.records import sensors
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.results.alignment import Alignment
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty import floors
 
 _SAMPLED_IMAGES, _SAMPLED_REPLICATES, _SAMPLED_POINTS = 15, 200, 500
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Alignment:
-    fits: Sequence[Fit]
-    names: Sequence[str]
-    """Of the pairs, outliers included."""
-    pairs: Pairs
-    source: PoseSet | PointSet
-    """The whole second input."""
-    settings: Settings
-    warnings: Sequence[Finding]
-
-    @property
-    def favoured(self) -> Fit:
-        return fitting.favoured(self.fits)
-
-    @property
-    def aligned(self) -> PoseSet | PointSet:
-        """The second input, moved by the favoured fit. Other sub-models have no place in it."""
-        fit, source = self.favoured.ref_from_source, self.source
-        if isinstance(source, PoseSet):
-            largest = source.largest_model()
-            return largest.moved_to(fit.move(largest.cam_from_world))
-        known = source.covariances
-        turned = None if known is None else fit.linear @ known @ fit.linear.T
-        return replace(source, xyz=fit.apply(source.xyz), covariances=turned)
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {
-            "pairs": len(self.names),
-            "outliers": len(self.favoured.outliers),
-            "unpaired": max(len(self.source.names) - len(self.names), 0),
-        }
-
-    @property
-    def signature(self) -> str:
-        return self.settings.signature(digest.of(*self.names, self.pairs.ref), len(self.names))
 
 
 def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list[Alignment | None]]:

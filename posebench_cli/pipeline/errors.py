@@ -13,7 +13,8 @@ from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.matching.queries import MEAN
 from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.pipeline.groups import Groups
-from posebench_cli.pipeline.measure import LOST, UNMATCHED, Run
+from posebench_cli.pipeline.measure import LOST, Run
+from posebench_cli.results.scores import UNMATCHED
 from posebench_cli.settings import Settings
 from posebench_cli.stats import medians_of_runs
 from posebench_cli.stats.design import Design

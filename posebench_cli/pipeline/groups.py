@@ -8,17 +8,9 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN, Queries
 from posebench_cli.records.names import numbered, sequence_ids
+from posebench_cli.results.scores import DepthBand
 from posebench_cli.settings import Settings
 from posebench_cli.stats.design import Design
-
-
-@dataclass(frozen=True)
-class DepthBand:
-    group: str
-    nearest: float
-    farthest: float
-    position_per_px: float
-    """The sideways shift that moves a point at the typical image's median depth by one pixel."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -40,13 +40,12 @@ def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
         f"is lost: it covers {percent:.1f} % of the reference, and {settings.min_coverage:g} % "
         "are needed"
     )
-    if not settings.summary_only:
-        unit = " m" if scene.reference.in_metres or settings.length_unit else ""
-        message += (
-            f". The part that it has gives an ATE of {rmse:.3g}{unit}; "
-            f"--min-coverage {int(percent)} scores that part"
-        )
-    return [Finding(Code.LOST_RUN, message, run.submission.source)]
+    unit = " m" if scene.reference.in_metres or settings.length_unit else ""
+    details = (
+        f"The part that it has gives an ATE of {rmse:.3g}{unit}; "
+        f"--min-coverage {int(percent)} scores that part"
+    )
+    return [Finding(Code.LOST_RUN, message, run.submission.source, details=details)]
 
 
 def forgiving_stumps(runs: Sequence[Estimates]) -> list[Estimates]:

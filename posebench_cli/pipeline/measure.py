@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from posebench_cli.arrays import Ints
 from posebench_cli.checks import suite
@@ -15,16 +17,15 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
 from posebench_cli.pipeline import align, load, lost, sources
-from posebench_cli.pipeline.align import Alignment
 from posebench_cli.pipeline.equip import equip, with_separate_depth
 from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands, with_timeline
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
+from posebench_cli.results.alignment import Alignment
+from posebench_cli.results.scores import UNMATCHED
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 
-UNMATCHED = "unmatched"
-"""The status of a moment that only another run's trajectory has. Its row is never exported."""
 LOST = "_lost"
 """The column that is true in the scenes in which a run is lost."""
 _FIRST_COLUMNS = [
@@ -56,16 +57,17 @@ class Run:
     fits: Sequence[SceneFit]
     warnings: Sequence[Finding]
 
-    @property
-    def exported_columns(self) -> list[str]:
-        return [name for name in self.table.columns if not name.startswith("_")]
+    @cached_property
+    def statuses(self) -> NDArray[np.object_]:
+        return self.table["status"].to_numpy()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measurement:
     scenes: Sequence[MatchedScene]
     groups: Groups
-    runs: Sequence[Run]
+    methods: Sequence[Sequence[Run]]
+    """Each one's runs."""
     signature: str
     settings: Settings
     """With the unit of length, if the reference tells it."""
@@ -107,8 +109,10 @@ def measure(
     groups = with_timeline(groups, (scene.queries for scene in scenes))
     count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
     signature = settings.signature(digest.of(*contents), count, _scored(scenes, first, settings))
+    remaining = iter(runs)
+    by_method = [[next(remaining) for _ in own] for own in methods]
     return Measurement(
-        scenes=scenes, groups=groups, runs=runs, signature=signature, settings=settings
+        scenes=scenes, groups=groups, methods=by_method, signature=signature, settings=settings
     )
 
 

@@ -62,6 +62,11 @@ def by_stem(given: Any) -> dict[str, PathLike]:
     return one_a_label([("", path) for path in paths])
 
 
+def label_of(method: RunsLike) -> str:
+    """The stem of a path, as on the command line. Poses in memory have none."""
+    return _stem(Path(str(method))) if is_path(method) else "submission"
+
+
 def other_inputs(reference: object, queries: QueriesLike, settings: Settings) -> globs.OtherInputs:
     """What is read besides the submissions, and so is never a run that a glob finds."""
     given = (*labelled_lists(queries).values(), settings.map, settings.depth, settings.camera)

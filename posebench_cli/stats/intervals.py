@@ -94,7 +94,9 @@ def power_mean(method: Linear, sample: Sample, confidence: float, power: int) ->
     # The worst image, times the length of a stretch.
     worst = excess.max() * variance.value / (excess @ excess or 1)
     low = np.exp(-t * np.sqrt(variance.value) / mean)
-    high = (1 + worst / mean) * np.exp(t * np.hypot(np.sqrt(variance.value), worst) / (mean + worst))
+    high = (1 + worst / mean) * np.exp(
+        t * np.hypot(np.sqrt(variance.value), worst) / (mean + worst)
+    )
     down, up = value * (1 - low ** (1 / power)), value * (high ** (1 / power) - 1)
     return _with_runs(method.runs, down, up, variance, confidence)
 

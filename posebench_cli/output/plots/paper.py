@@ -5,31 +5,25 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from posebench_cli.api.uncertainty import ReferenceUncertainty
-from posebench_cli.output.plots import figures, panels, quantities
+from posebench_cli.output.plots import figures, panels
 from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Panel
 from posebench_cli.output.plots.plans import in_plane
 from posebench_cli.output.text import percent
-from posebench_cli.pipeline.align import Alignment
+from posebench_cli.results.alignment import Alignment
+from posebench_cli.results.drawings import Charts
+from posebench_cli.results.floors import ReferenceUncertainty
+from posebench_cli.results.scores import Scores
 
 MAX_TRAJECTORIES = 12
 _MAX_GROUP_CURVES = 7
 
 
-def scores(methods: panels.Methods) -> Figure:
-    """Trajectories and pairs, where they are scored. Else the accuracy, in pixels if it can be."""
-    first = next(iter(methods.values()))
-    drawn: list[Panel] = []
-    scenes = []
-    if any(map(panels.has_trajectory, methods.values())):
-        scenes = [scene for scene in first.scenes if scene.queries.names]
-        drawn += [partial(panels.paths, methods, scene) for scene in scenes[:MAX_TRAJECTORIES]]
-    if any(map(panels.has_pairs, methods.values())):
-        drawn.append(partial(panels.pair_accuracy, methods))
-    if not drawn:
-        in_pixels = quantities.pixels(first.settings)
-        errors = [in_pixels] if in_pixels.metric_in(first) else quantities.of_pose(first.settings)
-        drawn = [partial(panels.accuracy, methods, quantity) for quantity in errors]
+def scores(result: Scores, charts: Charts) -> Figure:
+    scenes = charts.scenes if charts.has_trajectories else []
+    drawn: list[Panel] = [partial(panels.paths, result, x) for x in scenes[:MAX_TRAJECTORIES]]
+    if charts.pair_curves:
+        drawn.append(partial(panels.pair_accuracy, result, charts))
+    drawn += [partial(panels.accuracy, result, charts, curves) for curves in charts.curves]
     figure = figures.stacked(drawn, inches_each=2.2 if scenes else 1.6)
     if len(scenes) > MAX_TRAJECTORIES:
         figure.suptitle(f"The first {MAX_TRAJECTORIES} of {len(scenes)} scenes")

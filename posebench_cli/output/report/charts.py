@@ -1,6 +1,5 @@
 """The page's figures with axes. Each is a column wide, so that it can be read on a phone."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,10 +8,13 @@ from matplotlib.axes import Axes
 
 from posebench_cli.arrays import Floats
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.plots import figures, panels, quantities
+from posebench_cli.output.plots import figures, panels
 from posebench_cli.output.plots.figures import Entries, Panel
-from posebench_cli.output.report import outcomes, pictures
-from posebench_cli.output.report.outcomes import Outcome
+from posebench_cli.output.report import pictures
+from posebench_cli.results import quantities
+from posebench_cli.results.drawings import Charts, Drawings, Outcome
+from posebench_cli.results.scores import Scores
+from posebench_cli.settings import Settings
 
 MAX_TRAJECTORIES, MAX_DOTS = 30, 20_000
 
@@ -22,51 +24,55 @@ class Chart(NamedTuple):
     source: str
 
 
-def curves(drawn: Sequence[Outcome]) -> list[Chart]:
-    methods, found = _by_label(drawn), {}
-    if any(map(panels.has_pairs, methods.values())):
-        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, methods)
-    for quantity in quantities.measured(drawn[0].result):
-        description = f"Accuracy against the {quantity.title.lower()}"
-        found[description] = partial(panels.accuracy, methods, quantity)
+def curves(result: Scores, charts: Charts) -> list[Chart]:
+    found: dict[str, Panel] = {}
+    if charts.pair_curves:
+        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, result, charts)
+    for each in charts.curves:
+        description = f"Accuracy against the {each.quantity.title.lower()}"
+        found[description] = partial(panels.accuracy, result, charts, each)
     return [
         Chart(description, pictures.data_uri("image/svg+xml", _drawn(panel, "svg")))
         for description, panel in found.items()
     ]
 
 
-def trajectories(drawn: Sequence[Outcome]) -> list[Chart]:
-    methods = _by_label(drawn)
-    if not any(map(panels.has_trajectory, methods.values())):
+def trajectories(result: Scores, charts: Charts) -> list[Chart]:
+    if not charts.has_trajectories:
         return []
     kinds = {"from above": panels.paths, "with its distance from the reference": panels.path_errors}
     return [
-        _raster(f"The trajectory {scene.title} {what}", partial(panel, methods, scene.matched))
-        for scene in list(outcomes.scenes(drawn[0].result))[:MAX_TRAJECTORIES]
+        _raster(f"The trajectory {scene.title} {what}", partial(panel, result, scene))
+        for scene in charts.scenes[:MAX_TRAJECTORIES]
         for what, panel in kinds.items()
     ]
 
 
-def against_depth(drawn: Sequence[Outcome]) -> list[Chart]:
+def against_depth(result: Scores, drawings: Drawings) -> list[Chart]:
     """Nothing where all images have one depth, as with virtual points."""
-    depths = drawn[0].result.runs[0].table["median_depth"].to_numpy(float)
+    drawn = drawings.drawn
+    depths = drawn[0].tables[0]["median_depth"].to_numpy(float)
     known = depths[depths > 0]
     if not len(known) or known.max() < 1.001 * known.min():
         return []
-    quantity = quantities.pixels(drawn[0].result.settings)
+    quantity = quantities.pixels(result.settings)
     errors = np.concatenate([method.errors(quantity.column) for method in drawn])
     errors, tightest = errors[np.isfinite(errors)], quantity.thresholds[0]
     ends = [errors.min(initial=tightest) / 1.5, errors.max(initial=tightest) * 1.5]
     limits = np.clip(ends, tightest / 1e3, tightest * 1e3)
-    return [
-        _raster(f"The errors of {each.label} against depth", partial(dots, each, depths, limits))
-        for each in drawn
-    ]
+    panel = partial(dots, result.settings, drawings.threshold_px, depths, limits)
+    return [_raster(f"The errors of {x.label} against depth", partial(panel, x)) for x in drawn]
 
 
-def dots(method: Outcome, depths: Floats, limits_px: Floats, axes: Axes) -> Entries:
+def dots(
+    settings: Settings,
+    threshold_px: float,
+    depths: Floats,
+    limits_px: Floats,
+    method: Outcome,
+    axes: Axes,
+) -> Entries:
     """Each image's pixel error against its median depth. Those beyond the limits lie on them."""
-    settings = method.result.settings
     quantity, unit = quantities.pixels(settings), length_unit(settings)
     x, errors = unit.shown * depths, method.errors(quantity.column)
     figures.log_x(axes, x[x > 0].min() / 1.2, np.nanmax(x) * 1.2)
@@ -76,16 +82,12 @@ def dots(method: Outcome, depths: Floats, limits_px: Floats, axes: Axes) -> Entr
     size = float(np.clip(120 / np.sqrt(len(x)), 1.5, 12))
     axes.scatter(x[~lost], y[~lost], size, "#0072b2", linewidths=0)
     axes.scatter(x[lost], y[lost], 14, "black", marker="x", linewidths=0.8)
-    axes.axhline(method.threshold_px, color="0.2", linewidth=0.7)
+    axes.axhline(threshold_px, color="0.2", linewidth=0.7)
     axes.set(yscale="log", ylim=limits_px * [1 / 1.2, 1.2], title=figures.wrapped(method.label))
     axes.set(xlabel=f"Median depth ({unit.words})", ylabel="Pixel error (px)")
     figures.plain_log_ticks(axes.yaxis, *limits_px)
     axes.grid(axis="y")
     return []
-
-
-def _by_label(drawn: Sequence[Outcome]) -> panels.Methods:
-    return {outcome.label: outcome.result for outcome in drawn}
 
 
 def _raster(description: str, panel: Panel) -> Chart:

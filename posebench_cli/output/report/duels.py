@@ -1,15 +1,11 @@
 """The leader or the baseline against each other method, image by image."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from posebench_cli.api.comparison import Comparison
 from posebench_cli.output.report import galleries
 from posebench_cli.output.report.listing import Selection
-from posebench_cli.output.report.outcomes import Outcome
+from posebench_cli.results.drawings import Drawings
+from posebench_cli.results.scores import Scores
 
 
 class Side(NamedTuple):
@@ -25,17 +21,15 @@ class Duel(NamedTuple):
     rival: Side
 
 
-def of_methods(result: Comparison, drawn: Sequence[Outcome], photos: Path | None) -> list[Duel]:
-    methods, alone = {outcome.label: outcome for outcome in drawn}, {}
-    for pair in result.disagreements:
-        alone[pair.a, pair.b], alone[pair.b, pair.a] = pair.only_a, pair.only_b
-
+def of_methods(result: Scores, drawings: Drawings) -> list[Duel]:
     def side(solver: str, other: str) -> Side:
-        rows, gallery = np.array(alone[solver, other], int), None
-        if len(rows) and solver in methods and other in methods:
-            gallery = galleries.side_by_side(methods[solver], methods[other], rows, photos)
+        pair = drawings.outcomes[solver], drawings.outcomes[other]
+        rows = pair[0].solves_alone(pair[1])
+        gallery = None
+        if len(rows) and {solver, other} <= set(drawings.charts.labels):
+            gallery = galleries.side_by_side(result, drawings, *pair, rows)
         name = f"{solver} solves, {other} fails"
         return Side(solver, Selection(name, [solver, other], rows), gallery)
 
-    rivals = [label for label in result.evaluations if label != result.pivot]
+    rivals = [label for label in drawings.outcomes if label != result.pivot]
     return [Duel(side(result.pivot, rival), side(rival, result.pivot)) for rival in rivals]

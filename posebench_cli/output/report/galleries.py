@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.geometry import rotations
-from posebench_cli.metrics import reprojection
-from posebench_cli.output.plots import quantities
-from posebench_cli.output.report import arrows, outcomes, pictures
-from posebench_cli.output.report.outcomes import Outcome, Scene
+from posebench_cli.output.numbers import spell_error
+from posebench_cli.output.report import arrows, pictures
 from posebench_cli.output.text import significant
-from posebench_cli.pipeline import scenes
+from posebench_cli.results import quantities
+from posebench_cli.results.drawings import Drawings, Outcome, Scene
+from posebench_cli.results.scores import Scores
 
 _WORST, _NEAR_MISSES, _MOST_LOST, _PAIRS = 8, 4, 3, 2
 _NEIGHBOURHOOD_SHARE = 0.005
@@ -45,7 +43,7 @@ class Gallery(NamedTuple):
     cards: list[Card]
 
 
-def worst(method: Outcome, photos: Path | None) -> list[Gallery]:
+def worst(result: Scores, drawings: Drawings, method: Outcome) -> list[Gallery]:
     """The worst images and the nearest misses. Lost poses look alike, so a few stand for all."""
     scores, pixels = method.scores, method.errors("max_reproj_px")
     drawable = np.isfinite(method.errors("position_error")) & ~np.isnan(pixels)
@@ -59,18 +57,21 @@ def worst(method: Outcome, photos: Path | None) -> list[Gallery]:
     are_misses = (scores[misses] >= 1).all()
     rows = {"The worst": chosen, "Near misses" if are_misses else "The next worst": misses.tolist()}
     return [
-        _gallery(title, [(method, row) for row in own], photos)
+        _gallery(result, drawings, title, [(method, row) for row in own])
         for title, own in rows.items()
         if own
     ]
 
 
-def side_by_side(solver: Outcome, other: Outcome, rows: Ints, photos: Path | None) -> Gallery:
+def side_by_side(
+    result: Scores, drawings: Drawings, solver: Outcome, other: Outcome, rows: Ints
+) -> Gallery:
     """Some of the images that only the first solves, each as both have it."""
     order = _worst_first(rows, other.scores)
     has_errors = np.isfinite(other.scores[order])
     chosen = _apart(np.r_[order[has_errors], order[~has_errors]], _PAIRS, len(other.scores))
-    return _gallery("", [(each, row) for row in chosen for each in (solver, other)], photos)
+    images = [(each, row) for row in chosen for each in (solver, other)]
+    return _gallery(result, drawings, "", images)
 
 
 def _worst_first(rows: Ints, scores: Floats) -> Ints:
@@ -90,67 +91,58 @@ def _apart(rows: Ints, most: int, total: int) -> list[int]:
     return rows[taken].tolist()
 
 
-def _gallery(title: str, images: Sequence[tuple[Outcome, int]], photos: Path | None) -> Gallery:
-    moved = [_displacements(method, row) for method, row in images]
+def _gallery(
+    result: Scores, drawings: Drawings, title: str, images: Sequence[tuple[Outcome, int]]
+) -> Gallery:
+    moved = [_displacements(drawings, method, row) for method, row in images]
     factor = arrows.magnification(filter(None, moved))
-    cards = [_card(*image, own, factor, photos) for image, own in zip(images, moved, strict=True)]
+    cards = []
+    for (method, row), own in zip(images, moved, strict=True):
+        card = _card(result, drawings.scene_of(row), method, row)
+        cards.append(_with_pictures(card, drawings, own, factor) if own else card)
     return Gallery(title, factor, cards)
 
 
-def _located(method: Outcome, row: int) -> tuple[Scene, int]:
-    scene = next(scene for scene in outcomes.scenes(method.result) if row < scene.rows.stop)
-    return scene, row - scene.rows.start
+def _displacements(drawings: Drawings, method: Outcome, row: int) -> arrows.Displacements | None:
+    moved = drawings.moved_points(method.label, int(method.middle_runs[row]), row)
+    return arrows.Displacements(*moved) if moved else None
 
 
-def _displacements(method: Outcome, row: int) -> arrows.Displacements | None:
-    scene, query = _located(method, row)
-    run = method.result.runs[method.middle_runs[row]].index
-    found = reprojection.drawing(scene.matched, run, query, method.result.settings)
-    if found is None:
-        return None
-    estimate, truth = scene.matched.runs[run].cam_from_world[query], scene.matched.truth[query]
-    w, _, _, z = rotations.multiply(estimate.wxyz, rotations.inverse(truth.wxyz))
-    # The twist about the optical axis. It means nothing if the camera looks the other way.
-    roll_rad = np.angle(complex(w, z) ** 2) if w * w + z * z > 0.5 else 0
-    return arrows.Displacements(*found, float(roll_rad))
-
-
-def _card(
-    method: Outcome,
-    row: int,
-    moved: arrows.Displacements | None,
-    factor: float,
-    photos: Path | None,
-) -> Card:
-    (scene, _), run = _located(method, row), int(method.middle_runs[row])
-    record = method.result.runs[run].table.iloc[row]
-    largest, mean = record["max_reproj_px"], record["mean_reproj_px"]
-    position, rotation = (
-        q.spell(record[q.column]) for q in quantities.of_pose(method.result.settings)
-    )
-    facts = [f"max {significant(largest)} px", f"mean {significant(mean)} px"] * bool(
-        np.isfinite(largest)
-    )
-    facts += [f"position {position}", f"rotation {rotation}"] * bool(
-        np.isfinite(record["position_error"])
-    )
-    facts += [f"run {run + 1}"] * (len(method.result.runs) > 1)
-    card = Card(
+def _card(result: Scores, scene: Scene, method: Outcome, row: int) -> Card:
+    run = int(method.middle_runs[row])
+    record = method.tables[run].iloc[row]
+    facts = []
+    if np.isfinite(record["max_reproj_px"]):
+        facts.append(f"max {significant(record['max_reproj_px'])} px")
+        facts.append(f"mean {significant(record['mean_reproj_px'])} px")
+    if np.isfinite(record["position_error"]):
+        position, rotation = quantities.of_pose(result.settings)
+        facts.append(f"position {spell_error(position, record[position.column])}")
+        facts.append(f"rotation {spell_error(rotation, record[rotation.column])}")
+    if len(method.tables) > 1:
+        facts.append(f"run {run + 1}")
+    return Card(
         row=row,
         method=method.label,
-        name=f"{record['group']}:{record['name']}" if scene.matched.name else record["name"],
+        name=f"{record['group']}:{record['name']}" if scene.name else record["name"],
         is_solved=bool(method.scores[row] < 1),
         status=record["status"],
         facts=facts,
     )
-    if moved is None:
-        return card
-    runner_up, heat = moved.drawing.runner_up_px, moved.drawing.heat
-    folder = Path(scenes.fill(photos, scene.matched.name)) if photos else None
+
+
+def _with_pictures(
+    card: Card, drawings: Drawings, moved: arrows.Displacements, factor: float
+) -> Card:
+    scene = drawings.scene_of(card.row)
+    name = scene.names[card.row - scene.rows.start]
+    largest_px = drawings.outcomes[card.method].errors("max_reproj_px")[card.row]
+    runner_up_px = moved.drawing.runner_up_px
+    heat = moved.drawing.heat
     return replace(
         card,
         sketch=arrows.sketch(moved, factor),
-        without_deciding_px=runner_up if largest > _DECIDES_ALONE * runner_up else None,
-        heat=None if heat is None else pictures.heat_map(heat / method.threshold_px),
-        photo=pictures.photo(folder, record["name"]) if folder else None,
+        without_deciding_px=runner_up_px if largest_px > _DECIDES_ALONE * runner_up_px else None,
+        heat=None if heat is None else pictures.heat_map(heat / drawings.threshold_px),
+        photo=pictures.photo(scene.photo_folder, name) if scene.photo_folder else None,
     )

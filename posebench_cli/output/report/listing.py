@@ -9,9 +9,9 @@ import pandas as pd
 from posebench_cli.arrays import Ints
 from posebench_cli.metrics import pose
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.report.outcomes import Outcome
 from posebench_cli.output.text import printable
-from posebench_cli.pipeline.measure import UNMATCHED
+from posebench_cli.results.drawings import Outcome
+from posebench_cli.results.scores import UNMATCHED, Scores, exported_columns
 
 MAX_ROWS = 120_000
 _LENGTHS = ["position_error", "median_depth"]
@@ -29,23 +29,25 @@ def kept_images(methods: Sequence[Outcome], cited: Sequence[int]) -> Ints:
     """All, or as many as fit: those that the page draws, and then the worst of any method."""
     badness = np.fmax.reduce([method.scores for method in methods], initial=-1)
     order = np.lexsort((-badness, ~np.isin(np.arange(len(badness)), cited)))
-    return np.sort(order[: max(MAX_ROWS // sum(len(m.result.runs) for m in methods), 1)])
+    return np.sort(order[: max(MAX_ROWS // sum(len(m.tables) for m in methods), 1)])
 
 
 def data(
-    methods: Sequence[Outcome], images: Ints, selections: Iterable[Selection], compared: bool
+    result: Scores, methods: Sequence[Outcome], images: Ints, selections: Iterable[Selection]
 ) -> dict[str, Any]:
     """Column by column, and the worst rows first."""
     table = pd.concat([_rows(method, images) for method in methods], ignore_index=True)
     table = table.sort_values("_score", ascending=False, kind="stable")
-    unwanted = [name for name in table if str(name).startswith("_")] + ["method"] * (not compared)
+    unwanted = [name for name in table if str(name).startswith("_")]
+    if not result.is_comparison:
+        unwanted.append("method")
     if table["point_source"].isna().all():  # A reference of poses alone is no fault of a method.
         table["status"] = table["status"].replace("no_points", "ok")
         unwanted += ["num_points", "max_reproj_px", "mean_reproj_px"]
     if table["run"].max() == 1:
         unwanted.append("run")
     shown = table.drop(columns=unwanted).dropna(axis="columns", how="all")
-    unit = length_unit(methods[0].result.settings)
+    unit = length_unit(result.settings)
     for name in shown.columns.intersection(_LENGTHS) if unit.symbol else ():
         shown[name] *= unit.shown
         shown = shown.rename(columns={name: f"{name} ({unit.symbol})"})
@@ -65,10 +67,9 @@ def data(
 
 def _rows(method: Outcome, images: Ints) -> pd.DataFrame:
     tables = []
-    for number, (run, scores) in enumerate(
-        zip(method.result.runs, method.run_scores, strict=True), 1
-    ):
-        table, own = run.table.iloc[images][run.exported_columns], scores[images]
+    for number, (whole, scores) in enumerate(zip(method.tables, method.run_scores, strict=True), 1):
+        table = whole.iloc[images][exported_columns(whole)]
+        own = scores[images]
         table = table.assign(run=number, _score=own, _image=images)
         table.insert(0, "method", method.label)
         verdicts = np.select([own < 1, own >= 1], ["solved", "failed"], "")

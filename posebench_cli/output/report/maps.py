@@ -9,7 +9,8 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.plots import plans
 from posebench_cli.output.report import palette, rulers
-from posebench_cli.output.report.outcomes import Outcome, Scene
+from posebench_cli.results.drawings import Outcome, Scene
+from posebench_cli.settings import Settings
 
 WIDTH = 120
 """Of a map, in cells. A cell holds one dot, which bounds the size of the page."""
@@ -32,9 +33,9 @@ class Maps(NamedTuple):
     each: list[Map]
 
 
-def draw(scene: Scene, outcomes: Sequence[Outcome]) -> Maps:
-    truth = scene.matched.truth
-    if scene.matched.is_trajectory:
+def draw(scene: Scene, outcomes: Sequence[Outcome], settings: Settings) -> Maps:
+    truth = scene.truth
+    if scene.is_trajectory:
         ground = truth.centres[:, plans.ground_axes(truth.centres)]
     else:
         ground = plans.from_above(truth)
@@ -43,7 +44,7 @@ def draw(scene: Scene, outcomes: Sequence[Outcome]) -> Maps:
     extent = ground.max(axis=0) / cell_size
     size = np.array([WIDTH, max(round(extent[1]) + 2 * _MARGIN, WIDTH // 3)])
     cells = np.rint(ground / cell_size + (size - extent) / 2).astype(int)
-    unit = length_unit(outcomes[0].result.settings)
+    unit = length_unit(settings)
     return Maps(
         height=int(size[1]),
         dot_size=round(float(np.clip(30 / np.sqrt(len(cells)), 1.7, 4)), 1),

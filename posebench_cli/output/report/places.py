@@ -1,16 +1,16 @@
 """Where the methods fail: each scene's maps and sequences, as many as a page can hold."""
 
 from collections.abc import Callable
-from collections.abc import Sequence as Several
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from posebench_cli.findings import counted
-from posebench_cli.output.report import maps, outcomes, sequences, strips
+from posebench_cli.output.report import maps, sequences, strips
 from posebench_cli.output.report.listing import Selection
-from posebench_cli.output.report.outcomes import Outcome
 from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.results.drawings import Drawings
+from posebench_cli.results.scores import Scores
 
 MAX_SCENES, MAX_STRIPS = 40, 500
 _Item = TypeVar("_Item")
@@ -35,21 +35,24 @@ class Places(NamedTuple):
         return [stretch.selection for strip in every for stretch in strip.stretches]
 
 
-def draw(methods: Several[Outcome]) -> Places:
-    first, fails = methods[0], np.sum([method.scores >= 1 for method in methods], axis=0)
-    all_scenes = list(outcomes.scenes(first.result))
+def draw(result: Scores, drawings: Drawings) -> Places:
+    methods = drawings.drawn
+    fails = np.sum([method.scores >= 1 for method in methods], axis=0)
+    all_scenes = list(drawings.charts.scenes)
     scenes = _greatest(all_scenes, MAX_SCENES, lambda scene: fails[scene.rows].mean())
     hardest = max(scenes, key=lambda scene: fails[scene.rows].mean())
-    all_sequences = [each for scene in scenes for each in sequences.of_scene(scene, first.result)]
+    all_sequences = [each for scene in scenes for each in sequences.of_scene(scene)]
     shown = _greatest(all_sequences, MAX_STRIPS // len(methods), lambda s: fails[s.rows].sum())
     by_error = {m: [m.scores_of(name) for name in m.criterion.errors] for m in methods}
     places = []
     for scene in scenes:
         own = [sequence for sequence in shown if sequence.scene is scene]
         drawn = [(each, [strips.draw(each, m, by_error[m]) for m in methods]) for each in own]
-        places.append(Place(scene.title, scene is hardest, maps.draw(scene, methods), drawn))
+        from_above = maps.draw(scene, methods, result.settings)
+        places.append(Place(scene.title, scene is hardest, from_above, drawn))
     rest = {"scene": len(all_scenes) - len(scenes), "sequence": len(all_sequences) - len(shown)}
-    return Places(strips.axes(first), places, [counted(n, noun) for noun, n in rest.items() if n])
+    left_out = [counted(count, noun) for noun, count in rest.items() if count]
+    return Places(strips.axes(result, methods[0]), places, left_out)
 
 
 def _greatest(items: list[_Item], most: int, size: Callable[[_Item], float]) -> list[_Item]:

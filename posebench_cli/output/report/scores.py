@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from posebench_cli.api.comparison import Comparison
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import numbers, text
-from posebench_cli.output.tables.grid import Cell, Grid, Result, chosen_metrics, first_of
+from posebench_cli.output.tables.grid import Cell, Grid, chosen_metrics
+from posebench_cli.results.scores import Scores
 
 _MAX_COLUMNS = 4
 
@@ -28,19 +28,19 @@ class Table(NamedTuple):
     """Where all the cells are of one."""
 
 
-def ordered_metrics(result: Result, names: Sequence[str]) -> list[Metric]:
+def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
     """As `--metrics` has them. Without it, what the verdict cites comes first."""
     metrics = chosen_metrics(result, names)
-    if names or not isinstance(result, Comparison):
+    if names or not result.is_comparison:
         return metrics
     ranking = result.ranking
     return sorted(metrics, key=lambda m: (m.panel != ranking.panel, m.name != ranking.name))
 
 
-def leading(result: Result, grid: Grid) -> list[Table]:
+def leading(result: Scores, grid: Grid) -> list[Table]:
     """A column a metric. The rows are the methods on the headline group, or one method's groups."""
     headline, ranking = _headline(result, grid), ""
-    if isinstance(result, Comparison):
+    if result.is_comparison:
         rows = [(row.method, row.cells) for row in grid.rows if row.group == headline]
         corner, ranking = "Method", result.rank_by
     else:
@@ -56,9 +56,9 @@ def leading(result: Result, grid: Grid) -> list[Table]:
     ]
 
 
-def by_group(result: Result, grid: Grid) -> list[list[Table]]:
+def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
     """For each metric of a comparison, a row a method and a column for each other group."""
-    if not isinstance(result, Comparison):
+    if not result.is_comparison:
         return []
     cells, headline = (
         {(row.method, row.group): row.cells for row in grid.rows},
@@ -68,8 +68,8 @@ def by_group(result: Result, grid: Grid) -> list[list[Table]]:
 
     def table(metric: Metric, groups: list[str]) -> Table:
         rows = [
-            (method, [cells[method, group].get(metric.name) for group in groups])
-            for method in result.evaluations
+            (method.label, [cells[method.label, group].get(metric.name) for group in groups])
+            for method in result.shown
         ]
         return Table("Method", [Heading(_title(result, group)) for group in groups], rows, metric)
 
@@ -77,15 +77,15 @@ def by_group(result: Result, grid: Grid) -> list[list[Table]]:
     return [[table(m, groups) for groups in blocks] for m in grid.metrics if others]
 
 
-def _headline(result: Result, grid: Grid) -> str:
+def _headline(result: Scores, grid: Grid) -> str:
     """A lone query list stands for `all`."""
-    group = first_of(result).groups.headline
+    group = result.headline_group
     return group if any(row.group == group for row in grid.rows) else grid.rows[0].group
 
 
-def _title(result: Result, group: str) -> str:
+def _title(result: Scores, group: str) -> str:
     totals = {MEAN: "Mean of scenes", ALL: "All images"}
-    return totals.get(group) or first_of(result).groups.titles.get(group, group)
+    return totals.get(group) or result.titles[group]
 
 
 def _by_panel(metrics: Sequence[Metric]) -> list[list[Metric]]:

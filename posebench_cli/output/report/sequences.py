@@ -7,11 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.output.report import rulers
-from posebench_cli.output.report.outcomes import Scene
 from posebench_cli.records.names import folder, without_extension
+from posebench_cli.results.drawings import Scene
 
 _LEAST_MEAN_LENGTH = 3
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,15})[^0-9/]*\Z")
@@ -33,10 +32,9 @@ class Sequence:
     @cached_property
     def clock(self) -> tuple[str, Floats]:
         """What counts the frames, and each one's count: its time, its number, or else its place."""
-        matched = self.scene.matched
-        if matched.is_trajectory and (times := matched.reference.times_s) is not None:
-            return "second", times[matched.queries.images[self.queries]] - times.min()
-        names = matched.queries.names[self.queries]
+        if self.scene.is_trajectory and self.scene.elapsed_s is not None:
+            return "second", self.scene.elapsed_s[self.queries]
+        names = self.scene.names[self.queries]
         found = (_LAST_NUMBER.search(without_extension(name)) for name in names)
         numbers = np.array([int(number[1]) for number in found if number], float)
         if len(numbers) == len(names) and (np.diff(numbers) > 0).all():
@@ -61,10 +59,10 @@ class Sequence:
         return f"{counts[place]:.{1 if noun == 'second' else 0}f}"
 
 
-def of_scene(scene: Scene, result: Evaluation) -> list[Sequence]:
+def of_scene(scene: Scene) -> list[Sequence]:
     """A folder each. Where folders hold hardly more than an image, the scene is one sequence."""
-    names, ids = scene.matched.queries.names, result.groups.design.sequences[scene.rows]
-    edges = [0, *(np.flatnonzero(np.diff(ids)) + 1).tolist(), len(names)]
+    names = scene.names
+    edges = [0, *(np.flatnonzero(np.diff(scene.sequences)) + 1).tolist(), len(names)]
     if len(edges) > 2 and len(names) < _LEAST_MEAN_LENGTH * (len(edges) - 1):
         return [Sequence(scene, "All folders", slice(0, len(names)))]
     return [Sequence(scene, folder(names[a]), slice(a, b)) for a, b in pairwise(edges)]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.output.plots import quantities
+from posebench_cli.output.numbers import spell_tick
 from posebench_cli.output.report import palette, sequences
 from posebench_cli.output.report.listing import Selection
-from posebench_cli.output.report.outcomes import Outcome
 from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.results import quantities
+from posebench_cli.results.drawings import Outcome
+from posebench_cli.results.scores import Scores
 
 HALF_HEIGHT = 50
 _MAX_BARS, _MAX_STRETCHES = 250, 4
@@ -48,15 +50,16 @@ class Strip(NamedTuple):
     """The few with the most failures, in their order."""
 
 
-def axes(outcome: Outcome) -> list[Axis]:
+def axes(result: Scores, outcome: Outcome) -> list[Axis]:
     """In the errors' own units, unless each image has a threshold of its own."""
-    known, found = {q.column: q for q in quantities.measured(outcome.result)}, []
+    known = {each.column: each for each in quantities.measured(result, outcome.label)}
+    found = []
     for name in outcome.criterion.errors:
         with np.errstate(all="ignore"):
             thresholds = outcome.errors(name) / outcome.scores_of(name)
         thresholds = thresholds[np.isfinite(thresholds)]
         if name in known and len(thresholds) and np.allclose(thresholds, thresholds[0], atol=0):
-            labels = [known[name].spell_round(tick * thresholds[0]) for tick in palette.TICKS]
+            labels = [spell_tick(known[name], tick * thresholds[0]) for tick in palette.TICKS]
         else:
             labels = [f"{tick:g} x" for tick in palette.TICKS]
         found.append(Axis(known[name].title if name in known else name, labels))

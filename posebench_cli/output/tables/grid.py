@@ -3,18 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from posebench_cli.api.comparison import Comparison
-from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import interval, signed, spell
-
-Result: TypeAlias = Evaluation | Comparison
-_Record: TypeAlias = Mapping[Any, Any]
+from posebench_cli.results import ranking
+from posebench_cli.results.scores import Record, Scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,30 +60,21 @@ class Grid:
         return [cell for row in self.rows for cell in row.cells.values()]
 
 
-def methods_of(result: Result, label: str = "") -> Mapping[str, Evaluation]:
-    return result.evaluations if isinstance(result, Comparison) else {label: result}
-
-
-def first_of(result: Result) -> Evaluation:
-    """For what all methods share, such as the groups."""
-    return result.leader if isinstance(result, Comparison) else result
-
-
-def chosen_metrics(result: Result, names: Sequence[str]) -> list[Metric]:
+def chosen_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
     """Those that were asked for and exist, or else all with the headline ones first."""
-    by_name = {metric.name: metric for metric in result.metrics}
     if not names:
-        return with_coverage(result, sorted(result.metrics, key=lambda metric: -metric.headline))
+        return with_coverage(result, ranking.in_reading_order(result))
+    by_name = {metric.name: metric for metric in result.metrics}
     if not by_name.keys() & names:
         cause = f"--metrics: these inputs give no {' or '.join(names)}."
-        raise InputError(" ".join([cause, *first_of(result).notes]))
+        raise InputError(" ".join([cause, *result.notes]))
     chosen = [by_name[name] for name in names if name in by_name]
     return chosen if COVERAGE.name in names else with_coverage(result, chosen)
 
 
-def with_coverage(result: Result, metrics: Sequence[Metric]) -> list[Metric]:
+def with_coverage(result: Scores, metrics: Sequence[Metric]) -> list[Metric]:
     """The coverage stands beside the first ATE."""
-    ates = [metric for metric in metrics if metric.needs_coverage and metric.statistic.needs_runs]
+    ates = [metric for metric in metrics if metric.kind.startswith("ate_")]
     if not ates:
         return list(metrics)
     others = [metric for metric in metrics if metric.name != COVERAGE.name]
@@ -95,86 +83,96 @@ def with_coverage(result: Result, metrics: Sequence[Metric]) -> list[Metric]:
     return [*others[:place], *coverage, *others[place:]]
 
 
-def build(result: Result, metrics: Sequence[Metric], label: str = "", paper: bool = False) -> Grid:
+def build(result: Scores, metrics: Sequence[Metric], paper: bool = False) -> Grid:
     """A row for each group and method."""
-    methods, groups = methods_of(result, label), first_of(result).groups
-    compared = result if isinstance(result, Comparison) else None
-    records: dict[tuple[str, str], dict[str, _Record]] = {}
-    for method, evaluation in methods.items():
-        for record in evaluation.summary.to_dict("records"):
-            records.setdefault((record["group"], record["metric"]), {})[method] = record
-    tests: dict[tuple[str, str], dict[frozenset[str], _Record]] = {}
-    for test in compared.pairs.to_dict("records") if compared else ():
-        tests.setdefault((test["group"], test["metric"]), {})[frozenset((test["a"], test["b"]))] = (
-            test
-        )
+    records: dict[tuple[str, str], dict[str, Record]] = {}
+    for method in result.shown:
+        for record in method.summary.to_dict("records"):
+            records.setdefault((record["group"], record["metric"]), {})[method.label] = record
+    tests: dict[tuple[str, str], dict[frozenset[str], Record]] = {}
+    for test in result.pairs.to_dict("records"):
+        pair = frozenset((test["a"], test["b"]))
+        tests.setdefault((test["group"], test["metric"]), {})[pair] = test
 
-    titles = {group: groups.titles.get(group, group) for group in groups.rows}
-    lone = next(iter(titles))
-    if len(titles) == 2 and len(groups.rows[lone]) == len(groups.labels):
-        titles = {lone: f"{titles[lone]} ({ALL})"}  # One list is all the queries.
-    first, last = int(compared is not None and len(groups.rows) == 1), 2 if compared else 1
+    titles = dict(result.titles)
+    if result.sole_group and not result.scenes:
+        titles = {result.sole_group: f"{titles[result.sole_group]} ({ALL})"}
+    label_columns = _label_columns(result)
+    # Where there is an ATE, it is enough that the errors show a lost run.
+    has_ate = any(metric.needs_coverage for metric in result.metrics)
     rows = []
     for group, title in titles.items():
-        columns = {
-            m.name: _cells(result, m, group, records[key], tests.get(key, {}), paper)
-            for m in metrics
-            if (key := (group, m.name)) in records
-        }
-        for index, method in enumerate(methods):
-            cells = {name: column[method] for name, column in columns.items() if method in column}
-            starts_group = compared is not None and not index
-            rows.append(Row(group, method, (title, method)[first:last], cells, starts_group))
-    return Grid(titles=("group", "method")[first:last], metrics=metrics, rows=rows)
-
-
-def _cells(
-    result: Result,
-    metric: Metric,
-    group: str,
-    records: Mapping[str, _Record],
-    tests: Mapping[frozenset[str], _Record],
-    paper: bool,
-) -> dict[str, Cell]:
-    """Of the methods in one group. Values that print alike are equally the best."""
-    # Where there is an ATE, it is enough that the errors show a lost run.
-    has_ate = any(each.needs_coverage for each in result.metrics)
-    shows_lost_runs = not (metric.is_accuracy and has_ate)
-    cells = {
-        method: _cell(metric, record, paper, shows_lost_runs) for method, record in records.items()
-    }
-    if result.settings.over_runs == "median":
-        cells = {method: replace(cell, deviation="") for method, cell in cells.items()}
-    if not isinstance(result, Comparison) or len(cells) < 2 or metric.better == "neither":
-        return cells
-    baseline, too_short = result.baseline, result.too_short(metric, group)
-    best = min(records, key=lambda m: (m in too_short, metric.badness(records[m]["value"])))
-    has_best = best not in too_short and math.isfinite(records[best]["value"])
-    for method, cell in cells.items():
-        may_lead = has_best and method not in too_short
-        is_best = may_lead and cell.value == cells[best].value
-        test = tests.get(frozenset((method, best if baseline is None else baseline)))
-        is_tied = test is not None and not (test["significant"] or math.isnan(test["p_holm"]))
-        if baseline is None:
-            is_tied = is_tied and may_lead and not is_best and cell.value != "inf"
-            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied)
-        else:
-            gap = (
-                f"{signed(metric, test['difference'], paper)} {interval(metric, test, paper)}"
-                if test
-                else ""
+        columns = {}
+        for metric in metrics:
+            key = (group, metric.name)
+            own = records.get(key, {})
+            shows_lost_runs = not (metric.is_accuracy and has_ate)
+            cells = {m: _cell(result, metric, own[m], paper, shows_lost_runs) for m in own}
+            columns[metric.name] = _marked(result, metric, cells, own, tests.get(key, {}), paper)
+        for method in result.shown:
+            label = method.label
+            shown = {"group": title, "method": label}
+            rows.append(
+                Row(
+                    group=group,
+                    method=label,
+                    labels=tuple(shown[column] for column in label_columns),
+                    cells={name: own[label] for name, own in columns.items() if label in own},
+                    starts_group=result.is_comparison and method is result.shown[0],
+                )
             )
-            cells[method] = replace(cell, is_best=is_best, is_tied=is_tied, difference=gap.strip())
-    return cells
+    return Grid(titles=label_columns, metrics=metrics, rows=rows)
 
 
-def _cell(metric: Metric, record: _Record, paper: bool, shows_lost_runs: bool) -> Cell:
-    runs, lost = record["runs"], record["lost_runs"]
+def _label_columns(result: Scores) -> tuple[str, ...]:
+    if not result.is_comparison:
+        return ("group",)
+    return ("method",) if len(result.titles) == 1 else ("group", "method")
+
+
+def _cell(
+    result: Scores, metric: Metric, record: Record, paper: bool, shows_lost_runs: bool
+) -> Cell:
+    runs = record["runs"]
+    lost = record["lost_runs"]
+    has_deviation = result.settings.over_runs == "mean" and not math.isnan(record["run_std"])
     return Cell(
-        kept_runs=f"{runs - lost}/{runs}" if lost and shows_lost_runs else "",
         value=spell(metric, record["value"], paper),
         interval=interval(metric, record, paper),
-        deviation="" if math.isnan(record["run_std"]) else spell(metric, record["run_std"], paper),
+        deviation=spell(metric, record["run_std"], paper) if has_deviation else "",
+        kept_runs=f"{runs - lost}/{runs}" if lost and shows_lost_runs else "",
         n=record["n"],
         effective_n=record["effective_n"],
     )
+
+
+def _marked(
+    result: Scores,
+    metric: Metric,
+    cells: dict[str, Cell],
+    records: Mapping[str, Record],
+    tests: Mapping[frozenset[str], Record],
+    paper: bool,
+) -> dict[str, Cell]:
+    """Of the methods in one group. Values that print alike are equally the best."""
+    if len(cells) < 2 or metric.better == "neither":
+        return cells
+    group = next(iter(records.values()))["group"]
+    too_short = ranking.too_short(result, metric, group)
+    best = min(records, key=lambda m: (m in too_short, metric.badness(records[m]["value"])))
+    has_best = best not in too_short and math.isfinite(records[best]["value"])
+    marked = {}
+    for method, cell in cells.items():
+        may_lead = has_best and method not in too_short
+        is_best = may_lead and cell.value == cells[best].value
+        rival = best if result.baseline is None else result.baseline
+        test = tests.get(frozenset((method, rival)))
+        is_tied = test is not None and not (test["significant"] or math.isnan(test["p_holm"]))
+        difference = ""
+        if result.baseline is None:
+            is_tied = is_tied and may_lead and not is_best and cell.value != "inf"
+        elif test:
+            gap = signed(metric, test["difference"], paper)
+            difference = f"{gap} {interval(metric, test, paper)}".strip()
+        marked[method] = replace(cell, is_best=is_best, is_tied=is_tied, difference=difference)
+    return marked

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
-from posebench_cli.api.checking import CheckResult
-from posebench_cli.api.uncertainty import QUANTILES, ReferenceUncertainty
 from posebench_cli.findings import a_few, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.matching.queries import ALL
 from posebench_cli.output import text
 from posebench_cli.output.text import significant
-from posebench_cli.pipeline.align import Alignment
+from posebench_cli.results.alignment import Alignment
+from posebench_cli.results.checks import CheckResult
+from posebench_cli.results.floors import QUANTILES, ReferenceUncertainty
 from posebench_cli.uncertainty.floors import RADII, reasons_for_no_floor
 
 _WORST_IMAGES = 5

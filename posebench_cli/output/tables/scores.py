@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from posebench_cli.api.comparison import Comparison
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.tables import latex, markdown, terminal, wide
-from posebench_cli.output.tables.grid import Result
+from posebench_cli.results import ranking
+from posebench_cli.results.scores import Scores
 
 _MARKS = {
     "table": (terminal.BEST, terminal.TIED),
@@ -16,24 +16,24 @@ _MARKS = {
 
 
 def render(
-    result: Result,
+    result: Scores,
     style: str = "table",
     metrics: Sequence[str] = (),
     *,
-    label: str = "submission",
     is_wide: bool = False,
     screen_width: int | None = None,
 ) -> str:
-    """`metrics` are names. `label` is that of an evaluation, which has none of its own."""
-    verdict, signature = verdicts.verdict(result), result.signature
+    """`metrics` are names."""
+    verdict = verdicts.verdict(result)
+    signature = result.signature
     notes = [*remarks.context(result), *remarks.disagreements(result)]
-    closing = [verdict] if isinstance(result, Comparison) else []
+    closing = [verdict] if result.is_comparison else []
 
     def prose(*sentences: str) -> list[str]:
         return text.wrapped(filter(None, sentences), screen_width)
 
     if is_wide:
-        table = wide.build(result, metrics, label)
+        table = wide.build(result, metrics)
         marks = remarks.marks(result, list(table.cells.values()), *_MARKS[style])
         caption = f"{table.caption} {marks}".strip()
         if style == "latex":
@@ -56,7 +56,7 @@ def render(
         blocks = [*terminal.details(grid), prose(legend, *notes), prose(*closing)]
     else:
         blocks = [
-            *terminal.headline(grid),
+            *terminal.headline(grid, grids.with_coverage(result, ranking.headline(result))),
             prose(verdict),
             *terminal.details(grid),
             prose(legend, *notes),

@@ -31,9 +31,8 @@ def single_row(grid: Grid, confidence: float) -> list[str]:
     return text.columns(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
 
 
-def headline(grid: Grid) -> list[list[str]]:
+def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
     """The values that a reader wants first, bare."""
-    metrics = [metric for metric in grid.metrics if metric.headline]
     return _blocks(
         grid, [_column(grid, metric, heading(metric, True), lambda cell: "") for metric in metrics]
     )

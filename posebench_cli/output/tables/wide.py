@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from posebench_cli.api.comparison import Comparison
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables.grid import Cell, Result
+from posebench_cli.output.tables.grid import Cell
+from posebench_cli.results import ranking
+from posebench_cli.results.scores import Scores
 
 _TOTALS = {MEAN: "Average", ALL: "All"}
 
@@ -48,42 +49,43 @@ class WideTable:
         ]
 
 
-def build(result: Result, names: Sequence[str], label: str) -> WideTable:
-    columns, caption = _layout(result, names)
-    if isinstance(result, Comparison) and result.baseline is not None:
-        total, ranking = result.leader.groups.headline, result.ranking
-        columns.append(Column("Difference", total, [ranking], is_difference=True))
+def build(result: Scores, names: Sequence[str]) -> WideTable:
+    columns, caption = _columns(result, names)
+    if result.baseline is not None:
+        metric = result.ranking
+        columns.append(Column("Difference", result.headline_group, [metric], is_difference=True))
         caption += (
-            f" The last column is the difference from {result.baseline} in {_described([ranking])}"
+            f" The last column is the difference from {result.baseline} in {_described([metric])}"
         )
         level = text.percent(result.settings.confidence)
         caption += "." if result.settings.no_intervals else f", with its {level} interval."
-    shown = list({metric.name: metric for column in columns for metric in column.metrics}.values())
-    stands_for_all = len(_groups(result)) == 1
+    shown = {metric.name: metric for column in columns for metric in column.metrics}
     every = {
         (row.method, group, name): cell
-        for row in grids.build(result, shown, label, paper=True).rows
-        for group in ([row.group, ALL] if stands_for_all else [row.group])
+        for row in grids.build(result, list(shown.values()), paper=True).rows
+        for group in ([row.group, ALL] if result.sole_group else [row.group])
         for name, cell in row.cells.items()
     }
-    methods = result.given if isinstance(result, Comparison) else [label]
+    methods = list(result.methods)
     wanted = [(m, c.group, metric.name) for m in methods for c in columns for metric in c.metrics]
     cells = {key: every[key] for key in wanted if key in every}
     return WideTable(methods=methods, columns=columns, cells=cells, caption=caption)
 
 
-def _groups(result: Result) -> dict[str, str]:
-    """The titles of the columns, by group. A lone list or scene needs no total."""
-    groups = grids.first_of(result).groups
-    parts = {g: groups.titles.get(g, g) for g in groups.rows if g not in _TOTALS}
-    if len(parts) == 1 and len(groups.rows[next(iter(parts))]) == len(groups.labels):
+def _groups(result: Scores) -> dict[str, str]:
+    """The titles of the columns, by group. A sole list or scene needs no total."""
+    parts = {group: title for group, title in result.titles.items() if group not in _TOTALS}
+    if result.sole_group:
         return parts
-    return parts | {groups.headline: _TOTALS[groups.headline]}
+    return parts | {result.headline_group: _TOTALS[result.headline_group]}
 
 
-def _layout(result: Result, names: Sequence[str]) -> tuple[list[Column], str]:
-    groups, preset = _groups(result), result.settings.preset
-    metrics, total = grids.chosen_metrics(result, names), list(groups)[-1]
+def _columns(result: Scores, names: Sequence[str]) -> tuple[list[Column], str]:
+    """With the caption that explains them."""
+    groups = _groups(result)
+    total = list(groups)[-1]
+    preset = result.settings.preset
+    metrics = grids.chosen_metrics(result, names)
     recalls = [metric for metric in metrics if metric.panel == "pose"]
     closing = []
     if preset and not names:
@@ -91,14 +93,17 @@ def _layout(result: Result, names: Sequence[str]) -> tuple[list[Column], str]:
         closing = recalls if medians and preset.closing_recalls else []
         metrics = medians or recalls
     elif len(groups) == 1:  # With one group there is room for a column a metric.
-        metrics = metrics if names else [metric for metric in metrics if metric.headline]
-        caption = "Accuracies are in percent." * any(metric.is_accuracy for metric in metrics)
+        if not names:
+            metrics = grids.with_coverage(result, ranking.headline(result))
+        has_accuracy = any(metric.is_accuracy for metric in metrics)
+        caption = "Accuracies are in percent." if has_accuracy else ""
         return [Column(heading(metric, True), total, [metric]) for metric in metrics], caption
     elif not names:
         metrics = grids.with_coverage(result, [result.ranking])
     caption = f"Each cell has {_described(metrics)}."
     if closing:
-        caption += f" The {'mean ' * (total == MEAN)}accuracies that follow are in percent."
+        accuracies = "mean accuracies" if total == MEAN else "accuracies"
+        caption += f" The {accuracies} that follow are in percent."
     columns = [Column(title, group, metrics) for group, title in groups.items()]
     return columns + [Column(metric.title, total, [metric]) for metric in closing], caption
 

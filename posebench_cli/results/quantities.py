@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from posebench_cli.api.evaluation import Evaluation
 from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.metric import DEGREES, PIXELS, Metric, Unit, length_unit
-from posebench_cli.output.text import significant
+from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 
 
@@ -22,17 +21,11 @@ class Quantity:
     def axis_title(self) -> str:
         return f"{self.title} ({self.unit.words})"
 
-    def spell(self, value: float) -> str:
-        return f"{significant(value * self.unit.shown)} {self.unit.symbol}".strip()
-
-    def spell_round(self, value: float) -> str:
-        """For a threshold or a tick, which needs no trailing zeros."""
-        return f"{value * self.unit.shown:.4g} {self.unit.symbol}".strip()
-
-    def metric_in(self, result: Evaluation) -> Metric | None:
-        """One of the table's accuracies that count this error."""
+    def metric_in(self, result: Scores, label: str) -> Metric | None:
+        """One of this method's accuracies that count this error."""
+        names = result.methods[label].metric_names
         counting = (m for m in result.metrics if m.is_solved_share and self.column in m.errors)
-        return next(counting, None)
+        return next((metric for metric in counting if metric.name in names), None)
 
 
 def pixels(settings: Settings) -> Quantity:
@@ -48,6 +41,6 @@ def of_pose(settings: Settings) -> list[Quantity]:
     ]
 
 
-def measured(result: Evaluation) -> list[Quantity]:
+def measured(result: Scores, label: str) -> list[Quantity]:
     every = [pixels(result.settings), *of_pose(result.settings)]
-    return [quantity for quantity in every if quantity.metric_in(result)]
+    return [quantity for quantity in every if quantity.metric_in(result, label)]

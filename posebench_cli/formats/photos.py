@@ -1,0 +1,12 @@
+"""The queries' photos, which only the report shows."""
+
+from pathlib import Path
+
+
+def file_in(folder: Path, name: str) -> Path | None:
+    """No name or link leads out of the folder."""
+    try:
+        path = (folder / name.replace("\\", "/")).resolve()
+        return path if path.is_relative_to(folder.resolve()) and path.is_file() else None
+    except (OSError, ValueError, RuntimeError):
+        return None

@@ -1,0 +1,135 @@
+"""From the measured errors to the result: summaries, tests and the ranking."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from posebench_cli.findings import Code, Finding, a_few
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.families import metrics_for
+from posebench_cli.pipeline import describe
+from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.pipeline.groups import Groups
+from posebench_cli.pipeline.measure import Measurement
+from posebench_cli.pipeline.summarise import paired_tests
+from posebench_cli.results import ranking
+from posebench_cli.results.drawings import Outcome
+from posebench_cli.results.scores import Disagreement, Scores
+
+_UNLIKE_COVERAGE_POINTS = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scoring:
+    """A result, beside what it was made from. Drawings and `--output` go back to that."""
+
+    scores: Scores
+    measurement: Measurement
+    errors: Mapping[str, MethodErrors]
+
+
+def assemble(
+    measured: Measurement, labels: Sequence[str], rank_by: str | None, baseline: str | None
+) -> Scoring:
+    settings = measured.settings
+    groups = measured.groups
+    errors = {
+        label: MethodErrors(runs, groups, settings)
+        for label, runs in zip(labels, measured.methods, strict=True)
+    }
+    methods = {label: describe.method(label, own, measured.scenes) for label, own in errors.items()}
+    names = set().union(*(method.metric_names for method in methods.values()))
+    judging = [m for m in metrics_for(settings) if m.name in names and m.better != "neither"]
+    pairs = _pairs(labels, baseline)
+    origins = dict.fromkeys(scene.queries.origin for scene in measured.scenes)
+    unranked = Scores(
+        methods=methods,
+        baseline=baseline,
+        pairs=paired_tests(errors, pairs, judging, settings),
+        titles={group: groups.titles.get(group, group) for group in groups.rows},
+        sole_group=_sole_group(groups),
+        scenes=[scene.name for scene in measured.scenes if scene.name],
+        depth_bands=groups.depth_bands if settings.by_depth else None,
+        query_origin=a_few(list(origins), 2),
+        settings=settings,
+        signature=measured.signature,
+    )
+    scores = ranking.ranked(unranked, rank_by)
+    scores = replace(
+        scores,
+        disagreements=_disagreements(errors, scores, pairs) if pairs else (),
+        shared_warnings=_unlike_coverage(scores),
+    )
+    return Scoring(scores=scores, measurement=measured, errors=errors)
+
+
+def outcomes_of(errors: Mapping[str, MethodErrors], scores: Scores) -> dict[str, Outcome]:
+    """In the order of display."""
+    criterion = ranking.criterion(scores)
+    return {
+        method.label: Outcome(
+            label=method.label,
+            criterion=criterion,
+            tables=[run.table for run in errors[method.label].runs],
+            run_scores=errors[method.label].scores(criterion),
+        )
+        for method in scores.shown
+    }
+
+
+def _pairs(labels: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:
+    if baseline is None:
+        return list(combinations(labels, 2))
+    return [(label, baseline) for label in labels if label != baseline]
+
+
+def _sole_group(groups: Groups) -> str | None:
+    parts = [group for group in groups.rows if group not in (MEAN, ALL)]
+    is_sole = len(parts) == 1 and len(groups.rows[parts[0]]) == len(groups.labels)
+    return parts[0] if is_sole else None
+
+
+def _disagreements(
+    errors: Mapping[str, MethodErrors], scores: Scores, pairs: Sequence[tuple[str, str]]
+) -> list[Disagreement]:
+    outcomes = outcomes_of(errors, scores)
+    table = outcomes[scores.pivot].tables[0]
+    # Scenes share their images' names.
+    qualified = table["group"] + ":" + table["name"] if scores.scenes else table["name"]
+    names = np.array(qualified.tolist(), dtype=object)
+    found = []
+    for a, b in pairs:
+        only_a = names[outcomes[a].solves_alone(outcomes[b])].tolist()
+        only_b = names[outcomes[b].solves_alone(outcomes[a])].tolist()
+        found.append(
+            Disagreement(
+                a=a,
+                b=b,
+                metric=outcomes[a].criterion.name,
+                num_only_a=len(only_a),
+                num_only_b=len(only_b),
+                only_a=only_a,
+                only_b=only_b,
+            )
+        )
+    return found
+
+
+def _unlike_coverage(scores: Scores) -> list[Finding]:
+    covered = {
+        method.label: method.coverage_percent
+        for method in scores.shown
+        if method.coverage_percent is not None and "lost" not in method.counts
+    }
+    if scores.settings.only_submitted or not covered:
+        return []
+    if max(covered.values()) - min(covered.values()) < _UNLIKE_COVERAGE_POINTS:
+        return []
+    shares = ", ".join(f"{label} {percent:g} %" for label, percent in covered.items())
+    message = (
+        f"the methods cover different shares of the reference ({shares}), and each one's ATE "
+        "is of its own part. --only-submitted scores them on the poses that all have"
+    )
+    return [Finding(Code.UNLIKE_COVERAGE, message)]

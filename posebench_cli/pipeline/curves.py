@@ -1,0 +1,115 @@
+"""Accuracy against threshold, in percent, for the headline group and over the runs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import floor, pairs
+from posebench_cli.metrics.metric import PIXELS, Metric, column
+from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.results.drawings import Curves, PairCurves
+from posebench_cli.results.quantities import Quantity
+from posebench_cli.results.scores import Scores
+
+MAX_BANDS = 8
+_BAND_POINTS = 40
+_LINE_POINTS = 400
+
+
+def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Quantity) -> Curves:
+    first = next(iter(methods.values()))
+    floors_px = floor.quantiles_px(first.runs[0].table) if quantity.unit is PIXELS else ()
+    marks = [*quantity.thresholds, *filter(None, floors_px)]
+    low, high = _span(methods.values(), quantity.column, marks)
+    fine = np.union1d(np.geomspace(low, high, _LINE_POINTS), quantity.thresholds)
+    coarse = np.union1d(np.geomspace(low, high, _BAND_POINTS), quantity.thresholds)
+    has_bands = not scores.settings.no_intervals and len(methods) <= MAX_BANDS
+    percent, bands = {}, {}
+    for label, errors in methods.items():
+        counting = quantity.metric_in(scores, label)
+        if counting is None:
+            continue
+        # An accuracy at a threshold of 1, which shares the table's estimate of dependence.
+        metric = replace(counting, score=partial(column, quantity.column))
+        percent[label] = _accuracy(errors.judging(metric), metric, fine)
+        if has_bands:
+            bands[label] = _band(errors.judging(metric), metric, coarse)
+    return Curves(
+        quantity=quantity,
+        thresholds=fine,
+        percent=percent,
+        band_thresholds=coarse,
+        bands=bands,
+        floors_px=floors_px,
+    )
+
+
+def of_pairs(
+    methods: Mapping[str, MethodErrors], scores: Scores, scenes: Sequence[MatchedScene]
+) -> PairCurves | None:
+    names = {metric.name for metric in scores.metrics if metric.kind == "pair_auc"}
+    having = [label for label in methods if names & scores.methods[label].metric_names]
+    if not having:
+        return None
+    marks = scores.settings.pair_thresholds
+    degrees = np.union1d(np.geomspace(min(marks) / 100, max(marks), _LINE_POINTS), marks)
+    percent = {label: _pair_accuracy(methods[label], scenes, degrees) for label in having}
+    return PairCurves(degrees=degrees, percent=percent)
+
+
+def _span(
+    methods: Iterable[MethodErrors], name: str, marks: Sequence[float]
+) -> tuple[float, float]:
+    """From below most of each method's errors to above most, with the marks inside."""
+    ends = list(marks)
+    for method in methods:
+        errors = np.concatenate([column(name, run.table) for run in method.runs])
+        errors = errors[(errors > 0) & np.isfinite(errors)]
+        if len(errors):
+            ends += np.quantile(errors, [0.01, 0.97]).tolist()
+    low = max(min(ends), min(marks) / 1e3)
+    high = min(max(ends), max(marks) * 100)
+    return low / 1.5, high * 1.5
+
+
+def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
+    scores = method.scores(metric)
+    groups = method.groups
+
+    def of_runs(group: str) -> list[Floats]:
+        shares = []
+        for errors in scores:
+            rows = groups.scored_rows(group, errors[None])
+            order = np.argsort(errors[rows])
+            weights = groups.design_of(group, rows).weights[order]
+            below = np.searchsorted(errors[rows][order], thresholds)
+            shares.append(np.append(0, np.cumsum(weights))[below])
+        return shares
+
+    if not method.takes_medians:
+        return 100 * np.mean(of_runs(groups.headline), axis=0)
+    scenes = [x for x in groups.scenes or [groups.headline] if len(groups.scored_rows(x, scores))]
+    return 100 * np.mean([np.median(of_runs(scene), axis=0) for scene in scenes], axis=0)
+
+
+def _band(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
+    errors = method.scores(metric)
+    group = method.groups.headline
+    found = [method.interval(metric, group, errors / threshold) for threshold in thresholds]
+    return 100 * np.array([(interval.low, interval.high) for interval in found]).T
+
+
+def _pair_accuracy(method: MethodErrors, scenes: Sequence[MatchedScene], degrees: Floats) -> Floats:
+    of_runs = []
+    for run in method.runs:
+        of_scenes = [
+            pairs.recall_curve(scene, scene.runs[run.index], method.settings, degrees)
+            for scene in scenes
+            if scene.runs[run.index].counted.sum() > 1
+        ]
+        of_runs.append(np.mean(of_scenes, axis=0))
+    return 100 * np.mean(of_runs, axis=0)

@@ -1,0 +1,163 @@
+"""One method's part of a result: its summary and rows, and the counts and notes beside them."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Ints
+from posebench_cli.findings import Code, Finding, a_few
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.families import FAMILIES, metrics_for
+from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.pipeline.measure import Run
+from posebench_cli.pipeline.summarise import summarise
+from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.results.alignment import fit_record
+from posebench_cli.results.scores import UNMATCHED, Method, Record, RunFile, exported_columns
+from posebench_cli.settings import Settings
+
+_Item = TypeVar("_Item")
+_LACKING_RUN = "is lost: it does not exist, though other scenes have this run"
+
+
+def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> Method:
+    settings = errors.settings
+    runs = errors.runs
+    summary = summarise(errors, metrics_for(settings), settings)
+    tables = [(family, run.table) for run in runs for family in FAMILIES]
+    notes = _once(note for family, table in tables for note in family.notes(table, settings))
+    notes += _notes_on_scenes(scenes, runs, settings)
+    notes += _notes_on_intervals(summary, settings)
+    remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
+    groups = {group: rows for group, rows in errors.groups.rows.items() if group != MEAN}
+    files = [
+        RunFile(scene.runs[run.index].submission.source, scene.name, number)
+        for scene in scenes
+        for number, run in enumerate(runs, 1)
+    ]
+    return Method(
+        label=label,
+        summary=summary,
+        images=_images(runs),
+        counts=_counts(errors, scenes),
+        group_counts={group: _count_statuses(runs, rows) for group, rows in groups.items()},
+        run_count=len(runs),
+        run_sources=[run.source for run in runs] if len(runs) > 1 else (),
+        files=files,
+        coverage_percent=_coverage_percent(scenes, runs),
+        notes=notes,
+        remarks=remarks,
+        fits=_fits(runs),
+        warnings=_once(_warnings(scenes, runs)),
+    )
+
+
+def _images(runs: Sequence[Run]) -> pd.DataFrame:
+    tables = []
+    for number, run in enumerate(runs, 1):
+        table = run.table[exported_columns(run.table)]
+        is_matched = table["status"] != UNMATCHED
+        if not is_matched.all():
+            table = table[is_matched]
+        tables.append(table.assign(run=number))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, int]:
+    estimates = [scene.runs[run.index] for scene in scenes for run in errors.runs]
+    counts = _count_statuses(errors.runs, errors.groups.rows[ALL])
+    counts["extra"] = int(sum(each.extra for each in estimates))
+    if lost := sum(each.is_lost for each in estimates):
+        counts["lost"] = lost
+    if errors.settings.only_submitted:
+        counts["left_out"] = sum(scene.left_out for scene in scenes)
+    if errors.settings.uncertainty:
+        counts["no_floor"] = int(errors.runs[0].table["floor_px"].isna().sum())
+    return counts
+
+
+def _count_statuses(runs: Sequence[Run], rows: Ints) -> dict[str, int]:
+    statuses = np.array([run.statuses[rows] for run in runs])
+    return {
+        "queries": int((statuses != UNMATCHED).sum(axis=1).max()),
+        "missing": int((statuses == "missing").sum()),
+        "invalid": int((statuses == "invalid").sum()),
+    }
+
+
+def _coverage_percent(scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> float | None:
+    if not any(scene.is_trajectory for scene in scenes):
+        return None
+    shares = [scene.runs[run.index].coverage for scene in scenes for run in runs]
+    return round(100 * float(np.mean(shares)), 1)
+
+
+def _fits(runs: Sequence[Run]) -> list[Record]:
+    return [
+        {
+            "scene": fit.scene or None,
+            "run": number,
+            "uncertainty_px": fit.uncertainty_px,
+            **fit_record(fit.alignment.favoured),
+            "cameras": len(fit.alignment.favoured.names),
+        }
+        for number, run in enumerate(runs, 1)
+        for fit in run.fits
+    ]
+
+
+def _notes_on_scenes(
+    scenes: Sequence[MatchedScene], runs: Sequence[Run], settings: Settings
+) -> list[str]:
+    notes = []
+    unsubmitted = [
+        scene.name
+        for scene in scenes
+        if all(_is_absent(scene.runs[run.index].submission) for run in runs)
+    ]
+    if unsubmitted and not settings.only_submitted:
+        notes.append(
+            f"Nothing was submitted for {a_few(unsubmitted, 12)}, which scores 0 % and makes the "
+            "mean of medians infinite. --scenes chooses the scenes to score."
+        )
+    names = [scene.name for scene in scenes if scene.name]
+    expected = settings.preset.scenes if settings.preset and names else {}
+    if absent := [name for name in expected if name not in names]:
+        notes.append(f"The mean leaves out these of the benchmark's scenes: {a_few(absent, 12)}.")
+    return notes
+
+
+def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:
+    """Of the metrics that lack an interval for one reason, the first stands for the rest."""
+    if settings.no_intervals:
+        return []
+    bare = set(summary["metric"][summary["low"].isna()])
+    first_by_reason: dict[str, str] = {}
+    for metric in metrics_for(settings):
+        if metric.name in bare and metric.why_no_interval:
+            first_by_reason.setdefault(metric.why_no_interval, metric.name)
+    return [f"{name} has no interval, since {why}." for why, name in first_by_reason.items()]
+
+
+def _warnings(scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> Iterable[Finding]:
+    """A scene that has other runs lacks a run, and is not missing."""
+    lacking = set()
+    for scene in scenes:
+        submissions = [scene.runs[run.index].submission for run in runs]
+        if not all(map(_is_absent, submissions)):
+            lacking |= {each.source for each in submissions if _is_absent(each)}
+    for run in runs:
+        for warning in run.warnings:
+            is_lacking = warning.code == Code.MISSING_SCENE and warning.file in lacking
+            yield Finding(Code.LOST_RUN, _LACKING_RUN, warning.file) if is_lacking else warning
+
+
+def _is_absent(submission: PoseSet) -> bool:
+    return any(warning.code == Code.MISSING_SCENE for warning in submission.warnings)
+
+
+def _once(items: Iterable[_Item]) -> list[_Item]:
+    return list(dict.fromkeys(items))

@@ -1,0 +1,140 @@
+"""From the measured scenes to what the plots and the report draw."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.formats import photos
+from posebench_cli.geometry import rotations
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import reprojection
+from posebench_cli.pipeline import curves, scenes
+from posebench_cli.pipeline.assemble import Scoring, outcomes_of
+from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.results import quantities, ranking
+from posebench_cli.results.drawings import Charts, Drawings, MovedPoints, Scene, Track
+from posebench_cli.results.quantities import Quantity
+from posebench_cli.results.scores import Scores
+
+MAX_METHODS_OF_A_REPORT = 8
+
+
+def for_plot(scoring: Scoring) -> Charts:
+    """Trajectories and pairs, where they are scored. Else the accuracy, in pixels if it can be."""
+    scores = scoring.scores
+    labels = [method.label for method in scores.shown]
+    in_pixels = quantities.pixels(scores.settings)
+    if any(metric.kind in ("ate_rmse", "pair_auc") for metric in scores.metrics):
+        errors = []
+    elif in_pixels.metric_in(scores, labels[0]):
+        errors = [in_pixels]
+    else:
+        errors = quantities.of_pose(scores.settings)
+    return _charts(scoring, labels, errors, photo_pattern=None)
+
+
+def for_report(scoring: Scoring, photo_pattern: str | None = None) -> Drawings:
+    """The best few methods are drawn, and any baseline. Single images need the points kept."""
+    scores = scoring.scores
+    chosen = list(dict.fromkeys([scores.pivot, *scores.ranked]))[:MAX_METHODS_OF_A_REPORT]
+    labels = [method.label for method in scores.shown if method.label in chosen]
+    return Drawings(
+        charts=_charts(scoring, labels, quantities.measured(scores, labels[0]), photo_pattern),
+        outcomes=outcomes_of(scoring.errors, scores),
+        threshold_px=_threshold_px(scores),
+        has_points=any(scene.supply for scene in scoring.measurement.scenes),
+        moved_points=partial(_moved_points, scoring),
+    )
+
+
+def photo_files(pattern: str, matched: Sequence[MatchedScene]) -> list[Path]:
+    """Every photo that a report on these scenes may show. The folder may hold `{scene}`."""
+    found = []
+    for scene in matched:
+        folder = Path(scenes.fill(pattern, scene.name))
+        found += [photos.file_in(folder, name) for name in scene.queries.names]
+    return [path for path in found if path]
+
+
+def _charts(
+    scoring: Scoring, labels: Sequence[str], errors: Sequence[Quantity], photo_pattern: str | None
+) -> Charts:
+    methods = {label: scoring.errors[label] for label in labels}
+    return Charts(
+        labels=labels,
+        scenes=list(_scenes(scoring, methods, photo_pattern)),
+        curves=[curves.of_images(methods, scoring.scores, quantity) for quantity in errors],
+        pair_curves=curves.of_pairs(methods, scoring.scores, scoring.measurement.scenes),
+    )
+
+
+def _scenes(
+    scoring: Scoring, methods: Mapping[str, MethodErrors], photo_pattern: str | None
+) -> Iterator[Scene]:
+    groups = scoring.measurement.groups
+    has_ate = any("ate_rmse" in scoring.scores.methods[label].metric_names for label in methods)
+    for scene, rows in _with_rows(scoring.measurement.scenes):
+        frames = scene.queries.images
+        times_s = scene.reference.times_s
+        yield Scene(
+            name=scene.name,
+            title=groups.titles.get(scene.name, scene.name),
+            rows=rows,
+            names=scene.queries.names,
+            sequences=groups.design.sequences[rows],
+            truth=scene.truth,
+            frames=frames,
+            elapsed_s=None if times_s is None else times_s[frames] - times_s.min(),
+            is_trajectory=scene.is_trajectory,
+            path=_path(scene),
+            tracks={label: _tracks(scene, own) for label, own in methods.items() if has_ate},
+            photo_folder=Path(scenes.fill(photo_pattern, scene.name)) if photo_pattern else None,
+        )
+
+
+def _with_rows(matched: Sequence[MatchedScene]) -> Iterator[tuple[MatchedScene, slice]]:
+    """Each scene that has queries, with their rows in the per-image table."""
+    start = 0
+    for scene in matched:
+        if count := len(scene.queries.names):
+            yield scene, slice(start, start + count)
+            start += count
+
+
+def _path(scene: MatchedScene) -> Floats:
+    if not scene.is_trajectory:
+        return scene.truth.centres
+    poses = scene.reference.cam_from_world
+    centres = poses.centres[poses.valid]
+    if scene.reference.times_s is None:
+        return centres
+    return centres[np.argsort(scene.reference.times_s[poses.valid], kind="stable")]
+
+
+def _tracks(scene: MatchedScene, method: MethodErrors) -> list[Track]:
+    runs = (scene.runs[run.index] for run in method.runs)
+    return [Track(run.cam_from_world.centres, run.counted) for run in runs]
+
+
+def _threshold_px(scores: Scores) -> float:
+    thresholds = scores.settings.thresholds
+    names = [metric.name for metric in reprojection.metrics(scores.settings)]
+    by_name = dict(zip(names, thresholds, strict=False))
+    return by_name.get(ranking.criterion(scores).name, thresholds[0])
+
+
+def _moved_points(scoring: Scoring, label: str, run: int, row: int) -> MovedPoints | None:
+    scene, rows = next(x for x in _with_rows(scoring.measurement.scenes) if row < x[1].stop)
+    query = row - rows.start
+    index = scoring.errors[label].runs[run].index
+    found = reprojection.drawing(scene, index, query, scoring.measurement.settings)
+    if found is None:
+        return None
+    estimate = scene.runs[index].cam_from_world[query]
+    w, _, _, z = rotations.multiply(estimate.wxyz, rotations.inverse(scene.truth[query].wxyz))
+    # The twist about the optical axis. It means nothing if the camera looks the other way.
+    roll_rad = np.angle(complex(w, z) ** 2) if w * w + z * z > 0.5 else 0
+    return MovedPoints(*found, float(roll_rad))

@@ -1,0 +1,175 @@
+"""What the plots and the report need beside the scores. It is made only when they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import Poses
+from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.points.views import Drawing
+from posebench_cli.results.quantities import Quantity
+
+
+class Track(NamedTuple):
+    """One run's cameras in one scene, after its alignment."""
+
+    centres: Floats
+    """(queries, 3); NaN without a pose."""
+    is_counted: Bools
+    """False for a query that only another run's trajectory has."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scene:
+    """The arrays have an entry a query, unless they say otherwise."""
+
+    name: str
+    title: str
+    rows: slice
+    """Its queries, among those of all scenes."""
+    names: Sequence[str]
+    sequences: Ints
+    """Equal for neighbours in one folder."""
+    truth: Poses
+    frames: Ints
+    """Each query's place in the reference."""
+    elapsed_s: Floats | None
+    """Since the reference's first stamp."""
+    is_trajectory: bool
+    path: Floats
+    """(n, 3): the whole of a trajectory, also where no method has a pose."""
+    tracks: Mapping[str, Sequence[Track]]
+    """By label, one a run; none without trajectory metrics."""
+    photo_folder: Path | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Curves:
+    """Accuracy against threshold in the headline group. Thresholds are in the error's own unit."""
+
+    quantity: Quantity
+    thresholds: Floats
+    percent: Mapping[str, Floats]
+    """By label, for the methods that have this error."""
+    band_thresholds: Floats
+    bands: Mapping[str, Floats]
+    """(2, band thresholds): the interval that the table would give at each."""
+    floors_px: tuple[float, ...] = ()
+    """The median and the 95th percentile of the reference's floors."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairCurves:
+    degrees: Floats
+    percent: Mapping[str, Floats]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Charts:
+    """For figures with axes."""
+
+    labels: Sequence[str]
+    """The methods that are drawn, in the order that gives them their colours."""
+    scenes: Sequence[Scene]
+    curves: Sequence[Curves]
+    pair_curves: PairCurves | None
+
+    @property
+    def has_trajectories(self) -> bool:
+        return any(scene.tracks for scene in self.scenes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outcome:
+    """Which images one method solves. A score is an error in multiples of the threshold."""
+
+    label: str
+    criterion: Metric
+    tables: Sequence[pd.DataFrame]
+    """One a run, with a row a query."""
+    run_scores: Floats
+    """(runs, queries); NaN where a run is not scored."""
+
+    @cached_property
+    def middle_runs(self) -> Ints:
+        """For each image, the run that solves it exactly if most of the runs do."""
+        middle = (~np.isnan(self.run_scores)).sum(axis=0) // 2
+        order = np.argsort(self.run_scores, axis=0, kind="stable")
+        return np.take_along_axis(order, middle[None], axis=0)[0]
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self._in_middle_runs(self.run_scores)
+
+    def errors(self, name: str) -> Floats:
+        """A column of the per-image table."""
+        return self._where_scored([column(name, table) for table in self.tables])
+
+    def scores_of(self, name: str) -> Floats:
+        """The scores if that one of the criterion's errors were the only one."""
+        others = {other: 0.0 for other in self.criterion.errors if other != name}
+        return self._where_scored([self.criterion.scores(t.assign(**others)) for t in self.tables])
+
+    def percent_solved(self, rows: slice) -> float:
+        """As in the tables, the mean over the runs; NaN if a run has no score there."""
+        scores = self.run_scores[:, rows]
+        with np.errstate(invalid="ignore"):
+            shares = (scores < 1).sum(axis=1) / (~np.isnan(scores)).sum(axis=1)
+        return self.criterion.exported(float(shares.mean()))
+
+    def solves_alone(self, other: Outcome) -> Ints:
+        """The queries that most of its runs solve, and half or more of the other's fail."""
+        return np.flatnonzero(self._solves & other._fails)
+
+    @cached_property
+    def _solves(self) -> Bools:
+        return np.asarray((self.run_scores < 1).mean(axis=0) > 0.5)
+
+    @cached_property
+    def _fails(self) -> Bools:
+        return np.asarray((self.run_scores >= 1).mean(axis=0) >= 0.5)
+
+    def _where_scored(self, by_run: Sequence[Floats]) -> Floats:
+        return np.where(np.isnan(self.scores), np.nan, self._in_middle_runs(np.array(by_run)))
+
+    def _in_middle_runs(self, values: Floats) -> Floats:
+        return np.take_along_axis(values, self.middle_runs[None], axis=0)[0]
+
+
+class MovedPoints(NamedTuple):
+    """How one estimate moves one image's points."""
+
+    camera: Camera
+    drawing: Drawing
+    roll_rad: float
+    """How far the estimate turns the picture about its centre, clockwise."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Drawings:
+    """For the report."""
+
+    charts: Charts
+    outcomes: Mapping[str, Outcome]
+    """Of every method, also of those that are not drawn."""
+    threshold_px: float
+    """The criterion's threshold if it is in pixels, and else the tightest that is."""
+    has_points: bool
+    moved_points: Callable[[str, int, int], MovedPoints | None]
+    """From a label, a run and a query; None if it has no pose, camera or point."""
+
+    @property
+    def drawn(self) -> list[Outcome]:
+        return [self.outcomes[label] for label in self.charts.labels]
+
+    def scene_of(self, row: int) -> Scene:
+        return next(scene for scene in self.charts.scenes if row < scene.rows.stop)

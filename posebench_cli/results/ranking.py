@@ -1,0 +1,89 @@
+"""Which metric says most, and which method is the best at it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from posebench_cli.metrics.coverage import COVERAGE
+from posebench_cli.metrics.families import only_on_request
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.results.scores import Scores
+
+_FIRST, _LAST = 0, -1
+_PREFERENCE = (
+    ("pair_auc", _LAST),
+    ("auc", _LAST),
+    ("reproj", _FIRST),
+    ("ate_rmse", _FIRST),
+    ("pose", _FIRST),
+    ("position", _FIRST),
+)
+"""The kinds of metric that rank by default, each with the threshold at which it does."""
+_HEADLINE_PANELS = ("pair_auc", "trajectory", "drift", "reproj", "pose")
+"""What a reader wants first, in that order."""
+_LEAST_SHARE_OF_FULLEST = 0.75
+
+
+def ranked(scores: Scores, wanted: str | None) -> Scores:
+    """By the wanted metric if every method has it, and else by the preferred one."""
+    scores = replace(scores, rank_by=_chosen(scores, wanted).name)
+    metric = scores.ranking
+    group = scores.headline_group
+    short = too_short(scores, metric, group)
+
+    def place(label: str) -> tuple[bool, float]:
+        value = scores.methods[label].value(metric.name, group)
+        return label in short, metric.badness(value)
+
+    return replace(scores, ranked=sorted(scores.methods, key=place))
+
+
+def headline(scores: Scores) -> list[Metric]:
+    """The metrics that lead a table. One that is there only to be printed or gated does not."""
+    on_request = only_on_request(scores.settings, scores.is_trajectory)
+    ranking_panel = scores.ranking.panel
+    leading = [m for m in scores.metrics if m.name not in on_request or m.panel == ranking_panel]
+    return [metric for panel in _HEADLINE_PANELS for metric in leading if metric.panel == panel]
+
+
+def in_reading_order(scores: Scores) -> list[Metric]:
+    """The headline, and then the rest."""
+    by_name = {metric.name: metric for metric in (*headline(scores), *scores.metrics)}
+    return list(by_name.values())
+
+
+def criterion(scores: Scores) -> Metric:
+    """What calls an image solved: the ranking metric if it can, or else the first that can."""
+    return next(metric for metric in (scores.ranking, *scores.metrics) if metric.is_solved_share)
+
+
+def too_short(scores: Scores, metric: Metric, group: str) -> set[str]:
+    """The methods that cover too little of the group to be the best at this metric.
+
+    A coverage that is there only to be printed judges only the metrics that need it.
+    """
+    is_on_request = COVERAGE.name in only_on_request(scores.settings, scores.is_trajectory)
+    if is_on_request and not metric.needs_coverage:
+        return set()
+    rows = {label: method.row(COVERAGE.name, group) for label, method in scores.methods.items()}
+    covered = {label: row["value"] for label, row in rows.items() if row}
+    least = _LEAST_SHARE_OF_FULLEST * max(covered.values(), default=0)
+    return {label for label, percent in covered.items() if percent < least}
+
+
+def _chosen(scores: Scores, wanted: str | None) -> Metric:
+    common = set.intersection(*(method.metric_names for method in scores.methods.values()))
+    usable = {m.name: m for m in scores.metrics if m.name in common and m.better != "neither"}
+    preset = scores.settings.preset
+    for name in (wanted, preset.rank_by if preset else None):
+        if name in usable:
+            return usable[name]
+    on_request = only_on_request(scores.settings, scores.is_trajectory)
+    return _preferred([metric for name, metric in usable.items() if name not in on_request])
+
+
+def _preferred(metrics: Sequence[Metric]) -> Metric:
+    for kind, threshold in _PREFERENCE:
+        of_kind = [metric for metric in metrics if metric.kind == kind]
+        if of_kind:
+            return of_kind[threshold]
+    return metrics[0]
