@@ -13,7 +13,7 @@ UNTIMED_STEP_S = 0.1
 
 _HOLE_STEPS = 5
 _LEAST_HOLE_S = 1.0
-_LARGEST_BRIDGED_SHARE = 1 / 20
+_LARGEST_BRIDGED_SHARE = 1 / 10
 _JITTER = 0.25
 _STEADY_SHARE = 2 / 3
 _LONGEST_FRAME_S = 0.15
@@ -40,7 +40,7 @@ def nearest_poses(times_s: Floats, matched: Ints) -> Ints:
     """For each sorted stamp, which of the `matched` stamps answers for it; -1 in a hole.
 
     Keyframes come seconds apart, so a hole is a gap of five usual ones and over a second, or of a
-    twentieth of the whole. The time before the first pose and after the last is a hole too.
+    tenth of the whole. The time before the first pose and after the last is a hole too.
     """
     found = np.full(len(times_s), -1)
     posed, firsts = np.unique(matched, return_index=True)
