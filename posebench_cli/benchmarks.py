@@ -17,32 +17,41 @@ class DepthSensor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Benchmark:
-    """All are in metres."""
+class Dataset:
+    """What is known of a dataset, and how its papers print it. The defaults assume nothing."""
 
-    pose_thresholds: tuple[tuple[float, float], ...]
-    rank_by: str
-    length_unit: str = "cm"
-    """In which tables and plots show lengths."""
+    # These three are the defaults of the settings of the same names, and are read from there.
+    pose_thresholds: tuple[tuple[float, float], ...] = ((0.25, 2), (0.5, 5), (5, 10))
+    depth_range: tuple[float, ...] = ()
+    length_unit: str = ""
+
+    in_metres: bool = False
+    rank_by: str | None = None
+    fixed_decimals: bool = False
+    """Whether the papers print every length with the same number of decimals."""
     scenes: Mapping[str, str] = field(default_factory=dict)
     """Printed names, by the name in paths and in the papers' order."""
     lists: tuple[str, ...] = ()
     """The words by which query lists are printed, if their labels start with one."""
     pinhole: tuple[int, int, float] | None = None
     """Width, height and focal length, with the principal point at the centre."""
-    depth_range: tuple[float, float] | None = None
     depth_sensor: DepthSensor | None = None
     """Where the dataset's depth maps are not registered to its photos."""
-    cell: tuple[str, ...] = _MEDIANS
-    """The metrics in a cell of the wide table. Without any, it has every pose threshold."""
+    cell: tuple[str, ...] | None = None
+    """The metrics in a cell of the wide table. If it is empty, a cell has every pose threshold.
+    None leaves the choice to the ranking."""
     closing_recalls: bool = False
     """Whether the wide table ends with the mean accuracy at each pose threshold."""
     colour_from_depth: tuple[float, ...] | None = None
     """qw qx qy qz tx ty tz, to move the dataset's pose files to the camera that took the photos."""
+    other_camera: str | None = None
+    """The benchmark that takes the same pose files for the other of the two cameras."""
     uploaded: bool = False
     """Whether it is scored by visuallocalization.net, which takes base names in a plain list."""
 
 
+ANY_DATASET = Dataset()
+_PUBLISHED = Dataset(in_metres=True, length_unit="cm", fixed_decimals=True, cell=_MEDIANS)
 _KINECT = DepthSensor(
     pinhole=(640, 480, 585.0),
     colour_from_depth=(
@@ -50,7 +59,8 @@ _KINECT = DepthSensor(
         *(-0.02555894, 0.0001011, 0.00203183),
     ),
 )
-_SEVEN_SCENES = Benchmark(
+_SEVEN_SCENES = replace(
+    _PUBLISHED,
     pose_thresholds=((0.05, 5), (0.02, 2)),
     rank_by="pose@0.05/5",
     scenes={name: name.title() for name in ("chess", "fire", "heads", "office", "pumpkin")}
@@ -68,8 +78,10 @@ _ROOMS = {
 }
 
 BENCHMARKS = {
-    "7scenes": _SEVEN_SCENES,
-    "7scenes-calibrated": replace(_SEVEN_SCENES, colour_from_depth=_KINECT.colour_from_depth),
+    "7scenes": replace(_SEVEN_SCENES, other_camera="7scenes-calibrated"),
+    "7scenes-calibrated": replace(
+        _SEVEN_SCENES, colour_from_depth=_KINECT.colour_from_depth, other_camera="7scenes"
+    ),
     "12scenes": replace(
         _SEVEN_SCENES,
         scenes={
@@ -80,7 +92,8 @@ BENCHMARKS = {
         pinhole=(1296, 968, 1155.915),
         depth_sensor=None,
     ),
-    "cambridge": Benchmark(
+    "cambridge": replace(
+        _PUBLISHED,
         pose_thresholds=((0.05, 5), (0.25, 2), (0.5, 5)),
         rank_by="median_position_error",
         scenes={
@@ -91,7 +104,8 @@ BENCHMARKS = {
             "StMarysChurch": "St Mary's",
         },
     ),
-    "aachen": Benchmark(
+    "aachen": replace(
+        _PUBLISHED,
         pose_thresholds=((0.25, 2), (0.5, 5), (5, 10)),
         rank_by="pose@0.25/2",
         length_unit="m",
@@ -100,3 +114,4 @@ BENCHMARKS = {
         uploaded=True,
     ),
 }
+PUBLISHED_SCENES = frozenset(scene for dataset in BENCHMARKS.values() for scene in dataset.scenes)

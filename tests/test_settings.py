@@ -1,8 +1,11 @@
 import dataclasses
+import json
 
+import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
+from tests.support import posebench
 
 CAMERA = "SIMPLE_PINHOLE 640 480 525 320 240"
 
@@ -65,9 +68,64 @@ def test_pose_thresholds_take_units(text):
         {"pose_thresholds": ["5ft/5"]}, {"seed": 1.5}, {"confidence": "0.9"}, {"resamples": None},
         {"convention": 3}, {"depth_range": (3, 1)}, {"camera": 7}, {"benchmark": "8scenes"},
         {"pair_thresholds": [0.5]}, {"points": ["depth"]}, {"scenes": "chess"},
+        {"only_submitted": "no"}, {"by_depth": 1}, {"own_cameras": None}, {"seed": True},
+        {"seed": np.True_}, {"thresholds": [True]}, {"time_offset": False}, {"map": b"model"},
+        {"convention": False}, {"scenes": [b"chess"]}, {"pairs": True},
         {"summary_only": True, "only_submitted": True},
     ],
 )  # fmt: skip
 def test_a_bad_value_is_an_input_error_that_names_its_option(field):
     with pytest.raises(InputError, match="--" + next(iter(field)).replace("_", "-")):
         Settings(**field)
+
+
+def test_numpy_scalars_become_plain_values():
+    given = Settings(seed=np.int64(3), by_depth=np.True_, thresholds=np.array([5], np.float32))
+    plain = Settings(seed=3, by_depth=True, thresholds=[5])
+    assert json.dumps(dataclasses.asdict(given)) == json.dumps(dataclasses.asdict(plain))
+
+
+def test_giving_the_usual_pair_thresholds_asks_for_pairs():
+    usual = (3, 5, 30)
+    others = {"thresholds": [5], "pose_thresholds": [(1, 1)], "points": "depth", "depth_range": ()}
+    assert Settings().pairs is None
+    assert Settings(pair_thresholds=usual) == Settings(pairs="vggt")
+    assert Settings(pair_thresholds=usual, **others).pairs == "vggt"
+    assert dataclasses.replace(Settings(), pair_thresholds=usual) == Settings(pairs="vggt")
+    assert dataclasses.replace(Settings(pairs="colmap"), pairs=None) == Settings()
+
+
+def test_another_benchmark_replaces_what_the_first_filled():
+    first = Settings(benchmark="7scenes")
+    assert dataclasses.replace(first, benchmark="aachen") == Settings(benchmark="aachen")
+    assert dataclasses.replace(first, benchmark=None) == Settings()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--benchmark 7scenes",
+        "--pair-thresholds 3,5,30",
+        "--pairs colmap --align sim3",
+        "--benchmark 12scenes --depth room/depth --depth-range 0.3,inf",
+    ],
+)
+def test_exported_settings_give_the_same_result(options, sample):
+    inputs = ("room/reference.txt", "room/rough.txt")
+    done = posebench(f"eval {' '.join(inputs)} --no-intervals --json out.json {options}")
+    assert (sample / "out.json").exists(), done.stderr
+    exported = json.loads((sample / "out.json").read_text())
+    result = evaluate(*inputs, settings=Settings(**exported["settings"]))
+    assert result.signature == exported["signature"]
+    assert list(result.summary["metric"]) == [row["metric"] for row in exported["summary"]]
+
+
+def test_the_defaults_that_an_earlier_version_exported_ask_for_no_pairs():
+    exported = {
+        "thresholds": [10.0, 20.0, 50.0, 100.0], "points": "observed", "depth_range": [],
+        "pose_thresholds": [[0.25, 2.0], [0.5, 5.0], [5.0, 10.0]], "pairs": None,
+        "pair_thresholds": [3.0, 5.0, 30.0],
+    }  # fmt: skip
+    assert Settings(**exported) == Settings()
+    assert Settings(**exported | {"pair_thresholds": [7.0]}).pairs == "vggt"

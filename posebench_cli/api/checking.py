@@ -36,7 +36,7 @@ def check(
         )
         if has_names:
             counts.update(_check_names(scene, result))
-        if (reference is None and has_names) or (settings.preset and settings.preset.uploaded):
+        if (reference is None and has_names) or settings.dataset.uploaded:
             _check_upload(scene, result)
         if reference is not None:
             _check_reference(scene, result, runner)
@@ -62,14 +62,14 @@ def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
 
 
 def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
-    (run,), preset = scene.runs, result.settings.preset
+    (run,) = scene.runs
     if not upload.can_judge(run.submission):
         result.unchecked.append("the file's form (give its path)")
     elif not run.submission.faults:
         result.faults.extend(upload.form(run.submission))
     if (run.rows >= 0).any():
         rules = upload.name_rules(scene.queries, run)
-        result.faults.extend(upload.names(run.submission, rules, bool(preset and preset.uploaded)))
+        result.faults.extend(upload.names(run.submission, rules, result.settings.dataset.uploaded))
         result.name_rules.extend(rules[:1])
         # Dropping the folders is what such a server asks for.
         result.warnings[:] = [

@@ -40,7 +40,7 @@ def convert(
     `timed` makes a trajectory of them: valid poses only, in the order of their times.
     """
     has_lists = bool(sources.labelled_lists(queries))
-    uploaded = bool(settings.preset and settings.preset.uploaded)
+    uploaded = settings.dataset.uploaded
     if scenes.is_pattern(source):
         raise InputError("convert writes one file. Run it for each scene")
     if uploaded and not has_lists:

@@ -9,14 +9,12 @@ import numpy as np
 from posebench_cli.alignment import estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, spread
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.records.sensors import OffsetPoses
 from posebench_cli.settings import CONVENTION_WORDS, Settings
 
 _MIN_IMAGES, _MAX_IMAGES = 5, 10_000
@@ -36,7 +34,6 @@ _READ_IMAGES = 64
 _MIN_IMAGES_IF_HIDDEN = 20
 # Along an axis that the cameras swing by less than this, in radians, a shift cannot be told.
 _LEAST_SWING = 0.1
-_DEPTH_PRESET, _COLOUR_PRESET = "7scenes", "7scenes-calibrated"
 
 
 class SensorOffset(NamedTuple):
@@ -58,7 +55,9 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     offset = found.true_from_estimated
     length = np.linalg.norm(offset.translation).round(6)
     degrees = float(f"{np.degrees(rotations.angle_rad(offset.wxyz)).round(6):.2g}")
-    distance = f"{100 * length:.1f} cm" if settings.preset else f"{length:.3g} model units"
+    distance = (
+        f"{100 * length:.1f} cm" if settings.dataset.in_metres else f"{length:.3g} model units"
+    )
     message = (
         "the errors are mostly one constant offset in the camera's frame, of "
         f"{distance} and {degrees:g} degrees. The two inputs may "
@@ -102,7 +101,7 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     if not explains:
         return None
     whole = offset
-    if settings.sensor_offset and isinstance(run.submission, OffsetPoses):
+    if settings.sensor_offset and run.submission.sensor_from_written is not None:
         given = run.submission.sensor_from_written
         scale = _size(estimated) / _size(run.unaligned[rows])
         whole = offset @ Poses(given.wxyz, scale * given.translation)
@@ -164,20 +163,21 @@ def has_own_calibration(poses: PoseSet) -> bool:
 
 def _preset_without_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> str | None:
     """The other 7-Scenes preset, if it moves the reference alone and the offset is then gone."""
-    if settings.benchmark not in (_DEPTH_PRESET, _COLOUR_PRESET):
+    dataset = settings.dataset
+    if not (dataset.other_camera and dataset.depth_sensor):
         return None
     if has_own_calibration(scene.reference) or run.submission.is_download:
         return None
-    colour_from_depth = Poses.from_rows(np.array(BENCHMARKS[_COLOUR_PRESET].colour_from_depth))
+    colour_from_depth = Poses.from_rows(np.array(dataset.depth_sensor.colour_from_depth))
     rows = _usable_rows(scene, run)
     truth, estimated = scene.truth[rows], run.cam_from_world[rows]
-    if settings.benchmark == _DEPTH_PRESET:
-        other, moved = _COLOUR_PRESET, colour_from_depth @ truth
+    if dataset.colour_from_depth:
+        moved = colour_from_depth.inverse() @ truth
     else:
-        other, moved = _DEPTH_PRESET, colour_from_depth.inverse() @ truth
+        moved = colour_from_depth @ truth
     if settings.align:
         estimated = _aligned(moved, estimated, settings)
-    return None if _is_offset(moved, estimated, settings) else other
+    return None if _is_offset(moved, estimated, settings) else dataset.other_camera
 
 
 def _usable_rows(scene: MatchedScene, run: Estimates) -> Ints:

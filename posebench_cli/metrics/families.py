@@ -31,7 +31,7 @@ def only_on_request(settings: Settings, is_trajectory: bool) -> set[str]:
     if not is_trajectory:
         metrics += trajectory.metrics(settings)
         metrics += [] if settings.pairs else [coverage.COVERAGE]
-    if not (settings.pairs or settings.is_given("pair_thresholds")):
+    if not settings.pairs:
         metrics += pairs.metrics(settings)
     return {metric.name for metric in metrics}
 

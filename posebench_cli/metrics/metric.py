@@ -49,7 +49,7 @@ def length_unit(settings: Settings) -> Unit:
     if not symbol:
         return Unit("")
     # A trajectory's errors span too many magnitudes for a fixed number of decimals.
-    decimals = (1 if symbol == "cm" else 2) if settings.preset else None
+    decimals = (1 if symbol == "cm" else 2) if settings.dataset.fixed_decimals else None
     return Unit(symbol, shown=1 / METRES_PER_UNIT[symbol], paper_decimals=decimals)
 
 

@@ -134,8 +134,7 @@ def _pooled_score(name: str, table: pd.DataFrame) -> Floats:
 
 
 def _wants_pairs(settings: Settings) -> bool:
-    given = settings.pairs or settings.is_given("pair_thresholds")
-    return bool(given) or is_asked_for(metrics(settings)[:-1], settings)
+    return bool(settings.pairs) or is_asked_for(metrics(settings)[:-1], settings)
 
 
 def _count_pairs(images: int, settings: Settings) -> float:

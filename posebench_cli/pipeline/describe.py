@@ -124,7 +124,7 @@ def _notes_on_scenes(
             "mean of medians infinite. --scenes chooses the scenes to score."
         )
     names = [scene.name for scene in scenes if scene.name]
-    expected = settings.preset.scenes if settings.preset and names else {}
+    expected = settings.dataset.scenes if names else {}
     if absent := [name for name in expected if name not in names]:
         notes.append(f"The mean leaves out these of the benchmark's scenes: {a_few(absent, 12)}.")
     return notes

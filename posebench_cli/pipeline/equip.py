@@ -126,16 +126,16 @@ def _require_own_cameras(scene: MatchedScene) -> None:
 
 
 def _sensor(reference: PoseSet, settings: Settings) -> Sensor | None:
-    """The dataset's own pose files are the sensor's, unless the preset has moved them."""
-    preset = settings.preset
-    if preset is None or preset.depth_sensor is None:
+    """The dataset's own pose files are the sensor's, unless they have been calibrated."""
+    dataset = settings.dataset
+    if dataset.depth_sensor is None:
         return None
-    is_dataset = reference.is_download or reference.depth_folder is not None
+    is_download = reference.is_download or reference.depth_folder is not None
     is_calibrated = reference.cameras is not None or reference.focals_px is not None
     return Sensor(
-        camera=_centred_pinhole(*preset.depth_sensor.pinhole),
-        colour_from_depth=preset.depth_sensor.colour_from_depth,
-        is_posed=is_dataset and not is_calibrated and not preset.colour_from_depth,
+        camera=_centred_pinhole(*dataset.depth_sensor.pinhole),
+        colour_from_depth=dataset.depth_sensor.colour_from_depth,
+        is_posed=is_download and not is_calibrated and not dataset.colour_from_depth,
     )
 
 
@@ -214,8 +214,8 @@ def _offers(
         yield "the query lists", [scene.queries.cameras.get(image) for image in images]
     if mapped is not None and len(distinct := set(mapped.cameras or ())) == 1:
         yield "the map", [*distinct] * len(images)
-    if settings.preset and settings.preset.pinhole:
-        width, height, usual_px = settings.preset.pinhole
+    if settings.dataset.pinhole:
+        width, height, usual_px = settings.dataset.pinhole
         pinhole = partial(_centred_pinhole, width, height)
         known = reference.focals_px
         focals_px = np.full(len(images), usual_px) if known is None else known[images]

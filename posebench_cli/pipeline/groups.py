@@ -140,12 +140,16 @@ def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Group
 
 
 def _titles(groups: Iterable[str], settings: Settings) -> dict[str, str]:
-    preset, titles = settings.preset, {}
-    for group in groups if preset else ():
-        assert preset is not None
-        words = [word.title() for word in preset.lists if group.lower().startswith(word)]
-        titles[group] = preset.scenes.get(group, words[0] if words else group)
-    return titles if len(set(titles.values())) == len(titles) else {}
+    """The printed name of each group. There are none if two groups would share one."""
+    dataset = settings.dataset
+    if not (dataset.scenes or dataset.lists):
+        return {}
+    titles = {}
+    for group in groups:
+        words = [word.title() for word in dataset.lists if group.lower().startswith(word)]
+        titles[group] = dataset.scenes.get(group, words[0] if words else group)
+    are_distinct = len(set(titles.values())) == len(titles)
+    return titles if are_distinct else {}
 
 
 def _moment(name: str) -> str:

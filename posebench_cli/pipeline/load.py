@@ -164,7 +164,7 @@ def only_submitted(scene: MatchedScene) -> MatchedScene:
 
 
 def _calibrated(poses: PoseSet, settings: Settings) -> PoseSet:
-    colour_from_depth = settings.preset and settings.preset.colour_from_depth
+    colour_from_depth = settings.dataset.colour_from_depth
     if not colour_from_depth:
         return poses
     if has_own_calibration(poses):

@@ -208,7 +208,11 @@ def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str
     members = [part for label, rows in groups for part in (label, rows.astype(float))]
     fitted = align.fitting_queries(scene, settings).names if settings.align_on else ()
     truth = scene.reference.cam_from_world.take(queries.images)
-    return digest.of(*queries.names, *texts, truth.rows, *members, *fitted)
+    stamps = []
+    if settings.times and scene.reference.times_s is not None:
+        # The names of such frames are only their numbers.
+        stamps.append(scene.reference.times_s[queries.images])
+    return digest.of(*queries.names, *texts, truth.rows, *members, *fitted, *stamps)
 
 
 def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Settings) -> list[str]:

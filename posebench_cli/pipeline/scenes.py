@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from posebench_cli.benchmarks import BENCHMARKS
+from posebench_cli.benchmarks import PUBLISHED_SCENES
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files, matching_challenge, pose_files
 from posebench_cli.formats.inputs import files_behind
@@ -52,7 +52,7 @@ def find(reference: object, submissions: Sequence[object], settings: Settings) -
     taken = {Path(str(fill(pattern, scene))) for pattern in submissions for scene in scenes}
     scenes = [s for s in scenes if Path(fill(str(leading), s)) not in taken] or scenes
     scenes = _without_extras(scenes, str(leading), submissions)
-    titles = settings.preset.scenes if settings.preset else {}
+    titles = settings.dataset.scenes
     known = [scene for scene in titles if exists(leading, scene)]
     covered = {*known, *(scene.partition("_")[0] for scene in known)}
     scenes = [*known, *(scene for scene in scenes if scene not in covered)]
@@ -89,13 +89,12 @@ def _without_extras(scenes: list[str], pattern: str, submissions: Sequence[objec
     folders = {scene: Path(fill(pattern, scene)) for scene in scenes}
     if not any(map(_is_download, folders.values())):
         return scenes
-    published = {scene for preset in BENCHMARKS.values() for scene in preset.scenes}
-    buildings = {scene.partition("_")[0] for scene in published}
+    buildings = {scene.partition("_")[0] for scene in PUBLISHED_SCENES}
     others = [submission for submission in submissions if str(submission) != pattern]
     return [
         scene
         for scene, folder in folders.items()
-        if scene in published | buildings
+        if scene in PUBLISHED_SCENES | buildings
         or any(exists(submission, scene) for submission in others)
         or _shows_poses(folder)
     ]
@@ -113,7 +112,7 @@ def _shows_poses(folder: Path) -> bool:
 def chosen(scenes: Sequence[str], settings: Settings) -> list[str]:
     """Those that `--scenes` names, or else all."""
     typed = settings.scenes or scenes
-    titles = settings.preset.scenes if settings.preset else {}
+    titles = settings.dataset.scenes
     spellings = {
         name.lower(): s for s in scenes for name in (titles.get(s, s), s.replace("_", "/"), s)
     }

@@ -36,6 +36,9 @@ class PoseSet:
     """Those that follow from the file's likeness to a format. The user's words can cancel them."""
     words: frozenset[str] = frozenset()
     """Those that the user gave."""
+    sensor_from_written: Poses | None = None
+    """One transform, in the file's unit of length, if the poses are wanted for another sensor on
+    the same body. The numbers stay the file's, so that the checks can read them otherwise."""
     unclear: str = ""
     """What the file leaves open about its convention. It cannot be used without `words`."""
     matrix_residual: float = 0
@@ -84,7 +87,10 @@ class PoseSet:
         return self.poses_at(slice(None))
 
     def poses_at(self, rows: Ints | slice) -> Poses:
-        return conventions.interpret(self.numbers[rows], self.layout, self.convention)
+        written = conventions.interpret(self.numbers[rows], self.layout, self.convention)
+        if self.sensor_from_written is None:
+            return written
+        return self.sensor_from_written @ written
 
     def read_as(self, words: frozenset[str]) -> PoseSet:
         return self if words == self.words else replace(self, words=words)
@@ -99,6 +105,7 @@ class PoseSet:
             declared=none,
             presumed=none,
             words=none,
+            sensor_from_written=None,
             unclear="",
         )
 

@@ -73,8 +73,7 @@ def too_short(scores: Scores, metric: Metric, group: str) -> set[str]:
 def _chosen(scores: Scores, wanted: str | None) -> Metric:
     common = set.intersection(*(method.metric_names for method in scores.methods.values()))
     usable = {m.name: m for m in scores.metrics if m.name in common and m.better != "neither"}
-    preset = scores.settings.preset
-    for name in (wanted, preset.rank_by if preset else None):
+    for name in (wanted, scores.settings.dataset.rank_by):
         if name in usable:
             return usable[name]
     on_request = only_on_request(scores.settings, scores.is_trajectory)

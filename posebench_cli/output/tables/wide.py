@@ -84,13 +84,13 @@ def _columns(result: Scores, names: Sequence[str]) -> tuple[list[Column], str]:
     """With the caption that explains them."""
     groups = _groups(result)
     total = list(groups)[-1]
-    preset = result.settings.preset
+    dataset = result.settings.dataset
     metrics = grids.chosen_metrics(result, names)
     recalls = [metric for metric in metrics if metric.panel == "pose"]
     closing = []
-    if preset and not names:
-        medians = [metric for metric in metrics if metric.name in preset.cell]
-        closing = recalls if medians and preset.closing_recalls else []
+    if dataset.cell is not None and not names:
+        medians = [metric for metric in metrics if metric.name in dataset.cell]
+        closing = recalls if medians and dataset.closing_recalls else []
         metrics = medians or recalls
     elif len(groups) == 1:  # With one group there is room for a column a metric.
         if not names:
