@@ -131,8 +131,8 @@ def _pose_thresholds(values: Iterable[Any]) -> tuple[tuple[float, float], ...]:
 
 
 def _depth_range(values: Iterable[float]) -> tuple[float, ...]:
-    """Empty stands for any depth."""
-    found = tuple(map(_float, _several(values)))
+    """Empty stands for any depth. JSON has no infinity, so an export has None in its place."""
+    found = tuple(math.inf if value is None else _float(value) for value in _several(values))
     if not found:
         return ()
     if len(found) != 2 or not 0 <= found[0] < found[1]:
