@@ -1,1 +1,1 @@
-"""A module a file format. No code outside this package knows one."""
+"""A module for each file format. No code outside this package knows how a format is spelled."""

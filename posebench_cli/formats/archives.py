@@ -84,7 +84,10 @@ def _unpacking(archive: Path, path: Path) -> Iterator[io.BufferedIOBase]:
 
 
 class _BoundedReader(io.BufferedReader):
-    """zipfile reads an archive's index in one call, and then makes an object of every entry."""
+    """Refuses one huge read, which is how zipfile loads an archive's index.
+
+    zipfile then makes an object of every entry, so a huge index would fill the memory.
+    """
 
     def read(self, size: int | None = -1) -> bytes:
         if size is not None and size > limits.MAX_ZIP_INDEX_BYTES:
@@ -99,7 +102,7 @@ def _zip(archive: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def _files(archive: Path, opened: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """By name, without folders and without what macOS and others hide in an archive."""
+    """The members by name, without folders and without what macOS and others hide there."""
     found: dict[str, zipfile.ZipInfo] = {}
     for member in opened.infolist():
         written = member.filename.replace("\\", "/")  # As Windows PowerShell writes them.
@@ -115,13 +118,14 @@ def _files(archive: Path, opened: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]
 
 
 def _with_short_names(found: dict[str, zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
-    """Where a whole folder was packed, its name may be left off."""
+    """Add each name without its first folder, if all the members lie in one folder."""
     if len({name.partition("/")[0] for name in found}) != 1:
         return found
     return {name.split("/", 1)[-1]: member for name, member in found.items()} | found
 
 
 def _member(archive: Path, path: Path, found: dict[str, zipfile.ZipInfo]) -> zipfile.ZipInfo:
+    """The member that `path` names. If it names the archive itself, that must hold one file."""
     if not found:
         raise InputError(f"{archive}: holds no files")
     if path != archive:

@@ -8,12 +8,14 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, counted
 from posebench_cli.formats import files, limits, matrices
-from posebench_cli.formats.tracks import Frame, Lines, Tracks, parse_count
+from posebench_cli.formats.track_lines import Lines, parse_count
+from posebench_cli.formats.tracks import ImagePlane, Tracks
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.pose_set import PoseSet
 
 _TITLE = re.compile(rb"\s*#\s*Bundle file v(\S{0,20})")
-_CAMERA_LINES = ("f k1 k2", *["a row of the rotation"] * 3, "tx ty tz")
+_ROTATION_ROW = "a row of the rotation"
+_CAMERA_LINES = ("f k1 k2", _ROTATION_ROW, _ROTATION_ROW, _ROTATION_ROW, "tx ty tz")
 # After a name, Bundler's list may have a flag for a fisheye and a first guess of the focal length.
 _LIST_LINE = re.compile(r"(?:\./)?(.+?)(?:\s[01](?:\s+[-+.\deE]+)?)?")
 
@@ -79,7 +81,7 @@ def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> Floats:
 
 
 def _list_places(path: Path) -> list[Path]:
-    """As COLMAP and Aachen name the list, as PMVS does, and where Bundler itself leaves it."""
+    """Where the list of names may be: as COLMAP and Aachen name it, as PMVS or Bundler does."""
     stem = path.stem.removesuffix(".bundle")
     places = [path.with_name(f"{stem}.list.txt"), path.with_name("list.txt")]
     folder = path.absolute().parent
@@ -87,7 +89,7 @@ def _list_places(path: Path) -> list[Path]:
 
 
 def _read_names(path: Path, count: int) -> list[str]:
-    """Empty if there is no list."""
+    """The name of each camera's image, or no names if there is no list."""
     place = next((place for place in _list_places(path) if place.is_file()), None)
     if place is None:
         return []
@@ -103,6 +105,6 @@ def _read_names(path: Path, count: int) -> list[str]:
     return names
 
 
-def _camera(intrinsics: Floats, frame: Frame) -> Camera:
+def _camera(intrinsics: Floats, plane: ImagePlane) -> Camera:
     focal, k1, k2 = intrinsics.tolist()
-    return Camera("RADIAL", *frame.size, (focal, *frame.principal_point, k1, k2))
+    return Camera("RADIAL", *plane.size, (focal, *plane.principal_point, k1, k2))

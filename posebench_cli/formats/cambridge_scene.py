@@ -15,10 +15,13 @@ from posebench_cli.records.names import without_extension
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.structure import LazyStructure, Structure
 
-_TEST, _TRAIN, _MODEL = "dataset_test.txt", "dataset_train.txt", "reconstruction.nvm"
+_TEST = "dataset_test.txt"
+_TRAIN = "dataset_train.txt"
+_MODEL = "reconstruction.nvm"
 _PHOTO_SIZE = (1920, 1080)
-# Far above the lists' rounding, and far below any change of frame.
-_SAME_FRAME_RAD, _SAME_FRAME_SHARE = 1e-3, 1e-2
+# Both are far above the lists' rounding, and far below any change of frame.
+_SAME_FRAME_RAD = 1e-3
+_SAME_FRAME_SHARE = 1e-2
 
 
 def recognises(folder: Path, head: bytes) -> bool:
@@ -50,7 +53,7 @@ def read(folder: Path) -> PoseSet:
 
 
 def _joined(folder: Path, lists: list[PoseSet]) -> PoseSet:
-    """The test list comes first, and gives the queries."""
+    """One set of poses from the lists. The test list comes first, and gives the queries."""
     test = lists[0]
     if any((other.layout, other.convention) != (test.layout, test.convention) for other in lists):
         raise InputError(f"{folder}: {_TEST} and {_TRAIN} differ in their title or their columns")
@@ -74,11 +77,15 @@ def _stem(name: str) -> str:
 
 
 def _share_frame(listed: Poses, model: Poses, images: Ints) -> bool:
-    """Judged by medians, since the dataset's lists hold a few absurd poses."""
+    """Whether the lists and the model agree. Row i of `listed` is the model's `images[i]`.
+
+    Medians decide, since the dataset's lists hold a few absurd poses.
+    """
     common = (images >= 0) & listed.valid & model.valid[images]
     if not common.any():
         return False
-    listed, model = listed[common], model[images[common]]
+    listed = listed[common]
+    model = model[images[common]]
     moved, turned_rad = np.median(listed.apart_from(model), axis=1)
     # The scene is in metres, so the added 1 only matters where the cameras hardly spread.
     allowed = _SAME_FRAME_SHARE * (1 + spread(listed.centres))

@@ -33,7 +33,7 @@ def divide(line: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)
 def camera(text: str) -> Camera:
-    """Raises a `ValueError` with the cause."""
+    """The camera of `MODEL width height params...`. A `ValueError` says why there is none."""
     # Commas divide the cells where nothing else does, or where they end a word.
     by_commas = re.search(r"^[^\s;|]*,|,\s|^\w+ \d+ \d+ [^\s,]*,[^\s,]*,\S*$", text)
     found = re.findall(r'"[^"]*"|[^\s;|,]+' if by_commas else r"[^\s;|]+", text)
@@ -50,7 +50,7 @@ def camera(text: str) -> Camera:
 
 
 def read(path: Path) -> QueryList:
-    """Unlike a query list, it must give every image a sound camera."""
+    """A list of names and cameras. Unlike a query list, it must give each a sound camera."""
     source = files.source_name(path)
     cameras: dict[str, Camera] = {}
     lines: dict[str, int] = {}

@@ -57,16 +57,21 @@ def read(path: Path) -> NDArray[Any]:
 def file_of(folder: Path, name: str) -> Path | None:
     """The first file that may be this image's depth map."""
     for place in _places(name):
-        stem = without_extension(place)
-        stems = dict.fromkeys([stem.removesuffix(".color"), stem])
-        # A file with the image's own stem comes last, since it may be the photo.
-        for candidate in (
-            *(place + ending for ending in (*_COLMAP_ENDINGS, ".npy")),
-            *(stem + ending for ending in _ENDINGS for stem in stems),
-        ):
+        for candidate in _file_names(place):
             if os.path.isfile(folder / candidate):  # noqa: PTH113  Never raises.
                 return folder / candidate
     return None
+
+
+def _file_names(image: str) -> list[str]:
+    """What the depth map of an image may be called, with the likeliest first."""
+    found = [image + ending for ending in (*_COLMAP_ENDINGS, ".npy")]
+    stem = without_extension(image)
+    stems = dict.fromkeys([stem.removesuffix(".color"), stem])
+    # A PNG with the image's own stem comes last, since it may be the photo.
+    for ending in _ENDINGS:
+        found += [each + ending for each in stems]
+    return found
 
 
 def _places(name: str) -> list[str]:

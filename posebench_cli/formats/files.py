@@ -18,8 +18,9 @@ from posebench_cli.formats import archives, limits
 
 STANDARD_INPUT = Path("-")
 JSON_START = re.compile(r'(\[\s*)?\{\s*["}]|\[\s*[\[\]"]')
-"""A list may start with a name such as `[left] 1.jpg` or `{4f2a}.jpg`, which this does not fit."""
-_HEAD_BYTES, _CHUNK_BYTES = 8192, 2**20
+"""Fits the start of JSON, but not a list whose first name is `[left] 1.jpg` or `{4f2a}.jpg`."""
+_HEAD_BYTES = 8192
+_CHUNK_BYTES = 2**20
 
 _GZIP = "gzip-compressed. End its name with .gz, or pipe it in with `zcat`"
 _MISTAKEN_FILES = {
@@ -40,13 +41,16 @@ def is_folder(path: Path) -> bool:
 
 
 def is_file(path: Path) -> bool:
-    """Whether it can be read twice, unlike a pipe. What an archive holds can."""
+    """Whether the path can be read twice, as a file or an archive's member can and a pipe not."""
     regular = path != STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113  Never raises.
     return regular or archives.holding(path) is not None
 
 
 def identity(path: Path, stream: int = 0) -> tuple[int, int] | str:
-    """Equal for links to one file, and for a file and `-`, if that stream is redirected to it."""
+    """A value that is equal for two paths of one file, such as links.
+
+    `-` stands for the file that the descriptor `stream` is redirected to.
+    """
     try:
         status = os.fstat(stream) if str(path) == "-" else path.stat()
     except OSError:
@@ -55,7 +59,7 @@ def identity(path: Path, stream: int = 0) -> tuple[int, int] | str:
 
 
 def exists(path: Path) -> bool:
-    """On disk, or in an archive. A damaged archive is an error, not an absence."""
+    """Whether the path is on disk or in an archive. A damaged archive is an error."""
     if os.path.lexists(path):
         return True
     archive = archives.holding(path)
@@ -64,7 +68,7 @@ def exists(path: Path) -> bool:
 
 @contextmanager
 def opened(path: Path, buffering: int = -1) -> Iterator[BinaryIO]:
-    """A file in an archive is unpacked into memory, and so is held to the size of a list."""
+    """Open for reading bytes. A file in an archive is unpacked into memory, up to a limit."""
     try:
         if path == STANDARD_INPUT and sys.stdin:
             yield sys.stdin.buffer
@@ -97,12 +101,13 @@ def content_of(path: Path) -> bytes:
 
 
 def _chunks_of(path: Path) -> deque[bytes]:
-    """At least one. A reader can free each as it goes."""
+    """The content in one or more chunks, so that a reader can free each as it goes."""
     most = limits.MAX_LIST_BYTES
     with opened(path) as stream:
         too_large = path.is_file() and path.stat().st_size > most
         read = iter(lambda: stream.read(_CHUNK_BYTES), b"")
-        chunks = deque(islice(read, 0 if too_large else most // _CHUNK_BYTES + 1))
+        most_chunks = 0 if too_large else most // _CHUNK_BYTES + 1
+        chunks = deque(islice(read, most_chunks))
     if too_large or sum(map(len, chunks)) > most:
         cause = f"over the limit of {most >> 20} MiB for a list. Is it the right file?"
         raise InputError(f"{source_name(path)}: {cause}")
@@ -117,7 +122,9 @@ def list_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def text_lines(path: Path) -> Iterator[str]:
     """The lines of a file that people save or type. The file is read at once."""
-    source, chunks, most = source_name(path), _chunks_of(path), limits.MAX_LIST_LINES
+    source = source_name(path)
+    chunks = _chunks_of(path)
+    most = limits.MAX_LIST_LINES
     for end in (b"\n", b"\r"):
         if sum(chunk.count(end) for chunk in chunks if end in chunk) > most:
             raise InputError(f"{source}: over the limit of {most:,} lines. Is it the right file?")
@@ -128,7 +135,9 @@ def _blocks_of_lines(source: str, chunks: deque[bytes]) -> Iterator[list[str]]:
     # json's helper is the standard library's reader of UTF-8, -16 and -32 byte-order marks.
     decoder = codecs.getincrementaldecoder(json.detect_encoding(chunks[0]))("replace")
     decode = io.IncrementalNewlineDecoder(decoder, translate=True).decode
-    first, unfinished, longest = 1, "", limits.MAX_LIST_LINE_LENGTH
+    longest = limits.MAX_LIST_LINE_LENGTH
+    first = 1
+    unfinished = ""
     while chunks:
         text = unfinished + decode(chunks.popleft(), final=not chunks)
         # Files joined with `cat` keep their byte-order marks.
@@ -153,7 +162,8 @@ def model_lines(path: Path, least_bytes: int = 0) -> Iterator[tuple[int, int, by
     head_of(path)
     longest = limits.MAX_MODEL_LINE_BYTES
     with opened(path, buffering=2**20) as stream:
-        number, offset = 1, 3 if stream.read(3) == codecs.BOM_UTF8 else 0
+        number = 1
+        offset = 3 if stream.read(3) == codecs.BOM_UTF8 else 0
         stream.seek(offset)
         while lines := stream.read(least_bytes) + stream.readline(longest):
             if len(lines) >= longest:

@@ -23,7 +23,11 @@ _SCANNET_SIZES = ((1296, 968), (640, 480))
 
 
 def numbers_in(path: str) -> list[float]:
-    """Paths are strings and files are not buffered, as either would cost more than the parsing."""
+    """All the numbers in a small file.
+
+    The path is a string and the file is not buffered, since a `Path` or a buffer would cost more
+    than the parsing.
+    """
     try:
         descriptor = os.open(path, _OPEN_FLAGS)
         try:
@@ -50,7 +54,7 @@ def _numbers_as_saved(path: Path) -> list[float]:
 
 
 def read_matrices(paths: Sequence[str]) -> Floats:
-    """(n, 4, 4), or (n, 3, 4) if every file is so: one short file among others was cut."""
+    """(n, 4, 4), or (n, 3, 4) if every file has 12 numbers. A lone short file is an error."""
     found = np.empty((len(paths), 16))
     counts = np.empty(len(paths), dtype=int)
     for row, path in enumerate(paths):
@@ -58,7 +62,9 @@ def read_matrices(paths: Sequence[str]) -> Floats:
         counts[row] = count = len(numbers)
         found[row, :count] = numbers[:16]
     expected = 12 if (counts == 12).all() else 16
-    for row in np.flatnonzero(counts != expected)[:1].tolist():
+    miscounted = counts != expected
+    if miscounted.any():
+        row = int(miscounted.argmax())
         raise InputError(
             f"{paths[row]}: expected the 16 numbers of a 4x4 matrix, and found {counts[row]}. "
             "The file may be cut or damaged"
@@ -67,7 +73,7 @@ def read_matrices(paths: Sequence[str]) -> Floats:
 
 
 def read_calibration(path: str) -> tuple[float, Camera | None]:
-    """Of DSAC* and ACE: the focal length in pixels, and a camera if the file has a 3x3 matrix."""
+    """The focal length in pixels of DSAC* or ACE, and a camera if the file has a 3x3 matrix."""
     numbers = numbers_in(path)
     if len(numbers) == 1 and 0 < numbers[0] < np.inf:
         return numbers[0], None
@@ -95,13 +101,14 @@ def camera_in(folder: Path) -> Camera | None:
 
 def _after(key: str, text: str, count: int) -> list[float]:
     """The numbers of `key = 1 2`, of `key: [1, 2]`, or of a YAML list below the key."""
-    pattern = rf"\b{key} *[:=]" + rf"(?:[\s,\[]|-\s)*({_NUMBER})(?![\d.])" * count
+    one_number = rf"(?:[\s,\[]|-\s)*({_NUMBER})(?![\d.])"
+    pattern = rf"\b{key} *[:=]" + one_number * count
     match = re.search(pattern, text)
     return list(map(float, match.groups())) if match else []
 
 
 def _scannet_camera(path: Path) -> Camera:
-    """The file lacks the image's size, but ScanNet has only two."""
+    """The file lacks the image's size, so the principal point picks one of ScanNet's two."""
     camera = _pinhole(path, (0, 0), numbers_in(str(path)))
     for width, height in _SCANNET_SIZES:
         if np.allclose(camera.params[2:], [width / 2, height / 2], rtol=0.05):

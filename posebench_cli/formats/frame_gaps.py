@@ -18,12 +18,11 @@ def absent_poses(listing: Iterable[str], length: int = 0) -> Iterator[str]:
     for match in filter(None, map(_FRAME_FILE.fullmatch, present)):
         start = match["start"]
         lengths[start] = max(lengths.get(start, length), int(match["number"]) + 1)
-    expected = (
-        f"{start}{number:06}.pose.txt"
-        for start, count in sorted(lengths.items())
-        for number in range(count)
-    )
-    return (name for name in expected if name not in present)
+    for start, count in sorted(lengths.items()):
+        for number in range(count):
+            name = f"{start}{number:06}.pose.txt"
+            if name not in present:
+                yield name
 
 
 def full_length(scene: str, names: Iterable[str]) -> int:

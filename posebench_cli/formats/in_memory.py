@@ -56,7 +56,7 @@ def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
 
 
 def _values(name: str, pose: Any) -> Floats:
-    """(7,), (3, 4) or (4, 4)."""
+    """A pose as an array of shape (7,), (3, 4) or (4, 4). None gives seven NaNs."""
     if pose is None:
         return _FAILED
     try:
@@ -86,7 +86,8 @@ def _array(value: Any) -> Floats:
         value = value.matrix()
     # A tensor gives no array while it has a gradient or is on a GPU.
     for step in ("detach", "cpu"):
-        value = getattr(value, step)() if hasattr(value, step) else value
+        if hasattr(value, step):
+            value = getattr(value, step)()
     array = np.asarray(value)
     if np.iscomplexobj(array):
         raise TypeError("the numbers are complex")

@@ -33,7 +33,7 @@ PosesLike: TypeAlias = PathLike | Mapping[str, Any] | tuple[Iterable[str], Any] 
 
 
 class Format(Protocol):
-    """A module."""
+    """What the module of each format provides."""
 
     def recognises(self, path: Path, head: bytes, /) -> bool:
         """`head` is the start of a regular file, and empty for a folder or a pipe."""
@@ -92,5 +92,5 @@ def _format_of(path: Path) -> Format:
 
 
 def _query_files(folder: Path) -> list[Path]:
-    """None beside a model that is given as a single file."""
+    """The lists in a model's `queries` folder. A model that is given as one file has none."""
     return sorted(folder.glob("queries/[!.]*.[tT][xX][tT]"))

@@ -38,7 +38,9 @@ def read(folder: Path) -> PoseSet:
     trajectories = _Trajectories(tables)
     records = _read_records(tables / "records_camera.txt")
 
-    posed, rows, unposed = [], [], []
+    posed = []
+    rows = []
+    unposed = []
     for record in records:
         cam_from_world = trajectories.device_from_world(record.time, record.sensor)
         if cam_from_world is None:
@@ -61,8 +63,12 @@ def read(folder: Path) -> PoseSet:
 
 
 def _left_out(tables: Path, unposed: list[str], unused_poses: int) -> list[Finding]:
-    """The format allows both, but they are also all that shows of a cut table."""
-    found, advice = [], "If this file was cut, copy it again"
+    """Warn of images without a pose, and of poses without an image.
+
+    The format allows both, but they are also the only sign of a table that was cut.
+    """
+    advice = "If this file was cut, copy it again"
+    found = []
     if unposed:
         images = counted(len(unposed), "image")
         message = f"has no pose for {images} of records_camera.txt, left out. {advice}"
@@ -148,8 +154,13 @@ class _Trajectories:
         return None
 
     def count_without_image(self, records: list[_Record], cameras: Collection[str]) -> int:
-        """Poses of cameras that took no image. A rig may also have poses between its images."""
-        rigs = {rig for camera in cameras for rig, _ in self._mounts.get(camera, ())}
+        """Count the poses for which there is no image.
+
+        A rig may have poses between its images, so only those after the last image count.
+        """
+        rigs: set[str] = set()
+        for camera in cameras:
+            rigs.update(rig for rig, _ in self._mounts.get(camera, ()))
         taken = {(record.time, record.sensor) for record in records}
         last = max(record.time for record in records)
         return sum(
@@ -187,7 +198,7 @@ def _read_points(path: Path) -> Floats:
 
 @dataclass(frozen=True)
 class _Keypoints:
-    """Those of one kind: an array for each image, in a file of its own or in `keypoints.tar`."""
+    """The keypoints of one kind: an array for each image, in its own file or in the tar."""
 
     folder: Path
 
@@ -195,9 +206,12 @@ class _Keypoints:
         """(n, 2), or None if the image's keypoints were not kept."""
         member = f"{name}.kpt"
         if member in self._archived:
-            path, (offset, size) = self.folder / _ARCHIVE, self._archived[member]
+            path = self.folder / _ARCHIVE
+            offset, size = self._archived[member]
         elif os.path.isfile(self.folder / member):  # noqa: PTH113  Never raises.
-            path, offset, size = self.folder / member, 0, -1
+            path = self.folder / member
+            offset = 0
+            size = -1  # This reads the whole file.
         else:
             return None
         with files.opened(path) as stream:
@@ -248,7 +262,8 @@ class _Observations:
 
     def measured(self, image: int) -> tuple[Ints, Floats] | None:
         entries = self.table.entries(image)
-        kinds, features = self.kinds[entries], self.features[entries]
+        kinds = self.kinds[entries]
+        features = self.features[entries]
         pixels = np.empty((len(entries), 2))
         for kind in np.unique(kinds):
             found = self.keypoints[kind].pixels(self.names[image], features[kinds == kind])
@@ -264,12 +279,15 @@ def _read_observations(
     path = folder / "reconstruction" / "observations.txt"
     index_of_name = {name: index for index, name in enumerate(names)}
     kinds: dict[str, int] = {}
-    entries, lengths = array("q"), np.zeros(points, dtype=int)
+    entries = array("q")
+    lengths = np.zeros(points, dtype=int)
     for number, fields in _rows(path):
         try:
             row = int(fields[0])
             # Version 1.0 has no column for the kind of keypoint.
-            kind, track = ("", fields[1:]) if len(fields) % 2 else (fields[1], fields[2:])
+            has_kind = len(fields) % 2 == 0
+            kind = fields[1] if has_kind else ""
+            track = fields[2:] if has_kind else fields[1:]
             kind_index = kinds.setdefault(kind, len(kinds))
             for name, feature in zip(track[::2], map(int, track[1::2]), strict=True):
                 if name in index_of_name:

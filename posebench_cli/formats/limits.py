@@ -3,14 +3,14 @@
 MAX_IMAGES = 1_000_000
 MAX_POINTS = 100_000_000
 MAX_KEYPOINTS = 10_000_000
-"""In one image."""
+"""The most keypoints in one image."""
 MAX_MODEL_LINE_BYTES = 64 * 2**20
 MAX_LIST_BYTES = 256 * 2**20
-"""A pose list, query list or point list."""
+"""The most for a pose list, a query list or a point list."""
 MAX_LIST_LINES = 1_200_000
 MAX_LIST_LINE_LENGTH = 20_000
 MAX_JSON_VALUES = 10_000_000
-"""About 300,000 frames. Each value costs up to 100 bytes of memory."""
+"""This is about 300,000 frames. Each value costs up to 100 bytes of memory."""
 MAX_ZIP_INDEX_BYTES = 16 * 2**20
-"""The table of an archive's contents: about 150,000 files."""
+"""The most for an archive's table of contents, which then lists about 150,000 files."""
 MAX_MATRIX_FILE_BYTES = 4096

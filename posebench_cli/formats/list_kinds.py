@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.formats.text import cells, headers, table
+from posebench_cli.formats.text import cells, headers
 from posebench_cli.formats.text.pose_columns import SPELLED, Reading
+from posebench_cli.formats.text.surveys import Survey
 from posebench_cli.records.conventions import CAM_TO_WORLD
 from posebench_cli.records.stamps import Stamps
 
@@ -34,11 +35,15 @@ _EUROC_TITLE = re.compile(r"[pq]_rs(_r)?_[wxyz]")
 @dataclass(frozen=True, kw_only=True)
 class Kind:
     note: str = ""
+    """Tells the user how the list was read."""
     spelled: str = SPELLED
+    """What a line should look like, for errors."""
     names: tuple[int, ...] | None = None
     """The columns of the name, if they are not those that the reading found."""
     presumed: frozenset[str] = frozenset()
+    """The convention that the likeness suggests. The user may overrule it."""
     unclear: str = ""
+    """Why the convention cannot be told, if it cannot."""
     is_trajectory: bool = False
     is_timed: bool = False
 
@@ -64,14 +69,14 @@ _TITLED = replace(TUM, note="read as a trajectory in its header's order, camera 
 _XYZW_TO_WORLD = CAM_TO_WORLD | {"xyzw"}
 
 
-def of(survey: table.Survey, reading: Reading, path: Path) -> Kind:
-    layout = reading.layout
-    if not layout.names:
+def of(survey: Survey, reading: Reading, path: Path) -> Kind:
+    columns = reading.columns
+    if not columns.names:
         return _kitti(reading.matrix) if reading.matrix else _without_names(reading)
     stamp_columns = _message_stamp(survey, reading)
     has_name_title = headers.name_column(reading.titles) is not None
-    column = stamp_columns[0] if stamp_columns and not has_name_title else layout.names[0]
-    rows = [row for row in layout.sample(survey) if len(row) > max(column, *layout.numbers[:1])]
+    column = stamp_columns[0] if stamp_columns and not has_name_title else columns.names[0]
+    rows = [row for row in columns.sample(survey) if len(row) > max(column, *columns.numbers[:1])]
     names = [row[column] for row in rows]
     stamps = stamps_in(names)
     stamps = stamps[np.isfinite(stamps)]
@@ -85,7 +90,7 @@ def of(survey: table.Survey, reading: Reading, path: Path) -> Kind:
 
 
 def stamps_in(names: Sequence[str]) -> Floats:
-    """NaN where a name is not a number. `1.5#2` is the second pose at 1.5."""
+    """(n,): each name as a number, or NaN. `1.5#2` is the second pose at 1.5."""
     return np.array([cells.number(without_repeat(name)) for name in names], dtype=float)
 
 
@@ -94,7 +99,7 @@ def without_repeat(name: str) -> str:
 
 
 def are_times(stamps: Floats) -> bool:
-    """Whole numbers may just count the frames, unless they are as large as dates."""
+    """Whether stamps are times. Whole numbers only count frames, unless they are dates."""
     return bool((stamps != stamps.round()).any() or Stamps(stamps).are_dates)
 
 
@@ -106,15 +111,15 @@ def count_rio10_names(names: Sequence[str]) -> int:
     return sum(1 for name in names if _RIO10_NAME.fullmatch(name))
 
 
-def stated_stamps_per_s(survey: table.Survey) -> float | None:
-    """From a title such as `timestamp [ms]`."""
+def stated_stamps_per_s(survey: Survey) -> float | None:
+    """How many stamps make a second, if a title such as `timestamp [ms]` says so."""
     for _, line in reversed(survey.top):
         if unit := _TIME_UNIT.search(line):
             return _STAMPS_PER_S[unit[1].lower()]
     return None
 
 
-def _message_stamp(survey: table.Survey, reading: Reading) -> tuple[int, ...]:
+def _message_stamp(survey: Survey, reading: Reading) -> tuple[int, ...]:
     """The column of a ROS message's own stamp, or those of its seconds and nanoseconds.
 
     The `time` beside it is when the message was recorded, which is later. Some nodes leave the
@@ -125,13 +130,14 @@ def _message_stamp(survey: table.Survey, reading: Reading) -> tuple[int, ...]:
         columns = tuple(column for column in found if column is not None)
         if len(columns) < len(patterns):
             continue
-        rows = [row for row in reading.layout.sample(survey) if len(row) > max(columns)]
-        if any(cells.number(row[column]) for row in rows for column in columns):
-            return columns
+        rows = [row for row in reading.columns.sample(survey) if len(row) > max(columns)]
+        for row in rows:
+            if any(cells.number(row[column]) for column in columns):
+                return columns
     return ()
 
 
-def _with_names(survey: table.Survey, names: Sequence[str], reading: Reading) -> Kind:
+def _with_names(survey: Survey, names: Sequence[str], reading: Reading) -> Kind:
     if reading.matrix:
         note = f"read as a name and a {reading.matrix} a line, world to camera"
         return Kind(note=note, spelled=f"name {MATRIX_ROWS}")
@@ -160,7 +166,7 @@ def _kitti(matrix: str) -> Kind:
 
 def _numbered_matrices(reading: Reading, stamps: Floats) -> Kind:
     kind = replace(_kitti(reading.matrix), is_timed=are_times(stamps) or stamps.max() > 1e9)
-    unexplained = min(reading.layout.numbers) - reading.layout.names[0] - 1
+    unexplained = min(reading.columns.numbers) - reading.columns.names[0] - 1
     if unexplained < 2:
         return kind
     cause = f"{unexplained} numbers stand before each matrix, so this is not KITTI's format"
@@ -168,13 +174,14 @@ def _numbered_matrices(reading: Reading, stamps: Floats) -> Kind:
 
 
 def _with_header(
-    survey: table.Survey,
+    survey: Survey,
     reading: Reading,
     path: Path,
     stamps: Floats,
     stamp_columns: tuple[int, ...],
 ) -> Kind:
-    titles, numbers = reading.titles, reading.layout.numbers
+    titles = reading.titles
+    numbers = reading.columns.numbers
     time = stamp_columns[0] if stamp_columns else headers.find(titles, headers.TIME)
     device = headers.find(titles, "(device|sensor|rig)id")
     if headers.find(titles, headers.IMAGE, "image|img") is not None:
@@ -197,9 +204,10 @@ def _with_header(
 
 
 def _without_header(
-    survey: table.Survey, reading: Reading, path: Path, rows: list[list[str]], stamps: Floats
+    survey: Survey, reading: Reading, path: Path, rows: list[list[str]], stamps: Floats
 ) -> Kind:
-    column, start = reading.layout.names[0], min(reading.layout.numbers)
+    column = reading.columns.names[0]
+    start = min(reading.columns.numbers)
     are_whole = (stamps == stamps.round()).all()
     has_devices = start == column + 2 and all(cells.number(row[start - 1]) is None for row in rows)
     if are_whole and has_devices:
@@ -212,7 +220,7 @@ def _without_header(
     marks = [
         survey.separator in ",;",
         Stamps(stamps).are_dates and Stamps(stamps).units == (1e9,),
-        table.usual_width(rows) > start + 7,
+        cells.usual_width(rows) > start + 7,
     ]
     if sum(marks) == 2:
         cause = "this trajectory may be TUM's (qx qy qz qw) or EuRoC's (qw qx qy qz)"
@@ -220,7 +228,7 @@ def _without_header(
     return _EUROC if all(marks) else replace(TUM, presumed=_XYZW_TO_WORLD)
 
 
-def _with_quaternion_first(survey: table.Survey, stamps: Floats) -> Kind:
+def _with_quaternion_first(survey: Survey, stamps: Floats) -> Kind:
     top = "\n".join(line for _, line in survey.top)
     if _OPENVINS.search(top):
         note = "read as OpenVINS' state: `timestamp qx qy qz qw tx ty tz`, sensor to world"
@@ -233,7 +241,7 @@ def _with_quaternion_first(survey: table.Survey, stamps: Floats) -> Kind:
     return kind
 
 
-def _plain(survey: table.Survey, stamps: Floats) -> Kind:
+def _plain(survey: Survey, stamps: Floats) -> Kind:
     """A plain list whose names are numbers."""
     if are_times(stamps):
         return _TIMED_LIST
@@ -242,7 +250,7 @@ def _plain(survey: table.Survey, stamps: Floats) -> Kind:
     return Kind()
 
 
-def _lamar(survey: table.Survey, path: Path, time: int, device: int) -> Kind:
+def _lamar(survey: Survey, path: Path, time: int, device: int) -> Kind:
     """LaMAR took kapture's columns and reversed the poses. Only kapture names its format."""
     kind = Kind(spelled="timestamp, device_id, qw, qx, qy, qz, tx, ty, tz", names=(device, time))
     has_records = os.path.exists(path.parent / "records_camera.txt")  # noqa: PTH110  Never raises.

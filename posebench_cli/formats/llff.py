@@ -28,6 +28,7 @@ def input_files(path: Path) -> list[Path]:
 
 def read(path: Path) -> PoseSet:
     blocks = _load(path)[:, :15].reshape(-1, 3, 5)
+    # The axes down, right and backwards become OpenGL's right, up and backwards.
     opengl = blocks[..., [1, 0, 2, 3]] * [1, -1, 1, 1]
     numbers = matrices.numbers(opengl, lambda row: f"{path}, row {row}")
     posed = np.isfinite(numbers[:, 0])
@@ -60,11 +61,11 @@ def _load(path: Path) -> Floats:
 
 
 def _check_header(path: Path) -> None:
-    head, npy = io.BytesIO(files.head_of(path)), np.lib.format
-    first_version = npy.read_magic(head) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
-        head
-    )
+    head = io.BytesIO(files.head_of(path))
+    if np.lib.format.read_magic(head) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(head)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(head)
     if dtype.kind != "f" or shape[1:] != (17,) or shape[0] < 1:
         raise InputError(
             f"{path}: expected LLFF's poses_bounds.npy, with N x 17 floats; this array has the "

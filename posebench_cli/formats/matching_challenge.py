@@ -36,7 +36,7 @@ class _Row:
     translation: list[float]
 
     @property
-    def frame(self) -> tuple[str, str]:
+    def scene_key(self) -> tuple[str, str]:
         return self.dataset, self.scene
 
     @property
@@ -91,18 +91,21 @@ def read(path: Path) -> PoseSet:
 
 def _labels(rows: list[_Row]) -> dict[tuple[str, str], str]:
     """What each scene is called in a path: its name, after its dataset's if another shares it."""
-    frames = dict.fromkeys(row.frame for row in rows if row.scene != _NO_SCENE)
-    uses = Counter(scene for _, scene in frames)
-    return {
-        (dataset, scene): (scene or dataset)
-        if uses[scene] == 1 or not scene
-        else f"{dataset}_{scene}"
-        for dataset, scene in frames
-    }
+    keys = dict.fromkeys(row.scene_key for row in rows if row.scene != _NO_SCENE)
+    uses = Counter(scene for _, scene in keys)
+    labels = {}
+    for dataset, scene in keys:
+        if not scene:
+            labels[dataset, scene] = dataset
+        elif uses[scene] == 1:
+            labels[dataset, scene] = scene
+        else:
+            labels[dataset, scene] = f"{dataset}_{scene}"
+    return labels
 
 
 def _only_scene(file: Path, rows: list[_Row]) -> list[_Row]:
-    """Outliers belong to no scene, so they are left out where there is one."""
+    """The rows of a file that must hold one scene, without the outliers beside it."""
     labels = list(_labels(rows).values())
     if len(labels) > 1:
         raise InputError(
@@ -115,8 +118,8 @@ def _only_scene(file: Path, rows: list[_Row]) -> list[_Row]:
 def _chosen(file: Path, label: str, rows: list[_Row]) -> list[_Row]:
     """The rows of the scene that has this label, or else those of the dataset."""
     labels = _labels(rows)
-    chosen = [row for row in rows if labels.get(row.frame) == label]
-    chosen = chosen or [row for row in rows if row.dataset == label and row.frame in labels]
+    chosen = [row for row in rows if labels.get(row.scene_key) == label]
+    chosen = chosen or [row for row in rows if row.dataset == label and row.scene_key in labels]
     if not chosen:
         known = a_few(list(labels.values()), 8) or "none"
         raise InputError(f"{file}: holds no scene or dataset {shorten(label)!r}, but {known}")
@@ -124,18 +127,22 @@ def _chosen(file: Path, label: str, rows: list[_Row]) -> list[_Row]:
 
 
 def _sub_models(rows: list[_Row]) -> Ints | None:
-    """A dataset's scenes are like the parts of a split reconstruction. 0 is the largest."""
-    sizes = Counter(row.frame for row in rows if row.is_posed)
+    """Each row's scene, ranked by size from 0, or None if there is only one.
+
+    A dataset's scenes are like the parts of a split reconstruction.
+    """
+    sizes = Counter(row.scene_key for row in rows if row.is_posed)
     if len(sizes) < 2:
         return None
-    ranks = {frame: rank for rank, (frame, _) in enumerate(sizes.most_common())}
-    return np.array([ranks.get(row.frame, 0) for row in rows])
+    ranks = {key: rank for rank, (key, _) in enumerate(sizes.most_common())}
+    return np.array([ranks.get(row.scene_key, 0) for row in rows])
 
 
 def _read_rows(file: Path) -> tuple[list[_Row], list[Finding]]:
     lines = files.list_lines(file)
     separator, titles = _header(file, lines)
-    rows, faults = [], []
+    rows = []
+    faults = []
     for number, line in lines:
         if header := marks.challenge_header(line):  # Files were joined.
             separator, titles = header
@@ -165,7 +172,7 @@ def _header(file: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str
 
 
 def _row(number: int, titles: list[str], found: list[str]) -> _Row:
-    """A `ValueError` says why the cells are no row."""
+    """The row that these cells make. A `ValueError` says why they make none."""
     if any(found[len(titles) :]):
         raise ValueError("has more cells than the header. Quote a cell that holds the separator")
     cell = dict(zip(titles, found, strict=False))
@@ -185,7 +192,7 @@ def _row(number: int, titles: list[str], found: list[str]) -> _Row:
 
 
 def _vector(cell: str | None, count: int, title: str) -> list[float]:
-    """A cell that is empty, or says `nan` once, marks a failure as one full of `nan` does."""
+    """The `count` numbers in a cell. An empty cell or a single `nan` gives NaN for all."""
     if cell is None:
         raise ValueError(f"has no cell for `{title}`")
     bare = re.sub(r"[\[\]]", " ", cell).strip("; \t")

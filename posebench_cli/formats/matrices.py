@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Bools, Floats
 from posebench_cli.findings import InputError
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.records.conventions import Layout
@@ -13,7 +13,10 @@ from posebench_cli.records.conventions import Layout
 TOLERANCE = 1e-2
 
 LAYOUT: Layout = (6, 3, 4, 5, 0, 1, 2)
-"""Of the numbers made here. `xyzw` and `position-first` say nothing of a matrix, and leave it."""
+"""The seven numbers made here are tx ty tz qx qy qz qw.
+
+The words `xyzw` and `position-first` leave this layout as it is, so they cannot spoil a matrix.
+"""
 
 
 def fitted(matrices: Floats) -> tuple[Floats, Floats]:
@@ -28,21 +31,26 @@ def fitted(matrices: Floats) -> tuple[Floats, Floats]:
 
 
 def numbers(matrices: Floats, place: Callable[[int], str]) -> Floats:
-    """Those of `fitted`, if all are rigid. `place` names the matrix of a row, for an error."""
-    found, residuals = fitted(matrices)
-    causes = {}
-    if matrices.shape[1] == 4:
-        given = np.where(np.isnan(residuals)[:, None, None], np.nan, matrices)
-        row, column = np.abs(given[:, 3, :3]).max(axis=1), np.abs(given[:, :3, 3]).max(axis=1)
-        transposed = "is transposed: its translation is in the last row. Put it in the last column"
-        causes[transposed] = row > 1e-6 + 1e3 * column
-        causes["is not a pose: its last row must be 0 0 0 1"] = (
-            np.abs(given[:, 3] - [0, 0, 0, 1]).max(axis=1) > TOLERANCE
-        )
-    causes["is not a pose: its left 3x3 block is scaled, mirrored or otherwise no rotation"] = (
-        residuals > TOLERANCE
-    )
-    for cause, wrong in causes.items():
+    """The (n, 7) numbers of matrices that must be rigid. `place` names a row, for an error."""
+
+    def refuse(wrong: Bools, cause: str) -> None:
         if wrong.any():
             raise InputError(f"{place(int(wrong.argmax()))}: the matrix {cause}")
+
+    found, residuals = fitted(matrices)
+    if matrices.shape[1] == 4:
+        is_failure = np.isnan(residuals)
+        given = np.where(is_failure[:, None, None], np.nan, matrices)
+        in_last_row = np.abs(given[:, 3, :3]).max(axis=1)
+        in_last_column = np.abs(given[:, :3, 3]).max(axis=1)
+        refuse(
+            in_last_row > 1e-6 + 1e3 * in_last_column,
+            "is transposed: its translation is in the last row. Put it in the last column",
+        )
+        last_row_error = np.abs(given[:, 3] - [0, 0, 0, 1]).max(axis=1)
+        refuse(last_row_error > TOLERANCE, "is not a pose: its last row must be 0 0 0 1")
+    refuse(
+        residuals > TOLERANCE,
+        "is not a pose: its left 3x3 block is scaled, mirrored or otherwise no rotation",
+    )
     return found

@@ -8,7 +8,8 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.tracks import Frame, Lines, Tracks
+from posebench_cli.formats.track_lines import Lines
+from posebench_cli.formats.tracks import ImagePlane, Tracks
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.pose_set import PoseSet
 
@@ -34,7 +35,7 @@ def read(path: Path) -> PoseSet:
 
 
 def read_tracks(path: Path) -> Tracks:
-    """Of the file's first model."""
+    """The cameras and the points of the file's first model."""
     lines = Lines(path)
     fixed = _fixed_calibration(path, *lines.take(1, "lines")[0])
     camera_lines = lines.take(lines.count("cameras", limits.MAX_IMAGES), "cameras")
@@ -48,14 +49,19 @@ def read_tracks(path: Path) -> Tracks:
         declared=frozenset({"centre"}),
         warnings=_further_models(lines),
     )
-    focals, ks, aspect, principal_point = numbers[:, 0], numbers[:, 8], 1.0, None
+    focals = numbers[:, 0]
+    distortions = numbers[:, 8]
+    aspect = 1.0
+    principal_point = None
     if fixed:
         fx, cx, fy, cy, k = fixed
-        focals, ks = np.full(len(names), fx), np.where(ks == 0, k, ks)
-        aspect, principal_point = fy / fx, (cx, cy)
+        focals = np.full(len(names), fx)
+        distortions = np.where(distortions == 0, k, distortions)
+        aspect = fy / fx
+        principal_point = (cx, cy)
     return Tracks(
         poses=poses,
-        intrinsics=np.column_stack([focals, -ks, np.zeros(len(names))]),
+        intrinsics=np.column_stack([focals, -distortions, np.zeros(len(names))]),
         make_camera=partial(_camera, aspect),
         blocks=blocks,
         principal_point=principal_point,
@@ -69,7 +75,8 @@ def _fixed_calibration(path: Path, number: int, title: bytes) -> list[float]:
     if b"FixedK" not in title:
         return []
     with files.reading_line(path, number, "NVM_V3 FixedK fx cx fy cy [k]"):
-        fx, cx, fy, cy, *k = numbers = [float(x) for x in title.partition(b"FixedK")[2].split()]
+        numbers = [float(field) for field in title.partition(b"FixedK")[2].split()]
+        fx, cx, fy, cy, *k = numbers
         if len(k) > 1 or min(fx, fy) <= 0 or not np.isfinite(numbers).all():
             raise ValueError
     return [fx, cx, fy, cy, *(k or [0.0])]
@@ -77,7 +84,8 @@ def _fixed_calibration(path: Path, number: int, title: bytes) -> list[float]:
 
 def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> tuple[list[str], Floats]:
     """The names, and the (n, 10) numbers after them."""
-    names, rows = [], []
+    names = []
+    rows = []
     for number, line in lines:
         with files.reading_line(path, number, _CAMERA):
             name, *fields = line.rsplit(maxsplit=10)
@@ -92,7 +100,7 @@ def _parse_cameras(path: Path, lines: list[tuple[int, bytes]]) -> tuple[list[str
 
 
 def _further_models(lines: Lines) -> list[Finding]:
-    """A model without points only lists the images that were not registered."""
+    """Warn of a later model. One without points only lists the unregistered images."""
     while cameras := lines.count("cameras", limits.MAX_IMAGES):
         lines.take(cameras, "cameras")
         if lines.count("points", limits.MAX_POINTS):
@@ -101,16 +109,23 @@ def _further_models(lines: Lines) -> list[Finding]:
     return []
 
 
-def _camera(aspect: float, intrinsics: Floats, frame: Frame) -> Camera:
-    """COLMAP's exporter, which measures from the corner, only negates its own k."""
+def _camera(aspect: float, intrinsics: Floats, plane: ImagePlane) -> Camera:
+    """A camera of COLMAP's for a row of `Tracks.intrinsics`.
+
+    VisualSFM measures from the centre, and its distortion must be inverted. COLMAP's exporter
+    measures from the corner and only negates its own k, so that k can be used as it is.
+    """
     focal, k1, _ = intrinsics
-    pinhole = (focal, focal * aspect, *frame.principal_point)
-    if frame.from_centre and k1:
+    pinhole = (focal, focal * aspect, *plane.principal_point)
+    if plane.from_centre and k1:
         top = [c * (-k1) ** power for power, c in enumerate(_INVERSE_TOP, 1)]
         bottom = [c * (-k1) ** power for power, c in enumerate(_INVERSE_BOTTOM, 1)]
-        model, params = "FULL_OPENCV", (*pinhole, *top[:2], 0, 0, top[2], *bottom)
+        model = "FULL_OPENCV"
+        params = (*pinhole, *top[:2], 0, 0, top[2], *bottom)
     elif aspect == 1:
-        model, params = "SIMPLE_RADIAL", (*pinhole[1:], k1)
+        model = "SIMPLE_RADIAL"
+        params = (*pinhole[1:], k1)
     else:
-        model, params = "OPENCV", (*pinhole, k1, 0, 0, 0)
-    return Camera(model, *frame.size, tuple(map(float, params)))
+        model = "OPENCV"
+        params = (*pinhole, k1, 0, 0, 0)
+    return Camera(model, *plane.size, tuple(map(float, params)))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def file_in(folder: Path, name: str) -> Path | None:
-    """No name or link leads out of the folder."""
+    """The photo of this name, or None if it is absent or if the name or a link leads outside."""
     try:
         path = (folder / name.replace("\\", "/")).resolve()
         return path if path.is_relative_to(folder.resolve()) and path.is_file() else None

@@ -27,7 +27,7 @@ def input_files(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> Structure:
-    """Scanners write NaN where they measured nothing, so such vertices are left out."""
+    """The vertices as points, without those that are NaN, where a scanner measured nothing."""
     xyz = _vertices(path)
     xyz = xyz[(np.abs(xyz) < MAX_COORDINATE).all(axis=1)]
     xyz, findings = _in_original_frame(path, xyz)
@@ -40,7 +40,11 @@ def read(path: Path) -> Structure:
 
 
 def _vertices(path: Path) -> Floats:
-    """trimesh fails on PCL's `element face 0`, and on a line end after binary data."""
+    """The (n, 3) vertices.
+
+    trimesh fails on PCL's `element face 0` and on a line end after binary data, so both are removed
+    first.
+    """
     with files.opened(path) as stream:
         content = stream.read()
     header = content[: max(content.find(b"end_header"), 0)]
@@ -71,14 +75,14 @@ def _parsed(content: bytes) -> Floats | None:
 
 
 def _transforms_files(path: Path) -> list[Path]:
-    """Those that may name this cloud: beside it, or one folder up."""
+    """The transforms.json files that may name this cloud: beside it, or one folder up."""
     places = [folder / "transforms.json" for folder in path.parents[:2]]
     places += sorted(path.parent.glob("transforms?*.json"))
     return [place for place in places if files.is_file(place) and files.exists(place)]
 
 
 def _in_original_frame(path: Path, xyz: Floats) -> tuple[Floats, list[Finding]]:
-    """nerfstudio turns its cloud as it turns its poses, and those are read with the turn undone."""
+    """Undo the transform that nerfstudio applied to a cloud, as is done for its poses."""
     for transforms in _transforms_files(path):
         original_from_cloud = pose_json.original_from_cloud(transforms, path)
         if original_from_cloud is None:

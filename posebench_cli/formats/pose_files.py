@@ -5,24 +5,28 @@ By kind: `pose/` lies beside `color/` (ScanNet), or `poses/` beside `rgb/` (DSAC
 """
 
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from posebench_cli.findings import Code, Finding, InputError, counted, line_error, raise_first
-from posebench_cli.formats import files, frame_files, frame_gaps, limits, matrices
+from posebench_cli.findings import Code, Finding, InputError, counted, raise_first
+from posebench_cli.formats import dataset_splits, files, frame_files, limits, matrices
 from posebench_cli.formats.colmap import model as colmap
+from posebench_cli.formats.frame_folders import (
+    POSE_ENDING,
+    RIO10_SEQUENCE,
+    frame_stem,
+    names_in,
+    parent_of,
+)
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.conventions import CAM_TO_WORLD
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.names import has_extension, naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 
-_POSE = ".pose.txt"
 _POSE_FOLDERS = ("test/poses", "poses", "pose")
 _SPLITS = ("TestSplit.txt", "split.txt")
 _SIGNS_OF_SCENES = (
@@ -31,12 +35,9 @@ _SIGNS_OF_SCENES = (
     "*/*/split.txt",
     "*/test/poses",
     "*/pose/*0.txt",
-    f"*/seq*/*{_POSE}",
-    f"*/seq*/seq*/*{_POSE}",
+    f"*/seq*/*{POSE_ENDING}",
+    f"*/seq*/seq*/*{POSE_ENDING}",
 )
-_RIO10_SEQUENCE = re.compile(r"seq\d\d_\d\d")
-_MOST_ABSENT = 100_000
-"""Counting stops here, since a few stray numbers could imply millions of frames."""
 
 
 @dataclass(kw_only=True)
@@ -71,24 +72,35 @@ def has_split(folder: Path) -> bool:
 
 
 def input_files(path: Path) -> list[Path]:
-    poses = _pose_folder(path)
-    folders = [poses, _beside(poses) / "calibration"] if poses else _sequences(path)
-    ending = ".txt" if poses else _POSE
-    found = [f / name for f in folders for name in _listing(f) if name.endswith(ending)]
-    places = [_beside(poses)] if poses else [path, _beside(path), *folders]
-    return found + [place / name for place in places for name in _SPLITS + frame_files.CAMERA_FILES]
+    if poses := _pose_folder(path):
+        folders = [poses, parent_of(poses) / "calibration"]
+        ending = ".txt"
+        places = [parent_of(poses)]
+    else:
+        folders = _sequences(path)
+        ending = POSE_ENDING
+        places = [path, parent_of(path), *folders]
+    found = []
+    for folder in folders:
+        found += [folder / name for name in names_in(folder) if name.endswith(ending)]
+    for place in places:
+        found += [place / name for name in _SPLITS + frame_files.CAMERA_FILES]
+    return found
 
 
 def read(path: Path) -> PoseSet:
-    source, poses = str(path), _pose_folder(path)
-    if not poses and is_room(_beside(path)) and path.resolve().name == "data":
-        path = _beside(path)
+    source = str(path)
+    poses = _pose_folder(path)
+    if not poses and is_room(parent_of(path)) and path.resolve().name == "data":
+        path = parent_of(path)
     frames = _by_kind(poses) if poses else _by_sequence(path)
     if len(frames.names) > limits.MAX_IMAGES:
         raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
-    split, faults = (None, []) if poses else _split(path, frames.names)
-    if poses and _beside(poses).resolve().name == "test":
-        faults += _incomplete(poses, _absent_by_kind(poses))
+    if poses:
+        split = None
+        faults = dataset_splits.faults_by_kind(poses)
+    else:
+        split, faults = _split(path, frames.names)
     if not frames.names:
         raise_first(faults)
         raise InputError(
@@ -98,7 +110,8 @@ def read(path: Path) -> PoseSet:
     numbers = matrices.numbers(frame_files.read_matrices(frames.paths), frames.paths.__getitem__)
     lost = {frames.names[row] for row in np.flatnonzero(np.isnan(numbers[:, 0])).tolist()}
     listed = split or QueryList("all", f"the frames of {source} that have a pose", frames.names)
-    queries = QueryList(listed.label, listed.source, [n for n in listed.names if n not in lost])
+    posed = [name for name in listed.names if name not in lost]
+    queries = QueryList(listed.label, listed.source, posed)
     unposed = [] if faults else frames.unposed
     return PoseSet(
         source=source,
@@ -116,6 +129,15 @@ def read(path: Path) -> PoseSet:
     )
 
 
+def _split(folder: Path, names: Sequence[str]) -> tuple[QueryList | None, list[Finding]]:
+    """The frames that the dataset means to be scored, and faults for those that are absent."""
+    if os.path.lexists(folder / "TestSplit.txt"):
+        return dataset_splits.of_seven_scenes(folder / "TestSplit.txt", names)
+    if is_room(folder):
+        return dataset_splits.of_twelve_scenes(folder / "split.txt", names)
+    return dataset_splits.of_rio10(folder, names)
+
+
 def _warnings(source: str, lost: Sequence[str], unposed: Sequence[str]) -> list[Finding]:
     effect = "Such frames are not queries in a reference, and fail in a submission"
     found = [
@@ -129,21 +151,6 @@ def _warnings(source: str, lost: Sequence[str], unposed: Sequence[str]) -> list[
     ]
 
 
-def _listing(folder: Path) -> list[str]:
-    """Sorted, and without hidden files such as the `._` copies that macOS leaves."""
-    try:
-        return sorted(name for name in os.listdir(folder) if name[0] != ".")  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
-
-
-def _beside(folder: Path) -> Path:
-    """The parent, also of `.`."""
-    return folder.parent if folder.name not in ("", "..") else folder / ".."
-
-
 def _holds_scenes(folder: Path) -> bool:
     return any(next(folder.glob(sign), None) for sign in _SIGNS_OF_SCENES)
 
@@ -153,8 +160,8 @@ def _pose_folder(path: Path) -> Path | None:
     itself = [path] if path.resolve().name in _POSE_FOLDERS else []
     for folder in [*itself, *(path / name for name in _POSE_FOLDERS)]:
         # Elsewhere, `poses/` has a whole list for each scene.
-        first = [name for name in _listing(folder) if name.endswith(".txt")][:3]
-        if any(name.endswith(_POSE) or _holds_a_matrix(folder / name) for name in first):
+        first = [name for name in names_in(folder) if name.endswith(".txt")][:3]
+        if any(name.endswith(POSE_ENDING) or _holds_a_matrix(folder / name) for name in first):
             return folder
     return None
 
@@ -168,29 +175,31 @@ def _holds_a_matrix(path: Path) -> bool:
 
 def _sequences(path: Path) -> list[Path]:
     def has_poses(folder: Path) -> bool:
-        return any(name.endswith(_POSE) for name in _listing(folder))
+        return any(name.endswith(POSE_ENDING) for name in names_in(folder))
 
     if has_poses(path):
         return [path]
-    folders = (path / name for name in _listing(path))
+    folders = (path / name for name in names_in(path))
     return [folder for folder in folders if os.access(folder, os.R_OK) and has_poses(folder)]
 
 
 def _by_sequence(path: Path) -> _Frames:
-    frames, shared_camera = _Frames(), frame_files.camera_in(path)
+    frames = _Frames()
+    shared_camera = frame_files.camera_in(path)
     for folder in _sequences(path):
-        listing, sequence = _listing(folder), Path(os.path.abspath(folder)).name  # noqa: PTH100
+        listing = names_in(folder)
+        sequence = Path(os.path.abspath(folder)).name  # noqa: PTH100
         # Without its sequence, `frame-000000` would match that of any other.
         prefix = f"{sequence}/" if folder != path or sequence.startswith("seq") else ""
         camera = frame_files.camera_in(folder) or shared_camera
-        is_jpeg = camera or sequence == "data" or _RIO10_SEQUENCE.fullmatch(sequence)
+        is_jpeg = camera or sequence == "data" or RIO10_SEQUENCE.fullmatch(sequence)
         photos = {
             n.partition(".color.")[0]: n for n in listing if ".color." in n and has_extension(n)
         }
-        stems = [name.removesuffix(_POSE) for name in listing if name.endswith(_POSE)]
+        stems = [name.removesuffix(POSE_ENDING) for name in listing if name.endswith(POSE_ENDING)]
         usual = ".color.jpg" if is_jpeg else ".color.png"
         start = f"{folder}{os.sep}"
-        frames.paths += [start + stem + _POSE for stem in stems]
+        frames.paths += [start + stem + POSE_ENDING for stem in stems]
         frames.names += [prefix + photos.pop(stem, stem + usual) for stem in stems]
         frames.unposed += [prefix + photo for photo in photos.values()]
         frames.cameras += [camera] * len(stems)
@@ -200,12 +209,15 @@ def _by_sequence(path: Path) -> _Frames:
 
 
 def _by_kind(poses: Path) -> _Frames:
-    root, is_scannet = _beside(poses), poses.resolve().name == "pose"
-    pose_files = [name for name in _listing(poses) if name.endswith(".txt")]
-    prefix, usual = ("color/", ".jpg") if is_scannet else ("", ".png")
-    photos = list(filter(has_extension, _listing(root / ("color" if is_scannet else "rgb"))))
+    root = parent_of(poses)
+    is_scannet = poses.resolve().name == "pose"
+    pose_files = [name for name in names_in(poses) if name.endswith(".txt")]
+    prefix = "color/" if is_scannet else ""
+    usual = ".jpg" if is_scannet else ".png"
+    photo_folder = root / ("color" if is_scannet else "rgb")
+    photos = list(filter(has_extension, names_in(photo_folder)))
     names = [
-        photo or name.replace(_POSE, ".color.txt").removesuffix(".txt") + usual
+        photo or name.replace(POSE_ENDING, ".color.txt").removesuffix(".txt") + usual
         for name, photo in zip(pose_files, _partners(pose_files, photos), strict=True)
     ]
     frames = _Frames(
@@ -216,7 +228,7 @@ def _by_kind(poses: Path) -> _Frames:
         depth_folder=root / "depth" if files.is_folder(root / "depth") else None,
     )
     folder = root / "calibration"
-    calibrations = _partners(pose_files, [n for n in _listing(folder) if n.endswith(".txt")])
+    calibrations = _partners(pose_files, [n for n in names_in(folder) if n.endswith(".txt")])
     if any(calibrations):
         found = [
             frame_files.read_calibration(f"{folder}{os.sep}{name}") if name else (np.nan, None)
@@ -228,108 +240,13 @@ def _by_kind(poses: Path) -> _Frames:
 
 
 def _partners(pose_files: Sequence[str], others: Sequence[str]) -> Sequence[str | None]:
-    """Each pose's file of another kind: by stem, else in sorted order, as ACE's loader has it."""
-    by_stem = {_stem(name): name for name in others}
-    found = [by_stem.get(_stem(name)) for name in pose_files]
+    """Each pose file's partner among `others`, or None.
+
+    They are paired by stem or, if no stems agree, in sorted order, as ACE's loader pairs them.
+    """
+    by_stem = {frame_stem(name): name for name in others}
+    found = [by_stem.get(frame_stem(name)) for name in pose_files]
     if any(found) or len(others) != len(pose_files):
         return found
-    in_order = naturally_sorted(pose_files), naturally_sorted(others)
-    return list(map(dict(zip(*in_order, strict=True)).get, pose_files))
-
-
-def _stem(name: str) -> str:
-    stem = name.rpartition(".")[0]
-    return stem.removesuffix(".pose").removesuffix(".color").removesuffix(".calibration")
-
-
-def _split(folder: Path, names: Sequence[str]) -> tuple[QueryList | None, list[Finding]]:
-    """The frames that the dataset means to be scored, and faults for those that are absent."""
-    if os.path.lexists(folder / "TestSplit.txt"):
-        return _test_sequences(folder / "TestSplit.txt", names)
-    if is_room(folder):
-        return _first_sequence(folder / "split.txt", names)
-    # RIO10 maps with each scene's first sequence, and publishes poses for the second alone.
-    sequences = {name.partition("/")[0] for name in names}
-    if len(sequences) > 1 and all(map(_RIO10_SEQUENCE.fullmatch, sequences)):
-        rescans = sorted(name for name in sequences if not name.endswith("_01"))
-        # A method's own folder, which may lack frames, has no mapping sequence.
-        absent = _absent_by_sequence(folder, rescans) if len(rescans) < len(sequences) else []
-        source = f"the validation sequence of {folder}"
-        return QueryList("validation", source, _within(names, rescans)), _incomplete(folder, absent)
-    return None, []
-
-
-def _absent_by_sequence(folder: Path, sequences: Iterable[str], length: int = 0) -> Iterable[str]:
-    return (
-        f"{sequence}/{name}"
-        for sequence in sequences
-        for name in frame_gaps.absent_poses(_listing(folder / sequence), length)
-    )
-
-
-def _absent_by_kind(poses: Path) -> Iterable[str]:
-    """The test frames of DSAC* and ACE that have no pose file, each by a file's name."""
-    pose_files = [name for name in _listing(poses) if name.endswith(".txt")]
-    posed = set(map(_stem, pose_files))
-    kinds = [kind for kind in ("rgb", "calibration") if files.is_folder(_beside(poses) / kind)]
-    if not kinds:
-        return []  # These are a method's own poses, which may lack frames.
-    for kind in kinds:
-        listing = _listing(_beside(poses) / kind)
-        others = [name for name in listing if has_extension(name) or name.endswith(".txt")]
-        if len(others) > len(pose_files):
-            return [f"{kind}/{name}" for name in others if _stem(name) not in posed]
-    # Only the frames of 7-Scenes, since those that 12-Scenes has lost are left out on purpose.
-    listing = pose_files + _listing(_beside(poses) / "depth")
-    return frame_gaps.absent_poses([name for name in listing if name.startswith("seq-")])
-
-
-def _incomplete(source: Path, absent: Iterable[str]) -> list[Finding]:
-    names = tuple(islice(absent, _MOST_ABSENT))
-    if not names:
-        return []
-    at_least = "at least " if len(names) == _MOST_ABSENT else ""
-    cause = (
-        f"the test split lacks {at_least}{counted(len(names), 'pose file')}. "
-        "Unpack the scene again, or choose the frames with --queries"
-    )
-    return [Finding(Code.SPLIT_INCOMPLETE, cause, str(source), examples=names)]
-
-
-def _within(names: Sequence[str], sequences: Iterable[str]) -> list[str]:
-    starts = tuple(f"{sequence}/" for sequence in sequences)
-    return [name for name in names if name.startswith(starts)]
-
-
-def _test_sequences(path: Path, names: Sequence[str]) -> tuple[QueryList, list[Finding]]:
-    """7-Scenes writes `sequence1` for `seq-01`."""
-    present, wanted, faults = {name.partition("/")[0] for name in names}, set(), []
-    for number, line in files.list_lines(path):
-        if not (content := line.partition("#")[0].strip()):
-            continue
-        if not (match := re.fullmatch(r"(?i)seq(?:uence)?[- ]?([0-9]{1,6})", content)):
-            raise line_error(path, number, "expected a sequence, such as `sequence1`")
-        sequence = f"seq-{int(match[1]):02}"
-        wanted.add(sequence)
-        if sequence not in present:
-            zipped = os.path.lexists(path.with_name(f"{sequence}.zip"))
-            remedy = f"Unpack {sequence}.zip" if zipped else "Restore it, or remove this line"
-            cause = f"the test sequence {sequence} has no pose files. {remedy}"
-            faults.append(Finding(Code.SPLIT_INCOMPLETE, cause, str(path), (number,)))
-    if not wanted:
-        raise InputError(f"{path}: names no sequence")
-    length = frame_gaps.full_length(path.parent.resolve().name, names)
-    faults += _incomplete(path, _absent_by_sequence(path.parent, sorted(wanted & present), length))
-    return QueryList("test", str(path), _within(names, wanted & present)), faults
-
-
-def _first_sequence(path: Path, names: Sequence[str]) -> tuple[QueryList, list[Finding]]:
-    """12-Scenes tests on `sequence0 [frames=357]  [start=0 ; end=356]`."""
-    text = "\n".join(line for _, line in files.list_lines(path))
-    if not (match := re.search(r"sequence0\s*\[frames=([0-9]{1,6})\]", text)):
-        raise InputError(f"{path}: expected a line that starts with `sequence0 [frames=N]`")
-    name_of_stem = {name.partition(".color.")[0]: name for name in names}
-    stems = [f"data/frame-{index:06}" for index in range(int(match[1]))]
-    absent = tuple(stem + _POSE for stem in stems if stem not in name_of_stem)
-    listed = [name_of_stem[stem] for stem in stems if stem in name_of_stem]
-    return QueryList("test", str(path), listed), _incomplete(path, absent)
+    by_order = dict(zip(naturally_sorted(pose_files), naturally_sorted(others), strict=True))
+    return [by_order[name] for name in pose_files]

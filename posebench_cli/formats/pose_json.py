@@ -39,7 +39,7 @@ _EXPORT_NOTE = (
     "and scale that it trained in"
 )
 
-_Frame = tuple[str, Floats, Camera | None]
+_View = tuple[str, Floats, Camera | None]
 """The name, the (4, 4) `world_from_cam` and the camera."""
 
 
@@ -152,32 +152,36 @@ def _square(rows: Any) -> Floats:
     return np.vstack([matrix, np.eye(4)[len(matrix) :]])
 
 
-def _splat(entry: Any) -> _Frame:
+def _splat(entry: Any) -> _View:
     name = _name(entry, "img_name")
     matrix = _square(np.column_stack([entry["rotation"], entry["position"]]))
     if not {"width", "height", "fx", "fy"} <= entry.keys():
         return name, matrix, None
-    width, height = round(entry["width"]), round(entry["height"])
+    width = round(entry["width"])
+    height = round(entry["height"])
     params = entry["fx"], entry["fy"], entry.get("cx", width / 2), entry.get("cy", height / 2)
     return name, matrix, Camera("PINHOLE", width, height, tuple(map(float, params)))
 
 
-def _exported(entry: Any) -> _Frame:
+def _exported(entry: Any) -> _View:
     """nerfstudio names the downscaled copy that it trained on, such as `images_2/a.png`."""
     name = _DOWNSCALED_FOLDER.sub("images/", _name(entry, "file_path").replace("\\", "/"))
     return name, _square(entry["transform"]), None
 
 
-def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _Frame:
-    name, stated = _name(frame, "file_path"), ChainMap(frame, document)
-    size = round(float(stated.get("w") or 0)), round(float(stated.get("h") or 0))
-    width, height = size if all(size) else _png_size(path.parent, name)
-    x, y = (
-        _focal_px(frame, axis, extent) or _focal_px(document, axis, extent)
-        for axis, extent in (("x", width), ("y", height))
-    )
+def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _View:
+    name = _name(frame, "file_path")
+    stated = ChainMap(frame, document)
+    width = round(float(stated.get("w") or 0))
+    height = round(float(stated.get("h") or 0))
+    if not (width and height):
+        width, height = _png_size(path.parent, name)
+    fx = _focal_px(frame, "x", width) or _focal_px(document, "x", width)
+    fy = _focal_px(frame, "y", height) or _focal_px(document, "y", height)
     lens = _lens(frame, document)
-    camera = _camera(lens, width, height, (x or y, y or x)) if lens and (x or y) else None
+    camera = None
+    if lens and (fx or fy):
+        camera = _camera(lens, width, height, (fx or fy, fy or fx))
     return name, _square(frame["transform_matrix"]), camera
 
 
@@ -200,9 +204,12 @@ def _lens(frame: Any, document: dict[str, Any]) -> Mapping[str, Any] | None:
 
 
 def _focal_px(stated: Mapping[str, Any], axis: str, extent_px: int) -> float:
-    """From the focal length or the field of view; 0 if neither is stated."""
-    focal_px, angle_rad = stated.get(f"fl_{axis}"), stated.get(f"camera_angle_{axis}")
-    return float(focal_px or (extent_px / 2 / math.tan(angle_rad / 2) if angle_rad else 0))
+    """The stated focal length, or else that of the stated field of view, or else 0."""
+    if focal_px := stated.get(f"fl_{axis}"):
+        return float(focal_px)
+    if angle_rad := stated.get(f"camera_angle_{axis}"):
+        return extent_px / 2 / math.tan(angle_rad / 2)
+    return 0.0
 
 
 def _camera(
@@ -233,13 +240,15 @@ def _camera(
 
 
 def _png_size(folder: Path, name: str) -> tuple[int, int]:
-    """NeRF's synthetic scenes leave the size to their images. (0, 0) if there is none."""
+    """The photo's width and height, or (0, 0). NeRF's synthetic scenes state no other size."""
     photo = Path(name if names.has_extension(name) else name + ".png")
     if photo.anchor or ".." in photo.parts or not os.path.isfile(folder / photo):  # noqa: PTH113
         return 0, 0
     with files.opened(folder / photo) as stream:
         head = stream.read(24)
-    return struct.unpack(">II", head[16:]) if head[:4] == b"\x89PNG" and len(head) == 24 else (0, 0)
+    if len(head) < 24 or not head.startswith(b"\x89PNG"):
+        return 0, 0
+    return struct.unpack(">II", head[16:])
 
 
 def _original_from_saved(path: Path, document: dict[str, Any]) -> Floats:

@@ -9,7 +9,8 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted
 from posebench_cli.formats import files, list_kinds, matrices, timed
 from posebench_cli.formats.colmap import text as colmap_text
-from posebench_cli.formats.text import cells, pose_columns, table
+from posebench_cli.formats.text import cells, pose_columns, surveys, table
+from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.pose_columns import SPELLED
 from posebench_cli.records import conventions
 from posebench_cli.records.conventions import CAM_TO_WORLD, POSITION_FIRST, QUATERNION_FIRST
@@ -28,7 +29,7 @@ def input_files(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> PoseSet:
-    survey = table.survey(path, 7, SPELLED)
+    survey = surveys.survey(path, 7, SPELLED)
     is_nvm = survey.head.lstrip().startswith("NVM_V3")
     if is_nvm or colmap_text.recognises_images(survey.head.encode()):
         cause = "a model cannot come from a pipe or in UTF-16. Give its path"
@@ -37,8 +38,8 @@ def read(path: Path) -> PoseSet:
         return positions
     reading = pose_columns.decide(survey)
     kind = list_kinds.of(survey, reading, path)
-    layout = replace(reading.layout, names=kind.names or reading.layout.names)
-    found = table.read(survey, layout, kind.spelled, pose_columns.columns_of)
+    columns = replace(reading.columns, names=kind.names or reading.columns.names)
+    found = table.read(survey, columns, kind.spelled, pose_columns.columns_of)
     if not found.names and not found.faults:
         raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{SPELLED}`")
     order = QUATERNION_FIRST if reading.matrix else reading.order
@@ -55,7 +56,7 @@ def read(path: Path) -> PoseSet:
         presumed=kind.presumed,
         unclear=reading.unclear or kind.unclear,
         lines=found.lines,
-        named=bool(layout.names),
+        named=bool(columns.names),
         is_trajectory=kind.is_trajectory,
         in_metres=kind.is_trajectory,
         warnings=[Finding(Code.LAYOUT, note, survey.source)] if note else [],
@@ -75,16 +76,16 @@ def read(path: Path) -> PoseSet:
 
 
 def _read_positions(path: Path) -> PoseSet | None:
-    """If each line has a time and three numbers."""
-    survey = table.survey(path, 3, _POSITIONS)
-    layout = table.Layout(numbers=(1, 2, 3))
-    rows = layout.sample(survey)
-    if table.usual_width(rows) != 4:
+    """A trajectory without orientations, or None unless lines have a time and three numbers."""
+    survey = surveys.survey(path, 3, _POSITIONS)
+    columns = Columns(numbers=(1, 2, 3))
+    rows = columns.sample(survey)
+    if cells.usual_width(rows) != 4:
         return None
     stamps = list_kinds.stamps_in([row[0] for row in rows])
     if not (np.isfinite(stamps).all() and list_kinds.are_times(stamps)):
         return None
-    found = table.read(survey, layout, _POSITIONS, pose_columns.columns_of)
+    found = table.read(survey, columns, _POSITIONS, pose_columns.columns_of)
     poses = PoseSet(
         source=survey.source,
         names=found.names,
@@ -111,7 +112,7 @@ def _frame_index(name: str) -> str:
 
 
 def _from_matrices(poses: PoseSet) -> PoseSet:
-    """From (n, 12) numbers."""
+    """Turn (n, 12) rows of [R | t] into seven numbers. One that is not rigid is a fault."""
     numbers, residuals = matrices.fitted(poses.numbers.reshape(-1, 3, 4))
     wrong = np.flatnonzero(residuals > matrices.TOLERANCE)
     numbers[wrong] = np.nan
@@ -132,7 +133,8 @@ def _from_matrices(poses: PoseSet) -> PoseSet:
 def _with_positions_alone(poses: PoseSet) -> PoseSet:
     """A laser tracker or GPS measures no orientation, and its file has zeros in their place."""
     order = conventions.reorder(poses.layout, poses.convention)
-    quaternions, positions = poses.numbers[:, order[:4]], poses.numbers[:, order[4:]]
+    quaternions = poses.numbers[:, order[:4]]
+    positions = poses.numbers[:, order[4:]]
     has_centres = "centre" in poses.convention
     if not has_centres or np.nan_to_num(quaternions).any() or not np.nan_to_num(positions).any():
         return poses

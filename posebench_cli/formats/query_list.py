@@ -7,7 +7,7 @@ from pathlib import Path
 
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import camera_list, files, limits
-from posebench_cli.formats.text import cells, headers, table
+from posebench_cli.formats.text import cells, headers, surveys, table
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records import names
 from posebench_cli.records.lists import QueryList
@@ -22,12 +22,13 @@ def read(path: Path, label: str) -> QueryList:
     source = files.source_name(path)
     lines = (entry for entry in files.list_lines(path) if cells.is_content(entry[1]))
     start = list(itertools.islice(lines, _MAX_TOP_LINES))
-    table.refuse_other_formats(source, "".join(f"{line}\n" for _, line in start), "name")
+    surveys.refuse_other_formats(source, "".join(f"{line}\n" for _, line in start), "name")
     top, header = _top([line for _, line in start])
     above = {line.strip() for _, line in start[:top]}
     line_of_name: dict[str, int] = {}
     cameras: dict[str, Camera | None] = {}
-    crowded, repeated = [], False
+    lines_with_several_names = []
+    repeated = False
     for number, line in itertools.chain(start[top:], lines):
         if line.strip() in above:  # Files were joined.
             continue
@@ -38,16 +39,21 @@ def read(path: Path, label: str) -> QueryList:
         if "\ufffd" in name:
             raise line_error(source, number, table.NOT_UTF8)
         if not header and rest and _has_more_names(name, rest, len(start) - top == 1):
-            crowded.append(number)
-        repeated |= line_of_name.setdefault(name, number) != number
+            lines_with_several_names.append(number)
+        if line_of_name.setdefault(name, number) != number:
+            repeated = True
         if intrinsics:
             with contextlib.suppress(ValueError):  # Its query counts all the same.
                 camera = camera_list.camera(intrinsics)
                 cameras[name] = camera if cameras.get(name, camera) == camera else None
         if len(line_of_name) > limits.MAX_IMAGES:
             raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
-    if crowded and not repeated:  # A list of retrieved pairs repeats its queries.
-        raise line_error(source, crowded[0], "holds several names. Write one image's name a line")
+    if lines_with_several_names and not repeated:  # A list of retrieved pairs repeats its queries.
+        raise line_error(
+            source,
+            lines_with_several_names[0],
+            "holds several names. Write one image's name a line",
+        )
     if not line_of_name:
         raise InputError(f"{source}: lists no images. Write one image's name a line")
     agreed = {name: camera for name, camera in cameras.items() if camera}
@@ -63,7 +69,8 @@ def _top(lines: list[str]) -> tuple[int, tuple[str, int] | None]:
     above_images = any(is_image) and is_image == sorted(is_image)
     top = 0
     for index, line in enumerate(lines):
-        titles, words = headers.titles(line), line.strip(' \t,;|"').split() or [""]
+        titles = headers.titles(line)
+        words = line.strip(' \t,;|"').split() or [""]
         if is_image[index] or re.search(r"[/\\]", words[0]) or camera_list.divide(line)[1]:
             break
         separator = next((mark for mark in ";\t|," if mark in line), cells.WHITESPACE)
@@ -98,8 +105,12 @@ def _name(line: str, header: tuple[str, int] | None) -> tuple[str, str]:
 
 
 def _has_more_names(name: str, rest: str, is_only_line: bool) -> bool:
-    """Without an extension, only the lack of other lines shows that a like word is a name."""
+    """Whether the rest of a line holds further names.
+
+    A word without an extension counts only if it is shaped like the name and the file has no other
+    line.
+    """
     if _IMAGE_END.search(rest):
         return True
     words = re.findall(r"[^\s,;|]+", rest) if is_only_line and not names.has_extension(name) else []
-    return bool(words) and all(table.shape(word) == table.shape(name) for word in words)
+    return bool(words) and all(surveys.shape(word) == surveys.shape(name) for word in words)

@@ -16,12 +16,13 @@ from posebench_cli.records.stamps import UNITS, Stamps
 _SPLIT_STAMP = re.compile(r"(\d+)/(\d{1,9})")
 """The name of a row that has its seconds and nanoseconds in two columns."""
 _LEAST_OVERLAP = 5
-"""Poses of one run that lie within the time of another."""
+"""Two runs overlap if each has this many poses within the time that they share."""
 _MOST_STEPS_BACK = 1 / 20
 """A file with a larger share of steps back in time is just not sorted."""
 
 
 def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
+    """Add `times_s`, from the names. `stated_per_s` is how many stamps make a second."""
     if 2 * sum("/" in name for name in poses.names) > len(poses.names):
         poses = replace(poses, names=list(map(_joined_stamp, poses.names)))
         stated_per_s = 1.0
@@ -61,7 +62,7 @@ def _with_unit(finding: Finding, unit: str) -> Finding:
 
 
 def _numbered_repeats(names: Sequence[str]) -> list[str]:
-    """Real trajectories repeat stamps. The second `1.5` is named `1.5#2`."""
+    """Make repeated stamps unique, since real trajectories have them: `1.5`, then `1.5#2`."""
     if len(set(names)) == len(names):
         return list(names)
     seen = Counter[str]()

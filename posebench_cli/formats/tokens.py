@@ -17,7 +17,8 @@ class Tokens:
         self._codes = np.frombuffer(self._text, np.uint8)
         inside = (self._codes != ord(",")) & ((self._codes > ord(" ")) | (self._codes == 0))
         edges = (inside[1:] != inside[:-1]).nonzero()[0] + 1
-        self._starts, self._ends = edges[::2], edges[1::2]
+        self._starts = edges[::2]
+        self._ends = edges[1::2]
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -27,19 +28,22 @@ class Tokens:
         breaks = (self._codes == ord("\n")).nonzero()[0]
         bounds = np.concatenate([[0], np.searchsorted(self._starts, breaks), [len(self)]])
         sizes = np.diff(bounds)
-        firsts, sizes = bounds[:-1][sizes > 0], sizes[sizes > 0]
+        firsts = bounds[:-1][sizes > 0]
+        sizes = sizes[sizes > 0]
         is_data = self._codes[self._starts[firsts]] != ord("#")
         return firsts[is_data], sizes[is_data]
 
     def integers(self, fields: Ints) -> Ints:
         """As int64 with the bits of the unsigned value, so that -1 is 2^64 - 1."""
-        starts, ends = self._starts[fields], self._ends[fields]
+        starts = self._starts[fields]
+        ends = self._ends[fields]
         negative = self._codes[starts] == ord("-")
         lengths = ends - starts - negative
         if not 0 < lengths.min(initial=1) <= lengths.max(initial=1) <= _MAX_DIGITS:
             raise ValueError("not an integer")
         values = np.zeros(len(fields), np.int64)
         for place in range(lengths.max(initial=0), 0, -1):
+            # Multiplying by a mask zeroes what lies outside a field, and keeps the byte type.
             digits = (self._codes.take(ends - place, mode="clip") - ord("0")) * (lengths >= place)
             if digits.max() > 9:
                 raise ValueError("not an integer")
@@ -49,7 +53,8 @@ class Tokens:
     def floats(self, firsts: Ints, columns: int) -> Floats:
         """(n, columns): the fields from each first one on, exactly as `float` reads them."""
         fields = np.add.outer(firsts, np.arange(columns)).ravel()
-        starts, ends = self._starts[fields], self._ends[fields]
+        starts = self._starts[fields]
+        ends = self._ends[fields]
         values = self._short_decimals(starts, ends)
         rest = np.flatnonzero(np.isnan(values))
         spans = zip(starts[rest].tolist(), ends[rest].tolist(), strict=True)
@@ -70,6 +75,7 @@ class Tokens:
         for place in range(lengths.max(initial=0)):
             codes = self._codes[place:].take(starts, mode="clip") * (lengths > place)
             is_digit = (codes - ord("0") < 10).view(np.uint8)
+            # A digit shifts the number by one place, and any other byte leaves it as it is.
             whole *= 1 + 9 * is_digit
             whole += (codes - ord("0")) * is_digit
             digits += is_digit

@@ -6,23 +6,19 @@ Neither format stores an image's size or its principal point, so these are infer
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Code, InputError, counted, line_error
-from posebench_cli.formats import files
-from posebench_cli.formats.tokens import Tokens, repeated_fields
+from posebench_cli.findings import Code, InputError, counted
+from posebench_cli.formats.track_lines import Block, read_points
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE, to_camera
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.structure import LazyStructure, ObservationTable, Structure
 
-_POINT = "x y z r g b n, then n times: image feature x y"
-_POINTS_A_BLOCK = 2048
 _MAX_PIXEL = 2**29
 _MAX_SCATTER_RAD = 0.02
 _LIKE_FOCALS = 1.25
@@ -31,55 +27,7 @@ _LIKE_FOCALS = 1.25
 Pair: TypeAlias = tuple[float, float]
 
 
-class Block(NamedTuple):
-    """Where some whole points lie in the file."""
-
-    first_line: int
-    offset: int
-    size: int
-
-
-class Lines:
-    """The lines of a file that are neither blank nor comments, taken in order."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lines = (
-            line for line in files.model_lines(path) if line[2].lstrip()[:1] not in (b"", b"#")
-        )
-
-    def take(self, count: int, what: str) -> list[tuple[int, bytes]]:
-        return [(number, line.strip()) for number, _, line in self._take(count, what)]
-
-    def count(self, what: str, most: int) -> int:
-        """The number on the next line; 0 at the end of the file."""
-        number, _, line = next(self._lines, (0, 0, b"0"))
-        return parse_count(self.path, number, line.strip(), what, most)
-
-    def skip_points(self, count: int, lines_a_point: int) -> list[Block]:
-        blocks = []
-        for done in range(0, count, _POINTS_A_BLOCK):
-            lines = self._take(min(count - done, _POINTS_A_BLOCK) * lines_a_point, "points")
-            (number, start, _), (_, last_start, last) = lines[0], lines[-1]
-            blocks.append(Block(number, start, last_start + len(last) - start))
-        return blocks
-
-    def _take(self, count: int, what: str) -> list[tuple[int, int, bytes]]:
-        lines = list(islice(self._lines, count))
-        if len(lines) < count:
-            raise InputError(f"{self.path}: ends before the last of its {what}. It is cut")
-        return lines
-
-
-def parse_count(path: Path, line: int, field: bytes, what: str, most: int) -> int:
-    if not field.isdigit() or len(field) > 18:
-        raise files.unreadable_line(path, line, f"the number of {what}")
-    if int(field) > most:
-        raise line_error(path, line, f"over the limit of {most:,} {what}")
-    return int(field)
-
-
-class Frame(NamedTuple):
+class ImagePlane(NamedTuple):
     """An image's size and principal point in pixels, and how the file measures in it."""
 
     size: tuple[int, int]
@@ -89,21 +37,21 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tracks:
-    """Parsed when the structure or a camera is first asked for, which takes most of the time."""
+    """A file's cameras and points. The points are slow to parse, so they wait until needed."""
 
     poses: PoseSet
     """One for each of the file's cameras."""
     intrinsics: Floats
     """(cameras, 3): f, k1 and k2, for the radial factor 1 + k1 r^2 + k2 r^4."""
-    make_camera: Callable[[Floats, Frame], Camera]
-    """From a row of `intrinsics`."""
+    make_camera: Callable[[Floats, ImagePlane], Camera]
+    """Makes the format's camera from a row of `intrinsics`."""
     blocks: Sequence[Block]
     lines_a_point: int = 1
     y_is_up: bool = False
     principal_point: Pair | None = None
-    """Of all cameras, if the file states one."""
+    """The principal point of all cameras, if the file states one."""
     size: tuple[int, int] | None = None
-    """Of all photos, if the dataset is known. It is used where the measurements fit into it."""
+    """The size of all photos in a known dataset. It is used where the measurements fit into it."""
 
     def attach(self, poses: PoseSet, images: Ints) -> PoseSet:
         """Give cameras and points to poses whose row i is the file's camera `images[i]`, or -1."""
@@ -123,7 +71,10 @@ class Tracks:
 
     @cached_property
     def _cameras(self) -> list[Camera | None]:
-        """Poses need no cameras. Whoever asks for the structure learns what is wrong with it."""
+        """Each image's camera, or None for all if the points are damaged.
+
+        Poses need no cameras, so the damage is an error only to whoever asks for the structure.
+        """
         try:
             return self._model[1]
         except InputError:
@@ -136,7 +87,9 @@ class Tracks:
         # VisualSFM and Bundler measure from the centre. COLMAP's NVM and Aachen's files do not.
         from_centre = bool(np.count_nonzero(pixels < 0) >= 0.05 * pixels.size)
         with np.errstate(all="ignore"):
-            sizes, principal_points = self._frames(xyz, table, pixels, from_centre)
+            sizes, principal_points = self._sizes_and_principal_points(
+                xyz, table, pixels, from_centre
+            )
         if from_centre:
             pixels += np.nan_to_num(principal_points).take(images, axis=0)
         cameras = [
@@ -157,14 +110,16 @@ class Tracks:
     ) -> Camera | None:
         if not size.min() > 0:
             return None
-        frame = Frame((int(size[0]), int(size[1])), tuple(principal_point.tolist()), from_centre)
+        plane = ImagePlane(
+            (int(size[0]), int(size[1])), tuple(principal_point.tolist()), from_centre
+        )
         try:
             with np.errstate(all="ignore"):
-                return self.make_camera(intrinsics, frame)
+                return self.make_camera(intrinsics, plane)
         except ValueError:
             return None
 
-    def _frames(
+    def _sizes_and_principal_points(
         self, xyz: Floats, table: ObservationTable, pixels: Floats, from_centre: bool
     ) -> tuple[Floats, Floats]:
         """Each image's size and principal point, both (cameras, 2); NaN where nothing tells."""
@@ -179,7 +134,9 @@ class Tracks:
                 reach = np.ceil([np.abs(column).max(initial=1) for column in measured.T])
                 extents[image] = 2 * reach if from_centre else reach
                 if not from_centre:
-                    centres[image] = self._centre(image, xyz[table.point_rows(image)], measured)
+                    centres[image] = self._fitted_principal_point(
+                        image, xyz[table.point_rows(image)], measured
+                    )
         own = np.fmax(extents, 2 * centres)
         sizes = np.where(np.isnan(centres), _sizes_of_like_photos(self.intrinsics[:, 0], own), own)
         if self.size and from_centre:
@@ -187,15 +144,18 @@ class Tracks:
         return sizes, np.where(np.isnan(centres), sizes / 2, centres)
 
     def _stated_principal_point(self, pixels: Floats) -> Floats | None:
-        """Some writers state a small offset from the image's centre instead, which is no use."""
+        """The file's principal point, unless it is just a small offset from the image's centre."""
         if self.principal_point is None:
             return None
         stated = np.array(self.principal_point)
         least = np.median(np.abs(pixels), axis=0) / 2 if len(pixels) else 0
         return stated if ((least < stated) & (stated < _MAX_PIXEL)).all() else None
 
-    def _centre(self, image: int, xyz: Floats, measured: Floats) -> Floats:
-        """The offset of measurements from the projections of their points; NaN if they disagree."""
+    def _fitted_principal_point(self, image: int, xyz: Floats, measured: Floats) -> Floats:
+        """An image's principal point: the offset of its measurements from their projected points.
+
+        It is NaN if the offsets disagree.
+        """
         focal, k1, k2 = self.intrinsics[image]
         xyz_cam = to_camera(self.poses.cam_from_world.matrices[image], xyz)
         ideal = xyz_cam[:, :2] / xyz_cam[:, 2:]
@@ -204,23 +164,13 @@ class Tracks:
         # COLMAP keeps the principal point at the centre of a whole number of pixels.
         centre = np.round(2 * np.median(offsets, axis=0)) / 2
         agree = np.median(np.abs(offsets - centre)) < _MAX_SCATTER_RAD * focal
-        return (
-            centre if agree and ((centre > 0) & (centre < _MAX_PIXEL)).all() else np.full(2, np.nan)
-        )
+        is_plausible = ((centre > 0) & (centre < _MAX_PIXEL)).all()
+        return centre if agree and is_plausible else np.full(2, np.nan)
 
     def _parse(self) -> tuple[Floats, Ints, Ints, Floats]:
         """(points, 3) positions, track lengths, and each measurement's image and (x, y)."""
-        path, parsed = Path(self.poses.source), [_parse_points(b"", 1)]
-        with files.opened(path) as stream:
-            for block in self.blocks:
-                stream.seek(block.offset)
-                text = stream.read(block.size)
-                try:
-                    parsed.append(_parse_points(text, self.lines_a_point))
-                except ValueError:
-                    line = block.first_line + _first_bad_point(text, self.lines_a_point)
-                    raise files.unreadable_line(path, line, _POINT) from None
-        xyz, lengths, images, pixels = map(np.concatenate, zip(*parsed, strict=True))
+        path = Path(self.poses.source)
+        xyz, lengths, images, pixels = read_points(path, self.blocks, self.lines_a_point)
         if not (_within(xyz, MAX_COORDINATE) and _within(pixels, _MAX_PIXEL)):
             raise InputError(f"{path}: a point or a measurement is not a plausible number")
         if not 0 <= images.min(initial=0) <= images.max(initial=0) < len(self.intrinsics):
@@ -234,35 +184,6 @@ def _within(values: Floats, bound: float) -> bool:
     return bool(-bound < values.min(initial=0) and values.max(initial=0) < bound)
 
 
-def _parse_points(text: bytes, lines_a_point: int) -> tuple[Floats, Ints, Ints, Floats]:
-    tokens = Tokens(text)
-    firsts, sizes = (column.reshape(-1, lines_a_point) for column in tokens.data_lines())
-    # The position, the colour and the track lie on one line, or on three.
-    positions, counts = firsts[:, 0], firsts[:, -1] + (6 if lines_a_point == 1 else 0)
-    sizes = sizes.sum(axis=1)
-    if (sizes < 7).any() or (counts != positions + 6).any():
-        raise ValueError
-    lengths = tokens.integers(counts)
-    if (sizes % 4 != 3).any() or (lengths != sizes // 4 - 1).any():
-        raise ValueError
-    entries = repeated_fields(counts + 1, lengths, 4)
-    xyz = tokens.floats(positions, 3)
-    return xyz, lengths, tokens.integers(entries), tokens.floats(entries + 2, 2)
-
-
-def _first_bad_point(text: bytes, lines_a_point: int) -> int:
-    """The number of lines before it."""
-    lines = text.split(b"\n")
-    rows = [row for row, line in enumerate(lines) if line.lstrip()[:1] not in (b"", b"#")]
-    for start in range(0, len(rows), lines_a_point):
-        point = b"\n".join(lines[row] for row in rows[start : start + lines_a_point])
-        try:
-            _parse_points(point, lines_a_point)
-        except ValueError:
-            return rows[start]
-    return 0
-
-
 def _sizes_of_like_photos(focals: Floats, sizes: Floats) -> Floats:
     """(n, 2): for each photo, the largest size among those of a like focal length, or NaN.
 
@@ -274,9 +195,11 @@ def _sizes_of_like_photos(focals: Floats, sizes: Floats) -> Floats:
     steps = np.round(10 * np.log(focals.clip(1, _MAX_PIXEL)) / np.log(_LIKE_FOCALS))
     known = ~np.isnan(sizes[:, 0])
     for step in np.unique(steps[np.isfinite(steps)]):
-        like, own = sizes[known & (np.abs(steps - step) <= 10)], steps == step
+        like = sizes[known & (np.abs(steps - step) <= 10)]
+        own = steps == step
         if len(like):
-            long, short = like.max(), like.min(axis=1).max()
+            long = like.max()
+            short = like.min(axis=1).max()
             # Only a side longer than the short one tells how a photo is turned.
             wide, tall = (like > short).sum(axis=0)
             is_wide, is_tall = (sizes[own] > short).T
@@ -287,7 +210,8 @@ def _sizes_of_like_photos(focals: Floats, sizes: Floats) -> Floats:
 
 class _LazyCameras(Sequence[Camera | None]):
     def __init__(self, tracks: Tracks, images: Ints) -> None:
-        self._tracks, self._images = tracks, images
+        self._tracks = tracks
+        self._images = images
 
     def __len__(self) -> int:
         return len(self._images)

@@ -30,6 +30,7 @@ def input_files(path: Path) -> list[Path]:
 def read(path: Path) -> PoseSet:
     lines, indices, world_from_cam = _frames(path)
     frames, seconds, thirds = indices.T
+    # A file of pairs starts each matrix with two fragments and the number of all fragments.
     if ((frames < seconds) & (seconds < thirds)).all() and len(frames) > 1 and not np.ptp(thirds):
         raise InputError(
             f"{path}: this .log file holds transforms between pairs of fragments, not a "

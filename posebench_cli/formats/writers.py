@@ -13,7 +13,7 @@ Style: TypeAlias = Literal["list", "tum", "kitti"]
 
 
 def style_of(poses: PoseSet) -> Style:
-    """A trajectory stays a trajectory."""
+    """The style that poses are written in by default, so that a trajectory stays one."""
     if poses.times_s is not None:
         return "tum"
     return "kitti" if poses.is_trajectory else "list"

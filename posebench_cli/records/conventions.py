@@ -22,14 +22,17 @@ CAM_TO_WORLD = frozenset({"centre", "inverse-rotation"})
 
 
 def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
-    """What a file's likeness to a format suggests, unless the user's words say otherwise."""
+    """The convention in force: what a file's format suggests, and what the user's words say."""
     if "position-first" in words:  # They spell out the whole line.
         return words
     return words | (presumed - CAM_TO_WORLD if "world-to-cam" in words else presumed)
 
 
 def reorder(layout: Layout, words: Collection[str]) -> Layout:
-    """The words describe the file from left to right, so repeating its header changes nothing."""
+    """The layout once the user's words `position-first` and `xyzw` are applied to it.
+
+    The words describe the file from left to right, so those that repeat its header change nothing.
+    """
     if "position-first" in words and max(layout[4:]) > 2:
         layout = POSITION_FIRST
     if "xyzw" in words:

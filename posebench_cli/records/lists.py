@@ -31,4 +31,5 @@ class PointSet:
 
 
 def lines_at(lines: Sequence[int], rows: Collection[int] | Ints) -> tuple[int, ...]:
+    """The line number of each of these rows, or none if the input has no lines."""
     return tuple(int(lines[row]) for row in rows) if len(lines) else ()

@@ -16,6 +16,7 @@ _FINAL_EXTENSION = re.compile(EXTENSION + r"\Z")
 _FRAME_FILE = re.compile(r"(?i)\.(pose\.txt|color)\Z")
 _DIGITS = re.compile(r"([0-9]+)")
 _BATCH = 10_000
+_MAX_PADDED_DIGITS = 24
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -24,7 +25,7 @@ def has_extension(name: str) -> bool:
 
 
 def without_extension(name: str) -> str:
-    """Only image extensions count: the dots in `frame.color` and `1305031.175` are kept."""
+    """Remove an image's extension. The dots in `frame.color` and `1305031.175` are kept."""
     return _FINAL_EXTENSION.sub("", name)
 
 
@@ -45,9 +46,11 @@ def natural_order(names: Sequence[str]) -> Ints:
     keys = names
     # Where all names have their digits in the same places, their plain order is that already.
     if len(shapes) > 1:
-        width = max((len(run) for shape in shapes for run in re.findall(b"0+", shape)), default=0)
-        starts = range(0, len(names), _BATCH)
-        keys = [key for i in starts for key in _padded(names[i : i + _BATCH], min(width, 24))]
+        digit_runs = re.findall(b"0+", b" ".join(shapes))
+        width = min(max(map(len, digit_runs), default=0), _MAX_PADDED_DIGITS)
+        keys = []
+        for start in range(0, len(names), _BATCH):
+            keys += _padded(names[start : start + _BATCH], width)
     return np.array(sorted(range(len(names)), key=keys.__getitem__), dtype=int)
 
 
@@ -61,7 +64,9 @@ def _padded(names: Sequence[str], width: int) -> list[str]:
     parts = (name.replace("\\", "/").replace("\n", " ").rpartition("/") for name in names)
     pieces = _DIGITS.split("\n".join([f"{parent}\0{base}" for parent, _, base in parts]))
     pieces[1::2] = [digits.zfill(width) for digits in pieces[1::2]]
-    return list(map("{}\0{}".format, "".join(pieces).split("\n"), names))
+    padded = "".join(pieces).split("\n")
+    # The name itself breaks ties, as between `frame01` and `frame1`.
+    return [f"{key}\0{name}" for key, name in zip(padded, names, strict=True)]
 
 
 def sequence_ids(names: Iterable[str]) -> Ints:
@@ -70,6 +75,6 @@ def sequence_ids(names: Iterable[str]) -> Ints:
 
 
 def numbered(labels: Iterable[str]) -> Ints:
-    """From 0, in the order in which they first appear."""
+    """A number for each label, counted from 0 in the order in which the labels first appear."""
     ids: dict[str, int] = {}
     return np.array([ids.setdefault(label, len(ids)) for label in labels], dtype=int)

@@ -8,7 +8,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 
 UNITS = {1.0: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
-"""By the number of stamps in a second."""
+"""The name of each unit, by the number of its stamps in a second."""
 
 _UNIX_TIMES_S = (0.9e9, 4.2e9)
 """From 1998 to 2103."""
@@ -26,7 +26,7 @@ class Stamps:
 
     @cached_property
     def units(self) -> tuple[float, ...]:
-        """Those that they may be in, as stamps a second, with the likeliest first."""
+        """The units that the stamps may be in, as stamps a second, with the likeliest first."""
         possible = [per_s for per_s in UNITS if self._steps_within(_POSSIBLE_STEPS_S, per_s)]
         as_dates = [per_s for per_s in possible if self._is_unix_time(per_s)]
         if self.stated_per_s in possible:

@@ -27,13 +27,15 @@ class ObservationTable:
     def __init__(self, images: Ints, point_rows: Ints, pixels: Floats | None = None) -> None:
         counts = np.bincount(images)
         # numpy sorts types of up to 16 bits in linear time.
-        order = np.argsort(images.astype(np.min_scalar_type(len(counts))), kind="stable")
-        self._order, self._bounds = order, np.append(0, np.cumsum(counts))
-        self._point_rows, self._pixels = point_rows, pixels
+        self._order = np.argsort(images.astype(np.min_scalar_type(len(counts))), kind="stable")
+        self._bounds = np.append(0, np.cumsum(counts))
+        self._point_rows = point_rows
+        self._pixels = pixels
 
     def entries(self, image: int) -> Ints:
         """Where the image's observations stood in the arguments."""
-        return self._order[slice(*self._bounds.take([image, image + 1], mode="clip"))]
+        start, end = self._bounds.take([image, image + 1], mode="clip")
+        return self._order[start:end]
 
     def point_rows(self, image: int) -> Ints:
         return self._point_rows.take(self.entries(image))
@@ -63,7 +65,7 @@ class _Renumbered:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Structure:
-    """False if it has no points."""
+    """A model's points and their observations. It is false if there are no points."""
 
     xyz: Floats
     """(points, 3), in the world frame."""
@@ -82,10 +84,11 @@ class Structure:
 
 
 class LazyStructure:
-    """Read when first asked for, since a submitted model rarely needs its points."""
+    """A structure that is read on first use, since a submitted model rarely needs its points."""
 
     def __init__(self, read: Callable[..., Structure], *arguments: object) -> None:
-        self._read, self._arguments = read, arguments
+        self._read = read
+        self._arguments = arguments
 
     @cached_property
     def value(self) -> Structure:

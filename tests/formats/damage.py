@@ -2,9 +2,13 @@
 
 import struct
 
+from hypothesis import settings
 from hypothesis import strategies as st
 
 from posebench_cli import InputError
+
+# For tests in which each example writes or scores a model. A longer search lengthens them too.
+fewer_examples = settings(max_examples=max(1, settings().max_examples // 4))
 
 SNIPPETS = [
     b"\0", b"\n", b"\r", b" ", b",", b";", b'"', b"#", b"-",

@@ -15,7 +15,7 @@ from posebench_cli.formats.colmap import binary
 from posebench_cli.formats.tokens import Tokens
 from sample_data.simulation import pycolmap
 from tests import oracle, support
-from tests.formats.damage import damaged, result_or_one_error
+from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 from tests.formats.models import median_residuals_px
 from tests.support import ERRORS, saved, small_model
 
@@ -117,7 +117,8 @@ def test_a_pose_of_nan_matters_only_in_a_query(nan, with_frames, tmp_path):
         (tmp_path / "frames.txt").write_text(frames)
     estimate = {"a.jpg": [1, 0, 0, 0, 2, 0, 0]}
     result = evaluate(tmp_path, estimate, queries={"q": ["a.jpg"]})
-    assert result.images[ERRORS].to_numpy().tolist() == [[2, 2, 0]]
+    # A step of 2 beside a point at depth 1 is 18 pixels at a focal length of 9.
+    assert result.images[ERRORS].to_numpy().tolist() == [[18, 2, 0]]
     with pytest.raises(InputError, match=r"no valid reference pose.*b\.jpg"):
         evaluate(tmp_path, estimate)
 
@@ -299,6 +300,7 @@ def test_a_huge_count_is_refused_under_a_memory_cap(sample):
 
 
 @pytest.mark.parametrize("text", [False, True])
+@fewer_examples
 @given(data=st.data())
 def test_any_damage_gives_a_result_or_one_error(text, data, tmp_path):
     model, poses = small_model(

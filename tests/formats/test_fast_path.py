@@ -7,6 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from posebench_cli.formats.text import table
+from posebench_cli.formats.text.columns import Columns
+from posebench_cli.formats.text.surveys import Survey
 
 WORDS = [
     *("True", "TRUE", "true", "False", "false", "tRuE", "yes", "T", "None", "null", "NA", "<NA>"),
@@ -22,7 +24,7 @@ def read(tokens, column, separator):
     for row, token in zip(rows, tokens, strict=True):
         row[column] = token
     lines = [separator.join([f"{index}.jpg", *row]) for index, row in enumerate(rows)]
-    survey = table.Survey(
+    survey = Survey(
         source="list",
         head="",
         separator=separator,
@@ -32,7 +34,7 @@ def read(tokens, column, separator):
         first_line=1,
         data=iter(lines),
     )
-    return table.read(survey, table.Layout(numbers=(1, 2, 3)), "name x y z", lambda titles: None)
+    return table.read(survey, Columns(numbers=(1, 2, 3)), "name x y z", lambda titles: None)
 
 
 def assert_agreement(*arguments):

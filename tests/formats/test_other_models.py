@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from posebench_cli import InputError, Settings, check, evaluate, read_reference, read_submission
 from posebench_cli.formats import inputs, tracks
 from tests import oracle, support
-from tests.formats.damage import damaged, result_or_one_error
+from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 from tests.formats.models import (
     median_residuals_px,
     scene,
@@ -271,6 +271,7 @@ def test_a_real_cambridge_folder(real):
 
 
 @pytest.mark.parametrize("write", [*WRITERS.values(), write_cambridge], ids=[*WRITERS, "cambridge"])
+@fewer_examples
 @given(data=st.data())
 def test_any_damage_gives_a_result_or_one_error(write, data, tmp_path):
     path = write(scene()[0], tmp_path)

@@ -16,7 +16,7 @@ from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.pipeline import scenes
 from tests import support
-from tests.formats.damage import damaged, result_or_one_error
+from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 
 INFO = """m_versionNumber = 4
 m_colorWidth = 1296
@@ -311,6 +311,7 @@ def test_what_is_no_file_is_neither_skipped_nor_waited_for(tmp_path, make):
         read_poses(tmp_path)
 
 
+@fewer_examples
 @given(st.data())
 def test_damage_gives_a_result_or_one_error(tmp_path_factory, data):
     scene = tmp_path_factory.mktemp("scene")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Rigs
+from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
 from posebench_cli.geometry.cameras import MODELS, Camera
 from posebench_cli.records.names import MAX_NAME_LENGTH
 
@@ -33,17 +33,18 @@ class _Cursor:
     """Reads a file from start to end. Its stream always stands at `position`."""
 
     def __init__(self, path: Path, stream: BinaryIO) -> None:
-        self.path, self.stream = path, stream
+        self.path = path
+        self.stream = stream
         self.size = os.fstat(stream.fileno()).st_size
         self.position = 0
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}. The file is cut or damaged; copy it again")
 
-    def unpack(self, layout: str) -> tuple[Any, ...]:
-        size = struct.calcsize(layout)
+    def unpack(self, struct_format: str) -> tuple[Any, ...]:
+        size = struct.calcsize(struct_format)
         self._advance(size)
-        return struct.unpack(layout, self.stream.read(size))
+        return struct.unpack(struct_format, self.stream.read(size))
 
     def skip(self, size: int) -> int:
         """Step over bytes that must exist, and return where they start."""
@@ -51,8 +52,9 @@ class _Cursor:
         self.stream.seek(self.position)
         return self.position - size
 
-    def count(self, what: str, least_bytes: int, most: int, layout: str = "<Q") -> int:
-        (count,) = self.unpack(layout)
+    def count(self, what: str, least_bytes: int, most: int, struct_format: str = "<Q") -> int:
+        """Read how many records follow, of which each takes `least_bytes` or more."""
+        (count,) = self.unpack(struct_format)
         if count * least_bytes > self.size - self.position:
             raise self.damaged(f"it announces {count:,} {what}, more than its size can hold")
         if count > most:
@@ -84,7 +86,8 @@ def _whole_file(path: Path) -> Iterator[_Cursor]:
 
 def read_cameras(path: Path) -> list[tuple[int, Camera]]:
     # Equal cameras become one object, which is then checked and prepared only once.
-    cameras, make_camera = [], cache(Camera)
+    make_camera = cache(Camera)
+    cameras = []
     with _whole_file(path) as cursor:
         for _ in range(cursor.count("cameras", 40, limits.MAX_IMAGES)):
             camera_id, model_id, width, height = cursor.unpack("<IiQQ")
@@ -103,10 +106,12 @@ def read_images(path: Path) -> list[Image]:
     images = []
     with _whole_file(path) as cursor:
         for _ in range(cursor.count("images", 73, limits.MAX_IMAGES)):
-            header, name = cursor.unpack("<I7dI"), cursor.name()
+            image_id, *pose, camera_id = cursor.unpack("<I7dI")
+            name = cursor.name()
             keypoints = cursor.count("keypoints", _KEYPOINT_BYTES, limits.MAX_KEYPOINTS)
             size = keypoints * _KEYPOINT_BYTES
-            images.append(Image(header[0], header[1:8], header[8], name, cursor.skip(size), size))
+            offset = cursor.skip(size)
+            images.append(Image(image_id, tuple(pose), camera_id, name, offset, size))
     return images
 
 
@@ -118,7 +123,8 @@ def parse_keypoints(
     observing = (ids != -1).nonzero()[0]
     if not with_pixels:
         return ids.take(observing), None
-    return ids.take(observing), np.frombuffer(data, "<f8").reshape(-1, 3).take(observing, 0)[:, :2]
+    keypoints = np.frombuffer(data, "<f8").reshape(-1, 3)
+    return ids.take(observing), keypoints.take(observing, axis=0)[:, :2]
 
 
 def read_points(path: Path) -> Points:
@@ -128,7 +134,8 @@ def read_points(path: Path) -> Points:
         done = 0
         for records in _point_records(cursor, count):
             span = slice(done, done + len(records))
-            points.ids[span], points.xyz[span] = records["id"], records["xyz"]
+            points.ids[span] = records["id"]
+            points.xyz[span] = records["xyz"]
             points.track_lengths[span] = records["length"]
             done = span.stop
     return points
@@ -170,7 +177,8 @@ def _entries_before(length_views: list[memoryview]) -> list[int]:
     runs for millions of points. It stops at the first record that reaches past the block. The
     view checks that bound anyway, and a second test would slow every step.
     """
-    sums, entries = [0], 0
+    sums = [0]
+    entries = 0
     with suppress(IndexError):
         for view in length_views:
             entries += view[entries]
@@ -182,11 +190,14 @@ def read_rigs(path: Path) -> Rigs:
     rigs: Rigs = {}
     with _whole_file(path) as cursor:
         for _ in range(cursor.count("rigs", 8, limits.MAX_IMAGES)):
-            rig = rigs[cursor.unpack("<I")[0]] = {}
+            (rig_id,) = cursor.unpack("<I")
+            rig = rigs[rig_id] = {}
             for index in range(cursor.count("sensors", 8, limits.MAX_IMAGES, "<I")):
                 kind, sensor_id = cursor.unpack("<iI")
-                has_pose = index > 0 and cursor.unpack("<B")[0]
-                pose = cursor.unpack("<7d") if has_pose else None if index else IDENTITY
+                pose: Pose | None = IDENTITY  # The first sensor defines the rig's frame.
+                if index > 0:
+                    (has_pose,) = cursor.unpack("<B")
+                    pose = cursor.unpack("<7d") if has_pose else None
                 if kind == _CAMERA_SENSOR:
                     rig[sensor_id] = pose
     return rigs

@@ -20,9 +20,8 @@ _ROUNDING = 3e-5
 
 def require_unique(path: Path, what: str, values: Sequence[Hashable]) -> None:
     if len(set(values)) < len(values):
-        raise InputError(
-            f"{path}: the {what} {Counter(values).most_common(1)[0][0]!r} is used twice"
-        )
+        [(repeated, _)] = Counter(values).most_common(1)
+        raise InputError(f"{path}: the {what} {repeated!r} is used twice")
 
 
 def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: list[Frame]) -> None:
@@ -47,7 +46,10 @@ def require_frames_agree(path: Path, images: list[Image], rigs: Rigs, frames: li
                 f"{frame.rig_id}, which {frames_path.name} and {path.name} need"
             )
         chains.append((image.cam_from_world, cam_from_rig, frame.rig_from_world))
-    stored, mounted, rig = map(Poses.from_rows, np.reshape(chains, (-1, 3, 7)).swapaxes(0, 1))
+    rows = np.reshape(chains, (-1, 3, 7))
+    stored = Poses.from_rows(rows[:, 0])
+    mounted = Poses.from_rows(rows[:, 1])
+    rig = Poses.from_rows(rows[:, 2])
     composed = mounted @ rig
     size = np.linalg.norm(rig.translation, axis=1) + np.linalg.norm(mounted.translation, axis=1)
     moved = np.linalg.norm(stored.translation - composed.translation, axis=1)
@@ -66,11 +68,14 @@ def check_images_text(path: Path, images: list[Image], points: Points) -> list[F
     if tracked is None:
         return []
     lost = set(pd.unique(tracked).tolist()) - {image.id for image in images}
-    last, has_keypoints = images[-1], any(image.line for image in images)
-    cut_before_line = not last.line and has_keypoints and all(i.line for i in images[:-1])
+    last = images[-1]
+    has_keypoints = any(image.keypoints_line for image in images)
+    others_have_keypoints = all(image.keypoints_line for image in images[:-1])
+    cut_before_line = not last.keypoints_line and has_keypoints and others_have_keypoints
     if cut_before_line or not ends_with_line_end(path):
         expected = np.repeat(points.ids, points.track_lengths)[tracked == last.id]
-        kept = np.isin(expected, read_keypoints(path, last, False)[0]).all()
+        observed, _ = read_keypoints(path, last, with_pixels=False)
+        kept = np.isin(expected, observed).all()
         if lost or (has_keypoints and not kept):
             raise InputError(f"{path}: cut short at the image {last.name!r}. Copy it again")
     # It ends after a whole image, as it does when people remove images by hand.

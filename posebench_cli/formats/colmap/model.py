@@ -1,5 +1,6 @@
 """Find a COLMAP model's files, and put them together."""
 
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 
@@ -17,6 +18,7 @@ from posebench_cli.records.structure import LazyStructure, Structure
 
 STEMS = ("cameras", "images", "points3D", "rigs", "frames")
 _SUFFIXES = (".bin", ".txt")
+_FILE_NAMES = [stem + suffix for stem, suffix in product(STEMS, _SUFFIXES)]
 _SINGLE_FILES = ("transforms*.json", "cameras.json", "poses_bounds.npy", "*.nvm", "bundle*.out")
 
 
@@ -32,9 +34,10 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def input_files(path: Path) -> list[Path]:
     if not files.is_folder(path):
-        return [path, *(input_files(path.parent) if path.stem in STEMS else ())]
+        siblings = input_files(path.parent) if path.stem in STEMS else []
+        return [path, *siblings]
     places = [path, *_nested_places(path)]
-    return [place / (stem + end) for place in places for stem in STEMS for end in _SUFFIXES]
+    return [place / name for place in places for name in _FILE_NAMES]
 
 
 def holds_model(folder: Path) -> bool:
@@ -47,7 +50,7 @@ def read(path: Path) -> PoseSet:
 
 
 def _joined(models: list[PoseSet]) -> PoseSet:
-    """A split reconstruction. An image that is in several models belongs to the largest."""
+    """Join a split reconstruction. An image that is in several parts belongs to the largest."""
     models = sorted(models, key=lambda model: -len(model.names))
     owners: dict[str, tuple[int, int]] = {}
     for rank, model in enumerate(models):
@@ -66,12 +69,14 @@ def _joined(models: list[PoseSet]) -> PoseSet:
 
 
 def _read_model(source: str, images_path: Path) -> PoseSet:
-    images, warnings = _read_images(images_path), []
+    images = _read_images(images_path)
+    warnings = []
     try:
         cameras = _read_cameras(images_path.with_stem("cameras"))
     except InputError as error:
-        # Poses need no cameras, and writers of poses alone leave placeholders. Points do.
-        cameras, warnings = {}, [Finding(Code.NO_CAMERAS, f"the cameras are not used. {error}")]
+        # Tools that write poses alone leave placeholder cameras. Only points need real ones.
+        cameras = {}
+        warnings.append(Finding(Code.NO_CAMERAS, f"the cameras are not used. {error}"))
     return PoseSet(
         source=source,
         names=[image.name for image in images],
@@ -97,7 +102,8 @@ def _read_cameras(path: Path) -> dict[int, Camera]:
 
 
 def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]) -> Structure:
-    cameras_path, points_path = images_path.with_stem("cameras"), images_path.with_stem("points3D")
+    cameras_path = images_path.with_stem("cameras")
+    points_path = images_path.with_stem("points3D")
     parser = _parser(images_path)
     points = parser.read_points(points_path) if _has_content(points_path) else None
     if points is None or not len(points.ids):
@@ -133,7 +139,8 @@ def _read_images(path: Path) -> list[Image]:
         raise InputError(f"{path}: holds no images")
     consistency.require_unique(path, "image id", [image.id for image in images])
     consistency.require_unique(path, "image name", [image.name for image in images])
-    rigs_path, frames_path = path.with_stem("rigs"), path.with_stem("frames")
+    rigs_path = path.with_stem("rigs")
+    frames_path = path.with_stem("frames")
     if path.stem == "images" and frames_path.exists():
         rigs = parser.read_rigs(rigs_path) if _has_content(rigs_path) else {}
         frames = parser.read_frames(frames_path) if _has_content(frames_path) else []
@@ -165,12 +172,12 @@ def _locate(path: Path) -> list[Path]:
 
 
 def _refuse_damaged_parts(folder: Path, images_paths: list[Path]) -> None:
-    """A part that was skipped would turn its images into missing ones."""
+    """Refuse a part without an images file, since its images would count as missing."""
     parents = {images.parent.parent for images in images_paths}
     for place in _nested_places(folder)[1:]:
         if not place.is_dir() or _images_file(place):
             continue
-        has_remains = any((place / (stem + end)).exists() for stem in STEMS for end in _SUFFIXES)
+        has_remains = any((place / name).exists() for name in _FILE_NAMES)
         # A numbered folder of other things, such as photos, is no part unless it is under sparse/.
         is_sibling = place.parent in parents and (
             place.parent.name == "sparse" or next(place.glob("[!.]*"), None) is None
@@ -189,7 +196,10 @@ def _nested_places(folder: Path) -> list[Path]:
 
 
 def _images_file(folder: Path) -> Path | None:
-    """The more complete set wins, and binary wins a tie."""
+    """The folder's `images.bin` or `images.txt`, if it has one.
+
+    Of the two, the one that has cameras and points beside it wins, and binary wins a tie.
+    """
     present = [path for end in _SUFFIXES if (path := folder / f"images{end}").is_file()]
     return max(
         present,

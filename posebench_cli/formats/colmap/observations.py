@@ -14,7 +14,7 @@ from posebench_cli.formats.colmap.records import Image
 
 
 class PointIndex:
-    """From a point's id to its row, or -1."""
+    """Finds the row of a point from its id. An unknown id gives -1."""
 
     def __init__(self, ids: Ints) -> None:
         self._table: Ints | None = None
@@ -49,8 +49,10 @@ class StoredObservations:
     def __init__(
         self, images_path: Path, images: Sequence[Image], points_path: Path, index: PointIndex
     ) -> None:
-        self._images_path, self._images = images_path, images
-        self._points_path, self._index = points_path, index
+        self._images_path = images_path
+        self._images = images
+        self._points_path = points_path
+        self._index = index
 
     def point_rows(self, image: int) -> Ints:
         return self._read(self._images[image], with_pixels=False)[0]

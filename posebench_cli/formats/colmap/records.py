@@ -20,8 +20,8 @@ class Image(NamedTuple):
     name: str
     keypoints_offset: int
     keypoints_bytes: int
-    line: int = 0
-    """That of the keypoints, in a text file."""
+    keypoints_line: int = 0
+    """The number of the keypoints' line in a text file, or 0 if there is no such line."""
 
 
 class Frame(NamedTuple):
@@ -37,4 +37,4 @@ class Points:
     xyz: Floats
     track_lengths: Ints
     track_image_ids: Ints | None = None
-    """All tracks in a row. Text files have no counts, so only these reveal a cut `images.txt`."""
+    """The image of each track entry, from a text file. Only these reveal a cut `images.txt`."""

@@ -37,22 +37,28 @@ def _fields(line: bytes) -> list[bytes]:
 
 
 def _match_image(line: bytes) -> re.Match[bytes] | None:
-    """Tells an image's line from a line of keypoints, since empty ones are often left out."""
+    """Match an image's line, but not a line of keypoints.
+
+    The two do not simply alternate, since writers often leave out an empty line of keypoints.
+    """
     match = _IMAGE_LINE.fullmatch(line.strip()) if len(line) < _MAX_IMAGE_LINE_BYTES else None
     is_keypoints = match and _NUMBERS.fullmatch(match[4]) and len(_fields(match[4])) > 1
     return None if is_keypoints else match
 
 
 def read_cameras(path: Path) -> list[tuple[int, Camera]]:
-    cameras, make_camera = [], cache(Camera)
+    make_camera = cache(Camera)
+    cameras = []
     for number, line in files.data_lines(path):
         with files.reading_line(path, number, "CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]"):
             fields = _fields(line)
-            camera_id, size = int(fields[0]), (int(float(fields[2])), int(float(fields[3])))
+            camera_id = int(fields[0])
+            width = int(float(fields[2]))
+            height = int(float(fields[3]))
             params = tuple(map(float, fields[4:]))
             model = files.decode_name(fields[1]).upper()
         try:
-            cameras.append((camera_id, make_camera(model, *size, params)))
+            cameras.append((camera_id, make_camera(model, width, height, params)))
         except ValueError as error:
             raise line_error(path, number, str(error)) from None
     return cameras
@@ -72,9 +78,9 @@ def read_images(path: Path) -> list[Image]:
             images.append(Image(int(match[1]), pose, int(match[3]), name, 0, 0))
             if len(images) > limits.MAX_IMAGES:
                 raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
-        elif images and not images[-1].line and _starts_like_keypoints(line):
+        elif images and not images[-1].keypoints_line and _starts_like_keypoints(line):
             images[-1] = images[-1]._replace(
-                keypoints_offset=offset, keypoints_bytes=len(line), line=number
+                keypoints_offset=offset, keypoints_bytes=len(line), keypoints_line=number
             )
         else:
             raise files.unreadable_line(path, number, _IMAGE)
@@ -89,7 +95,7 @@ def _starts_like_keypoints(line: bytes) -> bool:
 def parse_keypoints(
     path: Path, image: Image, data: bytes, with_pixels: bool
 ) -> tuple[Ints, Floats | None]:
-    with files.reading_line(path, image.line, "X Y POINT3D_ID, repeated"):
+    with files.reading_line(path, image.keypoints_line, "X Y POINT3D_ID, repeated"):
         tokens = Tokens(data)
         if len(tokens) % 3:
             raise ValueError
@@ -100,11 +106,13 @@ def parse_keypoints(
 
 
 def read_points(path: Path) -> Points:
-    blocks, count = [_parse_points(b"")], 0
+    blocks = [_parse_points(b"")]  # An empty block gives a file without points its shapes.
+    count = 0
     for first_line, _, block in files.model_lines(path, least_bytes=2**18):
         try:
             blocks.append(_parse_points(block))
         except ValueError:
+            # Parse the block again a line at a time, to name the line that is wrong.
             for number, line in enumerate(block.split(b"\n"), first_line):
                 with files.reading_line(path, number, "POINT3D_ID X Y Z R G B ERROR TRACK[]"):
                     _parse_points(line)
@@ -116,6 +124,7 @@ def read_points(path: Path) -> Points:
 
 
 def _parse_points(text: bytes) -> tuple[Ints, Floats, Ints, Ints]:
+    """The fields of `Points`: ids, (n, 3) positions, track lengths and the tracks' images."""
     tokens = Tokens(text)
     firsts, sizes = tokens.data_lines()
     if ((sizes < 8) | (sizes % 2 == 1)).any():
@@ -140,9 +149,12 @@ def read_rigs(path: Path) -> Rigs:
             fields = iter(_fields(line))
             rig = rigs[int(next(fields))] = {}
             for index in range(int(next(fields))):
-                kind, sensor_id = next(fields), int(next(fields))
-                has_pose = index > 0 and int(next(fields))
-                pose = _pose(list(islice(fields, 7))) if has_pose else None if index else IDENTITY
+                kind = next(fields)
+                sensor_id = int(next(fields))
+                pose: Pose | None = IDENTITY  # The first sensor defines the rig's frame.
+                if index > 0:
+                    has_pose = int(next(fields))
+                    pose = _pose(list(islice(fields, 7))) if has_pose else None
                 if kind == b"CAMERA":
                     rig[sensor_id] = pose
             if next(fields, None):

@@ -4,7 +4,8 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from posebench_cli.records import names
 
@@ -30,6 +31,7 @@ def is_blank(line: str) -> bool:
 
 
 def comment_text(line: str) -> str | None:
+    """What follows a comment's mark, or None if the line is no comment."""
     mark = _COMMENT.match(line)
     return line[mark.end() :] if mark else None
 
@@ -59,8 +61,9 @@ def split_around_name(
     else:
         ends = range(first + 1, min(len(words) - count, _MAX_NAME_WORDS) + 1)
         end = next((end for end in ends if numbers(words[end : end + count])), first + 1)
-        if numbered and len(numbers(words[end : end + count + 1]) or ()) > count:
-            end += words[end].isdecimal() and not names.has_extension(words[end - 1])
+        has_spare_number = numbered and len(numbers(words[end : end + count + 1]) or ()) > count
+        if has_spare_number and words[end].isdecimal() and not names.has_extension(words[end - 1]):
+            end += 1
     if end > first + 1:
         # In `a.jpg 0.9x 1 2 ...` a damaged number must not become part of the name.
         closing = [i + 1 for i in range(first, end) if names.has_extension(unquote(words[i]))]
@@ -124,4 +127,30 @@ def numbers(cells: Sequence[str]) -> list[float] | None:
 
 def kinds(cells: Sequence[str]) -> str:
     """A letter for each cell: `n` for a number, `e` if it is empty, `t` for text."""
-    return "".join("e" if not cell else "t" if number(cell) is None else "n" for cell in cells)
+    return "".join(map(_kind, cells))
+
+
+def _kind(cell: str) -> str:
+    if not cell:
+        return "e"
+    return "t" if number(cell) is None else "n"
+
+
+def usual_width(rows: Iterable[Sequence[str]]) -> int:
+    """The most common number of cells in a row, or 0 if there are no rows."""
+    widths = Counter(map(len, rows))
+    return max(widths, key=widths.__getitem__, default=0)
+
+
+def filled_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The columns of a usual line, without a spreadsheet's margins, which are always empty."""
+
+    def is_filled(column: int) -> bool:
+        return any(row[column] for row in rows if column < len(row))
+
+    return list(filter(is_filled, range(usual_width(rows))))
+
+
+def has_decimals(row: Sequence[str]) -> bool:
+    """Whether any cell is a number with digits on both sides of a decimal mark."""
+    return any(re.search(r"\d[.,]\d", cell) and number(cell) is not None for cell in row)

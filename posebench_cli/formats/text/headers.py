@@ -18,12 +18,15 @@ _AXES = (re.compile(r"(.*)([wxyz])(_.*)?"), re.compile(r"(.*\D)(\d)()"))
 
 
 def titles(line: str) -> list[str]:
-    """In lower case, without units, and with `_` between words: `T.x (m)` is `t_x`."""
+    """A line's titles in lower case, without units and with `_` between words.
+
+    For example, `T.x (m)` becomes `t_x`.
+    """
     line = _UNIT.sub("", line.lower())
     # Spaces divide titles only where no other separator does as well: `image name, qw, qx`.
     divisions = [_plain(cells.split(line, mark)) for mark in ";\t|," if mark in line.strip()]
     divisions.append(list(filter(None, _plain(re.split(r"[\s,]", line)))))
-    return max(divisions, key=lambda found: sum(map(len, vectors(found).values())))
+    return max(divisions, key=count_in_vectors)
 
 
 def _plain(found: Sequence[str]) -> list[str]:
@@ -39,18 +42,28 @@ def vectors(titles: Sequence[str]) -> dict[str, dict[str, int]]:
     for column, title in enumerate(titles):
         if parts := next(filter(None, (axes.fullmatch(title) for axes in _AXES)), None):
             stem = (parts[1].rstrip("_") + (parts[3] or "")).strip("_")
-            stem += "_2" * (parts[2] in found.get(stem, ()))
-            found.setdefault(stem, {})[parts[2]] = column
+            axis = parts[2]
+            if axis in found.get(stem, ()):
+                stem += "_2"
+            found.setdefault(stem, {})[axis] = column
     return {stem: axes for stem, axes in found.items() if len(axes) > 2}
 
 
+def count_in_vectors(titles: Sequence[str]) -> int:
+    """How many of the titles name a part of some vector."""
+    return sum(map(len, vectors(titles).values()))
+
+
 def along(axes: dict[str, int], *spellings: str) -> tuple[int, ...]:
-    """A vector's columns under the first spelling of its axes that it has, or none."""
-    return next((tuple(map(axes.__getitem__, s)) for s in spellings if set(s) <= set(axes)), ())
+    """A vector's columns in the order of the first spelling, such as `xyz`, that fits it."""
+    for spelling in spellings:
+        if set(spelling) <= set(axes):
+            return tuple(axes[axis] for axis in spelling)
+    return ()
 
 
 def find(titles: Sequence[str], *patterns: str) -> int | None:
-    """The first column that fits the first pattern that any fits."""
+    """The first column whose title fits a pattern. The patterns are tried in their order."""
     for pattern in patterns:
         for column, title in enumerate(titles):
             if re.fullmatch(pattern, title.replace("_", "")):
@@ -59,9 +72,15 @@ def find(titles: Sequence[str], *patterns: str) -> int | None:
 
 
 def name_column(titles: Sequence[str], numbers: Sequence[int] = ()) -> int | None:
-    """Beside `numbers`, an unknown title will do: pandas leaves that of its index empty."""
+    """The column whose title says that it holds the names.
+
+    If none does and the columns of the `numbers` are given, the nearest one before them will do, or
+    else the first after: pandas leaves the title of its index empty.
+    """
     if (column := find(titles, *_NAMES)) is not None or not numbers:
         return column
     others = [column for column in range(len(titles)) if column not in numbers]
     before = [column for column in others if column < min(numbers)]
-    return before[-1] if before else others[0] if others else None
+    if before:
+        return before[-1]
+    return others[0] if others else None

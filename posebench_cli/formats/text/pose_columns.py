@@ -9,14 +9,12 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats.text import cells, headers, table
-from posebench_cli.formats.text.table import Layout, Survey
+from posebench_cli.formats.text import cells, evidence, headers, surveys, table
+from posebench_cli.formats.text.columns import Columns, columns_under_header
+from posebench_cli.formats.text.surveys import Survey
 from posebench_cli.records import conventions, names
 
 SPELLED = "name qw qx qy qz tx ty tz"
-TOLERANCE = 0.02
-"""On a quaternion's length and a matrix's products. Two decimals stay within it."""
-
 _CAMBRIDGE = re.compile(r"(?i)\bX\W+Y\W+Z\W+W\W+P\W+Q\W+R\b")
 _QUATERNION = r"r|(.*_)?q(vec)?(_.*)?|.*(quat|rot|ori).*"
 _CENTRE = r"c|(cam|camera)_?c|.*cent(er|re).*"
@@ -45,33 +43,36 @@ _ADD_HEADER = f"Add a header that names each column, such as `{SPELLED}`"
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """The layout's numbers are qw qx qy qz tx ty tz, or the rows of [R | t]."""
+    """How a list is read. `columns.numbers` are qw qx qy qz tx ty tz, or the rows of [R | t]."""
 
-    layout: Layout
+    columns: Columns
     titles: Sequence[str] = ()
     matrix: str = ""
+    """The kind of matrix that each line holds, if it holds one."""
     position_first: bool = False
     """Without a header: whether the last four of the seven numbers are the unit ones."""
     declared: frozenset[str] = frozenset()
     unclear: str = ""
+    """Why the convention cannot be told, if it cannot."""
     note: str = ""
 
     @property
     def has_position_first(self) -> bool:
-        """By the header or by the geometry."""
+        """Whether the header or the geometry puts the position before the quaternion."""
         return self.position_first or self.order[4:] == (0, 1, 2)
 
     @property
     def order(self) -> conventions.Layout:
-        return tuple(map(sorted(self.layout.numbers).index, self.layout.numbers))
+        left_to_right = sorted(self.columns.numbers)
+        return tuple(left_to_right.index(column) for column in self.columns.numbers)
 
 
 def decide(survey: Survey) -> Reading:
     if any(_CAMBRIDGE.search(line) for _, line in survey.top):
-        layout = Layout(numbers=(4, 5, 6, 7, 1, 2, 3), titled=8)
-        return Reading(layout=layout, titles=["name"], declared=frozenset({"centre"}))
+        columns = Columns(numbers=(4, 5, 6, 7, 1, 2, 3), header_width=8)
+        return Reading(columns=columns, titles=["name"], declared=frozenset({"centre"}))
     _refuse_angles(survey)
-    for number, titles, in_comment in table.header_lines(survey):
+    for number, titles, in_comment in surveys.header_lines(survey):
         try:
             reading = _by_header(survey, titles)
         except InputError as error:
@@ -83,7 +84,7 @@ def decide(survey: Survey) -> Reading:
             cause = f"the header names a quaternion, but not its position as `{SPELLED}` does"
             raise line_error(survey.source, number, cause)
         if not in_comment:
-            if matrix := _matrix(survey, Layout()):
+            if matrix := _matrix(survey, Columns()):
                 return matrix
             cause = f"the header must name all of `{SPELLED}`. If it is a title, start it with #"
             raise line_error(survey.source, number, cause)
@@ -91,8 +92,8 @@ def decide(survey: Survey) -> Reading:
 
 
 def _refuse_angles(survey: Survey) -> None:
-    """Their order, axes and unit differ from one writer to the next."""
-    width = table.usual_width(Layout().sample(survey))
+    """Refuse Euler angles, whose order, axes and unit differ from one writer to the next."""
+    width = cells.usual_width(Columns().sample(survey))
     for number, line in survey.top:
         if "pitch" not in line.lower():
             continue
@@ -100,7 +101,7 @@ def _refuse_angles(survey: Survey) -> None:
         if not all(headers.find(titles, angle) is not None for angle in _EULER_ANGLES):
             continue
         is_header = bool(headers.vectors(titles)) and width in (0, len(titles))
-        if is_header and not _quaternions(titles) and not _matrix(survey, Layout()):
+        if is_header and not _quaternions(titles) and not _matrix(survey, Columns()):
             cause = (
                 "the header names roll, pitch and yaw, which are not read, since their order and "
                 f"axes differ between programs. Write a quaternion: `{SPELLED}`"
@@ -110,12 +111,12 @@ def _refuse_angles(survey: Survey) -> None:
 
 def _titles_each_column(survey: Survey, titles: list[str]) -> bool:
     """Whether a comment is this file's header, and has the four parts of a quaternion."""
-    fits = len(titles) == table.usual_width(Layout().sample(survey))
+    fits = len(titles) == cells.usual_width(Columns().sample(survey))
     return fits and bool(_quaternions(titles))
 
 
 def columns_of(titles: list[str]) -> tuple[int, ...]:
-    """Those of qw qx qy qz tx ty tz, if the titles name them once."""
+    """The columns of qw qx qy qz tx ty tz, or none unless the titles name them just once."""
     try:
         return _titled(titles)[0]
     except InputError:
@@ -143,13 +144,13 @@ def _titled(titles: list[str]) -> tuple[tuple[int, ...], str]:
     quaternions = _quaternions(titles)
     positions: dict[str, tuple[int, ...]] = {}
     for pattern in _POSITIONS:
-        positions = positions or {
-            stem: columns
-            for stem, axes in vectors.items()
-            if stem not in quaternions
-            and re.fullmatch(pattern, stem)
-            and (columns := headers.along(axes, "xyz", "012", "123"))
-        }
+        for stem, axes in vectors.items():
+            if stem in quaternions or not re.fullmatch(pattern, stem):
+                continue
+            if columns := headers.along(axes, "xyz", "012", "123"):
+                positions[stem] = columns
+        if positions:
+            break
     if not quaternions or not positions:
         return (), ""
     for rivals in (quaternions, positions):
@@ -159,85 +160,68 @@ def _titled(titles: list[str]) -> tuple[tuple[int, ...], str]:
                 f"the header has two sets of pose columns, with {a} and with {b}, "
                 "so it is unclear which to read. Keep one set in each file"
             )
-    [quaternion], [(stem, position)] = quaternions.values(), positions.items()
+    [quaternion] = quaternions.values()
+    [(stem, position)] = positions.items()
     return quaternion + position, stem
 
 
 def _by_header(survey: Survey, titles: list[str]) -> Reading | None:
-    numbers, position = _titled(titles)
-    layouts = [
-        replace(layout, numbered=numbered)
-        for layout in table.titled_layouts(titles, numbers)
-        for numbered in (False, True)
-    ]
+    numbers, position_stem = _titled(titles)
+    candidates = []
+    for candidate in columns_under_header(titles, numbers):
+        candidates += [candidate, replace(candidate, numbered=True)]
     if numbers and len(titles) == 7 and _has_only_poses(survey):
-        layouts = [Layout(names=(), numbers=numbers, titled=7)]
-    layout = max(layouts, key=lambda layout: _fit(survey, layout), default=None)
-    if layout is None:
+        candidates = [Columns(names=(), numbers=numbers, header_width=7)]
+    if not candidates:
         return None
-    shift, unclear = layout.numbers[0] - numbers[0], ""
-    if titles[numbers[0]][-1:].isdigit() and "w" not in titles[numbers[0]]:
-        first, last = titles[numbers[0]], titles[numbers[3]]
+    columns = max(candidates, key=lambda candidate: _fit(survey, candidate))
+    shift = columns.numbers[0] - numbers[0]
+    note = ""
+    if shift < 0:
+        titles_over_data = titles[-shift:]
+        note = "read in the order of the columns that the text at its top names"
+    else:
+        titles_over_data = [""] * shift + titles
+    unclear = ""
+    first = titles[numbers[0]]
+    if first[-1:].isdigit() and "w" not in first:
+        last = titles[numbers[3]]
         unclear = (
             f"the header's {first} to {last} do not say where qw stands, nor whether the poses "
             "are world to camera"
         )
-        in_order = (*sorted(layout.numbers[:4]), *layout.numbers[4:])
-        layout = replace(layout, numbers=in_order)
+        in_order = (*sorted(columns.numbers[:4]), *columns.numbers[4:])
+        columns = replace(columns, numbers=in_order)
     return Reading(
-        layout=layout,
-        titles=[""] * shift + titles[max(-shift, 0) :],
-        declared=frozenset({"centre"} if re.fullmatch(_CENTRE, position) else ()),
+        columns=columns,
+        titles=titles_over_data,
+        declared=frozenset({"centre"} if re.fullmatch(_CENTRE, position_stem) else ()),
         unclear=unclear,
-        note="read in the order of the columns that the text at its top names" * (shift < 0),
+        note=note,
     )
 
 
 def _has_only_poses(survey: Survey) -> bool:
     """Whether a usual line has seven cells, and so no room for a name."""
-    return table.usual_width(Layout(names=()).sample(survey)) == 7
+    return cells.usual_width(Columns(names=()).sample(survey)) == 7
 
 
-def _fit(survey: Survey, layout: Layout) -> tuple[bool, float]:
-    """Whether most lines have numbers in the layout's columns, and how near to unit quaternions."""
-    score = _unit_score(table.sampled_numbers(survey, layout)[:, :4])
-    return table.has_numbers(survey, layout), score
+def _fit(survey: Survey, columns: Columns) -> tuple[bool, float]:
+    """Whether most lines have numbers in these columns, and how near to unit quaternions."""
+    score = evidence.unit_score(columns.sampled_numbers(survey)[:, :4])
+    return columns.has_numbers(survey), score
 
 
 def _is_disproved(survey: Survey, reading: Reading) -> bool:
-    has_numbers, score = _fit(survey, reading.layout)
-    others = _unit_scores(_values(Layout().sample(survey)))
+    """Whether these columns lack numbers, or lack unit quaternions that other columns have."""
+    has_numbers, score = _fit(survey, reading.columns)
+    others = evidence.unit_scores(evidence.as_numbers(Columns().sample(survey)))
     return not has_numbers or (not score and any(others.values()))
 
 
-def _values(rows: list[list[str]]) -> Floats:
-    """(n, usual width), with NaN for text."""
-    width = min(table.usual_width(rows), table.SAMPLED_CELLS)
-    found = [[cells.number(cell) for cell in (row + [""] * width)[:width]] for row in rows]
-    return np.array(found, dtype=float).reshape(len(rows), width)
-
-
-def _informative(values: Floats) -> Floats:
-    """Failed lines prove nothing, and a stand-in for failure counts once."""
-    usable = (np.abs(values) < 1e50).all(axis=1) & values.any(axis=1)
-    return np.unique(values[usable], axis=0)
-
-
-def _unit_score(quaternions: Floats) -> float:
-    """0 unless most are near unit length; the nearer, the closer to 1."""
-    off = np.abs(np.linalg.norm(_informative(quaternions), axis=1) - 1)
-    near, exact = (off < TOLERANCE).sum(), (off < 1e-4).sum()
-    return float(near + exact) / (2 * len(off)) if 2 * near > len(off) else 0
-
-
-def _unit_scores(values: Floats, first: int = 1) -> dict[int, float]:
-    """For each column from `first` on, as the start of a quaternion."""
-    return {i: _unit_score(values[:, i : i + 4]) for i in range(first, values.shape[1] - 3)}
-
-
 def _name_column(rows: list[list[str]], start: int) -> tuple[int, ...]:
-    """Among the cells before the pose: that with images' names, or else the first."""
-    before = [column for column in table.filled_columns(rows) if column < start]
+    """The first column before `start` that has images' names, or else the first filled one."""
+    before = [column for column in cells.filled_columns(rows) if column < start]
     images = [
         column
         for column in before
@@ -246,12 +230,14 @@ def _name_column(rows: list[list[str]], start: int) -> tuple[int, ...]:
     return tuple(images or before)[:1]
 
 
-def _matrix(survey: Survey, layout: Layout) -> Reading | None:
+def _matrix(survey: Survey, columns: Columns) -> Reading | None:
     """A matrix shows by its orthogonal rows. Whether each is a rotation is checked later."""
-    rows = layout.sample(survey)
-    values = _values(rows)
+    rows = columns.sample(survey)
+    values = evidence.as_numbers(rows)
     for (kind, grid), start in itertools.product(_MATRICES.items(), range(_MATRIX_STARTS)):
-        if start + grid.size > values.shape[1] or not _are_matrices(values[:, start + grid]):
+        if start + grid.size > values.shape[1] or not evidence.are_matrices(
+            values[:, start + grid]
+        ):
             continue
         if grid.size == 9:
             raise InputError(
@@ -259,107 +245,118 @@ def _matrix(survey: Survey, layout: Layout) -> Reading | None:
                 f"rows or by columns. Write the three rows of [R | t], or `{SPELLED}`"
             )
         numbers = tuple((start + grid[:3]).ravel().tolist())
-        layout = replace(layout, names=_name_column(rows, start), numbers=numbers)
-        return Reading(layout=layout, matrix=kind)
+        columns = replace(columns, names=_name_column(rows, start), numbers=numbers)
+        return Reading(columns=columns, matrix=kind)
     return None
 
 
-def _are_matrices(matrices: Floats) -> bool:
-    """Whether most have three orthogonal rows, and any fourth row is 0 0 0 1."""
-    flat = matrices.reshape(len(matrices), -1)
-    flat = _informative(flat[matrices[:, :3, :3].any(axis=(1, 2))])
-    matrices = flat.reshape(-1, *matrices.shape[1:])
-    products = matrices[:, :3, :3] @ matrices[:, :3, :3].mT
-    scale = np.trace(products, axis1=1, axis2=2)[:, None, None] / 3
-    fits = (np.abs(products - scale * np.eye(3)) < TOLERANCE * scale).all(axis=(1, 2))
-    if matrices.shape[1] == 4:
-        fits &= np.abs(matrices[:, 3] - [0, 0, 0, 1]).max(axis=1) < 1e-5
-    return bool(2 * fits.sum() > len(fits))
-
-
 def _by_geometry(survey: Survey) -> Reading:
-    layout = Layout(numbered=_has_numbered_names(survey))
-    note = "the names were read with the number that ends them" * layout.numbered
-    if matrix := _matrix(survey, layout):
+    """The reading of a list without a header, from where its rotations stand."""
+    columns = Columns(numbered=_has_numbered_names(survey))
+    if matrix := _matrix(survey, columns):
         return matrix
     if nameless := _without_names(survey):
         return nameless
-    rows = layout.sample(survey)
-    filled, values = table.filled_columns(rows), _values(rows)
-    if _has_positions_alone(values):
-        return Reading(layout=Layout(numbers=tuple(range(1, 8))), position_first=True)
-    plain, end = (filled[1], filled[-1] + 1) if len(filled) > 1 else (1, 0)
-    scores = _unit_scores(values, plain)
-    best = max(scores.values(), default=0)
-    proved = [column for column, score in scores.items() if score and score >= 0.9 * best]
-    if plain + 1 in proved and end > plain + 7 and all(row[plain:][:1] == ["0"] for row in rows):
-        proved = [column for column in proved if column != plain]  # A camera's id is not qw.
-    # Each rival is where the seven numbers start, and whether the quaternion is their end.
-    rivals = [(column, False) for column in proved if column + 7 <= end]
-    rivals += [(column - 3, True) for column in proved if column - 3 >= plain]
-    rivals = [rival for rival in rivals if rival[0] == plain][:1] or rivals
-    if len(rivals) > 1:
-        a, b = sorted(start + 1 for start, _ in rivals)[:2]
-        cause = f"the pose may start in column {a} or in column {b}"
+    rows = columns.sample(survey)
+    values = evidence.as_numbers(rows)
+    if evidence.has_positions_alone(values):
+        return Reading(columns=Columns(numbers=tuple(range(1, 8))), position_first=True)
+
+    # In a plain list the pose starts in the second column that is filled.
+    filled = cells.filled_columns(rows)
+    plain_start = filled[1] if len(filled) > 1 else 1
+    end = filled[-1] + 1 if len(filled) > 1 else 0
+    places = _places_of_pose(rows, values, plain_start, end)
+    if len(places) > 1:
+        first, second = sorted(start + 1 for start, _ in places)[:2]
+        cause = f"the pose may start in column {first} or in column {second}"
         raise InputError(f"{survey.source}: {cause}. {_ADD_HEADER}")
-    if not rivals:
-        _refuse_without_evidence(survey, rows, values[:, plain - 1 : end])
-    start, position_first = rivals[0] if rivals else (plain, False)
+    if not places:
+        _refuse_without_evidence(survey, rows, values[:, plain_start - 1 : end])
+    start, position_first = places[0] if places else (plain_start, False)
+
     name = _name_column(rows, start) or (0,)
-    if start > plain:
+    note = ""
+    if start > plain_start:
         note = f"the pose was read from column {start + 1} on, and the name from {name[0] + 1}"
-    layout = replace(layout, names=name, numbers=tuple(range(start, start + 7)))
-    return Reading(layout=layout, position_first=position_first, note=note)
+    elif columns.numbered:
+        note = "the names were read with the number that ends them"
+    columns = replace(columns, names=name, numbers=tuple(range(start, start + 7)))
+    return Reading(columns=columns, position_first=position_first, note=note)
+
+
+def _places_of_pose(
+    rows: list[list[str]], values: Floats, plain_start: int, end: int
+) -> list[tuple[int, bool]]:
+    """Each column where a pose's seven numbers may start, and whether the position is first.
+
+    They lie before the column `end`. If they may start at `plain_start`, no other place counts.
+    """
+    scores = evidence.unit_scores(values, plain_start)
+    best = max(scores.values(), default=0)
+    quaternion_starts = [
+        column for column, score in scores.items() if score and score >= 0.9 * best
+    ]
+    starts_with_zero = all(row[plain_start : plain_start + 1] == ["0"] for row in rows)
+    if starts_with_zero and plain_start + 1 in quaternion_starts and end > plain_start + 7:
+        # The zero is a camera's id, and not qw.
+        quaternion_starts = [column for column in quaternion_starts if column != plain_start]
+    places = [(column, False) for column in quaternion_starts if column + 7 <= end]
+    places += [(column - 3, True) for column in quaternion_starts if column - 3 >= plain_start]
+    plain_places = [place for place in places if place[0] == plain_start]
+    return plain_places[:1] or places
 
 
 def _without_names(survey: Survey) -> Reading | None:
     """Seven numbers a line, of which the first four or the last four are a unit quaternion."""
     if not _has_only_poses(survey):
         return None
-    layout = Layout(names=(), numbers=tuple(range(7)))
-    scores = _unit_scores(_values(layout.sample(survey)), first=0)
+    columns = Columns(names=(), numbers=tuple(range(7)))
+    scores = evidence.unit_scores(evidence.as_numbers(columns.sample(survey)), first=0)
     if not (scores[0] or scores[3]):
         return None
-    return Reading(layout=layout, position_first=scores[3] >= scores[0])
-
-
-def _has_positions_alone(values: Floats) -> bool:
-    """Whether the lines are TUM's, with a stamp and a position but no quaternion."""
-    if values.shape[1] != 8 or not np.isfinite(values[:, 0]).all():
-        return False
-    filled = np.nan_to_num(values) != 0
-    # A plain list of turns about the origin is zero only in its last three columns.
-    is_quaternion = _unit_score(values[:, 1:5]) > 0
-    return bool(filled[:, 1:4].any() and not filled[:, 4:].any() and not is_quaternion)
+    return Reading(columns=columns, position_first=scores[3] >= scores[0])
 
 
 def _has_numbered_names(survey: Survey) -> bool:
-    """As in `frame 12`. In `frame12 340`, which is a name without it, the number is a count."""
+    """Whether a whole number after the first word belongs to the name, as in `frame 12`.
+
+    In `frame12 340` the first word is a name by itself, so the number is taken for a count.
+    """
     if survey.separator != cells.WHITESPACE:
         return False
-    plain, numbered = Layout().sample(survey), Layout(numbered=True).sample(survey)
-    labels = [a[0] for a, b in zip(plain, numbered, strict=True) if a != b]
+    plain = Columns().sample(survey)
+    numbered = Columns(numbered=True).sample(survey)
+    labels = [row[0] for row, other in zip(plain, numbered, strict=True) if row != other]
     if not labels or "n" in cells.kinds(labels):
         return False
     if len(set(labels)) == len(plain) and all(re.search(r"\d", label) for label in labels):
         return False
-    scores = [_unit_scores(_values(rows)) for rows in (plain, numbered)]
-    before, after = (max(found.get(1, 0), found.get(4, 0)) for found in scores)
-    repeated = len(set(labels)) < len(labels)
-    zeros = all(row[1:2] == ["0"] for row in plain)
-    return after > before or (after == before and (repeated or (zeros and after > 0)))
+    plain_score = _score_after_name(plain)
+    numbered_score = _score_after_name(numbered)
+    if numbered_score != plain_score:
+        return numbered_score > plain_score
+    labels_repeat = len(set(labels)) < len(labels)
+    all_zeros = all(row[1:2] == ["0"] for row in plain)
+    return labels_repeat or (all_zeros and numbered_score > 0)
+
+
+def _score_after_name(rows: list[list[str]]) -> float:
+    """The `unit_score` of a quaternion that follows the name, at once or after a position."""
+    scores = evidence.unit_scores(evidence.as_numbers(rows))
+    return max(scores.get(1, 0), scores.get(4, 0))
 
 
 def _refuse_without_evidence(survey: Survey, rows: list[list[str]], values: Floats) -> None:
     """A regressor's quaternions may have any length, but a mere table of numbers is no list."""
-    numbers = _informative(values[:, 1:8])
+    numbers = evidence.informative(values[:, 1:8])
     if numbers.shape[1] < 7 or not len(numbers):
         return
-    if survey.separator == "," and values.shape[1] > 8 and not any(map(table.has_decimals, rows)):
+    if survey.separator == "," and values.shape[1] > 8 and not any(map(cells.has_decimals, rows)):
         raise InputError(f"{survey.source}: {table.DECIMAL_COMMAS}")
     near_unit = 0.5 < np.median(np.linalg.norm(numbers[:, :4], axis=1)) < 2
-    if np.isfinite(values).sum(axis=1).max() >= 12 or (
-        np.isfinite(values[:, 0]).all() and not near_unit
-    ):
+    has_room_for_matrix = np.isfinite(values).sum(axis=1).max() >= 12
+    names_are_numbers = np.isfinite(values[:, 0]).all()
+    if has_room_for_matrix or (names_are_numbers and not near_unit):
         cause = "no columns hold unit quaternions or rotation matrices. Is it a list of poses?"
         raise InputError(f"{survey.source}: {cause} If so: {_ADD_HEADER}")

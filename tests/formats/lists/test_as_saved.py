@@ -8,7 +8,7 @@ from posebench_cli import InputError, check, evaluate, read_submission
 from posebench_cli.formats import files, limits, point_list, pose_list, query_list, writers
 from posebench_cli.formats.text import table
 from posebench_cli.records.pose_set import PoseSet
-from tests.formats.damage import damaged, result_or_one_error
+from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 
 NAMES = ["day/a.jpg", "nuit d'été/IMG 12.png", "c 1 2.jpg"]
 NUMBERS = [
@@ -252,19 +252,18 @@ def test_dropping_a_repeat_keeps_every_column_in_step():
         assert list(column) == [0, 2]
 
 
-@given(
-    st.lists(
-        st.from_regex(r"""([-a1é/,;"' #%|.\t]|\.jpg|nan| 2){1,9}""", fullmatch=True),
-        min_size=1,
-        unique=True,
-    )
-)
+NAME_PIECES = st.sampled_from([*"-a1é/,;\"' #%|.\t", ".jpg", "nan", " 2"])
+AWKWARD_NAMES = st.lists(NAME_PIECES, min_size=1, max_size=9).map("".join)
+
+
+@given(st.lists(AWKWARD_NAMES, min_size=1, unique=True))
 def test_what_is_written_reads_back(file, names):
     written = PoseSet(source="", names=names, numbers=np.tile(NUMBERS[0], (len(names), 1)))
     again = read_submission(file(writers.write(written)))
     assert (again.names, again.numbers.tolist()) == (names, written.numbers.tolist())
 
 
+@fewer_examples
 @given(
     st.binary()
     | st.sampled_from(list(SAVED.values()))

@@ -1,0 +1,69 @@
+"""Which columns of a list hold the name and the numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.formats.text import cells, headers
+from posebench_cli.formats.text.surveys import Survey
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Which cells of a line hold what, counted from 0."""
+
+    names: tuple[int, ...] = (0,)
+    """Several cells are joined by `/`. With none, the rows are named by their indices."""
+    numbers: tuple[int, ...] = ()
+    header_width: int = 0
+    """How many columns the header has, or 0 if there is no header."""
+    numbered: bool = False
+    """Whether names end in a number, as `frame 12` does. It matters where spaces divide cells."""
+
+    def split(self, line: str, survey: Survey) -> list[str]:
+        """The cells of a line. A name that has spaces stays one cell."""
+        if survey.separator != cells.WHITESPACE or len(self.names) != 1:
+            return cells.split(line, survey.separator)
+        name = self.names[0]
+        after_name = set(range(name + 1, name + 1 + survey.count))
+        # Unless the numbers follow the name at once, only the header shows where the name ends.
+        width = 0 if after_name.issubset(self.numbers) else self.header_width
+        first = name if self.header_width else 0
+        return cells.split_around_name(line, first, survey.count, width, self.numbered)
+
+    def sample(self, survey: Survey) -> list[list[str]]:
+        """The cells of each sampled line."""
+        return [self.split(line, survey) for line in survey.sample]
+
+    def sampled_numbers(self, survey: Survey) -> Floats:
+        """(n, k): the numbers of the sampled lines that have one in each of the k columns."""
+        found = []
+        for row in self.sample(survey):
+            if len(row) <= max(self.numbers):
+                continue
+            if values := cells.numbers([row[column] for column in self.numbers]):
+                found.append(values)
+        return np.array(found).reshape(-1, len(self.numbers))
+
+    def has_numbers(self, survey: Survey) -> bool:
+        """Whether at least half of the sampled lines have numbers in these columns."""
+        return 2 * len(self.sampled_numbers(survey)) >= len(survey.sample)
+
+
+def columns_under_header(titles: list[str], numbers: tuple[int, ...]) -> Iterator[Columns]:
+    """The ways in which the data may stand under a header whose titles `numbers` are wanted.
+
+    The titles may stand right above their columns. Other words may lead up to them, as in
+    `the columns are name x y z`. Or the data has one more column at the left, as R writes it.
+    """
+    if not numbers:
+        return
+    name = headers.name_column(titles, numbers)
+    for shift in dict.fromkeys([0, 1 - min(numbers), 1]):
+        shifted_numbers = tuple(number + shift for number in numbers)
+        shifted_name = 0 if name is None else max(name + shift, 0)
+        if shifted_name not in shifted_numbers:
+            width = len(titles) + shift
+            yield Columns(names=(shifted_name,), numbers=shifted_numbers, header_width=width)
