@@ -93,7 +93,7 @@ def _labels(rows: list[_Row]) -> dict[tuple[str, str], str]:
     """What each scene is called in a path: its name, after its dataset's if another shares it."""
     keys = dict.fromkeys(row.scene_key for row in rows if row.scene != _NO_SCENE)
     uses = Counter(scene for _, scene in keys)
-    labels = {}
+    labels: dict[tuple[str, str], str] = {}
     for dataset, scene in keys:
         if not scene:
             labels[dataset, scene] = dataset

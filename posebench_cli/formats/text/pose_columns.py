@@ -207,7 +207,7 @@ def _has_only_poses(survey: Survey) -> bool:
 
 
 def _fit(survey: Survey, columns: Columns) -> tuple[bool, float]:
-    """Whether most lines have numbers in these columns, and how near to unit quaternions."""
+    """Whether most lines have numbers in these columns, and their quaternions' `unit_score`."""
     score = evidence.unit_score(columns.sampled_numbers(survey)[:, :4])
     return columns.has_numbers(survey), score
 

@@ -88,10 +88,11 @@ def assert_poses(poses, cam_from_world, atol=1e-9):
 def test_every_layout_separator_and_header(layout, file, rng):
     columns, inverted, is_evident = LAYOUTS[layout]
     marks = ["# ", "", *([None] if is_evident else [])]
-    for separator, mark, _ in itertools.product([" ", "\t", ",", ", ", ";", "|"], marks, range(2)):
+    for separator, mark in itertools.product([" ", "\t", ",", ", ", ";", "|"], marks):
         if (layout, separator, mark) == ("LaMAR", " ", None):
             continue  # That is a plain list with names like `5000 cam0`.
-        count, digits = rng.choice([2, 3, 30]), rng.choice([".17g", ".6f", ".8e"])
+        count = rng.choice([2, 3, 30])
+        digits = rng.choice([".17g", ".6f", ".8e"])
         truth = simulate(rng, count, rng.choice([0.003, 2]), reach := rng.choice([0.01, 1, 1000]))
         rows = list(spell(truth, columns, inverted, digits))
         if separator == ";":
