@@ -76,7 +76,8 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
 
     if scenes.is_pattern(reference) and (given["output"] or given["plot"] or point_pairs):
         raise InputError("--output, --plot and --point-pairs take one scene. Call it for each")
-    settings, queries = options.settings_from(given), paths.labelled(given["queries"])
+    settings = options.settings_from(given)
+    queries = paths.labelled(given["queries"])
     outputs = {name: given[name] for name in ("output", "csv", "summary_csv", "json", "plot")}
     destinations = Destinations(
         outputs, paths.input_files([reference, submission, *queries.values()], settings)
@@ -89,9 +90,9 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
 
     def moved() -> str:
         aligned = results[""].aligned
-        return (
-            point_list.write(aligned) if isinstance(aligned, PointSet) else writers.write(aligned)
-        )
+        if isinstance(aligned, PointSet):
+            return point_list.write(aligned)
+        return writers.write(aligned)
 
     def plot() -> bytes:
         from posebench_cli.output.plots import figures, paper

@@ -26,19 +26,20 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     """
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
-    effects.before_check(has_reference=len(inputs) == 2)
-    effects.require(len(inputs) == 2, "without a reference", "sensor_offset")
+    has_reference = len(inputs) == 2
+    effects.before_check(has_reference)
     from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
 
-    settings, queries = options.settings_from(given), paths.labelled(given["queries"])
+    settings = options.settings_from(given)
+    queries = paths.labelled(given["queries"])
     destinations = Destinations(
         {"json": given["json"]}, paths.input_files([*inputs, *queries.values()], settings)
     )
-    reference = inputs[0] if len(inputs) == 2 else None
+    reference = inputs[0] if has_reference else None
     result = check(
         inputs[-1],
         reference=reference,

@@ -54,7 +54,8 @@ def tell(message: str) -> None:
 
 def warn(findings: Iterable[Finding]) -> None:
     for finding in condensed(findings):
-        tell(f"{'note' if finding.code.is_note else 'warning'}: {finding}")
+        severity = "note" if finding.code.is_note else "warning"
+        tell(f"{severity}: {finding}")
 
 
 def runner() -> Runner:
@@ -71,5 +72,5 @@ def _progress(steps: range, description: str) -> Iterable[int]:
 
     tqdm.monitor_interval = 0  # No thread, since the process may fork.
     # These steps are one worker's share, so a count of them would mislead.
-    layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-    return tqdm(steps, desc=description, leave=False, ncols=60, nrows=20, bar_format=layout)
+    bar_format = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    return tqdm(steps, desc=description, leave=False, ncols=60, nrows=20, bar_format=bar_format)

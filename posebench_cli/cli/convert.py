@@ -38,7 +38,8 @@ def command(source: str, output: str, style: Any, **given: Any) -> None:
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.formats import writers
 
-    settings, queries = options.settings_from(given), paths.labelled(given["queries"])
+    settings = options.settings_from(given)
+    queries = paths.labelled(given["queries"])
     if style is None and output.lower().removesuffix(".gz").endswith(".tum"):
         style = "tum"
     destinations = Destinations(

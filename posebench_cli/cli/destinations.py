@@ -27,7 +27,7 @@ _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2
 
 class Destinations:
     def __init__(self, paths: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
-        """`paths` are by option, as in `summary_csv`, or by argument, as in `OUTPUT`."""
+        """A key of `paths` names an option, such as `summary_csv`, or an argument: `OUTPUT`."""
         self._paths = {name: path for name, path in paths.items() if path is not None}
         self.protect(inputs)
         taken: dict[object, str] = {}
@@ -48,7 +48,8 @@ class Destinations:
                 continue
             if _is_depth_map(Path(path)):
                 raise _overwriting(name, path, "a depth map")
-            if (descriptor := _descriptor(Path(path))) is None:
+            descriptor = _descriptor(Path(path))
+            if descriptor is None:
                 _require_writable(option, path)
             else:
                 with _blaming(Path(path)):
@@ -58,8 +59,10 @@ class Destinations:
         """Refuse an output that is one of these files, by whichever name or link."""
         by_identity = {identity(path, stream=0): path for path in inputs}
         for name, path in self._paths.items():
-            if path != os.devnull and (read := by_identity.get(_target(path))):
-                raise _overwriting(name, path, f"the input {read}")
+            if path == os.devnull:
+                continue
+            if victim := by_identity.get(_target(path)):
+                raise _overwriting(name, path, f"the input {victim}")
 
     @property
     def plot_format(self) -> str:
@@ -116,7 +119,11 @@ def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _is_standard_output(path: str) -> bool:
-    return path == "-" or (path != os.devnull and identity(Path(path), 1) == identity(Path("-"), 1))
+    if path == "-":
+        return True
+    if path == os.devnull:
+        return False
+    return identity(Path(path), stream=1) == identity(Path("-"), stream=1)
 
 
 def _descriptor(path: Path) -> int | None:
@@ -144,7 +151,8 @@ def _is_stream(path: Path) -> bool:
 
 def _write_stream(path: Path, data: Iterable[bytes]) -> None:
     descriptor = _descriptor(path)
-    with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
+    stream = path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+    with stream:
         stream.writelines(data)
 
 
@@ -193,6 +201,7 @@ def _replace_all(files: Mapping[Path, Iterable[bytes]]) -> None:
 
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
+    """Turn a failure to write into an error that names the output, not its temporary file."""
     try:
         yield
     except BrokenPipeError:
@@ -203,9 +212,9 @@ def _blaming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """A signal waits for the moment that writing takes, so that no temporary file stays behind.
+    """Hold signals back until the writing is done, so that no temporary file stays behind.
 
-    Blocking it would not do: it would go to one of a library's threads, and end the process there.
+    A merely blocked signal would go to one of a library's threads, and end the process there.
     """
     if threading.current_thread() is not threading.main_thread():
         yield  # Only the main thread may set handlers.

@@ -98,7 +98,7 @@ def after_alignment(results: Iterable[Alignment]) -> None:
 
 
 def before_check(has_reference: bool) -> None:
-    of_reference = ("reference_convention", "align", "points", "camera", "map")
+    of_reference = ("reference_convention", "sensor_offset", "align", "points", "camera", "map")
     require(has_reference, "without a reference", *of_reference, *_OF_DEPTH, *_OF_CLOCKS)
 
 
@@ -112,6 +112,7 @@ def after_floors(has_floors: bool) -> None:
 
 
 def _of_convention(inputs: Sequence[PoseSet], name: str) -> None:
+    """Refuse a typed `world-to-cam` if every file overrules it."""
     overruled = all(
         "world-to-cam" in poses.words and "inverse-rotation" in poses.declared for poses in inputs
     )

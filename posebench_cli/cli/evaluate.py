@@ -43,8 +43,8 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
 
     with paths.hidden(reference, submissions, given):
         job = scoring.Job(reference, submissions, given)
-        runs, *others = job.methods.values()
-        if others:
+        runs, *other_methods = job.methods.values()
+        if other_methods:
             raise InputError(
                 "eval scores one method. Use compare for several; for runs of one, quote the glob "
                 "or give each file the same LABEL="

@@ -43,9 +43,8 @@ def failures(gates: Sequence[Gate], result: Scores) -> list[str]:
             try:
                 value = method.value(metric, group)
             except KeyError:
-                raise InputError(
-                    " ".join([f"--fail-under: {group} has no {metric}.", *method.notes])
-                ) from None
+                cause = f"--fail-under: {group} has no {metric}."
+                raise InputError(" ".join([cause, *method.notes])) from None
             if value < percent:
                 messages.append(
                     f"gate failed: {method.label} has {metric} = {value:.6g} on {group}, "

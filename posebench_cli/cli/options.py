@@ -35,11 +35,15 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
 
 
 def refuse_in_summary(given: Mapping[str, Any], *names: str) -> None:
-    for name in (name for name in names if given["summary_only"] and given.get(name)):
-        raise InputError(
-            f"--summary-only keeps back what {spell_option(name)} writes. "
-            "Use --summary-csv or --json"
-        )
+    """Refuse these outputs under `--summary-only`, since they show single images."""
+    if not given["summary_only"]:
+        return
+    for name in names:
+        if given.get(name):
+            raise InputError(
+                f"--summary-only keeps back what {spell_option(name)} writes. "
+                "Use --summary-csv or --json"
+            )
 
 
 def choice(*values: str) -> click.Choice[str]:
@@ -60,9 +64,11 @@ def listed(
     ) -> list[Any] | None:
         if text is None:
             return None
+        if parse is float:
+            text = text.replace(" ", ",")
+        entries = [entry.strip() for entry in text.split(",")]
         try:
-            entries = (text.replace(" ", ",") if parse is float else text).split(",")
-            return [parse(entry.strip()) for entry in entries if entry.strip()]
+            return [parse(entry) for entry in entries if entry]
         except ValueError:
             raise click.BadParameter(f"write {metavar}, as in {example}") from None
 

@@ -16,7 +16,7 @@ _PATH_OPTIONS = (*PATH_FIELDS, "summary_csv", "json", "plot", "report")
 
 
 def labelled(arguments: Sequence[str], secret: bool = False) -> dict[str, PathLike]:
-    """From `[LABEL=]FILE` arguments."""
+    """The query lists by label, from arguments of the form `[LABEL=]FILE`."""
     return _without_paths(sources.one_a_label(list(map(_split, arguments))), "list", secret)
 
 
@@ -33,7 +33,7 @@ def methods(
 
 
 def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
-    """Every file that reading these, and the settings' own, may touch."""
+    """Every file that may be opened to read these paths, and the paths among the settings."""
     camera = settings.camera if settings.camera and scenes.existing(settings.camera) else None
     given = [
         str(path)
@@ -83,11 +83,16 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
 
 def _split(argument: str) -> tuple[str, str]:
     """Both labels and paths may hold `=`, as in `lr=0.1/poses.txt`, so what exists decides."""
-    splits = [(argument[:i], argument[i + 1 :]) for i, c in enumerate(argument) if c == "="]
-    for label, path in [("", argument), *splits] if splits else ():
+    if "=" not in argument:
+        return "", argument
+    signs = [place for place, character in enumerate(argument) if character == "="]
+    splits = [(argument[:place], argument[place + 1 :]) for place in signs]
+    for label, path in [("", argument), *splits]:
         if path == "-" or (path and _exists(path)):
             return label, path
-    return splits[0] if splits and "/" not in splits[0][0] else ("", argument)
+    # Nothing exists, so choose the reading that gives the likelier error.
+    label, path = splits[0]
+    return ("", argument) if "/" in label else (label, path)
 
 
 def _exists(path: str) -> bool:

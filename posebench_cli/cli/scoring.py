@@ -171,7 +171,8 @@ class Job:
         from posebench_cli.pipeline import sources
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
-        chosen, secret = options.settings_from(given), given["summary_only"]
+        chosen = options.settings_from(given)
+        secret = given["summary_only"]
         effects.before_scoring(given, chosen)
         self._reference = reference
         self._given = given

@@ -10,7 +10,7 @@ Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A later value overrides an earlier one. Of two paths, though, both seem to be used."""
+        """Refuse a path option that is given twice: click would silently drop the first path."""
         _, _, typed = self.make_parser(ctx).parse_args(list(args))
         for option in typed:
             takes_one_path = isinstance(option.type, click.Path) and not option.multiple
@@ -29,6 +29,8 @@ class Command(click.Command):
 
 
 def together(*decorators: Decorator) -> Decorator:
+    """One decorator that acts like these, written one above the other."""
+
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -38,6 +40,8 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def section(title: str, *decorators: Decorator) -> Decorator:
+    """These options stand under this title in `--help`."""
+
     def entitle(command: Callable[..., Any]) -> Callable[..., Any]:
         for parameter in vars(command)["__click_params__"]:
             vars(parameter).setdefault("section", title)

@@ -92,9 +92,11 @@ def quantiles_px(table: pd.DataFrame) -> tuple[float, ...]:
 
 
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if not (found := quantiles_px(table)):
+    quantiles = quantiles_px(table)
+    if not quantiles:
         return []
-    typical, most = (f"{float(f'{pixels:.2g}'):g}" for pixels in found)
+    rounded = [float(f"{pixels:.2g}") for pixels in quantiles]
+    typical, most = (f"{pixels:g}" for pixels in rounded)
     return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
 
 
@@ -103,7 +105,8 @@ def _in_floors(error: str, multiple: int, table: pd.DataFrame) -> Floats:
 
 
 def _within_refits(columns: list[str], table: pd.DataFrame) -> Floats:
-    return pose.within(column(columns[0], table), column(columns[1], table), table)
+    position_limits, rotation_limits_deg = (column(name, table) for name in columns)
+    return pose.within(position_limits, rotation_limits_deg, table)
 
 
 def _margin_in_floors(error: str, threshold_px: float, table: pd.DataFrame) -> Floats:

@@ -75,15 +75,16 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
 
 
 def _columns(scene: MatchedScene, run: Estimates, own: OwnCameras) -> Columns:
-    """A camera that is absent fails. One that fits no reading of the image cannot be measured."""
+    """The error is infinite without a camera, and NaN if the camera fits no size of the image."""
     rows = run.rows.tolist()
     has_own = np.array([row >= 0 and bool(run.submission.camera(row)) for row in rows], bool)
     reference_px = np.array([camera.focal_px if camera else np.nan for camera in scene.cameras])
     own_px = np.array([camera.focal_px if camera else np.nan for camera in own.cameras])
     own_px[~has_own] = np.inf
+    lacks_camera = (run.rows >= 0) & ~has_own & np.isfinite(reference_px)
     return {
         "focal_error": 100 * np.abs(own_px / reference_px - 1),
-        "_lacks_camera": ((run.rows >= 0) & ~has_own & np.isfinite(reference_px)).astype(float),
+        "_lacks_camera": lacks_camera.astype(float),
         "_cameras_unclear": own.unclear,
     }
 

@@ -14,8 +14,8 @@ from posebench_cli.settings import METRES_PER_UNIT, Settings
 from posebench_cli.stats.statistic import SHARE, Statistic
 
 Columns: TypeAlias = Mapping[str, Any]
-"""Of one run's table: an array with an entry a query, or one value for all. A name that starts
-with `_` is not exported, and `_fingerprint...` goes into the signature's digest."""
+"""Columns for one run's table. Each is an array with an entry for each query, or one value for all.
+A name that starts with `_` is not exported, and `_fingerprint...` enters the signature's digest."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Unit:
     shown: float = 1
     """A further factor in tables and plots, such as 100 for metres shown as centimetres."""
     decimals: int | None = None
-    """In tables; without it they show three significant digits."""
+    """How many decimals a table shows. Without it, a table shows three significant digits."""
     paper_decimals: int | None = None
     """The same in the wide table."""
     of_difference: str = ""
-    """Where a difference is not measured in `symbol`."""
+    """The unit of a difference, if that is not `symbol`: percentages differ by points."""
 
     @property
     def words(self) -> str:
@@ -72,10 +72,13 @@ class Metric:
     needs_coverage: bool = False
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
     pooled_score: Callable[[pd.DataFrame], Floats] | None = None
-    """Of a metric of pairs: what replaces `score` where the pairs of several scenes are pooled."""
+    """For a metric of pairs, this replaces `score` where several scenes' pairs are pooled."""
 
     def scores(self, table: pd.DataFrame) -> Floats:
-        """One an image; NaN leaves the denominator. For a share or an area, 1 is the threshold."""
+        """(images,): each image's score. An image whose score is NaN leaves the denominator.
+
+        For a share or an area, the score is the error in multiples of the threshold.
+        """
         with np.errstate(all="ignore"):
             return self.score(table)
 
@@ -93,7 +96,8 @@ class Metric:
         """The title inside a sentence."""
         if self.title[0].isdigit():
             return f"accuracy at {self.title}"
-        return self.title if self.title[1].isupper() else self.title[0].lower() + self.title[1:]
+        is_acronym = self.title[1].isupper()
+        return self.title if is_acronym else self.title[0].lower() + self.title[1:]
 
     @property
     def is_accuracy(self) -> bool:
@@ -105,8 +109,10 @@ class Metric:
         return self.statistic is SHARE and self.is_accuracy and self.panel != "registered"
 
     def badness(self, value: float) -> float:
-        """Sorts the best first."""
-        return np.inf if np.isnan(value) else -value if self.better == "higher" else value
+        """A key that sorts the best value first, and NaN last."""
+        if np.isnan(value):
+            return np.inf
+        return -value if self.better == "higher" else value
 
 
 def _nothing(table: pd.DataFrame, settings: Settings) -> list[str]:
@@ -115,12 +121,15 @@ def _nothing(table: pd.DataFrame, settings: Settings) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
-    """The last three read a run's table over all scenes."""
+    """Metrics that are measured together.
+
+    `signature`, `notes` and `remarks` are given one run's table, which spans all the scenes.
+    """
 
     metrics: Callable[[Settings], list[Metric]]
     """All that the settings allow. Those for which no image has a score are left out."""
     measure: Callable[[MatchedScene, Settings, Runner], Sequence[Columns]]
-    """For each of the scene's runs; nothing if the family does not apply."""
+    """Returns the columns of each of the scene's runs, or nothing if the family does not apply."""
     signature: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
     notes: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
     """Why metrics are left out, or cover fewer images."""
@@ -129,7 +138,7 @@ class Family:
 
 
 def column(name: str, table: pd.DataFrame) -> Floats:
-    """All NaN if it was not measured."""
+    """A column of the table as floats. It is all NaN if it was not measured."""
     return table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
 
 

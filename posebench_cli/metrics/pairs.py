@@ -53,8 +53,12 @@ _REGISTERED = Metric(
 
 
 def metrics(settings: Settings) -> list[Metric]:
+    return [*_pair_metrics(settings), _REGISTERED]
+
+
+def _pair_metrics(settings: Settings) -> list[Metric]:
     degrees = list(map(spell_threshold, settings.pair_thresholds))
-    found = [
+    return [
         Metric(
             name=f"{kind}@{threshold}",
             title=title.format(threshold),
@@ -70,7 +74,6 @@ def metrics(settings: Settings) -> list[Metric]:
         for kind, (title, explanation) in _KINDS.items()
         for threshold in degrees
     ]
-    return [*found, _REGISTERED]
 
 
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
@@ -78,21 +81,24 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     of_models = any(run.has_cameras or run.submission.sub_models is not None for run in scene.runs)
     if not (of_pairs or of_models or is_asked_for([_REGISTERED], settings)):
         return []
-    return [
-        {"_unregistered": 1.0 - run.as_submitted.valid}
-        | (_image_scores(scene, run, settings, runner) if of_pairs else {})
-        for run in scene.runs
-    ]
+    measured: list[Columns] = []
+    for run in scene.runs:
+        columns: dict[str, Floats] = {"_unregistered": 1.0 - run.as_submitted.valid}
+        if of_pairs:
+            columns |= _image_scores(scene, run, settings, runner)
+        measured.append(columns)
+    return measured
 
 
 def recall_curve(
     scene: MatchedScene, run: Estimates, settings: Settings, degrees: Floats
 ) -> Floats:
     """The share of the pairs whose error is under each of these rising thresholds."""
-    counts, n = np.zeros(len(degrees)), int(run.counted.sum())
+    counts = np.zeros(len(degrees))
     for _, _, errors_deg in _blocks(scene, run, settings, SERIAL):
         counts += np.searchsorted(np.sort(errors_deg.max(axis=0), axis=None), degrees)
-    return counts / max(_count_pairs(n, settings), 1)
+    num_pairs = _count_pairs(int(run.counted.sum()), settings)
+    return counts / max(num_pairs, 1)
 
 
 def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
@@ -106,9 +112,10 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
         lines.append("No pair metrics: they need orientations, and an input has only positions.")
     elif _wants_pairs(settings) and "_pair_loss" not in table:
         lines.append("No pair metrics: they need two queries.")
-    if "_unregistered" in table and (
-        apart := int((table["status"][table["_unregistered"] == 0] == "missing").sum())
-    ):
+    if "_unregistered" not in table:
+        return lines
+    in_other_sub_model = (table["_unregistered"] == 0) & (table["status"] == "missing")
+    if apart := int(in_other_sub_model.sum()):
         lines.append(
             "The submission is split into sub-models. The absolute metrics use the largest, and "
             f"count {counted(apart, 'image')} of the others as missing."
@@ -117,7 +124,7 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
 
 
 def _score(name: str, table: pd.DataFrame) -> Floats:
-    """One scene without orientations leaves none a score, or the mean would skip that scene."""
+    """If one scene lacks orientations, no image is scored. Else the mean would skip that scene."""
     if "_no_pair_orientations" in table:
         return np.full(len(table), np.nan)
     return column(f"_{name}", table)
@@ -146,13 +153,12 @@ def _image_scores(
 ) -> dict[str, Floats]:
     if not (scene.reference.has_orientations and run.submission.has_orientations):
         return {"_no_pair_orientations": np.ones(len(run.rows))}
-    thresholds, n = settings.pair_thresholds, int(run.counted.sum())
-    if n < 2:
+    num_images = int(run.counted.sum())
+    if num_images < 2:
         return {}
-    totals, last = (
-        np.zeros((len(_KINDS), len(thresholds), len(run.rows))),
-        np.zeros(len(thresholds)),
-    )
+    thresholds = settings.pair_thresholds
+    totals = np.zeros((len(_KINDS), len(thresholds), len(run.rows)))
+    largest_within_deg = np.zeros(len(thresholds))
     for firsts, seconds, (turns_deg, directions_deg) in _blocks(scene, run, settings, runner):
         errors = np.maximum(turns_deg, directions_deg)
         if settings.pair_protocol == "vggt":
@@ -166,17 +172,18 @@ def _image_scores(
             for total, gain in zip(totals[:, index], gains, strict=True):
                 total[firsts] += gain.sum(axis=1)
                 total[seconds] += gain.sum(axis=0)
-            last[index] = errors.max(initial=last[index], where=errors <= degrees)
-    pairs = _count_pairs(n, settings)
-    scores = totals * (n / (2 * pairs))
-    names = [f"_{metric.name}" for metric in metrics(settings)[:-1]]
+            so_far = largest_within_deg[index]
+            largest_within_deg[index] = errors.max(initial=so_far, where=errors <= degrees)
+    pairs = _count_pairs(num_images, settings)
+    scores = totals * (num_images / (2 * pairs))
+    names = [f"_{metric.name}" for metric in _pair_metrics(settings)]
     columns = {
         "_scene_pairs": np.full(len(run.rows), pairs),
-        "_pairs_per_image": np.where(run.counted, pairs / n, 0),
+        "_pairs_per_image": np.where(run.counted, pairs / num_images, 0),
     }
     if settings.pair_protocol == "colmap":
         # The trapezoids lie above the steps by triangles of height 1 / pairs, up to the last error.
-        triangles = last / thresholds / 2
+        triangles = largest_within_deg / thresholds / 2
         scores[0] += triangles[:, None] / pairs
         for name, area in zip(names[: len(thresholds)], triangles, strict=True):
             columns[f"_triangles{name}"] = np.full(len(run.rows), area)
@@ -187,8 +194,9 @@ def _image_scores(
 def _blocks(
     scene: MatchedScene, run: Estimates, settings: Settings, runner: Runner
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Queries i and j, and (2, i, j) rotation and translation errors of `i_from_j`, in degrees.
+    """The pairs in blocks: the first queries i, the second queries j, and the errors of `i_from_j`.
 
+    The (2, i, j) errors are those of the rotation and of the direction of translation, in degrees.
     They are infinite for a pair that fails, and for one that the protocol does not have.
     """
     rows = np.array(sorted(np.flatnonzero(run.counted), key=scene.queries.names.__getitem__), int)
@@ -198,30 +206,39 @@ def _blocks(
             "Choose fewer with --queries"
         )
     rows = rows[run.as_submitted.valid[rows]]
-    truth, estimate, frames = scene.truth[rows], run.as_submitted[rows], run.sub_models[rows]
+    truth = scene.truth[rows]
+    estimate = run.as_submitted[rows]
+    sub_models = run.sub_models[rows]
     # Each image implies a turn from the estimate's frame to the reference's. A pair's rotation
     # error is the angle between its two turns, and its baseline is seen through the first.
     turns = rotations.multiply(rotations.inverse(truth.wxyz), estimate.wxyz)
-    matrices, unordered = rotations.to_matrix(turns), settings.pair_protocol == "vggt"
+    turn_matrices = rotations.to_matrix(turns)
+    is_vggt = settings.pair_protocol == "vggt"
     size = max(_BLOCK_PAIRS // max(len(rows), 1), 1)
     for start in runner.progress(range(0, len(rows), size), "pairing"):
-        i, j = (
-            np.arange(start, min(start + size, len(rows))),
-            np.arange(start * unordered, len(rows)),
-        )
-        true, found = (
-            poses.centres[j].T - poses.centres[i, :, None] for poses in (truth, estimate)
-        )
-        lengths = [np.sqrt(np.einsum("ikj,ikj->ij", x, x)) for x in (true, found)]
-        along = np.einsum("ikj,ikj->ij", true, matrices[i] @ found)
-        cosines = (along / np.maximum(lengths[0] * lengths[1], 1e-300)).clip(-1, 1)
-        cosines = (
-            np.abs(cosines) if unordered else np.where(lengths[0] < _LEAST_BASELINE, 1, cosines)
-        )
+        i = np.arange(start, min(start + size, len(rows)))
+        j = np.arange(start if is_vggt else 0, len(rows))
+        true_baselines = truth.centres[j].T - truth.centres[i, :, None]
+        found_baselines = estimate.centres[j].T - estimate.centres[i, :, None]
+        true_lengths = np.sqrt(_dot(true_baselines, true_baselines))
+        found_lengths = np.sqrt(_dot(found_baselines, found_baselines))
+        along = _dot(true_baselines, turn_matrices[i] @ found_baselines)
+        cosines = (along / np.maximum(true_lengths * found_lengths, 1e-300)).clip(-1, 1)
+        if is_vggt:  # It takes each pair once, and ignores the baseline's sign.
+            cosines = np.abs(cosines)
+            is_pair = i[:, None] < j
+        else:
+            cosines = np.where(true_lengths < _LEAST_BASELINE, 1, cosines)
+            is_pair = i[:, None] != j
         half_turns = np.arccos(np.abs(turns[i] @ turns[j].T).clip(max=1))
         errors_deg = np.degrees([2 * half_turns, np.arccos(cosines)])
-        counts = (i[:, None] < j if unordered else i[:, None] != j) & (frames[i, None] == frames[j])
-        yield rows[i], rows[j], np.where(counts, errors_deg, np.inf)
+        in_one_sub_model = sub_models[i, None] == sub_models[j]
+        yield rows[i], rows[j], np.where(is_pair & in_one_sub_model, errors_deg, np.inf)
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    """(i, j) dot products of two (i, 3, j) arrays of vectors."""
+    return np.asarray(np.einsum("ikj,ikj->ij", a, b))
 
 
 FAMILY = Family(metrics=metrics, measure=measure, signature=signature, notes=notes)

@@ -26,7 +26,8 @@ ERRORS = ("position_error", "rotation_error_deg")
 
 
 def metrics(settings: Settings) -> list[Metric]:
-    length, found = length_unit(settings), []
+    length = length_unit(settings)
+    found = []
     for position, degrees in settings.pose_thresholds:
         distance = f"{position * length.shown:.12g} {length.symbol}".strip()
         found.append(
@@ -88,8 +89,9 @@ def _of_position(position: float, length: Unit) -> Metric:
 
 
 def within(position: float | Floats, rotation_deg: float | Floats, table: pd.DataFrame) -> Floats:
-    """Under 1 where both errors are under their thresholds."""
-    return np.maximum(column(ERRORS[0], table) / position, column(ERRORS[1], table) / rotation_deg)
+    """(images,) scores, which are under 1 where both errors are under their thresholds."""
+    distances, angles_deg = (column(name, table) for name in ERRORS)
+    return np.maximum(distances / position, angles_deg / rotation_deg)
 
 
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:

@@ -18,7 +18,9 @@ from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
 
 _SEEN = ("num_points", "point_source", "median_depth", "_focal_px", "_fingerprint", "_assumed")
+"""The columns that describe an image's points, and are the same for every run."""
 _UNSEEN = (0, None, np.nan, np.nan, "", "")
+"""Their values for an image without points."""
 _NO_ORIENTATIONS = "the submission has positions alone, and a projection needs an orientation"
 
 
@@ -27,11 +29,13 @@ def error_column(settings: Settings) -> str:
 
 
 def error_title(settings: Settings) -> str:
-    return f"{'Maximum' if settings.pixel_error == 'max' else 'Mean'} reprojection difference"
+    statistic = "Maximum" if settings.pixel_error == "max" else "Mean"
+    return f"{statistic} reprojection difference"
 
 
 def metrics(settings: Settings) -> list[Metric]:
-    name, error = error_column(settings), error_title(settings).lower()
+    name = error_column(settings)
+    error = error_title(settings).lower()
     largest = spell_threshold(settings.thresholds[-1])
     of_pixels = partial(Metric, errors=(name,))
     return [
@@ -73,7 +77,9 @@ def metrics(settings: Settings) -> list[Metric]:
 
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
     """An image's points are found once, for all the runs."""
-    supply, runs, count = scene.supply, scene.runs, len(scene.queries.names)
+    supply = scene.supply
+    runs = scene.runs
+    count = len(scene.queries.names)
     if supply is None:
         blank = dict.fromkeys(("max_reproj_px", "mean_reproj_px"), np.nan)
         seen = dict(zip(_SEEN, _UNSEEN, strict=True))
@@ -128,23 +134,25 @@ def drawing(
 
 
 def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
-    optional = {
-        "pixel-error:mean": settings.pixel_error == "mean",
-        "own-cameras": settings.own_cameras,
-        f"depth:{settings.depth_scale:g}" + "".join(f",{x:g}" for x in settings.depth_range): (
-            settings.points == "depth"
-        ),
-    }
     sources = "+".join(sorted(table["point_source"].dropna().unique())) or "none"
-    return [f"points:{sources}", *(field for field, applies in optional.items() if applies)]
+    fields = [f"points:{sources}"]
+    if settings.pixel_error == "mean":
+        fields.append("pixel-error:mean")
+    if settings.own_cameras:
+        fields.append("own-cameras")
+    if settings.points == "depth":
+        numbers = (settings.depth_scale, *settings.depth_range)
+        fields.append("depth:" + ",".join(f"{number:g}" for number in numbers))
+    return fields
 
 
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     pointless = int(table["point_source"].isna().sum())
     if pointless == len(table):
         return [f"No pixel metrics: {table['_why_no_points'].iloc[0]}."]
-    leaving = f"The pixel metrics leave out {counted(pointless, 'image')} without points."
-    lines = [leaving] if pointless else []
+    lines = []
+    if pointless:
+        lines.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
     if (table["point_source"].notna() & table["max_reproj_px"].isna()).any():
         lines.append(f"No pixel metrics where {_NO_ORIENTATIONS}.")
     return lines
@@ -169,7 +177,7 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
 
 
 def _own_cameras(scene: MatchedScene, run: int, settings: Settings) -> Sequence[Camera | None]:
-    """One a query, or none at all where the run is projected through the reference's."""
+    """The run's camera for each query. It is empty if the reference's cameras are used."""
     own = scene.own_cameras[run] if settings.own_cameras else None
     return own.cameras if own else ()
 

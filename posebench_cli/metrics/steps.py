@@ -17,10 +17,12 @@ _ROUNDING_S = 1e-5
 
 
 class Steps(NamedTuple):
+    """Each step leads from the query in `firsts` to the one in `lasts`."""
+
     firsts: Ints
     lasts: Ints
     are_shared: bool
-    """Whether the run has more poses, which other methods lack."""
+    """Whether the steps skip some of the run's poses, because other methods lack them."""
 
 
 def spelled(settings: Settings) -> str:
@@ -29,14 +31,16 @@ def spelled(settings: Settings) -> str:
 
 
 def of_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Steps:
-    """Between poses that every method has, or one with fewer poses would get longer steps."""
-    own, shared = run.cam_from_world.valid, _posed_by_every_method(scene, run)
+    """Steps join poses that every method has. Else one with fewer poses would get longer steps."""
+    own = run.cam_from_world.valid
+    shared = _posed_by_every_method(scene, run)
     firsts, lasts = _between(scene, shared, settings)
     if (own == shared).all():
         return Steps(firsts, lasts, are_shared=False)
     if len(firsts) >= _LEAST_SHARED_STEPS:
         return Steps(firsts, lasts, are_shared=True)
-    if settings.delta_parts[1]:  # Metres and seconds are the same at any rate of output.
+    _, unit = settings.delta_parts
+    if unit:  # Metres and seconds are the same at any rate of output.
         return Steps(*_between(scene, own, settings), are_shared=False)
     return Steps(firsts[:0], lasts[:0], are_shared=True)
 
@@ -56,7 +60,10 @@ def travelled(centres: Floats) -> Floats:
 
 
 def _posed_by_every_method(scene: MatchedScene, run: Estimates) -> Bools:
-    """Each run meets one run of each other method. All runs together share hardly a keyframe."""
+    """(queries,): where this run and one run of each other method all have a pose.
+
+    One run stands for each method, since all the runs together share hardly a keyframe.
+    """
     rivals: dict[int, list[Estimates]] = {}
     for other in scene.runs:
         if other.method != run.method and not other.is_lost:
@@ -64,17 +71,21 @@ def _posed_by_every_method(scene: MatchedScene, run: Estimates) -> Bools:
     shared = run.cam_from_world.valid
     for runs in rivals.values():
         same_turn = (other for other in runs if other.turn == run.turn)
-        shared = shared & next(same_turn, runs[run.turn % len(runs)]).cam_from_world.valid
+        rival = next(same_turn, runs[run.turn % len(runs)])
+        shared = shared & rival.cam_from_world.valid
     return shared
 
 
 def _between(scene: MatchedScene, posed: Bools, settings: Settings) -> tuple[Ints, Ints]:
     """The first and the last query of each step. The steps do not overlap."""
     marks = [_marks(scene, rows, settings) for rows in by_sequence(scene, np.flatnonzero(posed))]
-    return np.concatenate([x[:-1] for x in marks]), np.concatenate([x[1:] for x in marks])
+    firsts = np.concatenate([of_sequence[:-1] for of_sequence in marks])
+    lasts = np.concatenate([of_sequence[1:] for of_sequence in marks])
+    return firsts, lasts
 
 
 def _marks(scene: MatchedScene, rows: Ints, settings: Settings) -> Ints:
+    """Those of one sequence's rows at which a step starts or ends."""
     size, unit = settings.delta_parts
     if not unit or not len(rows):
         return rows[:: int(size) or 1]
@@ -85,11 +96,12 @@ def _marks(scene: MatchedScene, rows: Ints, settings: Settings) -> Ints:
             f"{scene.reference.source}: --delta {settings.delta} needs timestamps. "
             "Give them with --times, or count poses or metres"
         )
-    return rows[_spaced(scene.queries.times_s[rows], max(size - _ROUNDING_S, size / 2))]
+    least_s = max(size - _ROUNDING_S, size / 2)
+    return rows[_spaced(scene.queries.times_s[rows], least_s)]
 
 
 def _spaced(rising: Floats, distance: float) -> list[int]:
-    """From the first value on, the next that is at least this much further."""
+    """Indices into `rising`: 0, and then each time the first that is `distance` further on."""
     following = np.searchsorted(rising, rising + distance).tolist()
     found = [0]
     while (place := max(following[found[-1]], found[-1] + 1)) < len(rising):

@@ -36,6 +36,7 @@ SEGMENT_STEP = 10
 _ATE = "_ate"
 _RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 _DRIFT = ("_drift_percent", "_drift_deg_per_100m")
+_ONE_DRAW = "one run is one draw of its drift. Give several runs"
 
 
 def metrics(settings: Settings) -> list[Metric]:
@@ -107,9 +108,6 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-_ONE_DRAW = "one run is one draw of its drift. Give several runs"
-
-
 def applies(scene: MatchedScene, settings: Settings) -> bool:
     return scene.is_trajectory or is_asked_for(metrics(settings), settings)
 
@@ -164,7 +162,8 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
 def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Columns:
     has_orientations = scene.reference.has_orientations and run.submission.has_orientations
     ate = _distances(scene, run)
-    rpe, drift = np.full((2, 2, len(run.rows)), np.nan)
+    rpe = np.full((len(_RPE), len(run.rows)), np.nan)
+    drift = np.full((len(_DRIFT), len(run.rows)), np.nan)
     shares_steps = False
     if run.is_lost:
         ate = np.where(run.counted, np.inf, np.nan)
@@ -186,7 +185,7 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
 
 
 def _distances(scene: MatchedScene, run: Estimates) -> Floats:
-    """NaN without a pose."""
+    """(queries,): how far each centre is from the reference's. It is NaN without a pose."""
     return np.linalg.norm(run.cam_from_world.centres - scene.truth.centres, axis=-1)
 
 
@@ -223,7 +222,8 @@ def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> Floats:
     travelled = steps.travelled(truth.centres[rows])
     starts = rows[::SEGMENT_STEP]
     ends = np.searchsorted(travelled, travelled[::SEGMENT_STEP, None] + SEGMENT_LENGTHS_M, "right")
-    errors = _relative_errors(truth, estimate, starts[:, None], rows[ends.clip(max=len(rows) - 1)])
+    lasts = rows[ends.clip(max=len(rows) - 1)]
+    errors = _relative_errors(truth, estimate, starts[:, None], lasts)
     return np.where(ends < len(rows), 100 * errors / SEGMENT_LENGTHS_M, np.nan)
 
 

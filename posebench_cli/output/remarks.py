@@ -41,25 +41,30 @@ def legend(result: Scores, grid: Grid) -> str:
     if any("[" in cell.margin for cell in grid.cells):
         parts.append(f"{percent(result.settings.confidence)} intervals in brackets")
     sentence = "; ".join(parts)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    if not sentence:
+        return ""
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str) -> str:
-    """Explains those that occur."""
+    """Explain each mark that occurs in these cells. `best` and `tied` are the style's symbols."""
     baseline = result.baseline
     tie = "worse than the best" if baseline is None else f"different from {baseline}"
     level = f"{1 - result.settings.confidence:.10g}"
     has_runs = any(method.run_count > 1 for method in result.shown)
-    sentences = {
-        "± is the standard deviation over runs.": any(cell.deviation for cell in cells),
-        "Values are medians over the runs.": has_runs and result.settings.over_runs == "median",
-        "(9/10) means that 9 of 10 runs are not lost.": any(cell.kept_runs for cell in cells),
-        f"{best} best.": any(cell.is_best for cell in cells),
-        f"{tied} not significantly {tie} (paired test, Holm's correction, level {level}).": any(
-            cell.is_tied for cell in cells
-        ),
-    }
-    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+    sentences = []
+    if any(cell.deviation for cell in cells):
+        sentences.append("± is the standard deviation over runs.")
+    if has_runs and result.settings.over_runs == "median":
+        sentences.append("Values are medians over the runs.")
+    if any(cell.kept_runs for cell in cells):
+        sentences.append("(9/10) means that 9 of 10 runs are not lost.")
+    if any(cell.is_best for cell in cells):
+        sentences.append(f"{best} best.")
+    if any(cell.is_tied for cell in cells):
+        test = f"paired test, Holm's correction, level {level}"
+        sentences.append(f"{tied} not significantly {tie} ({test}).")
+    return " ".join(sentences)
 
 
 def disagreements(result: Scores) -> list[str]:
@@ -123,7 +128,9 @@ def _doubt_of_fits(fits: Sequence[Record], settings: Settings) -> str:
         known = [fit[key] for fit in fits if fit[key] is not None]
         if known:
             size = f"{significant(max(known), 2)} {unit}"
-            return f"; the fit itself is uncertain by {'up to ' if len(fits) > 1 else ''}{size}"
+            if len(fits) > 1:
+                size = f"up to {size}"
+            return f"; the fit itself is uncertain by {size}"
     return "" if settings.no_intervals else "; too few to tell the fit's own uncertainty"
 
 

@@ -34,16 +34,16 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
-        gaps = [" " * (most - width(cell)) for cell, most in zip(row, widths, strict=True)]
-        padded = [
-            c + gap if i < left else gap + c
-            for i, (c, gap) in enumerate(zip(row, gaps, strict=True))
-        ]
+        padded = []
+        for index, (cell, most) in enumerate(zip(row, widths, strict=True)):
+            gap = " " * (most - width(cell))
+            padded.append(cell + gap if index < left else gap + cell)
         lines.append("  ".join(padded).rstrip())
     return lines
 
 
 def width(text: str) -> int:
+    """How many columns of a terminal the text takes."""
     if text.isascii():
         return len(text)
     visible = (c for c in text if not unicodedata.combining(c))
@@ -55,7 +55,7 @@ def listed(items: Sequence[str], conjunction: str = "and") -> str:
 
 
 def wrapped(sentences: Iterable[str], most: int | None) -> list[str]:
-    """Only for a screen: in a pipe a sentence stays one line, for `grep`."""
+    """Wrap at `most` columns. A pipe has no width, so a sentence stays one line for `grep`."""
     if most is None:
         return list(sentences)
     wrapper = textwrap.TextWrapper(
@@ -65,7 +65,7 @@ def wrapped(sentences: Iterable[str], most: int | None) -> list[str]:
 
 
 def blocks(items: Sequence[_Item], fits: Callable[[list[_Item]], bool]) -> list[list[_Item]]:
-    """As many items in each as fit, and at least one."""
+    """Cut the items into consecutive blocks, each of as many as fit, and of at least one."""
     found: list[list[_Item]] = []
     for item in items:
         if found and fits([*found[-1], item]):

@@ -28,7 +28,8 @@ def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Qua
     fine = np.union1d(np.geomspace(low, high, _LINE_POINTS), quantity.thresholds)
     coarse = np.union1d(np.geomspace(low, high, _BAND_POINTS), quantity.thresholds)
     has_bands = not scores.settings.no_intervals and len(methods) <= MAX_BANDS
-    percent, bands = {}, {}
+    percent = {}
+    bands = {}
     for label, errors in methods.items():
         counting = quantity.metric_in(scores, label)
         if counting is None:
@@ -64,7 +65,7 @@ def of_pairs(
 def _span(
     methods: Iterable[MethodErrors], name: str, marks: Sequence[float]
 ) -> tuple[float, float]:
-    """From below most of each method's errors to above most, with the marks inside."""
+    """The ends of an axis that holds the marks, and most of each method's errors."""
     ends = list(marks)
     for method in methods:
         errors = np.concatenate([column(name, run.table) for run in method.runs])
@@ -92,8 +93,10 @@ def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Float
 
     if not method.takes_medians:
         return 100 * np.mean(of_runs(groups.headline), axis=0)
-    scenes = [x for x in groups.scenes or [groups.headline] if len(groups.scored_rows(x, scores))]
-    return 100 * np.mean([np.median(of_runs(scene), axis=0) for scene in scenes], axis=0)
+    scenes = groups.scenes or [groups.headline]
+    scored = [scene for scene in scenes if len(groups.scored_rows(scene, scores))]
+    medians = [np.median(of_runs(scene), axis=0) for scene in scored]
+    return 100 * np.mean(medians, axis=0)
 
 
 def _band(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:

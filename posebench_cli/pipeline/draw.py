@@ -23,7 +23,7 @@ MAX_METHODS_OF_A_REPORT = 8
 
 
 def for_plot(scoring: Scoring) -> Charts:
-    """Trajectories and pairs, where they are scored. Else the accuracy, in pixels if it can be."""
+    """A plot shows trajectories and pairs if they are scored, else pixel errors, else poses'."""
     scores = scoring.scores
     labels = [method.label for method in scores.shown]
     in_pixels = quantities.pixels(scores.settings)
@@ -39,7 +39,8 @@ def for_plot(scoring: Scoring) -> Charts:
 def for_report(scoring: Scoring, photo_pattern: str | None = None) -> Drawings:
     """The best few methods are drawn, and any baseline. Single images need the points kept."""
     scores = scoring.scores
-    chosen = list(dict.fromkeys([scores.pivot, *scores.ranked]))[:MAX_METHODS_OF_A_REPORT]
+    pivot_first = list(dict.fromkeys([scores.pivot, *scores.ranked]))
+    chosen = pivot_first[:MAX_METHODS_OF_A_REPORT]
     labels = [method.label for method in scores.shown if method.label in chosen]
     return Drawings(
         charts=_charts(scoring, labels, quantities.measured(scores, labels[0]), photo_pattern),
@@ -127,7 +128,8 @@ def _threshold_px(scores: Scores) -> float:
 
 
 def _moved_points(scoring: Scoring, label: str, run: int, row: int) -> MovedPoints | None:
-    scene, rows = next(x for x in _with_rows(scoring.measurement.scenes) if row < x[1].stop)
+    placed = _with_rows(scoring.measurement.scenes)
+    scene, rows = next((scene, rows) for scene, rows in placed if row < rows.stop)
     query = row - rows.start
     index = scoring.errors[label].runs[run].index
     found = reprojection.drawing(scene, index, query, scoring.measurement.settings)
@@ -135,6 +137,7 @@ def _moved_points(scoring: Scoring, label: str, run: int, row: int) -> MovedPoin
         return None
     estimate = scene.runs[index].cam_from_world[query]
     w, _, _, z = rotations.multiply(estimate.wxyz, rotations.inverse(scene.truth[query].wxyz))
-    # The twist about the optical axis. It means nothing if the camera looks the other way.
-    roll_rad = np.angle(complex(w, z) ** 2) if w * w + z * z > 0.5 else 0
+    # The roll is the twist about the optical axis. It means nothing if the camera looks away.
+    looks_the_same_way = w * w + z * z > 0.5
+    roll_rad = np.angle(complex(w, z) ** 2) if looks_the_same_way else 0
     return MovedPoints(*found, float(roll_rad))

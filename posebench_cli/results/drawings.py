@@ -30,25 +30,25 @@ class Track(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scene:
-    """The arrays have an entry a query, unless they say otherwise."""
+    """One scene's reference. The arrays have an entry for each query, unless they say otherwise."""
 
     name: str
     title: str
     rows: slice
-    """Its queries, among those of all scenes."""
+    """Where its queries lie in the per-image table, which spans all the scenes."""
     names: Sequence[str]
     sequences: Ints
-    """Equal for neighbours in one folder."""
+    """An id that neighbouring queries share if they lie in one folder."""
     truth: Poses
     frames: Ints
     """Each query's place in the reference."""
     elapsed_s: Floats | None
-    """Since the reference's first stamp."""
+    """The time since the reference's first stamp, if it has stamps."""
     is_trajectory: bool
     path: Floats
     """(n, 3): the whole of a trajectory, also where no method has a pose."""
     tracks: Mapping[str, Sequence[Track]]
-    """By label, one a run; none without trajectory metrics."""
+    """Each method's runs, by label. It is empty without trajectory metrics."""
     photo_folder: Path | None = None
 
 
@@ -62,7 +62,7 @@ class Curves:
     """By label, for the methods that have this error."""
     band_thresholds: Floats
     bands: Mapping[str, Floats]
-    """(2, band thresholds): the interval that the table would give at each."""
+    """(2, band thresholds), by label: the ends of the interval that the table would give."""
     floors_px: tuple[float, ...] = ()
     """The median and the 95th percentile of the reference's floors."""
 
@@ -75,7 +75,7 @@ class PairCurves:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Charts:
-    """For figures with axes."""
+    """What the figures with axes draw, in `--plot` and in the report."""
 
     labels: Sequence[str]
     """The methods that are drawn, in the order that gives them their colours."""
@@ -95,7 +95,7 @@ class Outcome:
     label: str
     criterion: Metric
     tables: Sequence[pd.DataFrame]
-    """One a run, with a row a query."""
+    """Each run's table, which has a row for each query."""
     run_scores: Floats
     """(runs, queries); NaN where a run is not scored."""
 
@@ -111,19 +111,22 @@ class Outcome:
         return self._in_middle_runs(self.run_scores)
 
     def errors(self, name: str) -> Floats:
-        """A column of the per-image table."""
+        """(queries,): a column of the per-image table, from each image's middle run."""
         return self._where_scored([column(name, table) for table in self.tables])
 
     def scores_of(self, name: str) -> Floats:
-        """The scores if that one of the criterion's errors were the only one."""
+        """(queries,): the scores that the images would have if their other errors were zero."""
         others = {other: 0.0 for other in self.criterion.errors if other != name}
-        return self._where_scored([self.criterion.scores(t.assign(**others)) for t in self.tables])
+        by_run = [self.criterion.scores(table.assign(**others)) for table in self.tables]
+        return self._where_scored(by_run)
 
     def percent_solved(self, rows: slice) -> float:
-        """As in the tables, the mean over the runs; NaN if a run has no score there."""
+        """The mean over the runs, as in the tables. It is NaN if a run has no score there."""
         scores = self.run_scores[:, rows]
+        solved = (scores < 1).sum(axis=1)
+        scored = (~np.isnan(scores)).sum(axis=1)
         with np.errstate(invalid="ignore"):
-            shares = (scores < 1).sum(axis=1) / (~np.isnan(scores)).sum(axis=1)
+            shares = solved / scored
         return self.criterion.exported(float(shares.mean()))
 
     def solves_alone(self, other: Outcome) -> Ints:
@@ -156,16 +159,16 @@ class MovedPoints(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Drawings:
-    """For the report."""
+    """What the report draws."""
 
     charts: Charts
     outcomes: Mapping[str, Outcome]
-    """Of every method, also of those that are not drawn."""
+    """Every method has one, even a method that is not drawn."""
     threshold_px: float
     """The criterion's threshold if it is in pixels, and else the tightest that is."""
     has_points: bool
     moved_points: Callable[[str, int, int], MovedPoints | None]
-    """From a label, a run and a query; None if it has no pose, camera or point."""
+    """Takes a label, a run and a query. Returns None without a pose, a camera or a point."""
 
     @property
     def drawn(self) -> list[Outcome]:

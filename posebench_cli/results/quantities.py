@@ -15,7 +15,7 @@ class Quantity:
     title: str
     unit: Unit
     thresholds: Sequence[float]
-    """At which the tables count it, in the column's own unit."""
+    """The thresholds of the tables' accuracies, in the column's own unit."""
 
     @property
     def axis_title(self) -> str:
@@ -29,15 +29,17 @@ class Quantity:
 
 
 def pixels(settings: Settings) -> Quantity:
-    column, title = reprojection.error_column(settings), reprojection.error_title(settings)
+    column = reprojection.error_column(settings)
+    title = reprojection.error_title(settings)
     return Quantity(column, title, PIXELS, settings.thresholds)
 
 
 def of_pose(settings: Settings) -> list[Quantity]:
     positions, degrees = zip(*settings.pose_thresholds, strict=True)
+    position_column, rotation_column = pose.ERRORS
     return [
-        Quantity(pose.ERRORS[0], "Position error", length_unit(settings), positions),
-        Quantity(pose.ERRORS[1], "Rotation error", DEGREES, degrees),
+        Quantity(position_column, "Position error", length_unit(settings), positions),
+        Quantity(rotation_column, "Rotation error", DEGREES, degrees),
     ]
 
 

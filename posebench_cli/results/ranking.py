@@ -8,7 +8,8 @@ from posebench_cli.metrics.families import only_on_request
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results.scores import Scores
 
-_FIRST, _LAST = 0, -1
+_FIRST = 0
+_LAST = -1
 _PREFERENCE = (
     ("pair_auc", _LAST),
     ("auc", _LAST),
@@ -24,7 +25,7 @@ _LEAST_SHARE_OF_FULLEST = 0.75
 
 
 def ranked(scores: Scores, wanted: str | None) -> Scores:
-    """By the wanted metric if every method has it, and else by the preferred one."""
+    """Order the methods: by the wanted metric if they all have it, else by the preferred one."""
     scores = replace(scores, rank_by=_chosen(scores, wanted).name)
     metric = scores.ranking
     group = scores.headline_group
@@ -52,7 +53,10 @@ def in_reading_order(scores: Scores) -> list[Metric]:
 
 
 def criterion(scores: Scores) -> Metric:
-    """What calls an image solved: the ranking metric if it can, or else the first that can."""
+    """The metric that decides whether a single image is solved.
+
+    It is the ranking metric if that counts solved images, and else the first metric that does.
+    """
     return next(metric for metric in (scores.ranking, *scores.metrics) if metric.is_solved_share)
 
 

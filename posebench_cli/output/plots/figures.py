@@ -1,6 +1,7 @@
 """The look that all figures share, and their way into bytes. No display is needed."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
@@ -65,12 +66,12 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def wrapped(text: str) -> str:
-    """Never cut, since two labels may differ anywhere."""
+    """A long label is wrapped and never cut short, since two labels may differ anywhere."""
     return textwrap.fill(printable(text), _LINE_CHARACTERS)
 
 
 def stacked(panels: Sequence[Panel], inches_each: float = 1.6) -> Figure:
-    """One above the other, with one legend."""
+    """A figure of these panels, one above the other, with the legend of the first."""
     figure = Figure((COLUMN_INCHES, 0.6 + inches_each * len(panels)))
     every = figure.subplots(len(panels), squeeze=False).flat
     legends = [draw(axes) for draw, axes in zip(panels, every, strict=True)]
@@ -80,9 +81,15 @@ def stacked(panels: Sequence[Panel], inches_each: float = 1.6) -> Figure:
 
 
 def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
-    steps = (1, 2, 5) if high < 200 * low else (1, 3) if high < 3000 * low else (1,)
-    narrow = high < 5 * low
-    axis.set_major_locator(AutoLocator() if narrow else LogLocator(subs=steps, numticks=8))
+    """Label a logarithmic axis with plain numbers. The wider its span, the fewer a decade."""
+    if high < 5 * low:
+        axis.set_major_locator(AutoLocator())
+    elif high < 200 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=8))
+    elif high < 3000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 3), numticks=8))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1,), numticks=8))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -93,11 +100,13 @@ def log_x(axes: Axes, low: float, high: float) -> None:
 
 
 def legend_below(figure: Figure, entries: Entries) -> None:
-    """Outside the axes, where it hides no curve; the figure grows to make room."""
+    """Put the legend outside the axes, where it hides no curve. The figure grows to make room."""
     labels = [wrapped(text) for _, text in entries]
     lines = [line for label in labels for line in label.split("\n")]
-    columns = max(1, min(int(figure.get_figwidth() / (0.5 + 0.055 * max(map(len, lines)))), 4))
-    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(lines) // columns))
+    entry_inches = 0.5 + 0.055 * max(map(len, lines))
+    columns = max(1, min(int(figure.get_figwidth() / entry_inches), 4))
+    rows = math.ceil(len(lines) / columns)
+    figure.set_figheight(figure.get_figheight() + 0.16 * rows)
     handles = [handle for handle, _ in entries]
     blanks = [" "] * len(labels)
     legend = figure.legend(

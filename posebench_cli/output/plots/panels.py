@@ -98,7 +98,7 @@ def _thinned(path: Floats) -> Floats:
 
 
 def _marked(index: int) -> dict[str, Any]:
-    """Staggered, so that the markers of equal curves do not hide each other."""
+    """A line's style, with markers staggered so that equal curves do not hide each other."""
     return figures.line_style(index) | {"markevery": (20 + 13 * index % 50, 50)}
 
 

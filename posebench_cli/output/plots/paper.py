@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from posebench_cli.output.plots import figures, panels
@@ -16,6 +17,7 @@ from posebench_cli.results.scores import Scores
 
 MAX_TRAJECTORIES = 12
 _MAX_GROUP_CURVES = 7
+_HATCHES = ("", "////", "....")
 
 
 def scores(result: Scores, charts: Charts) -> Figure:
@@ -39,7 +41,8 @@ def floors(result: ReferenceUncertainty) -> Figure:
     if known.empty:
         axes.text(0.5, 0.5, "No image has a floor", ha="center", transform=axes.transAxes)
         return figure
-    low, high = known["floor_px"].min() / 1.5, known["floor_px"].max() * 1.5
+    low = known["floor_px"].min() / 1.5
+    high = known["floor_px"].max() * 1.5
     if known["group"].nunique() > _MAX_GROUP_CURVES:
         known = known.assign(group="all")
     entries: Entries = []
@@ -56,44 +59,52 @@ def floors(result: ReferenceUncertainty) -> Figure:
 
 def alignment(result: Alignment) -> Figure:
     """The pairs after the favoured fit and, below, each estimator's error bars."""
-    best, pairs = result.favoured, result.pairs
-    resampled = [fit for fit in result.fits if fit.intervals is not None]
-    figure = Figure((COLUMN_INCHES, 2.6 + 1.3 * bool(resampled)))
-    plan, *below = figure.subplots(
-        1 + bool(resampled), squeeze=False, height_ratios=[2, 1][: 1 + bool(resampled)]
-    ).flat
-    gross = np.isin(result.names, list(best.outliers))
-    moved = best.ref_from_source.apply(pairs.source)[~gross]
-    ref, moved = np.split(in_plane(np.concatenate([pairs.ref, moved])), [len(pairs)])
-    size = float(np.clip(40 / np.sqrt(len(pairs)), 1, 5))
-    entries: Entries = [
-        (
-            plan.plot(*ref[~gross].T, "o", color="0.5", fillstyle="none", ms=size, mew=0.6)[0],
-            "reference",
-        ),
-        (plan.plot(*moved.T, ".", color="black", ms=size * 0.7)[0], "aligned"),
-    ]
-    if gross.any():
-        entries.append((plan.plot(*ref[gross].T, "x", color="#d55e00")[0], "outlier"))
-    plan.set(xlabel="Best-fitting plane (reference units)")
-    plan.set_aspect("equal", adjustable="datalim")
-    for index, fit in enumerate(resampled):
-        assert fit.intervals is not None
-        margins, style = (
-            np.degrees(np.ptp(fit.intervals[:3], axis=1)) / 2,
-            figures.line_style(index),
-        )
-        places = np.arange(3) + (index - (len(resampled) - 1) / 2) / 4
-        bars = below[0].bar(
-            places,
-            margins,
-            0.22,
-            facecolor=style["color"],
-            edgecolor="white",
-            hatch=("", "////", "....")[index],
-        )
-        entries.append((bars[0], fit.estimator))
-        below[0].set_xticks(range(3), ["about x", "about y", "about z"])
-        below[0].set_ylabel(f"Rotation, {percent(result.settings.confidence)}\nmargin (degrees)")
+    if any(fit.intervals is not None for fit in result.fits):
+        figure = Figure((COLUMN_INCHES, 3.9))
+        above, below = figure.subplots(2, height_ratios=[2, 1])
+        entries = _aligned_pairs(result, above) + _rotation_margins(result, below)
+    else:
+        figure = Figure((COLUMN_INCHES, 2.6))
+        entries = _aligned_pairs(result, figure.subplots())
     figures.legend_below(figure, entries)
     return figure
+
+
+def _aligned_pairs(result: Alignment, axes: Axes) -> Entries:
+    best = result.favoured
+    pairs = result.pairs
+    is_outlier = np.isin(result.names, list(best.outliers))
+    aligned_xyz = best.ref_from_source.apply(pairs.source)[~is_outlier]
+    together = in_plane(np.concatenate([pairs.ref, aligned_xyz]))
+    ref, aligned = np.split(together, [len(pairs)])
+    size = float(np.clip(40 / np.sqrt(len(pairs)), 1, 5))
+    (rings,) = axes.plot(*ref[~is_outlier].T, "o", color="0.5", fillstyle="none", ms=size, mew=0.6)
+    (dots,) = axes.plot(*aligned.T, ".", color="black", ms=size * 0.7)
+    entries: Entries = [(rings, "reference"), (dots, "aligned")]
+    if is_outlier.any():
+        (crosses,) = axes.plot(*ref[is_outlier].T, "x", color="#d55e00")
+        entries.append((crosses, "outlier"))
+    axes.set(xlabel="Best-fitting plane (reference units)")
+    axes.set_aspect("equal", adjustable="datalim")
+    return entries
+
+
+def _rotation_margins(result: Alignment, axes: Axes) -> Entries:
+    """For each axis of rotation, a bar for each estimator that has error bars."""
+    intervals = {fit.estimator: fit.intervals for fit in result.fits if fit.intervals is not None}
+    entries: Entries = []
+    for index, (estimator, ends) in enumerate(intervals.items()):
+        margins_deg = np.degrees(np.ptp(ends[:3], axis=1)) / 2
+        offset = (index - (len(intervals) - 1) / 2) / 4
+        bars = axes.bar(
+            np.arange(3) + offset,
+            margins_deg,
+            width=0.22,
+            facecolor=figures.line_style(index)["color"],
+            edgecolor="white",
+            hatch=_HATCHES[index],
+        )
+        entries.append((bars[0], estimator))
+    axes.set_xticks(range(3), ["about x", "about y", "about z"])
+    axes.set_ylabel(f"Rotation, {percent(result.settings.confidence)}\nmargin (degrees)")
+    return entries

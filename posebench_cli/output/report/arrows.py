@@ -12,10 +12,15 @@ from posebench_cli.geometry.cameras import Camera
 from posebench_cli.output.report import rulers
 from posebench_cli.points.views import Drawing
 
-_CANVAS_WIDTH, _MARGIN, _TALLEST = 660, 30, 800
-_GOOD_LENGTH, _BARB_LENGTH = 100, 9
-_LEAST_BENT_RAD, _BENDS = np.radians(15), 10
-_MOST_OVER_HEAT, _MOST_LONG = 30, 60
+_CANVAS_WIDTH = 660
+_MARGIN = 30
+_TALLEST = 800
+_GOOD_LENGTH = 100
+_BARB_LENGTH = 9
+_LEAST_BENT_RAD = np.radians(15)
+_BENDS = 10
+_MOST_OVER_HEAT = 30
+_MOST_LONG = 60
 
 
 class Sketch(NamedTuple):
@@ -75,7 +80,8 @@ def magnification(neighbours: Iterable[Displacements]) -> float:
 
 
 def sketch(moved: Displacements, magnified: float) -> Sketch:
-    drawing, size = moved.drawing, moved.zoom * moved.size_px
+    drawing = moved.drawing
+    size = moved.zoom * moved.size_px
     canvas = np.array([_CANVAS_WIDTH, round(size[1]) + 2 * _MARGIN])
     corner = (canvas - size) / 2
     starts = (corner + moved.zoom * drawing.pixels).clip(corner, corner + size)
@@ -122,13 +128,15 @@ def _inside(track: Floats, canvas: Floats) -> tuple[Floats, bool]:
     if not outside.any():
         return track, False
     first = int(outside.argmax())
-    last, step = track[first - 1], track[first] - track[first - 1]
+    last = track[first - 1]
+    step = track[first] - track[first - 1]
     room = np.where(step > 0, canvas - last, last)[step != 0]
     return np.vstack([track[:first], last + step * min(room / abs(step[step != 0]))]), True
 
 
 def _with_head(track: Floats) -> str:
-    tip, back = track[-1], complex(*(track[-2] - track[-1]))
+    tip = track[-1]
+    back = complex(*(track[-2] - track[-1]))
     length = min(_BARB_LENGTH, 2 + np.linalg.norm(track[-1] - track[0]) / 2)
     barbs = length * np.exp(1j * (np.angle(back) + np.array([-0.45, 0.45])))
     left, right = tip + np.c_[barbs.real, barbs.imag]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, stride
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.plots import figures, panels
 from posebench_cli.output.plots.figures import Entries, Panel
@@ -16,7 +16,8 @@ from posebench_cli.results.drawings import Charts, Drawings, Outcome
 from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 
-MAX_TRAJECTORIES, MAX_DOTS = 30, 20_000
+MAX_TRAJECTORIES = 30
+MAX_DOTS = 20_000
 
 
 class Chart(NamedTuple):
@@ -57,7 +58,8 @@ def against_depth(result: Scores, drawings: Drawings) -> list[Chart]:
         return []
     quantity = quantities.pixels(result.settings)
     errors = np.concatenate([method.errors(quantity.column) for method in drawn])
-    errors, tightest = errors[np.isfinite(errors)], quantity.thresholds[0]
+    errors = errors[np.isfinite(errors)]
+    tightest = quantity.thresholds[0]
     ends = [errors.min(initial=tightest) / 1.5, errors.max(initial=tightest) * 1.5]
     limits = np.clip(ends, tightest / 1e3, tightest * 1e3)
     panel = partial(dots, result.settings, drawings.threshold_px, depths, limits)
@@ -73,12 +75,16 @@ def dots(
     axes: Axes,
 ) -> Entries:
     """Each image's pixel error against its median depth. Those beyond the limits lie on them."""
-    quantity, unit = quantities.pixels(settings), length_unit(settings)
-    x, errors = unit.shown * depths, method.errors(quantity.column)
+    quantity = quantities.pixels(settings)
+    unit = length_unit(settings)
+    x = unit.shown * depths
+    errors = method.errors(quantity.column)
     figures.log_x(axes, x[x > 0].min() / 1.2, np.nanmax(x) * 1.2)
-    step = -(-len(x) // MAX_DOTS)
-    x, errors = x[::step], errors[::step]
-    y, lost = errors.clip(*limits_px), np.isinf(errors)
+    step = stride(len(x), MAX_DOTS)
+    x = x[::step]
+    errors = errors[::step]
+    y = errors.clip(*limits_px)
+    lost = np.isinf(errors)
     size = float(np.clip(120 / np.sqrt(len(x)), 1.5, 12))
     axes.scatter(x[~lost], y[~lost], size, "#0072b2", linewidths=0)
     axes.scatter(x[lost], y[lost], 14, "black", marker="x", linewidths=0.8)

@@ -14,7 +14,10 @@ from posebench_cli.results import quantities
 from posebench_cli.results.drawings import Drawings, Outcome, Scene
 from posebench_cli.results.scores import Scores
 
-_WORST, _NEAR_MISSES, _MOST_LOST, _PAIRS = 8, 4, 3, 2
+_WORST = 8
+_NEAR_MISSES = 4
+_MOST_LOST = 3
+_PAIRS = 2
 _NEIGHBOURHOOD_SHARE = 0.005
 _DECIDES_ALONE = 2
 """A point alone decides a maximum that is this many times the next largest error."""
@@ -45,10 +48,12 @@ class Gallery(NamedTuple):
 
 def worst(result: Scores, drawings: Drawings, method: Outcome) -> list[Gallery]:
     """The worst images and the nearest misses. Lost poses look alike, so a few stand for all."""
-    scores, pixels = method.scores, method.errors("max_reproj_px")
+    scores = method.scores
+    pixels = method.errors("max_reproj_px")
     drawable = np.isfinite(method.errors("position_error")) & ~np.isnan(pixels)
     order = _worst_first(np.flatnonzero(drawable), scores)
-    lost, finite = order[np.isinf(pixels[order])], order[np.isfinite(pixels[order])]
+    lost = order[np.isinf(pixels[order])]
+    finite = order[np.isfinite(pixels[order])]
     chosen = _apart(lost, max(_MOST_LOST, _WORST - len(finite)), len(scores))
     chosen += _apart(finite, _WORST - len(chosen), len(scores))
     rest = finite[~np.isin(finite, chosen)]

@@ -55,7 +55,8 @@ def draw(scene: Scene, outcomes: Sequence[Outcome], settings: Settings) -> Maps:
 
 def _map(outcome: Outcome, rows: slice, cells: Ints) -> Map:
     cells, scores = _middle_of_each_cell(cells, outcome.scores[rows])
-    lost, levels = np.isinf(scores), palette.levels(scores)
+    lost = np.isinf(scores)
+    levels = palette.levels(scores)
     dots = [
         (palette.COLOURS[level], _path(cells[~lost & (levels == level)], "h0"))
         for level in np.unique(levels[~lost])

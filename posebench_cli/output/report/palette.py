@@ -9,10 +9,8 @@ DECADES = 1.5
 """How far the scale reaches on each side of the threshold."""
 TICKS = (0.1, 1, 10)
 _STEPS = 15
-_SOLVED, _FAILED = (
-    ["#cdebdd", "#8fd0d4", "#56a6d3", "#2f74b8"],
-    ["#f7ac45", "#d7301f", "#7a0b45", "#1f0630"],
-)
+_SOLVED = ["#cdebdd", "#8fd0d4", "#56a6d3", "#2f74b8"]
+_FAILED = ["#f7ac45", "#d7301f", "#7a0b45", "#1f0630"]
 
 RGBA = np.concatenate(
     [

@@ -12,7 +12,8 @@ from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results.drawings import Drawings
 from posebench_cli.results.scores import Scores
 
-MAX_SCENES, MAX_STRIPS = 40, 500
+MAX_SCENES = 40
+MAX_STRIPS = 500
 _Item = TypeVar("_Item")
 
 

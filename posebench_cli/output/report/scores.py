@@ -39,13 +39,16 @@ def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
 
 def leading(result: Scores, grid: Grid) -> list[Table]:
     """A column a metric. The rows are the methods on the headline group, or one method's groups."""
-    headline, ranking = _headline(result, grid), ""
+    headline = _headline(result, grid)
+    ranking = ""
     if result.is_comparison:
         rows = [(row.method, row.cells) for row in grid.rows if row.group == headline]
-        corner, ranking = "Method", result.rank_by
+        corner = "Method"
+        ranking = result.rank_by
     else:
         ordered = sorted(grid.rows, key=lambda row: row.group != headline)
-        corner, rows = "Group", [(_title(result, row.group), row.cells) for row in ordered]
+        corner = "Group"
+        rows = [(_title(result, row.group), row.cells) for row in ordered]
     return [
         Table(
             corner,
@@ -60,10 +63,8 @@ def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
     """For each metric of a comparison, a row a method and a column for each other group."""
     if not result.is_comparison:
         return []
-    cells, headline = (
-        {(row.method, row.group): row.cells for row in grid.rows},
-        _headline(result, grid),
-    )
+    cells = {(row.method, row.group): row.cells for row in grid.rows}
+    headline = _headline(result, grid)
     others = list(dict.fromkeys(row.group for row in grid.rows if row.group != headline))
 
     def table(metric: Metric, groups: list[str]) -> Table:

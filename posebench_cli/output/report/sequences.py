@@ -74,5 +74,6 @@ def stretches(fails: Bools, longest_gap: int) -> list[tuple[int, int]]:
     if not len(places):
         return []
     breaks = np.flatnonzero(np.diff(places) > longest_gap + 1)
-    firsts, lasts = places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]]
+    firsts = places[np.r_[0, breaks + 1]]
+    lasts = places[np.r_[breaks, -1]]
     return list(zip(firsts.tolist(), lasts.tolist(), strict=True))

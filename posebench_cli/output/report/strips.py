@@ -15,7 +15,8 @@ from posebench_cli.results.drawings import Outcome
 from posebench_cli.results.scores import Scores
 
 HALF_HEIGHT = 50
-_MAX_BARS, _MAX_STRETCHES = 250, 4
+_MAX_BARS = 250
+_MAX_STRETCHES = 4
 _GAP_SHARE = 0.01
 
 
@@ -68,18 +69,20 @@ def axes(result: Scores, outcome: Outcome) -> list[Axis]:
 
 def draw(sequence: Sequence, outcome: Outcome, scores_by_error: Several[Floats]) -> Strip:
     """`scores_by_error` is `Outcome.scores_of` each of the criterion's errors."""
-    scores, start = outcome.scores[sequence.rows], sequence.rows.start
-    fails, place = scores >= 1, " ".join(filter(None, [sequence.scene.title, sequence.title]))
+    scores = outcome.scores[sequence.rows]
+    start = sequence.rows.start
+    fails = scores >= 1
+    place = " ".join(filter(None, [sequence.scene.title, sequence.title]))
     before = np.append(0, np.cumsum(fails))
     found = sequences.stretches(fails, int(_GAP_SHARE * len(fails)))
     found.sort(key=lambda ends: before[ends[0]] - before[ends[1] + 1])
     stretches = []
     for first, last in sorted(found[:_MAX_STRETCHES]):
-        span, rows = (
-            sequence.span(first, last),
-            start + first + np.flatnonzero(fails[first : last + 1]),
-        )
-        name = f"{outcome.label} fails in {span}" + f" of {place}" * bool(place)
+        span = sequence.span(first, last)
+        rows = start + first + np.flatnonzero(fails[first : last + 1])
+        name = f"{outcome.label} fails in {span}"
+        if place:
+            name += f" of {place}"
         selection = Selection(name, [outcome.label], rows)
         stretches.append(Stretch(span, last + 1 - first, len(rows), selection))
     charts = [_chart(each[sequence.rows]) for each in scores_by_error]
@@ -89,7 +92,8 @@ def draw(sequence: Sequence, outcome: Outcome, scores_by_error: Several[Floats])
 def _chart(scores: Floats) -> Chart:
     """Where frames share a bar, it shows the worst on each side of the threshold."""
     width = min(len(scores), _MAX_BARS)
-    starts, lost = np.arange(width) * len(scores) // width, np.isinf(scores)
+    starts = np.arange(width) * len(scores) // width
+    lost = np.isinf(scores)
     heights = np.where(lost, np.nan, HALF_HEIGHT * palette.heights(scores))
     # Even an error at the threshold itself gets a bar that can be seen.
     down = np.fmax.reduceat(np.where(heights < 0, np.minimum(heights, -2), np.nan), starts)

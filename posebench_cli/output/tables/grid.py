@@ -16,16 +16,16 @@ from posebench_cli.results.scores import Record, Scores
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
-    """A text is empty where there is no such number."""
+    """One metric of one method in one group. A text is empty where there is no such number."""
 
     value: str
     interval: str
     deviation: str
-    """Over the runs."""
+    """The standard deviation over the runs."""
     kept_runs: str = ""
     """As in `9/10`, where a run is lost."""
     difference: str = ""
-    """From the baseline, with its interval."""
+    """The difference from the baseline, with its interval."""
     n: int
     effective_n: float
     is_best: bool = False
@@ -42,7 +42,7 @@ class Row(NamedTuple):
     group: str
     method: str
     labels: tuple[str, ...]
-    """As they are shown."""
+    """The texts of the label columns."""
     cells: dict[str, Cell]
     """By the metric's name."""
     starts_group: bool
@@ -51,7 +51,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Grid:
     titles: tuple[str, ...]
-    """Of the label columns."""
+    """The headings of the label columns."""
     metrics: Sequence[Metric]
     rows: Sequence[Row]
 
@@ -154,12 +154,16 @@ def _marked(
     tests: Mapping[frozenset[str], Record],
     paper: bool,
 ) -> dict[str, Cell]:
-    """Of the methods in one group. Values that print alike are equally the best."""
+    """Mark the best and the tied of one group's methods. Values that print alike are all best."""
     if len(cells) < 2 or metric.better == "neither":
         return cells
     group = next(iter(records.values()))["group"]
     too_short = ranking.too_short(result, metric, group)
-    best = min(records, key=lambda m: (m in too_short, metric.badness(records[m]["value"])))
+
+    def place(method: str) -> tuple[bool, float]:
+        return method in too_short, metric.badness(records[method]["value"])
+
+    best = min(records, key=place)
     has_best = best not in too_short and math.isfinite(records[best]["value"])
     marked = {}
     for method, cell in cells.items():

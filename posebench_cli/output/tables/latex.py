@@ -27,6 +27,8 @@ _SIZES = (
     _Size(r"\scriptsize", 8.0, 2),
     _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2),
 )
+_SIZE_OF_BLOCKS = _SIZES[1]
+"""For a table that fits the page in no size, and is cut into blocks."""
 
 # In the order of Unicode. LaTeX has no omicron.
 _GREEK = str.split(
@@ -74,10 +76,14 @@ def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
     for index, row in enumerate(grid.rows):
         cells = [row.cells.get(metric.name) for metric in grid.metrics]
         margins = [_number(cell.margin) if cell else "" for cell in cells]
-        lines += [r"\midrule"] if row.starts_group or not index else []
-        lines.append(_row([*map(escape, row.labels), *(_value(c) if c else "--" for c in cells)]))
+        values = [_value(cell) if cell else "--" for cell in cells]
+        if index == 0 or row.starts_group:
+            lines.append(r"\midrule")
+        lines.append(_row([*map(escape, row.labels), *values]))
         if any(margins):
-            lines.append(_row([""] * len(row.labels) + [rf"{{\scriptsize {m}}}" for m in margins]))
+            blanks = [""] * len(row.labels)
+            small = [rf"{{\scriptsize {margin}}}" for margin in margins]
+            lines.append(_row([*blanks, *small]))
     columns = "l" * len(grid.titles) + "c" * len(grid.metrics)
     return _document(_tabular(columns, lines), notes, signature)
 
@@ -87,22 +93,24 @@ def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -
     columns = list(zip(*table.texts(_value, escape), strict=True))
     labels = columns.pop(0)
 
-    def fits(block: Sequence[Sequence[str]], size: _Size = _SIZES[1]) -> bool:
+    def fits(block: Sequence[Sequence[str]], size: _Size = _SIZE_OF_BLOCKS) -> bool:
         ems = sum(max(map(_ems, column)) for column in (labels, *block))
         return ems * size.em_pt + 2 * size.gap_pt * len(block) <= _PAGE_PT
 
     size = next((size for size in _SIZES if fits(columns, size)), None)
-    command, _, gap_pt = size or _SIZES[1]
+    command, _, gap_pt = size or _SIZE_OF_BLOCKS
     lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
     lines += [r"\smallskip", command, rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}"]
     for index, block in enumerate([columns] if size else blocks(columns, fits)):
         rows = [_row(cells) for cells in zip(labels, *block, strict=True)]
-        lines += [r"\par\medskip"] * bool(index)
+        if index > 0:
+            lines.append(r"\par\medskip")
         lines += _tabular("@{}l" + "c" * len(block) + "@{}", [rows[0], r"\midrule", *rows[1:]])
     return _document([*lines, r"\end{table*}"], notes, signature)
 
 
 def escape(label: str) -> str:
+    # TeX joins hyphens into dashes and reads `$$` as a display, so `{}` keeps them apart.
     text = re.sub("-(?=-)", "-\0", unicodedata.normalize("NFC", printable(label)))
     return "".join(map(_character, text)).replace("\0", "{}").replace("$$", "${}$")
 
@@ -111,18 +119,25 @@ def _character(character: str) -> str:
     """pdfLaTeX stops at a character that it has no glyph for, so those are given by number."""
     if character in _ESCAPES or character.isascii():
         return _ESCAPES.get(character, character)
-    letter, marks = (parts := unicodedata.normalize("NFD", character))[0], parts[1:]
+    decomposed = unicodedata.normalize("NFD", character)
+    letter = decomposed[0]
+    marks = decomposed[1:]
     if letter.isascii() and letter.isalpha() and marks in _ACCENTS:
         return rf"\{_ACCENTS[marks]}{{{letter}}}"
     return f"(U+{ord(character):04X})"
 
 
 def _value(cell: Cell) -> str:
-    value = rf"\textbf{{{_number(cell.value)}}}" if cell.is_best else _number(cell.value)
-    deviation = rf"{{\tiny$\pm${_number(cell.deviation)}}}" if cell.deviation else ""
+    value = _number(cell.value)
+    if cell.is_best:
+        value = rf"\textbf{{{value}}}"
     if cell.kept_runs:
         value += rf"\,{{\tiny({cell.kept_runs})}}"
-    return value + deviation + r"$^\dagger$" * cell.is_tied
+    if cell.deviation:
+        value += rf"{{\tiny$\pm${_number(cell.deviation)}}}"
+    if cell.is_tied:
+        value += r"$^\dagger$"
+    return value
 
 
 def _number(text: str) -> str:
@@ -132,13 +147,18 @@ def _number(text: str) -> str:
 def _ems(source: str) -> float:
     """A generous estimate of a cell's width, in Computer Modern."""
     bold = "".join(re.findall(r"\\textbf{(.*?)}", source))
-    plain = re.sub(
-        r"[{}$^\\]", "", re.sub(r"\\[a-zA-Z]+", "0", re.sub(r"\\textbf|\\tiny", "", source))
-    )
-    widths = (
-        0.28 if c in ".,' il[]" else 0.75 if c.isupper() or c in "mw+%" else 0.51 for c in plain
-    )
-    return sum(widths) + 0.07 * len(bold)
+    plain = re.sub(r"\\textbf|\\tiny", "", source)
+    plain = re.sub(r"\\[a-zA-Z]+", "0", plain)  # Any other command is a symbol, a digit wide.
+    plain = re.sub(r"[{}$^\\]", "", plain)
+    return sum(map(_ems_of_character, plain)) + 0.07 * len(bold)
+
+
+def _ems_of_character(character: str) -> float:
+    if character in ".,' il[]":
+        return 0.28
+    if character.isupper() or character in "mw+%":
+        return 0.75
+    return 0.51
 
 
 def _row(cells: Iterable[str]) -> str:

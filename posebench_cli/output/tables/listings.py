@@ -34,27 +34,23 @@ def uncertainty(result: ReferenceUncertainty) -> str:
         [row["metric"], row["group"], f"{row['n']:,}", *(significant(row[q]) for q in QUANTILES)]
         for row in result.summary.to_dict("records")
     ]
+    highest = result.images.dropna(subset="floor_px").nlargest(_WORST_IMAGES, "floor_px")
     worst = [
         [row["name"], *(significant(row[radius]) for radius in RADII), f"{row['num_inliers']:,}"]
-        for row in result.images.dropna(subset="floor_px")
-        .nlargest(_WORST_IMAGES, "floor_px")
-        .to_dict("records")
+        for row in highest.to_dict("records")
     ]
     reasons = reasons_for_no_floor(result.images["status"])
     counts = f"{counted(len(result.images), 'image')} ({result.query_origin}): "
-    counts += f"{result.counts['no_floor']:,} without a floor" + (
-        f" ({reasons})." if reasons else "."
-    )
-    return text.paragraphs(
-        text.columns([["metric", "group", "n", *QUANTILES], *quantiles], left=2)
-        if quantiles
-        else [],
-        text.columns([["worst images", *RADII, "inliers"], *worst])
-        if worst and not result.settings.summary_only
-        else [],
-        [counts, _supported_thresholds(result)],
-        [result.signature],
-    )
+    counts += f"{result.counts['no_floor']:,} without a floor"
+    if reasons:
+        counts += f" ({reasons})"
+    tables = []
+    if quantiles:
+        tables.append(text.columns([["metric", "group", "n", *QUANTILES], *quantiles], left=2))
+    if worst and not result.settings.summary_only:
+        tables.append(text.columns([["worst images", *RADII, "inliers"], *worst]))
+    sentences = [f"{counts}.", _supported_thresholds(result)]
+    return text.paragraphs(*tables, sentences, [result.signature])
 
 
 def alignments(by_scene: Mapping[str, Alignment]) -> str:
@@ -65,12 +61,12 @@ def _alignment(scene: str, result: Alignment) -> str:
     rows = [[f"{scene} ref_from_submission".strip(), *(fit.estimator for fit in result.fits)]]
     described = [_describe(fit) for fit in result.fits]
     rows += [[title, *(column[title] for column in described)] for title in described[0]]
-    best, counts = result.favoured, result.counts
-    lines = [
-        f"{counted(counts['pairs'], 'pair')}: {counted(counts['outliers'], 'outlier')} set aside"
-        + (f" ({a_few(best.outliers, 10)})" if best.outliers else "")
-        + f", {counts['unpaired']:,} unpaired."
-    ]
+    best = result.favoured
+    counts = result.counts
+    outliers = f"{counted(counts['outliers'], 'outlier')} set aside"
+    if best.outliers:
+        outliers += f" ({a_few(best.outliers, 10)})"
+    lines = [f"{counted(counts['pairs'], 'pair')}: {outliers}, {counts['unpaired']:,} unpaired."]
     if best.replicates is None:
         lines.append("Too few pairs to resample, so there are no error bars.")
     else:
@@ -101,14 +97,13 @@ def _supported_thresholds(result: ReferenceUncertainty) -> str:
 
 def _describe(fit: Fit) -> dict[str, str]:
     transform = fit.ref_from_source
-    margins = dict(zip(PARAMETERS, () if fit.margins is None else fit.margins, strict=False))
-    rows = {
-        "scale": "1 (rigid)"
-        if fit.rigid
-        else _with_margin(
-            float(transform.scale), margins.get("log_scale", 0) * float(transform.scale)
-        )
-    }
+    margins = {} if fit.margins is None else dict(zip(PARAMETERS, fit.margins, strict=False))
+    scale = float(transform.scale)
+    rows = {}
+    if fit.rigid:
+        rows["scale"] = "1 (rigid)"
+    else:
+        rows["scale"] = _with_margin(scale, margins.get("log_scale", 0) * scale)
     for axis, angle in zip(PARAMETERS, np.degrees(rotations.log(transform.wxyz)), strict=False):
         rows[f"rotation {axis} (deg)"] = _with_margin(angle, math.degrees(margins.get(axis, 0)))
     for axis, shift in zip(PARAMETERS[3:], transform.translation, strict=False):
@@ -122,7 +117,7 @@ def _describe(fit: Fit) -> dict[str, str]:
 
 
 def _with_margin(value: float, margin: float) -> str:
-    """To the margin's second digit."""
+    """Both numbers are rounded at the margin's second significant digit."""
     if not margin:
         return f"{value:.7g}"
     decimals = min(max(1 - math.floor(math.log10(margin)), 0), 9)

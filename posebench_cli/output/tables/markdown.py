@@ -37,7 +37,11 @@ def _value(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.is_best else cell.value
     if cell.kept_runs:
         value += f" ({cell.kept_runs})"
-    return value + f" ± {cell.deviation}" * bool(cell.deviation) + "†" * cell.is_tied
+    if cell.deviation:
+        value += f" ± {cell.deviation}"
+    if cell.is_tied:
+        value += "†"
+    return value
 
 
 def _table(rows: Sequence[Sequence[str]], left: int, notes: Sequence[str], signature: str) -> str:

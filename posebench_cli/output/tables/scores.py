@@ -23,7 +23,7 @@ def render(
     is_wide: bool = False,
     screen_width: int | None = None,
 ) -> str:
-    """`metrics` are names."""
+    """`metrics` names those to print. Sentences are wrapped only if there is a `screen_width`."""
     verdict = verdicts.verdict(result)
     signature = result.signature
     notes = [*remarks.context(result), *remarks.disagreements(result)]

@@ -9,7 +9,8 @@ from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.grid import Cell, Grid
 from posebench_cli.output.tables.wide import WideTable
 
-BEST, TIED = "*", "~"
+BEST = "*"
+TIED = "~"
 _Column = Sequence[str]
 """A heading, and a text for each row."""
 
@@ -28,7 +29,7 @@ def single_row(grid: Grid, confidence: float) -> list[str]:
         [f"{text.percent(confidence)} interval", *(cell.interval for cell in cells)],
         *_sizes([[cell] for cell in cells], "effective n"),
     ]
-    return text.columns(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
+    return text.columns(list(zip(*_filled(columns), strict=True)))
 
 
 def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
@@ -39,11 +40,12 @@ def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
 
 
 def details(grid: Grid) -> list[list[str]]:
-    """Every metric with its interval. The rows' sizes stand where there is room."""
+    """Every metric with its interval. The columns of n stand last, unless that adds a block."""
     columns = [_column(grid, m, heading(m, False), lambda cell: cell.margin) for m in grid.metrics]
-    sizes = _sizes([list(row.cells.values()) for row in grid.rows], "eff. n")
-    sizes = [column for column in sizes if any(column[1:])]
-    return min(_blocks(grid, [*columns, *sizes]), _blocks(grid, [*sizes, *columns]), key=len)
+    sizes = _filled(_sizes([list(row.cells.values()) for row in grid.rows], "eff. n"))
+    sizes_last = _blocks(grid, [*columns, *sizes])
+    sizes_first = _blocks(grid, [*sizes, *columns])
+    return min(sizes_last, sizes_first, key=len)
 
 
 def wide(table: WideTable) -> list[str]:
@@ -53,14 +55,17 @@ def wide(table: WideTable) -> list[str]:
     return text.columns(table.texts(spelled, str))
 
 
+def _filled(columns: Sequence[_Column]) -> list[_Column]:
+    """The columns that have any text beneath their heading."""
+    return [column for column in columns if any(column[1:])]
+
+
 def _blocks(grid: Grid, columns: Sequence[_Column]) -> list[list[str]]:
-    labels = [
-        grid.titles,
-        *(
-            ("", *row.labels[1:]) if len(row.labels) > 1 and not row.starts_group else row.labels
-            for row in grid.rows
-        ),
-    ]
+    """The columns, cut into tables that fit a terminal. Each repeats the rows' labels."""
+    labels = [grid.titles]
+    for row in grid.rows:
+        repeats_group = len(row.labels) > 1 and not row.starts_group
+        labels.append(("", *row.labels[1:]) if repeats_group else row.labels)
 
     def lines(block: Sequence[_Column]) -> list[str]:
         rows = [[*first, *rest] for first, *rest in zip(labels, *block, strict=True)]
@@ -85,7 +90,7 @@ def _column(grid: Grid, metric: Metric, title: str, beside: Callable[[Cell], str
 
 
 def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
-    """The least of each row's, since each metric has its own."""
+    """The columns of n and the effective n. Each metric has its own, so a row shows the least."""
     counts = [min((cell.n for cell in cells), default=0) for cells in rows]
     known = [
         [c.effective_n for c in cells if c.interval and not math.isnan(c.effective_n)]
@@ -107,7 +112,10 @@ def _value(cell: Cell) -> str:
 
 
 def _marks(cell: Cell) -> str:
-    return BEST * cell.is_best + TIED * cell.is_tied
+    marks = BEST if cell.is_best else ""
+    if cell.is_tied:  # Against a baseline, the best can also be tied.
+        marks += TIED
+    return marks
 
 
 def _padded(texts: Sequence[str]) -> list[str]:

@@ -40,13 +40,14 @@ class WideTable:
         def content(method: str, column: Column) -> str:
             cells = [self.cells.get((method, column.group, m.name)) for m in column.metrics]
             if column.is_difference:
-                return escaped(cells[0].difference or "-" if cells[0] else "-")
+                (cell,) = cells
+                return escaped(cell.difference) if cell and cell.difference else "-"
             return "/".join(spelled(cell) if cell else "-" for cell in cells)
 
-        return [
-            ["Method", *(escaped(column.title) for column in self.columns)],
-            *([escaped(m), *(content(m, column) for column in self.columns)] for m in self.methods),
-        ]
+        rows = [["Method", *(escaped(column.title) for column in self.columns)]]
+        for method in self.methods:
+            rows.append([escaped(method), *(content(method, column) for column in self.columns)])
+        return rows
 
 
 def build(result: Scores, names: Sequence[str]) -> WideTable:
@@ -81,7 +82,7 @@ def _groups(result: Scores) -> dict[str, str]:
 
 
 def _columns(result: Scores, names: Sequence[str]) -> tuple[list[Column], str]:
-    """With the caption that explains them."""
+    """The columns, and the caption that explains them."""
     groups = _groups(result)
     total = list(groups)[-1]
     dataset = result.settings.dataset
