@@ -39,7 +39,7 @@ def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
 
 def leading(result: Scores, grid: Grid) -> list[Table]:
     """A column a metric. The rows are the methods on the headline group, or one method's groups."""
-    headline = _headline(result, grid)
+    headline = result.sole_group or result.headline_group
     ranking = ""
     if result.is_comparison:
         rows = [(row.method, row.cells) for row in grid.rows if row.group == headline]
@@ -64,7 +64,7 @@ def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
     if not result.is_comparison:
         return []
     cells = {(row.method, row.group): row.cells for row in grid.rows}
-    headline = _headline(result, grid)
+    headline = result.sole_group or result.headline_group
     others = list(dict.fromkeys(row.group for row in grid.rows if row.group != headline))
 
     def table(metric: Metric, groups: list[str]) -> Table:
@@ -76,12 +76,6 @@ def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
 
     blocks = text.blocks(others, lambda groups: len(groups) <= _MAX_COLUMNS)
     return [[table(m, groups) for groups in blocks] for m in grid.metrics if others]
-
-
-def _headline(result: Scores, grid: Grid) -> str:
-    """A lone query list stands for `all`."""
-    group = result.headline_group
-    return group if any(row.group == group for row in grid.rows) else grid.rows[0].group
 
 
 def _title(result: Scores, group: str) -> str:

@@ -95,7 +95,7 @@ def build(result: Scores, metrics: Sequence[Metric], paper: bool = False) -> Gri
         tests.setdefault((test["group"], test["metric"]), {})[pair] = test
 
     titles = dict(result.titles)
-    if result.sole_group and not result.scenes:
+    if result.sole_group:
         titles = {result.sole_group: f"{titles[result.sole_group]} ({ALL})"}
     label_columns = _label_columns(result)
     # Where there is an ATE, it is enough that the errors show a lost run.

@@ -54,7 +54,8 @@ def build(result: Scores, names: Sequence[str]) -> WideTable:
     columns, caption = _columns(result, names)
     if result.baseline is not None:
         metric = result.ranking
-        columns.append(Column("Difference", result.headline_group, [metric], is_difference=True))
+        group = result.sole_group or result.headline_group
+        columns.append(Column("Difference", group, [metric], is_difference=True))
         caption += (
             f" The last column is the difference from {result.baseline} in {_described([metric])}"
         )
@@ -62,9 +63,8 @@ def build(result: Scores, names: Sequence[str]) -> WideTable:
         caption += "." if result.settings.no_intervals else f", with its {level} interval."
     shown = {metric.name: metric for column in columns for metric in column.metrics}
     every = {
-        (row.method, group, name): cell
+        (row.method, row.group, name): cell
         for row in grids.build(result, list(shown.values()), paper=True).rows
-        for group in ([row.group, ALL] if result.sole_group else [row.group])
         for name, cell in row.cells.items()
     }
     methods = list(result.methods)
