@@ -16,15 +16,13 @@ _Tests = Mapping[str, Record]
 
 
 def verdict(result: Scores) -> str:
-    if not result.is_comparison:
+    if len(result.methods) == 1:
         return _of_one(result)
     group = result.headline_group
     metric = result.ranking
     pivot = result.pivot
     measure = metric.name if group == ALL else f"mean {metric.name}"
     value = with_unit(metric, result.first.value(metric.name, group))
-    if len(result.methods) == 1:
-        return f"{pivot} is the only method, with {value} on {measure}."
     if result.leader is None:
         return f"No method has a finite {measure}, so there is no leader.{_of_short(result)}"
     own = result.pairs[(result.pairs["metric"] == metric.name) & (result.pairs["group"] == group)]

@@ -39,7 +39,7 @@ def data(
     table = pd.concat([_rows(method, images) for method in methods], ignore_index=True)
     table = table.sort_values("_score", ascending=False, kind="stable")
     unwanted = [name for name in table if str(name).startswith("_")]
-    if not result.is_comparison:
+    if len(result.methods) == 1:
         unwanted.append("method")
     if table["point_source"].isna().all():  # A reference of poses alone is no fault of a method.
         table["status"] = table["status"].replace("no_points", "ok")

@@ -36,7 +36,8 @@ def render(result: Scores, drawings: Drawings | None, metric_names: Sequence[str
 
 def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) -> dict[str, Any]:
     grid = grids.build(result, scores.ordered_metrics(result, metric_names))
-    ranking = result.ranking if result.is_comparison else None
+    has_rivals = len(result.methods) > 1
+    ranking = result.ranking if has_rivals else None
     explained = [*grid.metrics, ranking] if ranking else grid.metrics
     labels = [method.label for method in result.shown]
     sentences = remarks.context(result)
@@ -44,7 +45,7 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         sentences += remarks.disagreements(result)
     return {
         "has_drawings": has_drawings,
-        "labels": labels if result.is_comparison or has_drawings else [],
+        "labels": labels if has_rivals or has_drawings else [],
         "verdict": verdicts.verdict(result),
         "ranking": ranking,
         "warnings": [str(found) for found in result.warnings if not found.code.is_note],

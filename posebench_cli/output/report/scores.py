@@ -31,7 +31,7 @@ class Table(NamedTuple):
 def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
     """As `--metrics` has them. Without it, what the verdict cites comes first."""
     metrics = chosen_metrics(result, names)
-    if names or not result.is_comparison:
+    if names or len(result.methods) == 1:
         return metrics
     ranking = result.ranking
     return sorted(metrics, key=lambda m: (m.panel != ranking.panel, m.name != ranking.name))
@@ -41,7 +41,7 @@ def leading(result: Scores, grid: Grid) -> list[Table]:
     """A column a metric. The rows are the methods on the headline group, or one method's groups."""
     headline = result.sole_group or result.headline_group
     ranking = ""
-    if result.is_comparison:
+    if len(result.methods) > 1:
         rows = [(row.method, row.cells) for row in grid.rows if row.group == headline]
         corner = "Method"
         ranking = result.rank_by
@@ -61,7 +61,7 @@ def leading(result: Scores, grid: Grid) -> list[Table]:
 
 def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
     """For each metric of a comparison, a row a method and a column for each other group."""
-    if not result.is_comparison:
+    if len(result.methods) == 1:
         return []
     cells = {(row.method, row.group): row.cells for row in grid.rows}
     headline = result.sole_group or result.headline_group

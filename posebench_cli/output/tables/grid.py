@@ -118,14 +118,14 @@ def build(result: Scores, metrics: Sequence[Metric], paper: bool = False) -> Gri
                     method=label,
                     labels=tuple(shown[column] for column in label_columns),
                     cells={name: own[label] for name, own in columns.items() if label in own},
-                    starts_group=result.is_comparison and method is result.shown[0],
+                    starts_group=len(result.methods) > 1 and method is result.shown[0],
                 )
             )
     return Grid(titles=label_columns, metrics=metrics, rows=rows)
 
 
 def _label_columns(result: Scores) -> tuple[str, ...]:
-    if not result.is_comparison:
+    if len(result.methods) == 1:
         return ("group",)
     return ("method",) if len(result.titles) == 1 else ("group", "method")
 

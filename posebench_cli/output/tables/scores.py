@@ -27,7 +27,7 @@ def render(
     verdict = verdicts.verdict(result)
     signature = result.signature
     notes = [*remarks.context(result), *remarks.disagreements(result)]
-    closing = [verdict] if result.is_comparison else []
+    closing = [verdict] if len(result.methods) > 1 else []
 
     def prose(*sentences: str) -> list[str]:
         return text.wrapped(filter(None, sentences), screen_width)
