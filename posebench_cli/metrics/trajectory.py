@@ -33,6 +33,7 @@ from posebench_cli.stats.statistic import MAX_OVER_RUNS, MEAN, MEAN_OVER_RUNS, R
 
 SEGMENT_LENGTHS_M = np.arange(100, 801, 100)
 SEGMENT_STEP = 10
+SHARED_STEPS = "The methods have poses at other moments, so the RPE is over shared steps."
 _ATE = "_ate"
 _RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 _DRIFT = ("_drift_percent", "_drift_deg_per_100m")
@@ -155,7 +156,7 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     if not settings.align:
         lines.append("ate_rmse is without a fit; --align rigid or --align sim3 makes one.")
     if table["_shares_steps"].any():
-        lines.append("The methods have poses at other moments, so the RPE is over shared steps.")
+        lines.append(SHARED_STEPS)
     return lines
 
 

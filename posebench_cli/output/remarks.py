@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 from posebench_cli.findings import counted
+from posebench_cli.metrics import trajectory
 from posebench_cli.metrics.metric import ACCURACY, length_unit
 from posebench_cli.output.tables.grid import Cell, Grid
 from posebench_cli.output.text import percent, significant
 from posebench_cli.results.scores import Method, Record, Scores
 from posebench_cli.settings import Settings, spell_threshold
+
+_ABOUT_ALL_METHODS = (trajectory.SHARED_STEPS,)
+"""These remarks get no label, even if only one method gave rise to them."""
 
 
 def context(result: Scores) -> list[str]:
@@ -25,7 +29,12 @@ def context(result: Scores) -> list[str]:
         left_out = counted(result.counts["left_out"], "query", "queries")
         lines.append(f"--only-submitted: only images that {whom} submitted; {left_out} left out.")
     own = {m.label: [*m.notes, *m.remarks, *_alignments(m, result.settings)] for m in methods}
-    shared = [line for line in own[methods[0].label] if all(line in x for x in own.values())]
+    every = dict.fromkeys(line for sentences in own.values() for line in sentences)
+    shared = [
+        line
+        for line in every
+        if line in _ABOUT_ALL_METHODS or all(line in sentences for sentences in own.values())
+    ]
     lines += shared
     for label, sentences in own.items():
         lines += [f"{label}: {line}" for line in sentences if line not in shared]
