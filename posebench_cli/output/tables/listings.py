@@ -59,7 +59,7 @@ def alignments(by_scene: Mapping[str, Alignment]) -> str:
 
 def _alignment(scene: str, result: Alignment) -> str:
     rows = [[f"{scene} ref_from_submission".strip(), *(fit.estimator for fit in result.fits)]]
-    described = [_describe(fit) for fit in result.fits]
+    described = [_describe(fit, result.settings.align) for fit in result.fits]
     rows += [[title, *(column[title] for column in described)] for title in described[0]]
     best = result.favoured
     counts = result.counts
@@ -95,13 +95,13 @@ def _supported_thresholds(result: ReferenceUncertainty) -> str:
     )
 
 
-def _describe(fit: Fit) -> dict[str, str]:
+def _describe(fit: Fit, model: str | None) -> dict[str, str]:
     transform = fit.ref_from_source
     margins = {} if fit.margins is None else dict(zip(PARAMETERS, fit.margins, strict=False))
     scale = float(transform.scale)
     rows = {}
     if fit.rigid:
-        rows["scale"] = "1 (rigid)"
+        rows["scale"] = f"1 ({model})"
     else:
         rows["scale"] = _with_margin(scale, margins.get("log_scale", 0) * scale)
     for axis, angle in zip(PARAMETERS, np.degrees(rotations.log(transform.wxyz)), strict=False):
