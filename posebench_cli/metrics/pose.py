@@ -101,6 +101,11 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if table["rotation_error_deg"].isna().all():
         return ["No rotation errors: the reference has positions alone."]
+    if table["_submits_positions_alone"].any():
+        return [
+            "No rotation errors where the submission has positions alone. They count as infinite, "
+            "so the pose accuracies there are 0 %."
+        ]
     return []
 
 
@@ -115,6 +120,7 @@ def _errors(scene: MatchedScene, run: Estimates) -> Columns:
     return {
         "position_error": np.where(estimate.valid, distances, np.inf),
         "rotation_error_deg": angles_deg,
+        "_submits_positions_alone": not run.submission.has_orientations,
     }
 
 
