@@ -199,6 +199,6 @@ json = output("--json", "Write everything as JSON; - is standard output.")
 summary_only = click.option(
     "--summary-only",
     is_flag=True,
-    help="Keep the reference secret: publish no image, name or path, and of a submission only "
-    "its accuracies.",
+    help="Keep the reference secret: publish no image, name or path, and give only the metrics "
+    "that are counts.",
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
@@ -101,6 +102,9 @@ def _columns(result: Scores, names: Sequence[str]) -> tuple[list[Column], str]:
         return [Column(heading(metric, True), total, [metric]) for metric in metrics], caption
     elif not names:
         metrics = grids.with_coverage(result, [result.ranking])
+    if result.settings.summary_only and result.is_trajectory and not names:
+        # A secret reference gives no ATE for the coverage to stand beside.
+        metrics = [*(metric for metric in metrics if metric is not COVERAGE), COVERAGE]
     caption = f"Each cell has {_described(metrics)}."
     if closing:
         accuracies = "mean accuracies" if total == MEAN else "accuracies"
