@@ -10,17 +10,35 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics.metric import ACCURACY, PIXELS, Columns, Family, Metric, column
+from posebench_cli.metrics.metric import (
+    ACCURACY,
+    PIXELS,
+    Columns,
+    Family,
+    Metric,
+    column,
+    is_asked_for,
+)
 from posebench_cli.points.sources import view_of
 from posebench_cli.points.views import Drawing, View
 from posebench_cli.running import Runner
-from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.settings import DEFAULTS, Settings, spell_threshold
 from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
 
 _SEEN = ("num_points", "point_source", "median_depth", "_focal_px", "_fingerprint", "_assumed")
 """The columns that describe an image's points, and are the same for every run."""
 _UNSEEN = (0, None, np.nan, np.nan, "", "")
 """Their values for an image without points."""
+_OWN_SETTINGS = (
+    "thresholds",
+    "pixel_error",
+    "points",
+    "camera",
+    "map",
+    "own_cameras",
+    "by_depth",
+    "uncertainty",
+)
 _NO_ORIENTATIONS = "the submission has positions alone, and a projection needs an orientation"
 
 
@@ -83,7 +101,10 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     if supply is None:
         blank = dict.fromkeys(("max_reproj_px", "mean_reproj_px"), np.nan)
         seen = dict(zip(_SEEN, _UNSEEN, strict=True))
-        return [blank | seen | {"_why_no_points": scene.why_no_points}] * len(runs)
+        # A trajectory has no points as a rule, which is worth a note only if they were wanted.
+        is_expected = scene.is_trajectory and not _is_wanted(settings)
+        why = "" if is_expected else scene.why_no_points
+        return [blank | seen | {"_why_no_points": why}] * len(runs)
     poses = [(run.cam_from_world.matrices, run.cam_from_world.valid) for run in runs]
     cameras = [_own_cameras(scene, run, settings) for run in range(len(runs))]
 
@@ -149,7 +170,8 @@ def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     pointless = int(table["point_source"].isna().sum())
     if pointless == len(table):
-        return [f"No pixel metrics: {table['_why_no_points'].iloc[0]}."]
+        why = next(filter(None, table["_why_no_points"]), "")
+        return [f"No pixel metrics: {why}."] if why else []
     lines = []
     if pointless:
         lines.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
@@ -174,6 +196,12 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
         if assumed:
             lines.append(f"Depth: {counted(count, 'map')} taken as {assumed}.")
     return lines
+
+
+def _is_wanted(settings: Settings) -> bool:
+    """Whether a pixel metric is named, or a setting is changed that serves only them."""
+    is_changed = any(getattr(settings, name) != getattr(DEFAULTS, name) for name in _OWN_SETTINGS)
+    return is_changed or is_asked_for(metrics(settings), settings)
 
 
 def _own_cameras(scene: MatchedScene, run: int, settings: Settings) -> Sequence[Camera | None]:
