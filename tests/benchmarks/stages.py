@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
+from posebench_cli.api.evaluation import score
 from posebench_cli.checks.conventions import diagnose
 from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.summarise import summarise
@@ -22,26 +23,30 @@ def seconds(work):
 
 def refit_seconds(reference, image):
     """One replicate's refit by pycolmap."""
-    structure, rng = reference.structure, np.random.default_rng(0)
+    structure = reference.structure
+    rng = np.random.default_rng(0)
     rows, keypoints = structure.observations.measured(image)
-    own, xyz = reference.cameras[image], structure.xyz[rows]
+    own = reference.cameras[image]
+    xyz = structure.xyz[rows]
     camera = pycolmap.Camera(model=own.model, width=own.width, height=own.height, params=own.params)
     pose = pycolmap.Rigid3d(reference.cam_from_world.matrices[image])
-    noisy, inliers = keypoints + rng.normal(0, 0.7, keypoints.shape), np.ones(len(rows), dtype=bool)
+    noisy = keypoints + rng.normal(0, 0.7, keypoints.shape)
+    inliers = np.ones(len(rows), dtype=bool)
     return seconds(lambda: pycolmap.refine_absolute_pose(pose, noisy, xyz, inliers, camera))
 
 
 def main(folder):
-    settings, start = Settings(), time.perf_counter()
-    reference, submission = (
-        read_reference(folder / "ref"),
-        read_submission(folder / "submission.txt"),
-    )
-    result = evaluate(reference, submission)
+    settings = Settings()
+    start = time.perf_counter()
+    reference = read_reference(folder / "ref")
+    submission = read_submission(folder / "submission.txt")
+    scoring = score(reference, {"ours": submission})
     whole = time.perf_counter() - start
-    (scene,) = result.scenes
-    measured = result.runs, result.groups, settings
-    summary = seconds(lambda: summarise(MethodErrors(*measured), result.metrics, settings))
+    (scene,) = scoring.measurement.scenes
+    (runs,) = scoring.measurement.methods
+    groups = scoring.measurement.groups
+    metrics = scoring.scores.metrics
+    summary = seconds(lambda: summarise(MethodErrors(runs, groups, settings), metrics, settings))
     diagnosis = seconds(lambda: diagnose(scene, scene.runs[0], settings))
     print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
     print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")

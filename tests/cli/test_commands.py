@@ -125,7 +125,7 @@ def test_uncertainty_exports_covariances():
     assert np.shape(image["covariance"]) == (6, 6)
     assert float(cells[titles.index("cov_ry_cx")]) == image["covariance"][1][3]
     assert document("uncertainty rough.txt")["images"][0]["covariance"] is None
-    assert ".jpg" not in posebench("uncertainty ref --summary-only").stdout
+    assert ".jpg" not in posebench("uncertainty ref --resamples 20 --summary-only").stdout
 
 
 @pytest.mark.parametrize(
@@ -133,15 +133,17 @@ def test_uncertainty_exports_covariances():
 )
 def test_the_aligned_submission_scores_as_if_aligned(command):
     assert "--align sim3" in posebench("eval ref own_frame.txt").stderr
-    assert "align:sim3" in posebench(f"{command} --output aligned.txt").stdout
-    expected = evaluate("ref", "own_frame.txt", settings=Settings(align="sim3")).images
+    assert "align:sim3" in posebench(f"{command} --resamples 20 --output aligned.txt").stdout
+    expected = evaluate(
+        "ref", "own_frame.txt", settings=Settings(align="sim3", resamples=20)
+    ).images
     assert evaluate("ref", "aligned.txt").images["max_reproj_px"].tolist() == pytest.approx(
         expected["max_reproj_px"].tolist()
     )
 
 
 def test_aligned_points_need_no_more_aligning():
-    command = "align --point-pairs stereo_before.txt --model rigid"
+    command = "align --point-pairs stereo_before.txt --model rigid --resamples 100"
     assert (
         "favours heiv"
         in posebench(
@@ -191,7 +193,10 @@ def test_a_signal_ends_quietly(number):
 def test_progress_shows_on_a_terminal():
     screen, terminal = os.openpty()
     subprocess.run(
-        [*PROGRAM, "uncertainty", "ref"], stdout=subprocess.DEVNULL, stderr=terminal, check=True
+        [*PROGRAM, "uncertainty", "ref", "--resamples", "20"],
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        check=True,
     )
     os.close(terminal)
     assert b"resampling" in os.read(screen, 1000)
@@ -223,8 +228,9 @@ def test_align_and_check_take_scenes():
         Path(f"{scene}_ref").symlink_to("ref")
         Path(f"{scene}_est.txt").symlink_to(f"{submission}.txt")
     inputs = "{scene}_ref {scene}_est.txt"
-    first, second = document(f"align {inputs}")["scenes"]
-    assert (first["scene"], first["fits"]) == ("a", document("align ref own_frame.txt")["fits"])
+    first, second = document(f"align {inputs} --resamples 20")["scenes"]
+    alone = document("align ref own_frame.txt --resamples 20")
+    assert (first["scene"], first["fits"]) == ("a", alone["fits"])
     assert second["fits"][0]["scale"] == pytest.approx(1, abs=0.01)
     assert [(f["code"], f["file"]) for f in document(f"check {inputs}")["faults"]] == [
         ("frame", "a_est.txt")

@@ -81,7 +81,7 @@ def test_after_output(form, poses, tmp_path):
     reference = forms.partner_of(form)(world.TRUTH, tmp_path / "reference")
     submission = FORMS[form](poses, tmp_path / "submission")
     output = tmp_path / "aligned.txt"
-    before = scored(reference, submission, f"--align sim3 --output {output}")
+    before = scored(reference, submission, f"--align sim3 --resamples 20 --output {output}")
     np.testing.assert_allclose(errors(scored(reference, output)), errors(before), atol=1e-6)
     if forms.partner_of(form) is forms.tum:
         centres = np.loadtxt(output)[:, 1:4]

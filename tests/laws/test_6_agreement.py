@@ -80,7 +80,7 @@ def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
     lost, invalid = np.split(rng.choice(world.NAMES, 3, replace=False), [2])
     poses = world.spoiled(world.estimates(rng), list(lost), "lost", rng)
     poses = world.spoiled(poses, list(invalid), "nan", rng)
-    result = world.CASES[name].score(poses, tmp_path, align=align)
+    result = world.CASES[name].score(poses, tmp_path, align=align, resamples=20)
     text = "".join(exports.to_csv(result.images))
     rows = pd.read_csv(io.StringIO(text))
     statuses = rows["status"].value_counts()

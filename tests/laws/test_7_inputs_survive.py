@@ -45,7 +45,8 @@ def files_read_by(line):
 
 def outputs_of(command):
     options = [o for o in cli.commands[command].params if isinstance(o, click.Option)]
-    return [o.opts[0] for o in options if o.metavar == "FILE" and o.name != "align_on"]
+    inputs = ("align_on", "times")
+    return [o.opts[0] for o in options if o.metavar == "FILE" and o.name not in inputs]
 
 
 def assert_spared(line, option, victim):
@@ -104,6 +105,14 @@ def test_photos_and_the_lists_that_options_name(rng):
     assert_all_spared(
         f"eval model a.txt {lists} --no-intervals --report out.html --images photos", rng
     )
+
+
+def test_the_times_of_a_kitti_trajectory(rng):
+    path = forms.FORMS["kitti"](world.TRUTH, Path("input"))
+    world.write("stamps.txt", map(world.stamp, range(len(world.TRUTH))))
+    line = f"eval {path} run.tum --times stamps.txt --no-intervals"
+    assert Path("stamps.txt").absolute() in files_read_by(line)
+    assert_all_spared(line, rng)
 
 
 def test_an_earlier_output_among_the_inputs_is_still_replaced():

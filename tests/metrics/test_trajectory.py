@@ -75,7 +75,10 @@ def test_the_fit_is_plain_least_squares_and_its_scale_serves_the_rpe(steps, tmp_
     assert result.value("ate_rmse") == pytest.approx(
         Rotation.align_vectors(*centred)[1] / len(truth) ** 0.5
     )
-    assert result.value("median_position_error") < 1e-6
+    # The same plain fit serves every metric, so the strays move the median too.
+    turn = Rotation.align_vectors(*centred)[0]
+    distances = np.linalg.norm(centred[0] - turn.apply(centred[1]), axis=1)
+    assert result.value("median_position_error") == pytest.approx(np.median(distances))
 
 
 def test_the_ate_has_an_interval_and_a_test_only_over_runs(steps, rng, tmp_path):

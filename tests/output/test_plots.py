@@ -1,44 +1,56 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from posebench_cli import Settings, align_points, evaluate, reference_uncertainty
+from posebench_cli import Settings, align_points, reference_uncertainty
 from posebench_cli.output.plots import figures, paper
+from posebench_cli.pipeline import draw
 from tests import oracle, support
-from tests.support import PROGRAM, SAMPLE, posebench
+from tests.output.scoring import scored
+from tests.support import SAMPLE, posebench
 
 MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 
-@pytest.mark.parametrize("suffix", MAGIC)
-def test_a_fresh_process_without_a_display_draws_the_same_bytes(suffix, sample):
+def figure_of(scoring):
+    return paper.scores(scoring.scores, draw.for_plot(scoring))
+
+
+def test_a_fresh_process_without_a_display_draws_the_same_bytes(sample):
+    command = "eval ref rough.txt --plot"
+    program = f"""
+from posebench_cli.cli.main import cli
+
+for suffix in {list(MAGIC)}:
+    cli([*{command.split()}, "a." + suffix], standalone_mode=False)
+"""
     environment = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
-    subprocess.run(
-        [*PROGRAM, "eval", "ref", "rough.txt", "--plot", f"a.{suffix}"],
-        check=True,
-        env=environment,
-        timeout=120,
-    )
-    posebench(f"eval ref rough.txt --plot b.{suffix}")
-    assert Path(f"a.{suffix}").read_bytes().startswith(MAGIC[suffix])
-    assert Path(f"a.{suffix}").read_bytes() == Path(f"b.{suffix}").read_bytes()
+    subprocess.run([sys.executable, "-c", program], check=True, env=environment, timeout=120)
+    for suffix, magic in MAGIC.items():
+        posebench(f"{command} b.{suffix}")
+        assert Path(f"a.{suffix}").read_bytes().startswith(magic)
+        assert Path(f"a.{suffix}").read_bytes() == Path(f"b.{suffix}").read_bytes()
 
 
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ("compare ref rough.txt incomplete.txt --uncertainty", ["incomplete", "median floor"]),
+        (
+            "compare ref rough.txt incomplete.txt --uncertainty --resamples 20",
+            ["incomplete", "median floor"],
+        ),
         ("eval ref ref", ["Maximum reprojection difference (px)"]),
         ("eval precise.txt rival.txt", ["Position error (model units)", "Rotation error (deg)"]),
         ("eval precise.txt rival.txt --benchmark cambridge", ["Position error (cm)"]),
-        ("uncertainty ref", ["night (30 images)"]),
+        ("uncertainty ref --resamples 20", ["night (30 images)"]),
         ("uncertainty precise.txt", ["No image has a floor"]),
-        ("align ref own_frame.txt", ["aligned", "outlier"]),
+        ("align ref own_frame.txt --resamples 20", ["aligned", "outlier"]),
     ],
 )
 def test_every_command_draws(command, words, sample):
@@ -48,8 +60,8 @@ def test_every_command_draws(command, words, sample):
 
 def test_the_band_is_wilsons_interval(rng):
     errors = rng.lognormal(-1, 1, 20)
-    result = evaluate(support.shifted([0] * 20), support.shifted(errors))
-    outline = paper.scores({"ours": result}).axes[0].collections[0].get_paths()[0].vertices
+    scoring = scored(support.shifted([0] * 20), {"ours": support.shifted(errors)})
+    outline = figure_of(scoring).axes[0].collections[0].get_paths()[0].vertices
     for threshold in np.unique(outline[:, 0]):
         shown = outline[outline[:, 0] == threshold, 1]
         expected = stats.binomtest(np.sum(errors < threshold), 20).proportion_ci(method="wilson")
@@ -59,8 +71,8 @@ def test_the_band_is_wilsons_interval(rng):
 def test_the_pairs_curve_is_that_of_a_plain_loop(rng):
     truth = support.random_poses(rng, 12)
     estimates = dict(list(support.disturbed(truth, rng, 3, 0.3).items())[1:])
-    result = evaluate(truth, estimates, settings=Settings(pairs="vggt"))
-    degrees, shown = paper.scores({"ours": result}).axes[0].lines[0].get_data()
+    scoring = scored(truth, {"ours": estimates}, pairs="vggt")
+    degrees, shown = figure_of(scoring).axes[0].lines[0].get_data()
     errors = oracle.pair_errors(truth, estimates, "vggt").max(axis=1)
     assert shown == pytest.approx(100 * np.mean(errors < degrees[:, None], axis=1))
 
@@ -71,15 +83,15 @@ def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
         {f"{i}.png": [1, 0, 0, 0, *-centre] for i, centre in enumerate(centres)}
         for centres in (path, 3 * path + 5)
     )
-    result = evaluate(truth, estimate, settings=Settings(align="sim3", metrics=["ate_rmse"]))
-    lines = paper.scores({"ours": result}).axes[0].lines
+    scoring = scored(truth, {"ours": estimate}, align="sim3", metrics=["ate_rmse"], resamples=20)
+    lines = figure_of(scoring).axes[0].lines
     assert np.array([line.get_xydata() for line in lines]) == pytest.approx(
         np.array([path[:, [0, 2]]] * 2)
     )
 
 
 def test_the_floors_curves_count_each_groups_images():
-    result = reference_uncertainty(SAMPLE / "ref")
+    result = reference_uncertainty(SAMPLE / "ref", settings=Settings(resamples=20))
     for line, (_, rows) in zip(
         paper.floors(result).axes[0].lines, result.images.groupby("group"), strict=True
     ):
@@ -103,10 +115,10 @@ def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():
 
 
 def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
-    result = evaluate(
-        SAMPLE / "ref", SAMPLE / "incomplete.txt", settings=Settings(uncertainty=True)
-    )
-    axes = paper.scores({"ours": result}).axes[0]
+    methods = {"ours": SAMPLE / "incomplete.txt"}
+    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=20)
+    result = scoring.scores
+    axes = figure_of(scoring).axes[0]
     thresholds, shown = axes.lines[0].get_data()
     errors = result.images["max_reproj_px"].to_numpy()
     assert shown == pytest.approx(100 * np.mean(errors < thresholds[:, None], axis=1))
@@ -114,9 +126,7 @@ def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
 
 
 def test_labels_stay_text():
-    result, labels = (
-        evaluate(SAMPLE / "ref", SAMPLE / "rough.txt"),
-        [r"$\bad{$", "_hidden", "<b>", "夜"],
-    )
-    drawing = figures.to_bytes(lambda: paper.scores(dict.fromkeys(labels, result)), "svg").decode()
+    labels = [r"$\bad{$", "_hidden", "<b>", "夜"]
+    scoring = scored(SAMPLE / "ref", dict.fromkeys(labels, SAMPLE / "rough.txt"), no_intervals=True)
+    drawing = figures.to_bytes(lambda: figure_of(scoring), "svg").decode()
     assert all(text in drawing for text in (r"$\bad{$", "_hidden", "&lt;b&gt;"))

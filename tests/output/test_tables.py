@@ -113,7 +113,7 @@ def test_markdown_keeps_labels_as_text(is_wide, columns, comparison):
     rows = [re.split(r"(?<!\\)\|", line) for line in text.splitlines() if line.startswith("|")]
     assert {len(row) for row in rows} == {columns}
     assert "<i>" not in text
-    assert f"**{comparison.leader.value('auc@100'):.1f}**" in text
+    assert f"**{comparison.evaluations[HOSTILE].value('auc@100'):.1f}**" in text
 
 
 @pytest.mark.parametrize(("is_wide", "columns"), [(False, 13), (True, 4)])
@@ -127,7 +127,7 @@ def test_latex_keeps_labels_as_text_and_explains_its_marks(is_wide, columns, com
         False,
         False,
     )
-    assert rf"\textbf{{{comparison.leader.value('auc@100'):.1f}}}" in text
+    assert rf"\textbf{{{comparison.evaluations[HOSTILE].value('auc@100'):.1f}}}" in text
     assert rf"{comparison.evaluations['rival'].value('auc@100'):.1f}$^\dagger$" in text
     assert r"$^\dagger$: not significantly worse" in text
 
@@ -169,3 +169,37 @@ def test_names_cannot_drive_the_terminal(sample):
         "compare ref '\x1b[2J=rough.txt' rival.txt",
     ):
         assert r"\x1b[2J" in posebench(command).output
+
+
+def test_a_single_scene_stands_for_all(tmp_path):
+    result = over_scenes(tmp_path, ["hall"], {"far": 0.3, "near": 0.1})
+    table = scores.render(result, metrics=["pose@0.25/2"]).split("\n\n")[0]
+    head, first, second = map(cells, table.splitlines())
+    assert (head[:2], first[:2], second[0]) == (["group", "method"], ["hall (all)", "near"], "far")
+
+
+def test_a_single_scene_keeps_its_difference_from_the_baseline(tmp_path):
+    over_scenes(tmp_path, ["hall"], {"far": 0.3, "near": 0.1})
+    reference, far, near = (tmp_path / f"{index}/{{scene}}.txt" for index in range(3))
+    result = compare(reference, {"far": far, "near": near}, baseline="far")
+    near_row = scores.render(result, is_wide=True).splitlines()[2]
+    assert cells(near_row)[-1].startswith("+100.0 [")
+
+
+def test_a_comparison_of_one_method_prints_as_its_evaluation(sample):
+    assert posebench("compare ref rough.txt").stdout == posebench("eval ref rough.txt").stdout
+
+
+@pytest.mark.parametrize("inputs", ["drive/truth.txt drive/run1.txt", "{scene}.gt {scene}.run"])
+def test_a_secret_trajectorys_wide_table_has_the_coverage(inputs, sample):
+    for scene in "ab":
+        shutil.copy("drive/truth.txt", f"{scene}.gt")
+        shutil.copy("drive/run1.txt", f"{scene}.run")
+    text = posebench(f"eval {inputs} --summary-only --wide").stdout
+    assert re.search(r"[Cc]overage \(%\)", text)
+
+
+@pytest.mark.parametrize("model", ["rigid", "yaw"])
+def test_a_scale_that_is_not_fitted_names_its_model(model, sample):
+    text = posebench(f"align ref precise.txt --model {model} --resamples 20").stdout
+    assert re.search(rf"scale +1 \({model}\)", text)

@@ -3,28 +3,32 @@
 import base64
 import io
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from posebench_cli import Settings, compare, evaluate
 from posebench_cli.output.plots import figures
-from posebench_cli.output.report import charts, galleries, maps, outcomes, palette, pictures
+from posebench_cli.output.report import charts, galleries, maps, palette, pictures
+from posebench_cli.pipeline import draw
 from tests import support
+from tests.output.scoring import scored
 from tests.support import SAMPLE
 
 RING = [(np.cos(angle), np.sin(angle), 5) for angle in range(6)]
 
 
-def outcome(reference, submission, **settings):
-    result = evaluate(reference, submission, settings=Settings(**settings), keep_points=True)
-    return outcomes.of_methods(result, "ours")["ours"]
+def drawn(reference, submission, **settings):
+    """The result, its drawings, and the outcome of its only method."""
+    scoring = scored(reference, {"ours": submission}, no_intervals=True, **settings)
+    drawings = draw.for_report(scoring)
+    return scoring.scores, drawings, drawings.outcomes["ours"]
 
 
 def only_card(folder, pose, points=RING):
     reference = support.one_view(folder, "SIMPLE_PINHOLE 600 600 500 300 300", points)
-    (gallery,) = galleries.worst(outcome(reference, {"a.jpg": pose}), None)
+    (gallery,) = galleries.worst(*drawn(reference, {"a.jpg": pose}))
     return gallery.cards[0], gallery.magnification
 
 
@@ -71,22 +75,22 @@ def test_lost_poses_leave_room_for_near_misses(rng, tmp_path):
     model, poses = support.small_model(rng, images=40)
     estimates = support.disturbed(poses, rng, 2, 0.1)
     estimates |= dict.fromkeys(list(poses)[:14], (1, 0, 0, 0, 0, 0, -100))
-    method = outcome(support.saved(model, tmp_path), estimates)
-    worst, misses = galleries.worst(method, None)
-    errors = method.result.images["max_reproj_px"]
+    result, drawings, method = drawn(support.saved(model, tmp_path), estimates)
+    worst, misses = galleries.worst(result, drawings, method)
+    errors = result.images["max_reproj_px"]
     assert sum(card.status == "unprojectable" for card in worst.cards) == 3
     assert [errors[card.row] for card in misses.cards][::-1] == sorted(errors[errors >= 10])[:4]
 
 
 def test_the_heat_map_is_the_error_over_the_frame():
     room, camera = SAMPLE / "room", "SIMPLE_PINHOLE 640 480 525 320 240"
-    method = outcome(
+    result, drawings, method = drawn(
         room / "reference.txt", room / "rough.txt", depth=room / "depth", camera=camera
     )
-    card = galleries.worst(method, None)[0].cards[0]
+    card = galleries.worst(result, drawings, method)[0].cards[0]
     picture = Image.open(io.BytesIO(base64.b64decode(card.heat.partition(",")[2])))
     colours = ["#{:02x}{:02x}{:02x}".format(*rgb) for _, (*rgb, a) in picture.getcolors() if a]
-    multiple = method.result.images["max_reproj_px"][card.row] / 10
+    multiple = result.images["max_reproj_px"][card.row] / 10
     assert max(map(palette.COLOURS.index, colours)) == int(15 + 10 * np.log10(multiple))
     assert len(colours) > 1
 
@@ -95,25 +99,26 @@ def test_all_maps_have_one_scale_and_one_palette():
     def row(errors):
         return {f"{i}.png": [1, 0, 0, 0, i, error, 0] for i, error in enumerate(errors)}
 
-    result = compare(row([0] * 5), {"near": row([0.06] * 5), "far": row([0.06] * 4 + [1.8])})
-    (scene,) = outcomes.scenes(result.leader)
-    drawn = maps.draw(scene, list(outcomes.of_methods(result, "").values()))
-    near, far = drawn.each
+    scoring = scored(row([0] * 5), {"near": row([0.06] * 5), "far": row([0.06] * 4 + [1.8])})
+    drawings = draw.for_report(scoring)
+    (scene,) = drawings.charts.scenes
+    both = maps.draw(scene, drawings.drawn, scoring.scores.settings)
+    near, far = both.each
     assert (near.percent_solved, far.percent_solved) == (100, 80)
     assert [colour for colour, _ in far.dots] == [near.dots[0][0], palette.COLOURS[23]]
-    cells = [sorted(re.findall(r"M(\d+) ", "".join(p for _, p in m.dots))) for m in drawn.each]
+    cells = [sorted(re.findall(r"M(\d+) ", "".join(p for _, p in m.dots))) for m in both.each]
     assert cells[0] == cells[1]
     stride = np.ptp(np.array(cells[0], int)) / 4  # The cameras are 1 apart.
-    assert drawn.scale_bar.label == "1 model unit"
-    assert drawn.scale_bar.percent == pytest.approx(100 * stride / maps.WIDTH, abs=0.1)
+    assert both.scale_bar.label == "1 model unit"
+    assert both.scale_bar.percent == pytest.approx(100 * stride / maps.WIDTH, abs=0.1)
 
 
 def test_the_dots_are_the_errors_against_depth():
-    method = outcome(SAMPLE / "ref", SAMPLE / "rough.txt")
-    rows = method.result.images[["median_depth", "max_reproj_px"]].to_numpy()
-    figure = figures.stacked(
-        [lambda axes: charts.dots(method, rows[:, 0], np.array([0.1, 1e9]), axes)]
-    )
+    result, drawings, method = drawn(SAMPLE / "ref", SAMPLE / "rough.txt")
+    rows = result.images[["median_depth", "max_reproj_px"]].to_numpy()
+    limits_px = np.array([0.1, 1e9])
+    panel = partial(charts.dots, result.settings, drawings.threshold_px, rows[:, 0], limits_px)
+    figure = figures.stacked([partial(panel, method)])
     dots, crosses = (np.array(each.get_offsets()) for each in figure.axes[0].collections)
     assert dots == pytest.approx(rows[np.isfinite(rows[:, 1])])
     assert crosses[:, 0] == pytest.approx(rows[np.isinf(rows[:, 1]), 0])

@@ -2,14 +2,16 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from posebench_cli import Settings, compare, evaluate
 from posebench_cli.output.report.page import render
+from posebench_cli.pipeline import draw
 from tests import support
+from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
 HOSTILE = ["<img src=x onerror=alert(1)>.jpg", "</script><script>alert(2)</script>", '"$x$<!--.jpg']
@@ -21,11 +23,19 @@ OVERFLOWING = """[...document.querySelectorAll(".scores, .scores td, .scores th,
     .map(e => e.outerHTML.slice(0, 200))"""
 
 
+def report(scoring):
+    return render(scoring.scores, draw.for_report(scoring))
+
+
+def report_on(reference, submission):
+    return report(scored(reference, {"ours": submission}, no_intervals=True))
+
+
 @pytest.fixture(scope="module")
 def compared():
     methods = {label: SAMPLE / name for label, name in FILES.items()}
-    result = compare(SAMPLE / "ref", methods, settings=Settings(uncertainty=True), keep_points=True)
-    return result, render(result)
+    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=50)
+    return replace(scoring.scores, is_comparison=True), report(scoring)
 
 
 def column(page, title):
@@ -43,7 +53,8 @@ def printed_values(result):
 
 def test_the_scores_are_those_of_the_summary_and_the_ranking_comes_first(visit, compared):
     result, html = compared
-    page, shown = visit(html), {}
+    page = visit(html)
+    shown = {}
     for table in page.locator("#summary > .tables").first.locator("table").all():
         metrics = table.locator("thead a").all_text_contents()
         for row in table.locator("tbody tr").all():
@@ -57,7 +68,7 @@ def test_the_scores_are_those_of_the_summary_and_the_ranking_comes_first(visit, 
 
 
 def test_metrics_choose_the_columns(visit, compared):
-    page = visit(render(compared[0], metric_names=["pose@0.5/5", "reproj@20"]))
+    page = visit(render(compared[0], None, metric_names=["pose@0.5/5", "reproj@20"]))
     assert page.locator("#summary thead a").all_text_contents() == ["pose@0.5/5", "reproj@20"]
 
 
@@ -97,8 +108,10 @@ def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
 
 
 def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
-    result = evaluate(SAMPLE / "ref", SAMPLE / "incomplete.txt")
-    page, errors = visit(render(result)), sorted(result.images["max_reproj_px"])
+    scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, no_intervals=True)
+    result = scoring.scores
+    page = visit(report(scoring))
+    errors = sorted(result.images["max_reproj_px"])
     for expected in (errors[::-1], errors[::-1], errors):
         assert list(map(float, column(page, "max_reproj_px"))) == pytest.approx(expected, rel=1e-4)
         page.click("#images th:has-text('max_reproj_px')")
@@ -134,7 +147,7 @@ def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compare
 
 def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure(visit):
     poses = {f"{index}.png": [1, 0, 0, 0, index, index % 7, 0] for index in range(20_000)}
-    page = visit(render(evaluate(poses, poses)))
+    page = visit(report_on(poses, poses))
     page.click("#next")
     assert column(page, "name") == [f"{index}.png" for index in range(100, 200)]
     assert set(column(page, "status")) == {"ok"}
@@ -148,7 +161,7 @@ def test_a_failing_stretch_has_its_frame_numbers_and_a_turn_shows(visit):
         name: [*support.turned("z", 29 * (50 <= i < 80))[:4], *pose[4:]]
         for i, (name, pose) in enumerate(truth.items())
     }
-    page = visit(render(evaluate(truth, turned)))
+    page = visit(report_on(truth, turned))
     assert page.inner_text(".stretches") == "Fails in frames 1050 to 1079."
     failing = page.locator(".bars:has(.failed) > p")
     assert failing.all_text_contents() == ["Rotation error"]
@@ -162,7 +175,7 @@ def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
     scenes = [f"scene{index}" for index in range(26)]
     for scene in scenes:
         (tmp_path / f"{scene}.txt").write_text(lines)
-    page = visit(render(evaluate(*[tmp_path / "{scene}.txt"] * 2)))
+    page = visit(report_on(tmp_path / "{scene}.txt", tmp_path / "{scene}.txt"))
     assert [
         text.split()[0] for text in page.locator("#places summary").all_text_contents()
     ] == scenes
@@ -175,8 +188,8 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
         image.name = name
     poses = {image.name: image.cam_from_world() for image in model.images.values()}
     methods = {label: support.disturbed(poses, rng) for label in HOSTILE[:2]}
-    reference, queries = support.saved(model, tmp_path), {HOSTILE[2]: HOSTILE}
-    page = visit(render(compare(reference, methods, queries=queries, keep_points=True)))
+    reference = support.saved(model, tmp_path)
+    page = visit(report(scored(reference, methods, queries={HOSTILE[2]: HOSTILE})))
     assert set(column(page, "name")) == set(HOSTILE)
     assert set(page.locator("#worst figcaption strong").all_text_contents()) == set(HOSTILE)
     assert page.locator("script").count() == 2
@@ -193,7 +206,11 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
             "differences from rough",
         ),
         ("eval ref own_frame.txt --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
-        ("eval ref own_frame.txt --align sim3 --metrics ate_rmse", "#trajectories img", ""),
+        (
+            "eval ref own_frame.txt --align sim3 --resamples 20 --metrics ate_rmse",
+            "#trajectories img",
+            "",
+        ),
         (
             "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes",
             "#worst .heat",
