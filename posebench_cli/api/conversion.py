@@ -8,7 +8,7 @@ import numpy as np
 
 from posebench_cli.arrays import Ints
 from posebench_cli.checks import coverage, suite, upload
-from posebench_cli.findings import Code, Finding, InputError
+from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching import clocks
 from posebench_cli.pipeline import load, scenes, sources
@@ -26,6 +26,10 @@ _STAMPED_BY_ORDER = (
 class Conversion:
     poses: PoseSet
     warnings: Sequence[Finding]
+
+    def __repr__(self) -> str:
+        poses = counted(len(self.poses.names), "pose")
+        return f"<Conversion: {poses}, {counted(len(self.warnings), 'warning')}>"
 
 
 def convert(

@@ -3,53 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
+from posebench_cli.api.result import Evaluation
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.families import metric_named
 from posebench_cli.pipeline import guard, sources
 from posebench_cli.pipeline.assemble import Scoring, assemble
 from posebench_cli.pipeline.measure import measure
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
 from posebench_cli.results import public
-from posebench_cli.results.scores import Scores
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 MAX_METHODS = 50
-
-
-class Evaluation(Scores):
-    """The scores of one to n methods, as the library returns them."""
-
-    @classmethod
-    def of(cls, scores: Scores) -> Evaluation:
-        return cls(**{field.name: getattr(scores, field.name) for field in fields(scores)})
-
-    @property
-    def evaluations(self) -> dict[str, Evaluation]:
-        """Each method by itself: the best first or, with a baseline, as they were given."""
-        return {
-            method.label: replace(
-                self,
-                methods={method.label: method},
-                ranked=[method.label],
-                baseline=None,
-                is_comparison=False,
-                pairs=self.pairs.iloc[:0],
-                disagreements=(),
-                shared_warnings=(),
-            )
-            for method in self.shown
-        }
-
-    def value(self, metric: str, group: str = ALL) -> float:
-        return self.first.value(metric, group)
-
-
-Comparison = Evaluation
 
 
 def evaluate(

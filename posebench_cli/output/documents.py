@@ -14,10 +14,9 @@ from posebench_cli.output.verdicts import verdict
 from posebench_cli.results.alignment import Alignment, fit_record, parameter_table
 from posebench_cli.results.checks import CheckResult
 from posebench_cli.results.floors import ReferenceUncertainty
-from posebench_cli.results.scores import DepthBand, Method, Scores
+from posebench_cli.results.scores import SCHEMA, DepthBand, Method, Scores
 from posebench_cli.settings import Settings, spell_threshold
 
-SCHEMA = 1
 Document: TypeAlias = dict[str, Any]
 
 
@@ -33,6 +32,8 @@ def _evaluation(result: Scores) -> Document:
         "group_counts": result.first.group_counts,
         **_context(result),
         **_method(result.first),
+        "method": result.first.label,
+        "rank_by": result.rank_by,
         "summary": result.summary,
     }
 
@@ -48,11 +49,14 @@ def _comparison(result: Scores) -> Document:
             "rank": result.ranked.index(method.label) + 1,
             "counts": method.counts,
             **_method(method),
+            "group_counts": method.group_counts,
+            "warnings": _findings(method.warnings),
         }
         for method in result.shown
     ]
     return _context(result) | {
         "methods": methods,
+        "given_order": list(result.methods),
         "rank_by": result.rank_by,
         "leader": result.leader,
         "baseline": result.baseline,
@@ -89,8 +93,10 @@ def alignments(by_scene: Mapping[str, Alignment]) -> Document:
         fits = [fit_record(fit) | {"points": _points(fit)} for fit in result.fits]
         favoured = result.favoured.estimator
         found[scene] = _framed(result, counts=result.counts, favoured=favoured, fits=fits)
+    if "" in found:
+        return found[""]
     scenes = [{"scene": scene} | document for scene, document in found.items()]
-    return found.get("") or {"schema": SCHEMA, "scenes": scenes}
+    return {"schema": SCHEMA, "scenes": scenes}
 
 
 def rows_by_scene(
@@ -108,7 +114,8 @@ def uncertainty_rows(result: ReferenceUncertainty) -> pd.DataFrame:
 
 
 def corrected_point_rows(result: Alignment) -> pd.DataFrame:
-    tables, (rows, columns) = [], np.triu_indices(3)
+    rows, columns = np.triu_indices(3)
+    tables = []
     for fit in result.fits:
         table = pd.DataFrame({"estimator": fit.estimator, "name": fit.names})
         table[["x", "y", "z"]] = fit.corrected
@@ -143,7 +150,13 @@ def _findings(findings: Sequence[Finding]) -> list[Document]:
 
 
 def _context(result: Scores) -> Document:
-    context: Document = {"query_origin": result.query_origin, "notes": result.notes}
+    context: Document = {
+        "query_origin": result.query_origin,
+        "notes": result.notes,
+        "titles": result.titles,
+        "sole_group": result.sole_group,
+        "scenes": result.scenes,
+    }
     if result.depth_bands:
         context["depth_bands"] = [_depth_band(band, result.settings) for band in result.depth_bands]
     return context
@@ -156,7 +169,11 @@ def _depth_band(band: DepthBand, settings: Settings) -> Document:
 
 def _method(method: Method) -> Document:
     """What differs from one method to the next."""
-    document: Document = {"notes": method.notes, "remarks": method.remarks}
+    document: Document = {
+        "notes": method.notes,
+        "remarks": method.remarks,
+        "run_count": method.run_count,
+    }
     if method.coverage_percent is not None:
         document["coverage_percent"] = method.coverage_percent
     if method.run_sources:
@@ -168,9 +185,8 @@ def _method(method: Method) -> Document:
 
 def _points(fit: Fit) -> list[Document]:
     unknown = [None] * len(fit.names)
-    covariances, axes = (
-        unknown if x is None else x.tolist() for x in (fit.point_covariances, fit.ellipsoid_axes)
-    )
+    covariances = unknown if fit.point_covariances is None else fit.point_covariances.tolist()
+    axes = unknown if fit.ellipsoid_axes is None else fit.ellipsoid_axes.tolist()
     keys = ("name", "corrected", "covariance", "ellipsoid_axes")
     rows = zip(fit.names, fit.corrected.tolist(), covariances, axes, strict=True)
     return [dict(zip(keys, row, strict=True)) for row in rows]

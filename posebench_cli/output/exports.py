@@ -24,7 +24,8 @@ def to_csv(table: pd.DataFrame) -> str:
 def to_json(document: Mapping[str, Any]) -> Iterator[str]:
     """In pieces. It has a line for each key and for each record, which suits `diff` and `grep`."""
     for index, (key, value) in enumerate(document.items()):
-        yield f"{',' if index else '{'}\n  {json.dumps(key)}: "
+        yield "," if index else "{"
+        yield f"\n  {json.dumps(key)}: "
         yield from _pieces(value)
     yield "\n}\n"
 
@@ -41,7 +42,9 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    return plain(value.tolist()) if isinstance(value, np.ndarray | np.generic) else None
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    return None
 
 
 def _pieces(value: Any) -> Iterator[str]:
@@ -61,15 +64,25 @@ def _pieces(value: Any) -> Iterator[str]:
 
 def _records(table: pd.DataFrame) -> str:
     """Spelled a column at a time, which is several times faster than a dict a row."""
-    fields, varying = [], []
+    fields = []
+    varying_columns = []
     for name, values in table.items():
-        if values.isna().all() or (values.dtype != object and (values == values.iloc[0]).all()):
-            fields.append(json.dumps({name: plain(values.iloc[0])})[1:-1].replace("%", "%%"))
+        key = json.dumps(name).replace("%", "%%")
+        if _is_constant(values):
+            cell = json.dumps(plain(values.iloc[0])).replace("%", "%%")
+            fields.append(f"{key}: {cell}")
         else:
-            fields.append(json.dumps(name).replace("%", "%%") + ": %s")
-            varying.append(_cells(values.to_numpy()))
-    rows = zip(*varying, strict=True) if varying else [()] * len(table)
-    return _BETWEEN_RECORDS.join(map(("{" + ", ".join(fields) + "}").__mod__, rows))
+            fields.append(f"{key}: %s")
+            varying_columns.append(_cells(values.to_numpy()))
+    template = "{" + ", ".join(fields) + "}"
+    rows = zip(*varying_columns, strict=True) if varying_columns else [()] * len(table)
+    return _BETWEEN_RECORDS.join([template % row for row in rows])
+
+
+def _is_constant(values: "pd.Series[Any]") -> bool:
+    if values.isna().all():
+        return True
+    return values.dtype != object and bool((values == values.iloc[0]).all())
 
 
 def _cells(values: np.ndarray[Any, Any]) -> Iterable[object]:

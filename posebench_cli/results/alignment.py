@@ -10,7 +10,7 @@ import pandas as pd
 from posebench_cli.alignment import fitting
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Finding, counted
 from posebench_cli.records import digest
 from posebench_cli.records.lists import PointSet
 from posebench_cli.records.pose_set import PoseSet
@@ -27,6 +27,14 @@ class Alignment:
     """The whole second input."""
     settings: Settings
     warnings: Sequence[Finding]
+
+    def __repr__(self) -> str:
+        fit = self.favoured
+        return (
+            f"<Alignment: {self.settings.align} by {fit.estimator} on "
+            f"{counted(len(self.names), 'pair')}, {counted(len(fit.outliers), 'outlier')}, "
+            f"scale {float(fit.ref_from_source.scale):.5g}>"
+        )
 
     @property
     def favoured(self) -> Fit:

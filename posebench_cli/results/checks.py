@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Finding, counted
 from posebench_cli.settings import Settings
 
 
@@ -16,3 +16,7 @@ class CheckResult:
     """What the given inputs did not allow to be checked."""
     name_rules: list[str] = field(default_factory=list)
     """For an upload: how its names follow from the listed ones."""
+
+    def __repr__(self) -> str:
+        faults = counted(len(self.faults), "fault")
+        return f"<CheckResult: {faults}, {counted(len(self.warnings), 'warning')}>"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Finding, counted
 from posebench_cli.settings import Settings
 
 QUANTILES = {"min": 0.0, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1.0}
@@ -28,3 +28,7 @@ class ReferenceUncertainty:
     @property
     def counts(self) -> dict[str, int]:
         return {"queries": len(self.images), "no_floor": int(self.images["floor_px"].isna().sum())}
+
+    def __repr__(self) -> str:
+        queries = counted(self.counts["queries"], "query", "queries")
+        return f"<ReferenceUncertainty: {queries}, {self.counts['no_floor']:,} without a floor>"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from posebench_cli.findings import Finding
+from posebench_cli.findings import Finding, a_few, counted
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.metrics.metric import Metric
@@ -18,6 +18,8 @@ from posebench_cli.settings import Settings
 Record: TypeAlias = Mapping[Any, Any]
 """A row of a table, or an object of the JSON."""
 
+SCHEMA = 1
+"""The version of the JSON. Keys may be added within one, but none moves or changes its name."""
 UNMATCHED = "unmatched"
 """The status of a moment that only another run's trajectory has. Its row is never exported."""
 _SUMMED_COUNTS = ("missing", "invalid", "extra", "lost")
@@ -85,9 +87,19 @@ class Method:
 
     def value(self, metric: str, group: str) -> float:
         row = self.row(metric, group)
-        if row is None:
-            raise KeyError(f"the summary has no {metric} for the group {group!r}")
-        return float(row["value"])
+        if row is not None:
+            return float(row["value"])
+        groups = self.summary["group"]
+        if group in set(groups):
+            known = f"It has {', '.join(self.summary['metric'][groups == group])}"
+        else:
+            known = f"Its groups are {a_few(list(dict.fromkeys(groups)), 20)}"
+        absence = f"the summary has no {metric} for the group {group!r}. {known}."
+        raise KeyError(" ".join([absence, *self.notes]))
+
+    def __repr__(self) -> str:
+        queries = counted(self.counts["queries"], "query", "queries")
+        return f"<Method {self.label!r}: {queries}, {counted(self.run_count, 'run')}>"
 
     @property
     def metric_names(self) -> set[str]:

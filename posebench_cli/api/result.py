@@ -1,0 +1,126 @@
+"""The result of `evaluate` and `compare`, which can print itself and be read back."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from posebench_cli.findings import InputError, a_few, shorten
+from posebench_cli.matching.queries import ALL
+from posebench_cli.metrics.families import metric_named, only_on_request
+from posebench_cli.output import documents, exports, text, verdicts
+from posebench_cli.output.tables import notebook
+from posebench_cli.output.tables import scores as tables
+from posebench_cli.results import stored
+from posebench_cli.results.scores import Method, Scores
+from posebench_cli.settings import PathLike
+
+_FORMATS = ("table", "markdown", "latex")
+_LONGEST_HEADLINE = 400
+
+
+class Evaluation(Scores):
+    """The scores of one to n methods, as the library returns them."""
+
+    @classmethod
+    def of(cls, scores: Scores) -> Evaluation:
+        return cls(**{field.name: getattr(scores, field.name) for field in fields(scores)})
+
+    @property
+    def evaluations(self) -> dict[str, Evaluation]:
+        """Each method by itself: the best first or, with a baseline, as they were given."""
+        return {
+            method.label: replace(
+                self,
+                methods={method.label: method},
+                ranked=[method.label],
+                baseline=None,
+                is_comparison=False,
+                pairs=self.pairs.iloc[:0],
+                disagreements=(),
+                shared_warnings=(),
+            )
+            for method in self.shown
+        }
+
+    @property
+    def group_counts(self) -> Mapping[str, Mapping[str, int]]:
+        """The only method's queries, and its missing and invalid lines, in each group."""
+        return self._only_method("Use methods[label].group_counts").group_counts
+
+    @property
+    def coverage_percent(self) -> float | None:
+        """The share of the reference's duration that the only method's trajectory covers."""
+        return self._only_method("Use methods[label].coverage_percent").coverage_percent
+
+    def value(self, metric: str, group: str = ALL, method: str | None = None) -> float:
+        """One number of the summary. One that is not there is a KeyError."""
+        if method is None:
+            chosen = self._only_method("Name one with method=")
+        elif method in self.methods:
+            chosen = self.methods[method]
+        else:
+            raise KeyError(f"no method is called {method!r}; there are {self._labels}")
+        try:
+            name = metric_named(metric, self.settings, "value").name
+        except InputError:
+            name = metric  # The KeyError then lists the metrics that this result has.
+        return chosen.value(name, group)
+
+    def table(
+        self, format: str = "table", wide: bool = False, metrics: Sequence[str] | None = None
+    ) -> str:
+        """The text that the command prints with `--format`, `--wide` and `--metrics`."""
+        if format not in _FORMATS:
+            raise InputError(f"--format takes {', '.join(_FORMATS)}; not {shorten(repr(format))}")
+        return tables.render(self, format, self._metric_names(metrics or ()), is_wide=wide)
+
+    def to_json(self) -> str:
+        """The text that `--json` writes."""
+        return "".join(exports.to_json(documents.scores(self)))
+
+    def __repr__(self) -> str:
+        headline = text.printable(verdicts.verdict(self))
+        return f"<Evaluation: {shorten(headline, _LONGEST_HEADLINE)}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.render(self)
+
+    @property
+    def _labels(self) -> str:
+        return a_few(list(self.methods), 10)
+
+    def _only_method(self, remedy: str) -> Method:
+        if len(self.methods) > 1:
+            raise InputError(f"this result has several methods: {self._labels}. {remedy}")
+        return self.first
+
+    def _metric_names(self, typed: Sequence[str]) -> list[str]:
+        entries = [typed] if isinstance(typed, str) else typed
+        if not isinstance(entries, Sequence) or not all(isinstance(x, str) for x in entries):
+            raise InputError(f"--metrics takes a list of names, not {shorten(repr(typed))}")
+        words = " ".join(entries).replace(",", " ").split()
+        names = [metric_named(word, self.settings, "--metrics").name for word in words]
+
+        # The command would measure these for the table. Here it is too late for that.
+        unmeasured = only_on_request(self.settings, self.is_trajectory)
+        unmeasured -= {metric.name for metric in self.metrics}
+        unmeasured -= set(self.settings.metrics)
+        for name in names:
+            if name in unmeasured:
+                raise InputError(
+                    f"--metrics: {name} was not measured. Score with Settings(metrics=[{name!r}])"
+                )
+        return list(dict.fromkeys(names))
+
+
+Comparison = Evaluation
+
+
+def read_result(path: PathLike, *, images: bool = True) -> Evaluation:
+    """Read what `--json` of `eval` or `compare` wrote. `images=False` skips the images' rows."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_result takes a path, not {shorten(repr(path))}")
+    return Evaluation.of(stored.read(Path(path), with_images=images))

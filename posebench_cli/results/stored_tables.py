@@ -1,0 +1,118 @@
+"""The tables of a stored result. JSON has null for both an infinity and a NaN; here they part."""
+
+import math
+from collections.abc import Mapping, Sequence
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.matching.queries import ALL
+from posebench_cli.results.scores import Record
+from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
+
+_TEXT_COLUMNS = ("method", "name", "group", "status", "point_source", "floor_status")
+_WITHOUT_POSE = ("missing", "invalid", "unaligned")
+
+
+def summary(rows: Sequence[Record]) -> pd.DataFrame:
+    records = []
+    for row in rows:
+        # A metric that cannot be measured has no row, and only an interval has an effective n.
+        value = _number(row["value"], math.inf)
+        has_interval = row["low"] is not None or row["effective_n"] is not None
+        open_end = math.inf if has_interval else math.nan
+        records.append(
+            (
+                row["group"],
+                row["metric"],
+                value,
+                _number(row["low"], open_end if math.isinf(value) else math.nan),
+                _number(row["high"], open_end),
+                row["n"],
+                _number(row["effective_n"]),
+                row.get("runs", 1),
+                _number(row.get("run_std")),
+                row.get("lost_runs", 0),
+            )
+        )
+    return pd.DataFrame(records, columns=SUMMARY_COLUMNS)
+
+
+def pairs(rows: Sequence[Record], summary_rows: Sequence[Record], level: float) -> pd.DataFrame:
+    """`level` is that of the tests, such as 0.05."""
+    values = {(row["method"], row["group"], row["metric"]): row["value"] for row in summary_rows}
+    records = []
+    for row in rows:
+        key_a = (row["a"], row["group"], row["metric"])
+        key_b = (row["b"], row["group"], row["metric"])
+        require(key_a in values and key_b in values, "pairs has a row that the summary lacks")
+        is_a_infinite = values[key_a] is None
+        difference = _number(row["difference"], math.inf if is_a_infinite else -math.inf)
+        open_low, open_high = _open_ends(difference, row["p_value"], level)
+        numbers = {
+            "difference": difference,
+            "low": _number(row["low"], open_low),
+            "high": _number(row["high"], open_high),
+            "p_value": _number(row["p_value"]),
+            "p_holm": _number(row["p_holm"]),
+        }
+        records.append({**row, **numbers})
+    return pd.DataFrame(records, columns=PAIR_COLUMNS)
+
+
+def images(rows: Sequence[Any]) -> pd.DataFrame:
+    """Every null is a NaN here. `with_failures` then finds the infinities."""
+    require(all(type(row) is dict for row in rows), "images has a row that is not an object")
+    keys = rows[0].keys()
+    require(keys >= {"name", "group", "status", "position_error"}, "images lacks a column")
+    require(all(row.keys() == keys for row in rows), "the rows of images have different keys")
+    table = pd.DataFrame({key: _column(key, [row[key] for row in rows]) for key in keys})
+    return table if "run" in table else table.assign(run=1)
+
+
+def with_failures(table: pd.DataFrame, summary_rows: Sequence[Record]) -> pd.DataFrame:
+    """One method's images, with an infinity wherever a null is a failure."""
+    scored = {row["metric"]: row["n"] for row in summary_rows if row["group"] == ALL}
+    lacks_pose = table["status"].isin(_WITHOUT_POSE)
+    has_points = table["num_points"] > 0 if "num_points" in table else False
+    fails_in_pixels = (lacks_pose & has_points) | (table["status"] == "unprojectable")
+    every_focal_counts = scored.get("median_focal_error") == max(scored.values(), default=0)
+    is_failure: Mapping[str, Any] = {
+        "max_reproj_px": fails_in_pixels,
+        "mean_reproj_px": fails_in_pixels,
+        "position_error": True,
+        "rotation_error_deg": "median_rotation_error_deg" in scored,
+        "focal_error": (lacks_pose | every_focal_counts) & ("median_focal_error" in scored),
+    }
+    mended = {
+        name: table[name].mask(table[name].isna() & failed, np.inf)
+        for name, failed in is_failure.items()
+        if name in table
+    }
+    return table.assign(**mended)
+
+
+def _number(value: float | None, null: float = math.nan) -> float:
+    return null if value is None else float(value)
+
+
+def _open_ends(difference: float, p_value: float | None, level: float) -> tuple[float, float]:
+    """What a null means at the low and at the high end of a difference's interval."""
+    if p_value is None:
+        return math.nan, math.nan
+    if math.isinf(difference) and p_value <= level:  # Such an interval leaves out zero.
+        return difference, difference
+    return -math.inf, math.inf
+
+
+def _column(name: str, cells: list[Any]) -> Any:
+    types = set(map(type, cells))
+    fault = f"the column {name[:60]!r} of images has the wrong type"
+    if name in _TEXT_COLUMNS:
+        may_be_null = name in ("point_source", "floor_status")
+        require(types <= ({str, NoneType} if may_be_null else {str}), fault)
+        return cells
+    require(types <= {int, float, NoneType}, fault)
+    return np.array(cells, dtype=np.int64 if types == {int} else float)
