@@ -6,6 +6,7 @@ from pathlib import Path
 
 from posebench_cli.alignment import covariances, fitting
 from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import Floats
 from posebench_cli.checks import suite
 from posebench_cli.findings import InputError, raise_first, without_symptoms
 from posebench_cli.formats import in_memory_points, point_list
@@ -41,12 +42,14 @@ def align_scenes(
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
 ) -> dict[str, Alignment]:
-    """The same for each `{scene}`, by its name."""
-    settings, found = replace(settings, align=settings.align or "sim3"), {}
+    """The alignment of each `{scene}`, by its name."""
+    settings = replace(settings, align=settings.align or "sim3")
+    found = {}
     # A reference's own query lists say what to score, not what to align on.
     for scene in load.load(reference, [submission], queries, settings, own_lists=False):
         (run,) = scene.runs
-        raise_first([] if run.submission.names else run.submission.warnings)
+        if not run.submission.names:
+            raise_first(run.submission.warnings)
         warnings = [*scene.warnings, *run.submission.warnings, *run.warnings]
         alignment = align_run(scene, run, scene.queries, for_fit(scene, settings))
         aligned = placed(run, alignment)
@@ -66,23 +69,43 @@ def align_points(
     if settings.sensor_offset:
         raise InputError("--sensor-offset has no effect on --point-pairs: it is for cameras")
     settings = replace(settings, align=settings.align or "sim3")
-    a, b = (
-        point_list.read(Path(given))
-        if isinstance(given, str | os.PathLike)
-        else in_memory_points.read(given)
-        for given in (ref, source)
+    ref_points = _points(ref)
+    source_points = _points(source)
+    found = Matcher(ref_points.names).match(
+        QueryList("", source_points.source, source_points.names)
     )
-    found = Matcher(a.names).match(QueryList("", b.source, b.names))
     raise_first(found.faults)
+
     # In the order of the names, so that the order of the files does not move the resampling.
-    matched = [(a.names[i], i, row) for row, i in enumerate(found.images.tolist()) if i >= 0]
-    names, a_rows, b_rows = map(list, zip(*sorted(matched), strict=True))
-    of_ref = None if a.covariances is None else a.covariances[a_rows]
-    of_source = None if b.covariances is None else b.covariances[b_rows]
-    pairs = Pairs(a.xyz[a_rows], b.xyz[b_rows])
-    pairs, warnings = covariances.attach(pairs, of_ref, of_source, settings.estimator, b.source)
-    fits, doubts = fitting.fit_pairs(pairs, names, b.source, settings)
-    warnings = [*found.warnings, *warnings, *doubts]
-    return Alignment(
-        fits=fits, names=names, pairs=pairs, source=b, settings=settings, warnings=warnings
+    matched = sorted(
+        (ref_points.names[ref_row], ref_row, source_row)
+        for source_row, ref_row in enumerate(found.images.tolist())
+        if ref_row >= 0
     )
+    names, ref_rows, source_rows = map(list, zip(*matched, strict=True))
+    pairs, warnings = covariances.attach(
+        Pairs(ref_points.xyz[ref_rows], source_points.xyz[source_rows]),
+        _covariances_at(ref_points, ref_rows),
+        _covariances_at(source_points, source_rows),
+        settings.estimator,
+        source_points.source,
+    )
+    fits, doubts = fitting.fit_pairs(pairs, names, source_points.source, settings)
+    return Alignment(
+        fits=fits,
+        names=names,
+        pairs=pairs,
+        source=source_points,
+        settings=settings,
+        warnings=[*found.warnings, *warnings, *doubts],
+    )
+
+
+def _points(given: PathLike | PointSet) -> PointSet:
+    if isinstance(given, str | os.PathLike):
+        return point_list.read(Path(given))
+    return in_memory_points.read(given)
+
+
+def _covariances_at(points: PointSet, rows: list[int]) -> Floats | None:
+    return None if points.covariances is None else points.covariances[rows]

@@ -25,15 +25,15 @@ def check(
     runner: Runner = SERIAL,
 ) -> CheckResult:
     """List every fault of a submission, and of the reference if there is one."""
-    result, counts = CheckResult(settings=settings), Counter[str]()
+    result = CheckResult(settings=settings)
+    counts = Counter[str]()
     has_names = reference is not None or bool(sources.labelled_lists(queries))
     for scene in load.load(reference, [submission], queries, settings, collect_faults=True):
         submitted = scene.runs[0].submission
         result.faults.extend([*submitted.faults, *suite.of_submission(submitted, settings)])
         result.warnings.extend(submitted.warnings)
-        counts.update(
-            poses=len(submitted.names), invalid=int((~submitted.cam_from_world.valid).sum())
-        )
+        counts["poses"] += len(submitted.names)
+        counts["invalid"] += int((~submitted.cam_from_world.valid).sum())
         if has_names:
             counts.update(_check_names(scene, result))
         if (reference is None and has_names) or settings.dataset.uploaded:
@@ -45,9 +45,10 @@ def check(
     elif reference is None:
         result.unchecked.append("convention and frame (give a reference)")
     result.counts.update(counts)
-    for listed in (result.unchecked, result.name_rules):
-        listed[:] = dict.fromkeys(listed)
-    return result
+    # Several scenes say the same.
+    unchecked = list(dict.fromkeys(result.unchecked))
+    name_rules = list(dict.fromkeys(result.name_rules))
+    return replace(result, unchecked=unchecked, name_rules=name_rules)
 
 
 def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
@@ -71,10 +72,8 @@ def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
         rules = upload.name_rules(scene.queries, run)
         result.faults.extend(upload.names(run.submission, rules, result.settings.dataset.uploaded))
         result.name_rules.extend(rules[:1])
-        # Dropping the folders is what such a server asks for.
-        result.warnings[:] = [
-            w for w in result.warnings if not (rules and w.code == Code.LOOSE_NAMES)
-        ]
+        if rules:  # Dropping the folders is what such a server asks for.
+            result.warnings[:] = [w for w in result.warnings if w.code != Code.LOOSE_NAMES]
 
 
 def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -> None:
@@ -91,7 +90,8 @@ def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -
         return
     result.warnings.extend(equipped.warnings[len(scene.warnings) :])
     if equipped.supply is None:
-        result.unchecked.append(f"the reference's points ({equipped.why_no_points.split('. ')[0]})")
+        first_sentence = equipped.why_no_points.split(". ")[0]
+        result.unchecked.append(f"the reference's points ({first_sentence})")
 
 
 def _with_offset_scaled(scene: MatchedScene, settings: Settings) -> Estimates:

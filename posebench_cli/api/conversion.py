@@ -92,6 +92,8 @@ def _in_time(poses: PoseSet, places: Ints) -> PoseSet:
         stamps = clocks.stamps_of(poses)
         if stamps is None:
             times_s = places.astype(float)
+        elif stamps.are_dates:
+            times_s = stamps.values / stamps.units[0]
         else:
-            times_s = stamps.values / (stamps.units[0] if stamps.are_dates else 1)
+            times_s = stamps.values.astype(float)
     return replace(poses, times_s=times_s).only(np.argsort(times_s, kind="stable"))

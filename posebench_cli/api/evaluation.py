@@ -45,9 +45,10 @@ def compare(
     runner: Runner = SERIAL,
 ) -> Evaluation:
     """Rank methods, and test each pair of them, or each against a baseline, on the same images."""
+    methods = submissions if isinstance(submissions, Mapping) else sources.by_stem(submissions)
     scoring = score(
         reference,
-        submissions if isinstance(submissions, Mapping) else sources.by_stem(submissions),
+        methods,
         queries=queries,
         settings=settings,
         runner=runner,

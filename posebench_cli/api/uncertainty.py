@@ -29,27 +29,33 @@ def reference_uncertainty(
     runner: Runner = SERIAL,
 ) -> ReferenceUncertainty:
     """How well each reference pose is known, from the model's own observations."""
-    settings, subsamples = replace(settings, uncertainty=True), settings.method == "subsample"
-    chosen, measured, warnings = {}, [], []
+    settings = replace(settings, uncertainty=True)
+    subsamples = settings.method == "subsample"
+    chosen = {}
+    tables = []
+    covariances = []
+    warnings = []
     contents: list[str | Floats] = []
     with guard.guarding(reference, [], settings):
         for scene in load(reference, [], queries, settings):
-            chosen[scene.name], model, images = scene.queries, scene.reference, scene.queries.images
+            chosen[scene.name] = scene.queries
+            model = scene.reference
             warnings += [*scene.warnings, *model.structure.warnings]
-            measured.append(
-                floors.measure(model, images, settings, subsamples=subsamples, runner=runner)
+            scene_table, scene_covariances = floors.measure(
+                model, scene.queries.images, settings, subsamples=subsamples, runner=runner
             )
-            noise = digest.of_rounded(measured[-1][0]["noise_px"].to_numpy(float))
+            tables.append(scene_table)
+            covariances.append(scene_covariances)
+            noise = digest.of_rounded(scene_table["noise_px"].to_numpy(float))
             contents += [*scene.queries.names, scene.truth.rows, noise]
-    groups, table = (
-        of_scenes(chosen, settings),
-        pd.concat([t for t, _ in measured], ignore_index=True),
-    )
+
+    groups = of_scenes(chosen, settings)
+    table = pd.concat(tables, ignore_index=True)
     names = [name for each in chosen.values() for name in each.names]
     origins = list(dict.fromkeys(each.origin for each in chosen.values()))
     return ReferenceUncertainty(
         images=pd.DataFrame({"name": names, "group": groups.labels}).join(table),
-        covariances=np.concatenate([covariances for _, covariances in measured]),
+        covariances=np.concatenate(covariances),
         summary=_quantiles(table.drop(columns=["status", "noise_px", "num_inliers"]), groups),
         signature=settings.signature(digest.of(*contents), len(table)),
         settings=public.settings(settings) if settings.summary_only else settings,
@@ -63,7 +69,8 @@ def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     for radius in radii:
         values = radii[radius].to_numpy(float)
         for group in groups.rows:
-            if group != MEAN and len(rows := groups.scored_rows(group, values[None])):
+            rows = groups.scored_rows(group, values[None])
+            if group != MEAN and len(rows):
                 quantiles = np.quantile(values[rows], list(QUANTILES.values()))
                 records.append((group, radius, len(rows), *quantiles))
     return pd.DataFrame(records, columns=["group", "metric", "n", *QUANTILES])

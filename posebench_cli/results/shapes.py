@@ -69,7 +69,7 @@ _DISAGREEMENT = {
 _DEPTH_BAND = {"group": str, "nearest": _NUMBER, "farthest": _NUMBER, "position_per_px": _NUMBER}
 _SHARED = {
     "signature": str,
-    "settings": {"thresholds": list, "pose_thresholds": list},
+    "settings": {"thresholds": list, "pose_thresholds": list, "metrics?": [str]},
     "query_origin": str,
     "notes": [str],
     "titles?": {"*": str},

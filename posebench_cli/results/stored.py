@@ -135,11 +135,12 @@ def _settings(document: Record) -> Settings:
     known = {field.name for field in fields(Settings)}
     for name in given:
         require(name in known, f"this version has no setting {shorten(repr(name))}")
-    if given.get("depth_range") == []:
-        del given["depth_range"]
-    # Exports may list the thresholds for pairs though none were scored. Given, they ask for pairs.
-    if not any(_PAIR_METRIC.fullmatch(row["metric"]) for row in document["summary"]):
-        given.pop("pair_thresholds", None)
+    # In 0.2.0 only the summary tells whether `pair_thresholds` were given, and so asked for pairs.
+    if "titles" not in document and given.get("pairs") is None:
+        is_scored = any(_PAIR_METRIC.fullmatch(row["metric"]) for row in document["summary"])
+        is_added = any(map(_PAIR_METRIC.fullmatch, given.get("metrics", ())))
+        if is_scored and not is_added:
+            given["pairs"] = "vggt"
     # 0.1.0 showed `--summary-only` only by leaving out the images.
     if "summary_only" not in given and not given.get("only_submitted"):
         given["summary_only"] = "images" not in document
@@ -152,7 +153,7 @@ def _settings(document: Record) -> Settings:
 def _titles(document: Record, settings: Settings) -> dict[str, str]:
     if "titles" in document:
         return dict(document["titles"])
-    printed = settings.preset.scenes if settings.preset else {}
+    printed = settings.dataset.scenes
     return {row["group"]: printed.get(row["group"], row["group"]) for row in document["summary"]}
 
 
@@ -215,7 +216,8 @@ def _method(entry: Record, document: Record, images: pd.DataFrame | None) -> Met
         coverage_percent=entry.get("coverage_percent"),
         notes=entry.get("notes", document["notes"]),
         remarks=entry.get("remarks", ()),
-        fits=entry.get("fits", ()),
+        # A table cannot tell of a fit without its count of cameras, which 0.2.0 did not export.
+        fits=[fit for fit in entry.get("fits", ()) if "cameras" in fit],
         warnings=[_finding(warning) for warning in entry.get("warnings", ())],
     )
 

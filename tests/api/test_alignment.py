@@ -207,10 +207,9 @@ def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
     model, poses = support.small_model(rng, images=30)
     reference, ratios = support.saved(model, tmp_path), []
     for _ in range(20):
-        result = evaluate(
-            reference, support.disturbed(poses, rng), settings=Settings(align="sim3", resamples=200)
-        )
-        (fit,) = result.runs[0].fits
+        methods = {"ours": support.disturbed(poses, rng)}
+        scoring = score(reference, methods, settings=Settings(align="sim3", resamples=200))
+        (fit,) = scoring.errors["ours"].runs[0].fits
         alignment, claimed_px = fit.alignment, fit.uncertainty_px
         truth = simulation.pycolmap.Sim3d(
             np.c_[

@@ -41,10 +41,9 @@ def test_disagreements_are_the_images_that_only_one_solves():
         result.evaluations[label].images["max_reproj_px"] < 10 for label in ("precise", "rival")
     )
     (found,) = result.disagreements
-    assert (found.only_a, found.only_b) == (
-        np.flatnonzero(a & ~b).tolist(),
-        np.flatnonzero(b & ~a).tolist(),
-    )
+    names = result.evaluations["rival"].images["name"]
+    assert found.only_a == names[a & ~b].tolist()
+    assert found.only_b == names[b & ~a].tolist()
 
 
 def test_only_submitted_keeps_the_images_that_all_submitted():

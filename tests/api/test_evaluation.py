@@ -133,7 +133,7 @@ def test_depth_bands():
     assert result.value("reproj@10", "near") == pytest.approx(
         100 * (near["max_reproj_px"] < 10).mean()
     )
-    assert result.groups.depth_bands[0].position_per_px == pytest.approx(
+    assert result.depth_bands[0].position_per_px == pytest.approx(
         (near["median_depth"] / focals).median()
     )
 
@@ -144,7 +144,7 @@ def test_scenes_are_averaged_and_pooled(rng, tmp_path, monkeypatch):
         Path(f"{scene}.txt").write_text(simulation.pose_list(support.random_poses(rng, count)))
     Path("big_ours.txt").write_text(Path("big.txt").read_text())
     result = evaluate("{scene}.txt", "{scene}_ours.txt")
-    values = {group: result.value("pose@5/10", group) for group in result.groups.rows}
+    values = {group: result.value("pose@5/10", group) for group in result.titles}
     assert values == {"big": 100, "small": 0, "mean": 50, "all": 75}
     assert (result.counts["missing"], codes(result.warnings)) == (10, ["missing_scene"])
     assert "small, which scores 0 %" in result.notes[-1]

@@ -104,7 +104,7 @@ def test_an_old_comparison(name, version):
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
 def test_an_old_alignment_and_its_warning(version):
     result = read_result(EXPORTS / f"align-{version}.json")
-    assert "The fitted scale is 2.5" in result.table()
+    assert "Aligned before scoring (sim3)." in result.table()
     (warning,) = result.warnings
     assert (warning.code, warning.file) == ("outliers", "own_frame.txt")
 
