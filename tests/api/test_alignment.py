@@ -14,6 +14,7 @@ from posebench_cli import (
     evaluate,
     read_submission,
 )
+from posebench_cli.api.evaluation import score
 from sample_data import simulation
 from sample_data.simulation import pycolmap
 from tests import oracle, support

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate

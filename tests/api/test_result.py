@@ -79,7 +79,7 @@ def test_several_methods_need_a_name(one, two):
     assert two.methods["precise"].group_counts == one.group_counts
     assert one.group_counts["night"]["queries"] == 30
     assert one.coverage_percent is None
-    with pytest.raises(InputError, match="rough, precise.*method="):
+    with pytest.raises(InputError, match=r"rough, precise.*method="):
         two.value("auc@100")
     with pytest.raises(InputError, match="several methods"):
         _ = two.group_counts
@@ -155,3 +155,18 @@ def test_the_names_of_the_released_manual(one, two, others):
 def test_the_import_is_lazy():
     program = "import sys, posebench_cli; dir(posebench_cli); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_the_example_and_the_settings_of_the_released_manual(one):
+    reference = posebench_cli.read_reference(REF)
+    result = evaluate(reference, PRECISE, settings=Settings(thresholds=[5, 10]))
+    assert result.value("reproj@10", "night") == one.value("reproj@10", "night")
+    assert len(result.images.nlargest(3, "max_reproj_px")) == 3
+    poses = {"day/001.jpg": [0.977, -0.078, 0.196, -0.013, 1.45, 3.0, 19.3]}
+    assert evaluate(reference, poses, queries={"mine": ["day/001.jpg"]}).counts["queries"] == 1
+    fields = """benchmark scenes convention reference_convention max_time_diff time_offset
+        thresholds pose_thresholds pixel_error only_submitted by_depth delta pairs pair_thresholds
+        summary_only metrics points camera map depth depth_scale depth_range own_cameras align
+        align_on estimator keep_outliers confidence no_intervals uncertainty method fixed_points
+        resamples seed"""
+    assert set(fields.split()) <= set(vars(Settings()))
