@@ -165,12 +165,16 @@ def _merged(alike: Sequence[Finding]) -> Finding:
 
 
 def raise_first(*faults: Sequence[Finding]) -> None:
-    for found in faults:
-        if found:
-            more = f". {counted(len(found) - 1, 'more fault')}: see `posebench check`"
-            error = InputError(str(found[0]) + (more if len(found) > 1 else ""))
-            error.finding = found[0]
-            raise error
+    """Raise the first fault of the first list that has any, and count the rest of that list."""
+    found = next(filter(None, faults), None)
+    if found is None:
+        return
+    message = str(found[0])
+    if len(found) > 1:
+        message += f". {counted(len(found) - 1, 'more fault')}: see `posebench check`"
+    error = InputError(message)
+    error.finding = found[0]
+    raise error
 
 
 def line_error(file: object, line: int, message: str) -> InputError:
@@ -187,4 +191,6 @@ def shorten(text: str, most: int = 60) -> str:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"

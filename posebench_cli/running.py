@@ -37,17 +37,19 @@ class Runner:
     def _results(
         self, work: Callable[[int], _Result], count: int
     ) -> Generator[_Result, None, None]:
+        """The first few steps are timed, to tell whether the rest are worth sharing out."""
         seconds = [0.0]
         for step in range(min(count, _TRIAL_STEPS)):
             start = time.perf_counter()
             yield work(step)
             seconds.append(time.perf_counter() - start)
-        rest, each = range(_TRIAL_STEPS, count), statistics.median(seconds) or 1e-9
+        rest = range(_TRIAL_STEPS, count)
+        step_seconds = statistics.median(seconds) or 1e-9
         # Threads would not help: the steps hold the GIL. Only Linux forks safely, and a daemon,
         # such as another pool's worker, may have no children.
         may_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
-        if may_fork and self.workers > 1 and each * len(rest) > _WORTH_FORKING_SECONDS:
-            chunk = min(int(_CHUNK_SECONDS / each), len(rest) // self.workers)
+        if may_fork and self.workers > 1 and step_seconds * len(rest) > _WORTH_FORKING_SECONDS:
+            chunk = min(int(_CHUNK_SECONDS / step_seconds), len(rest) // self.workers)
             yield from _shared(work, rest, self.workers, max(chunk, 1))
         else:
             yield from map(work, rest)

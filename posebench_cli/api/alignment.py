@@ -28,7 +28,7 @@ def align(
     settings: Settings = DEFAULTS,
 ) -> Alignment:
     """Estimate `ref_from_submission` from cameras. `settings.align` is the model; sim3 if unset."""
-    if scenes.is_pattern(reference):
+    if scenes.has_scenes(reference):
         raise InputError(
             f"each {scenes.PLACEHOLDER} has an alignment of its own. Call align_scenes"
         )

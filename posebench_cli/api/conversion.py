@@ -45,7 +45,7 @@ def convert(
     """
     has_lists = bool(sources.labelled_lists(queries))
     uploaded = settings.dataset.uploaded
-    if scenes.is_pattern(source):
+    if scenes.has_scenes(source):
         raise InputError("convert writes one file. Run it for each scene")
     if uploaded and not has_lists:
         raise InputError(f"--benchmark {settings.benchmark} needs its query lists, as --queries")

@@ -1,5 +1,6 @@
 """Fit the frame of a run's cameras to the reference's."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -23,7 +24,9 @@ from posebench_cli.results.alignment import Alignment
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty import floors
 
-_SAMPLED_IMAGES, _SAMPLED_REPLICATES, _SAMPLED_POINTS = 15, 200, 500
+_SAMPLED_IMAGES = 15
+_SAMPLED_REPLICATES = 200
+_SAMPLED_POINTS = 500
 
 
 def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list[Alignment | None]]:
@@ -32,7 +35,8 @@ def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list
         return scene, [None] * len(scene.runs)
     on = fitting_queries(scene, settings)
     run_counts = Counter(run.method for run in scene.runs)
-    runs, found = [], list[Alignment | None]()
+    runs = []
+    found: list[Alignment | None] = []
     for run in scene.runs:
         alignment = None
         own = for_fit(scene, settings, run_counts[run.method])
@@ -89,14 +93,16 @@ def fitting_queries(scene: MatchedScene, settings: Settings) -> Queries:
 
 def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settings) -> Alignment:
     """Fit on those of the images that have a valid pose on both sides."""
-    reference, submission = scene.reference, run.submission
+    reference = scene.reference
+    submission = run.submission
     if on is not scene.queries:
         on, (run,) = lay_out([submission], reference, on, settings)
         if run.faults and run.faults[0].code == Code.NO_MATCH:
             raise UnalignableError(f"{submission.source}: has no pose that --align-on lists")
         raise_first(run.faults)
     usable = np.flatnonzero(run.unaligned.valid & reference.cam_from_world.valid[on.images])
-    images, names = on.images[usable], [on.names[row] for row in usable]
+    images = on.images[usable]
+    names = [on.names[row] for row in usable]
     pairs = Pairs.of_cameras(reference.cam_from_world[images], run.unaligned[usable])
     if not (reference.has_orientations and submission.has_orientations):
         pairs = replace(pairs, turns=None)
@@ -136,7 +142,10 @@ def _with_scaled_offset(
 
 
 def _named(run: Estimates, on: Queries, reference: PoseSet) -> PoseSet:
-    """Written to a list, the row numbers of a file without names would pass for names."""
+    """The submission under the reference's names, if it has only row numbers.
+
+    Written to a list, those numbers would pass for names.
+    """
     submission = run.submission
     if submission.named or submission.is_trajectory or not reference.named:
         return submission
@@ -147,11 +156,12 @@ def _named(run: Estimates, on: Queries, reference: PoseSet) -> PoseSet:
 
 def uncertainty_px(scene: MatchedScene, alignment: Alignment, settings: Settings) -> float | None:
     """Over a sample of images, the median of the shift that the confidence level allows."""
-    replicates, count = alignment.favoured.replicates, len(scene.queries.names)
+    replicates = alignment.favoured.replicates
     if replicates is None or scene.supply is None:
         return None
     shifts = []
-    for query in range(0, count, -(-count // _SAMPLED_IMAGES)):
+    count = len(scene.queries.names)
+    for query in range(0, count, math.ceil(count / _SAMPLED_IMAGES)):
         with np.errstate(all="ignore"):
             if view := view_of(scene.supply, query, settings.points):
                 moved = replicates.errors[:_SAMPLED_REPLICATES].move(scene.truth[[query]])
@@ -162,7 +172,7 @@ def uncertainty_px(scene: MatchedScene, alignment: Alignment, settings: Settings
 
 
 def _own_covariances(model: PoseSet, rows: Ints, settings: Settings) -> Floats | None:
-    """Of the camera centres, if the submission is a whole model."""
+    """The (n, 3, 3) covariances of the camera centres, if the submission is a whole model."""
     try:
         has_points = bool(model.structure)
     except InputError:

@@ -7,20 +7,19 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Ints
-from posebench_cli.findings import Code, Finding, a_few
+from posebench_cli.findings import a_few
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES, metrics_for
 from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.pipeline.lost import is_absent
 from posebench_cli.pipeline.measure import Run
 from posebench_cli.pipeline.summarise import summarise
-from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.results.alignment import fit_record
 from posebench_cli.results.scores import UNMATCHED, Method, Record, RunFile, exported_columns
 from posebench_cli.settings import Settings
 
 _Item = TypeVar("_Item")
-_LACKING_RUN = "is lost: it does not exist, though other scenes have this run"
 
 
 def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> Method:
@@ -51,7 +50,7 @@ def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> 
         notes=notes,
         remarks=remarks,
         fits=_fits(runs),
-        warnings=_once(_warnings(scenes, runs)),
+        warnings=_once(warning for run in runs for warning in run.warnings),
     )
 
 
@@ -114,9 +113,7 @@ def _notes_on_scenes(
 ) -> list[str]:
     notes = []
     unsubmitted = [
-        scene.name
-        for scene in scenes
-        if all(_is_absent(scene.runs[run.index].submission) for run in runs)
+        scene.name for scene in scenes if all(is_absent(scene.runs[run.index]) for run in runs)
     ]
     if unsubmitted and not settings.only_submitted:
         notes.append(
@@ -134,29 +131,12 @@ def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:
     """Of the metrics that lack an interval for one reason, the first stands for the rest."""
     if settings.no_intervals:
         return []
-    bare = set(summary["metric"][summary["low"].isna()])
+    without_interval = set(summary["metric"][summary["low"].isna()])
     first_by_reason: dict[str, str] = {}
     for metric in metrics_for(settings):
-        if metric.name in bare and metric.why_no_interval:
+        if metric.name in without_interval and metric.why_no_interval:
             first_by_reason.setdefault(metric.why_no_interval, metric.name)
     return [f"{name} has no interval, since {why}." for why, name in first_by_reason.items()]
-
-
-def _warnings(scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> Iterable[Finding]:
-    """A scene that has other runs lacks a run, and is not missing."""
-    lacking = set()
-    for scene in scenes:
-        submissions = [scene.runs[run.index].submission for run in runs]
-        if not all(map(_is_absent, submissions)):
-            lacking |= {each.source for each in submissions if _is_absent(each)}
-    for run in runs:
-        for warning in run.warnings:
-            is_lacking = warning.code == Code.MISSING_SCENE and warning.file in lacking
-            yield Finding(Code.LOST_RUN, _LACKING_RUN, warning.file) if is_lacking else warning
-
-
-def _is_absent(submission: PoseSet) -> bool:
-    return any(warning.code == Code.MISSING_SCENE for warning in submission.warnings)
 
 
 def _once(items: Iterable[_Item]) -> list[_Item]:

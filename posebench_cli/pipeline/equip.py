@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,14 +36,18 @@ _OTHER_FRAME = 0.25
 
 
 def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
-    reference, model = scene.reference, scene.reference.structure
+    """The scene with its cameras, and with a supply of points or the reason why it has none."""
+    reference = scene.reference
+    model = reference.structure
     if not reference.has_orientations:
         return replace(scene, why_no_points=_NO_ORIENTATIONS)
     mapped, cloud = _read_map(scene, settings) if settings.map else (None, model)
     cameras, origin = _cameras(scene, mapped, settings)
     if settings.own_cameras and not any(run.has_cameras for run in scene.runs):
         raise InputError("--own-cameras needs a submission with cameras, such as a model")
-    warnings = [*scene.warnings, *model.warnings, *(cloud.warnings if settings.map else ())]
+    warnings = [*scene.warnings, *model.warnings]
+    if settings.map:
+        warnings += cloud.warnings
     scene = replace(scene, cameras=cameras, camera_origin=origin, warnings=warnings)
     needs_model = settings.points in ("observed", "visible")
     if cloud or not needs_model or settings.camera:
@@ -66,9 +70,7 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
         cloud=cloud,
         depth_folder=_depth_folder(scene, settings),
         depth_scale=settings.depth_scale,
-        depth_range=(settings.depth_range[0], settings.depth_range[1])
-        if settings.depth_range
-        else None,
+        depth_range=_depth_range(settings),
         sensor=_sensor(reference, settings),
     )
     if settings.map:
@@ -91,7 +93,10 @@ def with_separate_depth(
         return
     owners: dict[Path, str] = {}
     for scene in loaded:
-        for name in scene.queries.names if scene.name else ():
+        if not scene.name:
+            yield scene
+            continue
+        for name in scene.queries.names:
             path = depth_maps.file_of(Path(folder), name)
             if path and owners.setdefault(path, scene.name) != scene.name:
                 raise InputError(
@@ -116,9 +121,10 @@ def _require_own_cameras(scene: MatchedScene) -> None:
         if own is None:
             continue
         source = run.submission.source
-        causes = [camera.why_not_pixels for camera in run.submission.cameras or () if camera]
-        if sum(map(bool, causes)) > len(causes) / 2:
-            raise InputError(f"{source}: a camera has {next(filter(None, causes))}. {_IN_PIXELS}")
+        cameras = [camera for camera in run.submission.cameras or () if camera]
+        causes = [camera.why_not_pixels for camera in cameras if camera.why_not_pixels]
+        if len(causes) > len(cameras) / 2:
+            raise InputError(f"{source}: a camera has {causes[0]}. {_IN_PIXELS}")
         if own.unclear:
             raise InputError(
                 f"{source}: {own.unclear}. For --own-cameras, save them for the whole photos"
@@ -144,6 +150,13 @@ def _centred_pinhole(width: int, height: int, focal_px: float) -> Camera:
     return Camera("SIMPLE_PINHOLE", width, height, (focal_px, width / 2, height / 2))
 
 
+def _depth_range(settings: Settings) -> tuple[float, float] | None:
+    if not settings.depth_range:
+        return None
+    least, greatest = settings.depth_range
+    return least, greatest
+
+
 def _depth_folder(scene: MatchedScene, settings: Settings) -> Path | None:
     if settings.points != "depth":
         return None
@@ -159,6 +172,7 @@ def _depth_folder(scene: MatchedScene, settings: Settings) -> Path | None:
 
 
 def _read_map(scene: MatchedScene, settings: Settings) -> tuple[PoseSet | None, Structure]:
+    """The map's images, of which a PLY cloud has none, and its points."""
     path = Path(scenes.fill(str(settings.map), scene.name))
     is_cloud = not files.is_folder(path) and ply.recognises(path, files.head_of(path))
     mapped = None if is_cloud else read_poses(path)
@@ -176,11 +190,15 @@ def _require_same_poses(mapped: PoseSet, reference: PoseSet) -> None:
     image_of_name = {name: image for image, name in enumerate(reference.names)}
     shared = [(row, image_of_name[n]) for row, n in enumerate(mapped.names) if n in image_of_name]
     rows, images = np.array(shared, dtype=int).reshape(-1, 2).T
-    a, b = mapped.cam_from_world[rows], reference.cam_from_world[images]
-    a, b = a[a.valid & b.valid], b[a.valid & b.valid]
-    if len(a.wxyz) < 3 or not (size := spread(b.centres)):
+    in_map = mapped.cam_from_world[rows]
+    in_reference = reference.cam_from_world[images]
+    valid = in_map.valid & in_reference.valid
+    if np.count_nonzero(valid) < 3:
         return
-    moved, turned = np.median(a.apart_from(b), axis=1)
+    size = spread(in_reference[valid].centres)
+    if not size:
+        return
+    moved, turned = np.median(in_map[valid].apart_from(in_reference[valid]), axis=1)
     if max(moved / size, turned) > _OTHER_FRAME:
         raise InputError(
             f"--map {mapped.source}: is in another frame than the reference. The images that both "
@@ -205,7 +223,9 @@ def _cameras(
 def _offers(
     scene: MatchedScene, mapped: PoseSet | None, settings: Settings
 ) -> Iterator[tuple[str, _Cameras]]:
-    reference, images = scene.reference, scene.queries.images.tolist()
+    """Each source of cameras, in the order of preference, with its camera for each query."""
+    reference = scene.reference
+    images = scene.queries.images.tolist()
     if settings.camera:
         yield "--camera", _given_cameras(scene, str(scenes.fill(settings.camera, scene.name)))
     if reference.cameras is not None:
@@ -216,18 +236,19 @@ def _offers(
         yield "the map", [*distinct] * len(images)
     if settings.dataset.pinhole:
         width, height, usual_px = settings.dataset.pinhole
-        pinhole = partial(_centred_pinhole, width, height)
-        known = reference.focals_px
-        focals_px = np.full(len(images), usual_px) if known is None else known[images]
-        origin = "the benchmark" + ", with the reference's focal length" * (known is not None)
-        yield (
-            origin,
-            [pinhole(focal_px if focal_px > 0 else usual_px) for focal_px in focals_px.tolist()],
-        )
+        if reference.focals_px is None:
+            yield "the benchmark", [_centred_pinhole(width, height, usual_px)] * len(images)
+        else:
+            own_px = reference.focals_px[images]
+            focals_px = np.where(own_px > 0, own_px, usual_px).tolist()
+            cameras = [_centred_pinhole(width, height, focal_px) for focal_px in focals_px]
+            yield "the benchmark, with the reference's focal length", cameras
 
 
 def _given_cameras(scene: MatchedScene, given: str) -> _Cameras:
-    if not os.path.lexists(given) and len(given.replace(",", " ").split()) > 1:
+    """`--camera` is one camera written out, or the path of a list of them."""
+    has_several_words = len(given.replace(",", " ").split()) > 1
+    if has_several_words and not os.path.lexists(given):
         return [camera_list.parse(given)] * len(scene.queries.names)
     listed = camera_list.read(Path(given))
     found = Matcher(scene.reference.names, scene.queries.images).match(listed)

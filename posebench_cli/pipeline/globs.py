@@ -23,12 +23,16 @@ class OtherInputs:
 
     reference: str
     """Empty if it is in memory."""
+    mapped_scenes: Sequence[str]
+    """The scenes of a reference that is a mapping of them."""
     rest: Sequence[str]
     settings: Settings
     """They choose the scenes."""
 
 
-class _Fit(NamedTuple):
+class _File(NamedTuple):
+    """A path that a glob fits."""
+
     path: str
     scene: str
     run: str
@@ -47,7 +51,7 @@ def paths(pattern: str) -> list[str]:
 def runs(pattern: str, others: OtherInputs | None) -> list[str]:
     """Each keeps its `{scene}`. Without `others`, the scenes' names are guessed from the paths."""
     found = paths(pattern)
-    names = _scene_names(pattern, found, others.reference) if others else []
+    names = _scene_names(pattern, found, others) if others else []
     if others and found:
         taken = _taken(others, names)
         found = [path for path in found if os.path.realpath(path) not in taken]
@@ -63,8 +67,11 @@ def runs(pattern: str, others: OtherInputs | None) -> list[str]:
     return _runs_in_order(pattern, fits)
 
 
-def _names_tell_runs(fits: Sequence[_Fit]) -> bool:
-    """Seeds recur from scene to scene. Time stamps do not, except for a few by chance."""
+def _names_tell_runs(fits: Sequence[_File]) -> bool:
+    """Whether the files' names say which run each belongs to.
+
+    Seeds recur from scene to scene. Time stamps do not, except for a few by chance.
+    """
     scenes_per_run = Counter(fit.run for fit in fits)
     most_files = max(Counter(fit.scene for fit in fits).values(), default=0)
     if len(scenes_per_run) == most_files:
@@ -73,7 +80,7 @@ def _names_tell_runs(fits: Sequence[_Fit]) -> bool:
     return most_files > 1 and 2 * recurring >= len(fits)
 
 
-def _runs_in_order(pattern: str, fits: Sequence[_Fit]) -> list[str]:
+def _runs_in_order(pattern: str, fits: Sequence[_File]) -> list[str]:
     """The first run has each scene's first file, and so on. A scene with fewer lacks the last."""
     scene_of_path = {fit.path: fit.scene for fit in fits}
     files_so_far = Counter[str]()
@@ -91,31 +98,44 @@ def _runs_in_order(pattern: str, fits: Sequence[_Fit]) -> list[str]:
     return found
 
 
-def _fits(pattern: str, found: Sequence[str], scene: str | None) -> list[_Fit]:
+def _fits(pattern: str, found: Sequence[str], scene: str | None) -> list[_File]:
     """Those of the paths that the glob fits in this scene, or in any."""
-    # Only the wildcards are captured, since `glob` has already judged what they may fit.
-    first, *rest = (
-        "(" + re.sub(r"\\\?|\\\[.+?\\\]", "[^/]", re.escape(piece)).replace(r"\*", "[^/]*") + ")"
-        for piece in str(Path(pattern)).split(scenes.PLACEHOLDER)
-    )
+    first, *rest = map(_captured, str(Path(pattern)).split(scenes.PLACEHOLDER))
     name = "[^/]+?" if scene is None else re.escape(scene)
+    # The groups alternate: a piece of the path, the scene's name, the next piece, and so on.
     regex = re.compile(first + "".join(f"({name}){piece}" for piece in rest), re.DOTALL)
-    return [
-        _Fit(match[0], match[2] if rest else "", scenes.PLACEHOLDER.join(match.groups()[::2]))
-        for match in filter(None, map(regex.fullmatch, found))
-    ]
+    fits = []
+    for path in found:
+        if match := regex.fullmatch(path):
+            pieces = match.groups()[::2]
+            own_scene = match[2] if rest else ""
+            fits.append(_File(path, own_scene, scenes.PLACEHOLDER.join(pieces)))
+    return fits
 
 
-def _of_known_scenes(pattern: str, found: Sequence[str], names: Sequence[str]) -> list[_Fit]:
+def _captured(piece: str) -> str:
+    """A group of a regular expression for a piece of a glob.
+
+    `[abc]` becomes any one character, since `glob` has already judged what it may fit.
+    """
+    regex = re.sub(r"\\\?|\\\[.+?\\\]", "[^/]", re.escape(piece))
+    regex = regex.replace(r"\*", "[^/]*")
+    return f"({regex})"
+
+
+def _of_known_scenes(pattern: str, found: Sequence[str], names: Sequence[str]) -> list[_File]:
     """The longest name wins, so that `office_2_a.txt` belongs to `office_2`, not to `office`."""
     fits = (fit for name in sorted(names, key=len) for fit in _fits(pattern, found, name))
     return list({fit.path: fit for fit in fits}.values())
 
 
-def _scene_names(pattern: str, found: Sequence[str], reference: str) -> list[str]:
-    """Those of the reference. In one folder `{scene}.txt` also fits runs such as `chess_1.txt`."""
-    if not (scenes.is_pattern(reference) and scenes.is_pattern(pattern)):
+def _scene_names(pattern: str, found: Sequence[str], others: OtherInputs) -> list[str]:
+    """The reference's scenes. In one folder, `{scene}.txt` also fits runs such as `chess_1.txt`."""
+    reference = others.reference
+    if not scenes.is_pattern(pattern):
         return []
+    if not scenes.is_pattern(reference):
+        return list(others.mapped_scenes)
     names = scenes.matches(reference)
     fits = [fit for name in names for fit in _fits(pattern, found, name)]
     having_files = {fit.scene for fit in fits}

@@ -47,13 +47,13 @@ class Groups:
 
     def design_of(self, group: str, rows: Ints, pools_pairs: bool = False) -> Design:
         """`mean` and pooled pairs keep the scenes apart. Methods share a design, and its caches."""
-        key = group, hash(rows.tobytes()), pools_pairs
+        key = (group, hash(rows.tobytes()), pools_pairs)
         if key not in self._designs:
             design = self.design if len(rows) == len(self.labels) else self.design[rows]
             if pools_pairs:
                 design = replace(design, pools_pairs=True)
             elif group != MEAN:
-                design = replace(design, parts=0 * rows)
+                design = replace(design, parts=np.zeros_like(rows))
             self._designs[key] = design
         return self._designs[key]
 
@@ -61,7 +61,9 @@ class Groups:
 def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
     """A run without `{scene}` has one scene with an empty name."""
     rows: dict[str, Ints] = {}
-    labels, layouts, start = [], [], 0
+    labels = []
+    numberings = []
+    start = 0
     for index, (scene, queries) in enumerate(scenes.items()):
         count = len(queries.names)
         title = _scene_group(scene)
@@ -73,14 +75,13 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
             labels += [prefix + label for label in queries.labels]
         else:
             labels += [title] * count
-        sequences = sequence_ids(queries.names)
-        moments = numbered(map(_moment, queries.names)) if sequences.any() else np.arange(count)
-        strata = _strata(queries.labels, sequences)
-        layouts.append([start + sequences, start + strata, np.full(count, index), start + moments])
+        numberings.append(_numbering(queries, index, start))
         start += count
-    rows |= dict.fromkeys([MEAN, ALL] if any(scenes) else [ALL], np.arange(start))
+    if any(scenes):
+        rows[MEAN] = np.arange(start)
+    rows[ALL] = np.arange(start)
     filled = {label: members for label, members in rows.items() if len(members)}
-    sequences, strata, parts, moments = np.concatenate(layouts, axis=1)
+    sequences, strata, parts, moments = np.concatenate(numberings, axis=1)
     design = Design(sequences=sequences, strata=strata, parts=parts, moments=moments)
     return Groups(
         rows=filled,
@@ -91,16 +92,31 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
     )
 
 
+def _numbering(queries: Queries, scene_index: int, start: int) -> list[Ints]:
+    """Each query's sequence, stratum, scene and moment.
+
+    Counting from `start`, the scene's first row, keeps its numbers apart from other scenes'.
+    """
+    count = len(queries.names)
+    sequences = sequence_ids(queries.names)
+    has_several_sequences = sequences.any()
+    moments = numbered(map(_moment, queries.names)) if has_several_sequences else np.arange(count)
+    strata = _strata(queries.labels, sequences)
+    return [start + sequences, start + strata, np.full(count, scene_index), start + moments]
+
+
 def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
     """A scene that is not matched by time has a moment for each query."""
-    nearby, is_timed = [], []
+    nearby = []
+    is_timed = []
     start = 0
     for queries in scenes:
         own = np.arange(len(queries.names)) if queries.timeline is None else queries.timeline
         nearby.append(start + own)
         is_timed.append(np.full(len(own), queries.timeline is not None))
         start += len(queries.names)
-    query_rows, timed = np.concatenate(nearby), np.concatenate(is_timed)
+    query_rows = np.concatenate(nearby)
+    timed = np.concatenate(is_timed)
     if not timed.any():
         return groups
     design = groups.design[query_rows]
@@ -124,15 +140,19 @@ def _scene_group(scene: str) -> str:
 
 
 def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:
-    order = np.argsort(depths, kind="stable")[: np.count_nonzero(~np.isnan(depths))]
-    bands, rows = [], {}
-    for name, third in zip(("near", "middle", "far"), np.array_split(order, 3), strict=True):
+    """Add the nearest, the middle and the farthest third of the images that have a depth."""
+    known_count = np.count_nonzero(~np.isnan(depths))
+    nearest_first = np.argsort(depths, kind="stable")[:known_count]
+    names = ["near", "middle", "far"]
+    if any(name in groups.rows for name in names):
+        names = [f"depth:{name}" for name in names]
+    bands = []
+    rows = {}
+    for label, third in zip(names, np.array_split(nearest_first, 3), strict=True):
         if len(third):
-            label = f"depth:{name}" if groups.rows.keys() & {"near", "middle", "far"} else name
-            per_px = float(np.median(depths[third] / focals_px[third]))
-            bands.append(
-                DepthBand(label, float(depths[third[0]]), float(depths[third[-1]]), per_px)
-            )
+            own = depths[third]
+            position_per_px = float(np.median(own / focals_px[third]))
+            bands.append(DepthBand(label, float(own[0]), float(own[-1]), position_per_px))
             rows[label] = np.sort(third)
     totals = {label: groups.rows[label] for label in (MEAN, ALL) if label in groups.rows}
     others = {label: members for label, members in groups.rows.items() if label not in totals}

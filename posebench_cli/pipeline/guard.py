@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from posebench_cli.findings import Code, InputError
 from posebench_cli.formats import files
-from posebench_cli.pipeline import scenes, sources
+from posebench_cli.pipeline import by_scene, scenes, sources
 from posebench_cli.results import public
 from posebench_cli.settings import Settings
 
@@ -42,14 +42,13 @@ def guarding(reference: object, methods: _Methods, settings: Settings) -> Iterat
 
 
 def _subjects(methods: _Methods) -> dict[str, str]:
-    """By path, as it was given and as a reader spells it."""
-    found = [
-        (scene, path, public.subject(label, scene, number if len(runs) > 1 else None))
-        for label, runs in methods
-        for number, run in enumerate(runs, 1)
-        if sources.is_path(run)
-        for scene, path in [("", str(run)), *scenes.existing_by_scene(run).items()]
-    ]
+    """What a message says in place of each path, as it was given and as a reader spells it."""
+    found = []
+    for label, runs in methods:
+        for number, run in enumerate(runs, 1):
+            shown_number = number if len(runs) > 1 else None
+            for scene, path in _paths_by_scene(run):
+                found.append((scene, path, public.subject(label, scene, shown_number)))
     subjects: dict[str, str] = {}
     # The shortest scene wins, since `{scene}.txt` also fits another method's `chess_hloc.txt`.
     for _, path, words in sorted(found, key=lambda entry: len(entry[0])):
@@ -58,17 +57,21 @@ def _subjects(methods: _Methods) -> dict[str, str]:
     return subjects
 
 
+def _paths_by_scene(source: object) -> list[tuple[str, str]]:
+    """The path as it was given has no scene. Poses in memory have no path."""
+    if by_scene.recognises(source):
+        return list(by_scene.paths(source).items())
+    if not sources.is_path(source):
+        return []
+    return [("", str(source)), *scenes.existing_by_scene(source).items()]
+
+
 def _require_independent(secrets: Sequence[object], submissions: Sequence[object]) -> None:
     """A file that merely lies in the reference's folder is allowed, but a link into it is not."""
-    hidden = {
-        files.identity(file) for each in secrets for file in sources.files_of(each) if file.exists()
-    }
-    folders = [
-        Path(path).resolve()
-        for each in secrets
-        if sources.is_path(each)
-        for path in scenes.existing(each)
-    ]
+    secret_files = [file for each in secrets for file in sources.files_of(each)]
+    hidden = {files.identity(file) for file in secret_files if file.exists()}
+    on_disk = [each for each in secrets if sources.is_path(each) or by_scene.recognises(each)]
+    folders = [Path(path).resolve() for each in on_disk for path in scenes.existing(each)]
 
     for each in submissions:
         for file in sources.files_of(each):
@@ -89,7 +92,8 @@ def _public(
     raised: InputError, submissions: Mapping[str, str], references: Mapping[str, str]
 ) -> PublicError:
     """The same error, if it is about a submission and can be told without the reference."""
-    message, finding = str(raised), raised.finding
+    message = str(raised)
+    finding = raised.finding
     path = _leading_path(message, submissions)
     if path is None:
         about = references.get(_leading_path(message, references) or "", _REFERENCE)

@@ -17,20 +17,40 @@ _STUMP_SHARE = 0.1
 
 
 def marked(scene: MatchedScene, settings: Settings) -> MatchedScene:
-    """Only trajectory metrics leave out what is missing, so only they need a least coverage."""
+    """The same scene, with `is_lost` set on its runs."""
+    # Only trajectory metrics leave out what is missing, so only they need a least coverage.
     needs_coverage = trajectory.applies(scene, settings)
-
-    def is_lost(run: Estimates) -> bool:
-        if not needs_coverage:
-            return run.is_unalignable
-        return _percent(run) < settings.min_coverage or not run.cam_from_world.valid.any()
-
-    runs = [replace(run, is_lost=True) if is_lost(run) else run for run in scene.runs]
+    runs = []
+    for run in scene.runs:
+        if _is_lacking(run, scene):
+            run = _as_lacking(run)
+        told = [*run.submission.warnings, *run.warnings]
+        is_lost = any(warning.code == Code.LOST_RUN for warning in told)
+        if needs_coverage:
+            has_poses = run.cam_from_world.valid.any()
+            is_lost = _percent(run) < settings.min_coverage or not has_poses
+        runs.append(replace(run, is_lost=True) if is_lost else run)
     return replace(scene, runs=runs)
 
 
+def is_absent(run: Estimates) -> bool:
+    return any(warning.code == Code.MISSING_SCENE for warning in run.submission.warnings)
+
+
+def _is_lacking(run: Estimates, scene: MatchedScene) -> bool:
+    """A scene that has the method's other runs lacks this run, and is not missing itself."""
+    of_method = [other for other in scene.runs if other.method == run.method]
+    return is_absent(run) and not all(map(is_absent, of_method))
+
+
+def _as_lacking(run: Estimates) -> Estimates:
+    message = "is lost: it does not exist, though other scenes have this run"
+    warning = Finding(Code.LOST_RUN, message, run.submission.source)
+    return replace(run, submission=replace(run.submission, warnings=[warning]))
+
+
 def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
-    """None for a run whose cause was told when it was read or aligned."""
+    """Why a run that has poses is lost. One without any was told of when it was read or aligned."""
     rmse = trajectory.rmse_of_part(scene, run) if run.is_lost else None
     if rmse is None:
         return []

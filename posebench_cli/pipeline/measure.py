@@ -16,7 +16,7 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
-from posebench_cli.pipeline import align, load, lost, sources
+from posebench_cli.pipeline import align, by_scene, load, lost, sources
 from posebench_cli.pipeline.equip import equip, with_separate_depth
 from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands, with_timeline
 from posebench_cli.pipeline.sources import QueriesLike
@@ -32,9 +32,6 @@ _FIRST_COLUMNS = [
     "name", "group", "status", "max_reproj_px", "mean_reproj_px", "position_error",
     "rotation_error_deg",
 ]  # fmt: skip
-_STATUSES = np.array(
-    ["ok", UNMATCHED, "missing", "invalid", "unaligned", "no_points", "unprojectable"], object
-)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,12 +84,14 @@ def measure(
     """
     submissions = [run for runs in methods for run in runs]
     loaded = load.load(reference, submissions, queries, settings, allows_lost_runs=True)
-    scenes, contents, parts = [], [], []
+    scenes = []
+    digests = []
+    runs_by_scene = []
     for scene in with_separate_depth(loaded, settings):
-        scene, content, part = _measure_scene(_by_method(scene, methods), settings, runner)
+        scene, parts = _measure_scene(_by_method(scene, methods), settings, runner)
+        digests.append(_digest(scene, parts[0].table, settings))
+        runs_by_scene.append(parts)
         scenes.append(scene if keep_points else scene.without_points())
-        contents.append(content)
-        parts.append(part)
     if not any(scene.queries.names for scene in scenes):
         raise InputError("--only-submitted leaves no query to score")
     if not settings.length_unit and all(scene.reference.in_metres for scene in scenes):
@@ -100,15 +99,15 @@ def measure(
 
     groups = of_scenes({scene.name: scene.queries for scene in scenes}, settings)
     runs = [
-        _joined(own, source, groups)
-        for own, source in zip(zip(*parts, strict=True), submissions, strict=True)
+        _joined([parts[index] for parts in runs_by_scene], source, groups)
+        for index, source in enumerate(submissions)
     ]
     first = runs[0].table
     if settings.by_depth:
         groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
     groups = with_timeline(groups, (scene.queries for scene in scenes))
     count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
-    signature = settings.signature(digest.of(*contents), count, _scored(scenes, first, settings))
+    signature = settings.signature(digest.of(*digests), count, _scored(scenes, first, settings))
     remaining = iter(runs)
     by_method = [[next(remaining) for _ in own] for own in methods]
     return Measurement(
@@ -117,6 +116,7 @@ def measure(
 
 
 def _by_method(scene: MatchedScene, methods: Sequence[Sequence[object]]) -> MatchedScene:
+    """Tell each run which method it belongs to, and which of that method's runs it is."""
     places = [(method, turn) for method, runs in enumerate(methods) for turn in range(len(runs))]
     runs = [
         replace(run, method=method, turn=turn)
@@ -127,8 +127,8 @@ def _by_method(scene: MatchedScene, methods: Sequence[Sequence[object]]) -> Matc
 
 def _measure_scene(
     scene: MatchedScene, settings: Settings, runner: Runner
-) -> tuple[MatchedScene, str, list[Run]]:
-    """The scene as it is scored, its digest, and its part of each run."""
+) -> tuple[MatchedScene, list[Run]]:
+    """The scene as it is scored, and its part of each run."""
     scene, alignments = align.aligned(scene, settings)
     scene = lost.marked(scene, settings)
     of_lost_runs = [lost.warnings(scene, run, settings) for run in scene.runs]
@@ -155,23 +155,14 @@ def _measure_scene(
                 warnings=warnings,
             )
         )
-    return scene, _digest(scene, parts[0].table, settings), parts
+    return scene, parts
 
 
 def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> pd.DataFrame:
     columns = {name: values for each in measured for name, values in each.items()}
-    pixels = np.broadcast_to(columns["max_reproj_px"], run.rows.shape)
-    cases = [
-        ~run.counted,
-        run.missing,
-        run.invalid,
-        np.full(len(run.rows), run.is_unalignable),
-        np.isnan(pixels),
-        np.isinf(pixels),
-    ]
     columns["name"] = scene.queries.names
     columns["group"] = ""
-    columns["status"] = _STATUSES[np.select(cases, range(1, len(_STATUSES)))]
+    columns["status"] = _statuses(run, columns)
     columns[LOST] = run.is_lost
     if run.answers is not None:
         moments = np.bincount(run.answers[run.answers >= 0], minlength=len(run.rows))
@@ -179,7 +170,24 @@ def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> 
     return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns, copy=False)
 
 
+def _statuses(run: Estimates, columns: Columns) -> NDArray[np.object_]:
+    """Each query has the first status that applies to it."""
+    pixels = np.broadcast_to(columns["max_reproj_px"], run.rows.shape)
+    applies = {
+        UNMATCHED: ~run.counted,
+        "missing": run.missing,
+        "invalid": run.invalid,
+        "unaligned": np.full(len(run.rows), run.is_unalignable),
+        "no_points": np.isnan(pixels),
+        "unprojectable": np.isinf(pixels),
+        "ok": np.full(len(run.rows), True),
+    }
+    first = np.argmax(list(applies.values()), axis=0)
+    return np.array(list(applies), object)[first]
+
+
 def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
+    """One run over all scenes, from its part in each."""
     filled = [part.table for part in parts if len(part.table)]
     starts = np.cumsum([0, *(len(part.table) for part in parts[:-1])])
     answers = [
@@ -188,7 +196,7 @@ def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
     ]
     return Run(
         index=parts[0].index,
-        source=str(source) if sources.is_path(source) else parts[0].source,
+        source=_source_name(source, parts[0]),
         table=pd.concat(filled, ignore_index=True).assign(group=groups.labels),
         answers=np.concatenate(answers),
         fits=[fit for part in parts for fit in part.fits],
@@ -196,8 +204,14 @@ def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
     )
 
 
+def _source_name(source: PosesLike, first_part: Run) -> str:
+    if by_scene.recognises(source):
+        return "scenes in memory"
+    return str(source) if sources.is_path(source) else first_part.source
+
+
 def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str:
-    """Of what was scored against: names, poses, cameras, points, and which group has which."""
+    """A digest of what was scored against: names, poses, cameras, points, groups and times."""
     queries = scene.queries.chosen_from or scene.queries
     columns = [table[name].tolist() for name in table if str(name).startswith("_fingerprint")]
     if scene.queries.chosen_from:

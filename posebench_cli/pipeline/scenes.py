@@ -1,4 +1,4 @@
-"""`{scene}` in paths: one run over every reference that fits."""
+"""Which scenes there are, and each one's input, from `{scene}` in a path or from a mapping."""
 
 import glob
 import os
@@ -10,8 +10,10 @@ from typing import TypeVar
 from posebench_cli.benchmarks import PUBLISHED_SCENES
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files, matching_challenge, pose_files
-from posebench_cli.formats.inputs import files_behind
+from posebench_cli.formats.inputs import PosesLike, files_behind, read_poses
+from posebench_cli.pipeline import by_scene
 from posebench_cli.records.names import naturally_sorted
+from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
 
 PLACEHOLDER = "{scene}"
@@ -29,40 +31,96 @@ def is_pattern(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and PLACEHOLDER in str(source)
 
 
+def has_scenes(source: object) -> bool:
+    return is_pattern(source) or by_scene.recognises(source)
+
+
+def read(source: PosesLike, scene: str) -> PoseSet:
+    if by_scene.recognises(source):
+        return by_scene.read(source, scene)
+    return read_poses(fill(source, scene))
+
+
+def name_of(source: object, scene: str) -> str:
+    """What a message calls this scene's part of an input that has scenes."""
+    if by_scene.recognises(source):
+        return by_scene.paths(source).get(scene) or by_scene.source_name(scene)
+    return str(fill(source, scene))
+
+
 def fill(source: _Source, scene: str) -> _Source | str:
     if not is_pattern(source):
         return source
     if isinstance(source, OneFileEach) and scene in source.paths:
         return source.paths[scene]
-    plain, room = (str(source).replace(PLACEHOLDER, s) for s in (scene, scene.replace("_", "/", 1)))
+    plain = str(source).replace(PLACEHOLDER, scene)
+    # 12-Scenes keeps `apt1_kitchen` in `apt1/kitchen`.
+    room = str(source).replace(PLACEHOLDER, scene.replace("_", "/", 1))
     return room if pose_files.is_room(Path(room)) and not os.path.lexists(plain) else plain
 
 
 def find(reference: object, submissions: Sequence[object], settings: Settings) -> list[str]:
-    """The scenes' names, or one empty name without a pattern. `reference` may be None."""
+    """The scenes' names, or one empty name if there are no scenes. `reference` may be None."""
     leading = submissions[0] if reference is None else reference
-    if any(is_pattern(submission) != is_pattern(leading) for submission in submissions):
-        raise InputError(f"{PLACEHOLDER} must be in the reference's path and in every submission's")
-    if not is_pattern(leading):
+    _require_alike(leading, submissions)
+    if not has_scenes(leading):
         if settings.scenes:
             raise InputError(f"--scenes needs {PLACEHOLDER} in the paths")
         return [""]
-    scenes = matches(str(leading))
-    # Where both lie in one folder, `{scene}.txt` also fits `chess_hloc.txt`.
-    taken = {Path(str(fill(pattern, scene))) for pattern in submissions for scene in scenes}
-    scenes = [s for s in scenes if Path(fill(str(leading), s)) not in taken] or scenes
-    scenes = _without_extras(scenes, str(leading), submissions)
-    titles = settings.dataset.scenes
-    known = [scene for scene in titles if exists(leading, scene)]
-    covered = {*known, *(scene.partition("_")[0] for scene in known)}
-    scenes = [*known, *(scene for scene in scenes if scene not in covered)]
-    if not scenes:
+    if by_scene.recognises(leading):
+        found = by_scene.names(leading)
+    else:
+        found = _on_disk(str(leading), submissions)
+    published = [scene for scene in settings.dataset.scenes if exists(leading, scene)]
+    # A folder that only holds the rooms of one building is no scene of its own.
+    buildings = {scene.partition("_")[0] for scene in published} if is_pattern(leading) else set()
+    others = [scene for scene in found if scene not in {*published, *buildings}]
+    if not (published or others):
         raise InputError(f"{leading}: no file or folder fits this pattern")
-    scenes = chosen(scenes, settings)
-    for pattern in submissions:
-        if not any(exists(pattern, scene) for scene in scenes):
-            raise InputError(f"{pattern}: exists for no scene; tried {fill(pattern, scenes[0])}")
+    scenes = chosen([*published, *others], settings)
+    for submission in submissions:
+        _require_a_scene(submission, scenes)
     return scenes
+
+
+def _require_alike(reference: object, submissions: Sequence[object]) -> None:
+    """Either all inputs have scenes, or none has."""
+    for submission in submissions:
+        if has_scenes(submission) == has_scenes(reference):
+            continue
+        if all(isinstance(each, str | os.PathLike) for each in (reference, submission)):
+            raise InputError(
+                f"{PLACEHOLDER} must be in the reference's path and in every submission's"
+            )
+        if has_scenes(reference):
+            raise InputError(
+                "the reference has scenes, so each submission must be a mapping from scenes to "
+                f"poses, or a path with {PLACEHOLDER}"
+            )
+        raise InputError(
+            "a submission is a mapping from scenes to poses, so the reference must be one too, "
+            f"or a path with {PLACEHOLDER}"
+        )
+
+
+def _require_a_scene(submission: object, scenes: Sequence[str]) -> None:
+    if by_scene.recognises(submission):
+        own = by_scene.names(submission)
+        if set(own).isdisjoint(scenes):
+            raise InputError(
+                f"a submission has none of the scenes {a_few(scenes, 12)}; it has {a_few(own, 12)}"
+            )
+    elif not any(exists(submission, scene) for scene in scenes):
+        raise InputError(f"{submission}: exists for no scene; tried {fill(submission, scenes[0])}")
+
+
+def _on_disk(pattern: str, submissions: Sequence[object]) -> list[str]:
+    """The scenes of a reference's pattern, without what merely fits it too."""
+    fitting = matches(pattern)
+    # Where both lie in one folder, `{scene}.txt` also fits `chess_hloc.txt`.
+    submitted = {Path(name_of(each, scene)) for each in submissions for scene in fitting}
+    scenes = [scene for scene in fitting if Path(fill(pattern, scene)) not in submitted]
+    return _without_extras(scenes or fitting, pattern, submissions)
 
 
 def existing(source: object) -> list[str]:
@@ -72,6 +130,8 @@ def existing(source: object) -> list[str]:
 
 def existing_by_scene(source: object) -> dict[str, str]:
     """A plain path has the scene with the empty name."""
+    if by_scene.recognises(source):
+        return by_scene.paths(source)
     path = str(source)
     if isinstance(source, OneFileEach):
         return dict(source.paths)
@@ -90,7 +150,7 @@ def _without_extras(scenes: list[str], pattern: str, submissions: Sequence[objec
     if not any(map(_is_download, folders.values())):
         return scenes
     buildings = {scene.partition("_")[0] for scene in PUBLISHED_SCENES}
-    others = [submission for submission in submissions if str(submission) != pattern]
+    others = [submission for submission in submissions if not _is_same(submission, pattern)]
     return [
         scene
         for scene, folder in folders.items()
@@ -98,6 +158,10 @@ def _without_extras(scenes: list[str], pattern: str, submissions: Sequence[objec
         or any(exists(submission, scene) for submission in others)
         or _shows_poses(folder)
     ]
+
+
+def _is_same(source: object, pattern: str) -> bool:
+    return is_pattern(source) and str(source) == pattern
 
 
 def _is_download(folder: Path) -> bool:
@@ -111,22 +175,27 @@ def _shows_poses(folder: Path) -> bool:
 
 def chosen(scenes: Sequence[str], settings: Settings) -> list[str]:
     """Those that `--scenes` names, or else all."""
-    typed = settings.scenes or scenes
-    titles = settings.dataset.scenes
-    spellings = {
-        name.lower(): s for s in scenes for name in (titles.get(s, s), s.replace("_", "/"), s)
-    }
-    spellings |= {scene: scene for scene in scenes}
-    found = [spellings.get(name) or spellings.get(name.lower(), "") for name in typed]
-    if "" in found:
-        name = typed[found.index("")]
-        raise InputError(
-            f"--scenes: the reference has no scene {name!r}; it has {a_few(scenes, 12)}"
-        )
+    by_spelling = {}
+    for scene in scenes:
+        title = settings.dataset.scenes.get(scene, scene)
+        for spelling in (title, scene.replace("_", "/"), scene):
+            by_spelling[spelling.lower()] = scene
+    # A scene's exact name wins over another's that differs only in case.
+    by_spelling |= {scene: scene for scene in scenes}
+    found = []
+    for name in settings.scenes or scenes:
+        meant = by_spelling.get(name) or by_spelling.get(name.lower())
+        if meant is None:
+            raise InputError(
+                f"--scenes: the reference has no scene {name!r}; it has {a_few(scenes, 12)}"
+            )
+        found.append(meant)
     return list(dict.fromkeys(found))
 
 
 def exists(source: object, scene: str) -> bool:
+    if by_scene.recognises(source):
+        return source.get(scene) is not None
     if not is_pattern(source):
         return True
     path = Path(str(fill(source, scene)))
@@ -136,15 +205,20 @@ def exists(source: object, scene: str) -> bool:
 
 
 def matches(pattern: str) -> list[str]:
-    """Where folders fit, files that fit too are strays, such as the archives they came in."""
+    """The names of the scenes that the pattern fits.
+
+    Where folders fit, files that fit too are strays, such as the archives that they came in.
+    """
     first, *rest = map(re.escape, str(Path(pattern)).split(PLACEHOLDER))
     regex = first + f"(?P<scene>[^{re.escape(os.sep)}]+)" + "(?P=scene)".join(rest)
     on_disk = _fitting(Path(pattern))
     paths = list(filter(files.is_folder, on_disk))
     if not paths and not pattern.endswith(("/", os.sep)):
         paths = on_disk + _packed(Path(pattern))
-    found = ((path, re.fullmatch(regex, str(path))) for path in paths)
-    scenes = {scene for path, match in found if match for scene in _rooms(path, match["scene"])}
+    scenes = set()
+    for path in paths:
+        if match := re.fullmatch(regex, str(path)):
+            scenes.update(_rooms(path, match["scene"]))
     return naturally_sorted(scenes)
 
 

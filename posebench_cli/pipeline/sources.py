@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import query_list
 from posebench_cli.formats.inputs import PosesLike, files_behind
-from posebench_cli.pipeline import globs, scenes
+from posebench_cli.pipeline import by_scene, globs, scenes
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import PathLike, Settings
@@ -29,9 +29,12 @@ def is_path(source: object) -> bool:
 
 def files_of(source: object) -> list[Path]:
     """Every file that reading an input may touch, in every scene."""
-    paths = [str(source)] if is_path(source) else []
-    if scenes.is_pattern(source):
+    if by_scene.recognises(source):
+        paths = scenes.existing(source)
+    elif scenes.is_pattern(source):
         paths = scenes.existing(source) or globs.paths(str(source))
+    else:
+        paths = [str(source)] if is_path(source) else []
     return [file for path in paths for file in files_behind(Path(path))]
 
 
@@ -40,7 +43,8 @@ def by_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, list[PathLike
     if not all(is_path(path) for _, path in entries):
         raise InputError("give paths, or a mapping from labels to inputs")
     stems = [label or _stem(Path(path)) for label, path in entries]
-    uses, found = Counter(stems), dict[str, list[PathLike]]()
+    uses = Counter(stems)
+    found: dict[str, list[PathLike]] = {}
     for stem, (label, path) in zip(stems, entries, strict=True):
         name = stem if label or uses[stem] == 1 else str(path)
         if name in found and not label:
@@ -51,8 +55,9 @@ def by_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, list[PathLike
 
 def one_a_label(entries: Sequence[tuple[str, PathLike]]) -> dict[str, PathLike]:
     found = by_label(entries)
-    for label in (label for label, paths in found.items() if len(paths) > 1):
-        raise InputError(f"two files have the label {label!r}. Name each, as in LABEL=FILE")
+    for label, paths in found.items():
+        if len(paths) > 1:
+            raise InputError(f"two files have the label {label!r}. Name each, as in LABEL=FILE")
     return {label: paths[0] for label, paths in found.items()}
 
 
@@ -69,20 +74,33 @@ def label_of(method: RunsLike) -> str:
 
 def other_inputs(reference: object, queries: QueriesLike, settings: Settings) -> globs.OtherInputs:
     """What is read besides the submissions, and so is never a run that a glob finds."""
-    given = (*labelled_lists(queries).values(), settings.map, settings.depth, settings.camera)
+    lists = labelled_lists(queries).values()
+    rest = [
+        *lists,
+        settings.map,
+        settings.depth,
+        settings.camera,
+        settings.align_on,
+        settings.times,
+    ]
+    mapped_scenes = []
+    if by_scene.recognises(reference):
+        mapped_scenes = by_scene.names(reference)
+        rest += by_scene.paths(reference).values()
     return globs.OtherInputs(
         reference=str(reference) if is_path(reference) else "",
-        rest=[str(path) for path in (*given, settings.align_on, settings.times) if is_path(path)],
+        mapped_scenes=mapped_scenes,
+        rest=[str(path) for path in rest if is_path(path)],
         settings=settings,
     )
 
 
 def runs_of(method: RunsLike, others: globs.OtherInputs | None = None) -> list[PosesLike]:
+    """Each of a method's runs, with its globs expanded."""
     given: Any = method
-    several = isinstance(given, list | tuple) and all(
-        is_path(run) or isinstance(run, Mapping | PoseSet) or _is_named_array(run) for run in given
-    )
-    runs = [each for run in (given if several else [given]) for each in expanded(run, others)]
+    is_list_of_runs = isinstance(given, list | tuple) and all(map(_is_run, given))
+    entries = given if is_list_of_runs else [given]
+    runs = [run for entry in entries for run in expanded(entry, others)]
     if not 1 <= len(runs) <= MAX_RUNS:
         raise InputError(f"a method takes 1 to {MAX_RUNS} runs, not {len(runs):,}")
     for path, count in Counter(os.path.realpath(run) for run in runs if is_path(run)).items():
@@ -99,29 +117,38 @@ def expanded(source: Any, others: globs.OtherInputs | None = None) -> list[Any]:
 
 
 def labelled_lists(queries: QueriesLike) -> dict[str, PathLike | Iterable[str]]:
-    if queries is None or isinstance(queries, Mapping):
-        return {str(label): entry for label, entry in (queries or {}).items()}
+    if queries is None:
+        return {}
+    if isinstance(queries, Mapping):
+        return {str(label): entry for label, entry in queries.items()}
     return dict(by_stem(queries))
 
 
 def read_list(label: str, entry: Any) -> QueryList:
     if is_path(entry):
         return query_list.read(Path(entry), label)
-    names = list(entry) if isinstance(entry, Iterable) else [entry]
-    if not all(isinstance(name, str) for name in names) or not isinstance(entry, Iterable):
+    names = list(entry) if isinstance(entry, Iterable) else None
+    if names is None or not all(isinstance(name, str) for name in names):
         raise InputError(
             f"the queries {label!r} must be a path or names, not {shorten(repr(entry))}"
         )
     return QueryList(label, f"the queries {label!r}", list(dict.fromkeys(names)))
 
 
-def _is_named_array(source: object) -> bool:
+def _is_run(source: object) -> bool:
+    """Whether it is a whole input, and not one half of a `(names, poses)` pair."""
+    if is_path(source) or isinstance(source, Mapping | PoseSet):
+        return True
     return isinstance(source, tuple) and len(source) == 2 and hasattr(source[1], "__array__")
 
 
 def _stem(path: Path) -> str:
     """`results.txt.gz` and `results/{scene}.txt` are both `results`."""
+    if str(path) == "-":
+        return "stdin"
     stem = Path(path.name.removesuffix(".gz")).stem
-    parts = (stem, *(parent.name.removesuffix(".zip") for parent in path.parents))
-    stems = (part.replace(scenes.PLACEHOLDER, "").strip("_-. *?") for part in parts)
-    return "stdin" if str(path) == "-" else next(filter(None, stems), str(path))
+    folders = [parent.name.removesuffix(".zip") for parent in path.parents]
+    for part in (stem, *folders):
+        if name := part.replace(scenes.PLACEHOLDER, "").strip("_-. *?"):
+            return name
+    return str(path)

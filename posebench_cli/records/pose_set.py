@@ -131,7 +131,8 @@ class PoseSet:
         firsts = np.array([first.setdefault(name, row) for row, name in enumerate(self.names)])
         repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
         same = self.poses_at(firsts[repeats]).equals(self.poses_at(repeats))
-        faults, warnings = list(self.faults), list(self.warnings)
+        faults = list(self.faults)
+        warnings = list(self.warnings)
         for row in repeats[~same]:
             remedy = "Keep one" if folder(self.names[row]) else _WRITE_FOLDERS
             cause = f"{self.names[row]!r} is given twice, with different poses. {remedy}"

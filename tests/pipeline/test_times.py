@@ -65,3 +65,9 @@ def test_times_that_do_not_fit_are_refused(lines, cause, score):
 def test_without_them_the_error_names_the_option(tmp_path):
     with pytest.raises(InputError, match="--times"):
         evaluate(drives.kitti(tmp_path / "truth.txt"), drives.tum(tmp_path / "a.txt", FRAMES[::4]))
+
+
+def test_the_times_show_in_the_signature(score):
+    later = [f"{frame / 10 + 0.001}" for frame in FRAMES]
+    assert "|times|" in score(LINES).signature
+    assert score(LINES).signature != score(later).signature
