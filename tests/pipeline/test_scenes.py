@@ -49,7 +49,7 @@ def test_hlocs_other_folders_are_not_scenes(rng, benchmark_name):
     put(root / "7scenes_densevlad_retrieval_top_10/chess_top10.txt", "a.png b.png\n")
     put(root / "depth/7scenes_chess/train/depth/seq01_frame-000000.pose.depth.tiff")
     result = evaluate("7scenes/{scene}", "out/{scene}.txt", settings=settings)
-    assert list(result.groups.rows) == ["chess", "mine", "mean", "all"]
+    assert list(result.summary["group"].unique()) == ["chess", "mine", "mean", "all"]
     assert result.value("median_position_error") < 1e-9
 
 
@@ -68,7 +68,7 @@ def test_one_file_a_scene_is_one_run_whatever_its_suffix():
     put_shifted("ck/chess_1200.txt", 1)
     put_shifted("ck/fire_epoch_7.txt", 2)
     result = evaluate("ref/{scene}.txt", "ck/{scene}_*.txt")
-    assert len(result.runs) == 1
+    assert result.first.run_count == 1
     found = [result.value("median_position_error", scene) for scene in ("chess", "fire", "heads")]
     assert found == [1, 2, np.inf]
     done = support.posebench("eval ref/{scene}.txt ck/{scene}_*.txt --csv ck/chess_1200.txt")
@@ -156,7 +156,7 @@ def test_a_run_that_one_scene_lacks_is_lost_in_that_cell_alone(names_of_b):
     assert "Nothing was submitted" not in output
 
     alone = evaluate(*paths, settings=Settings(scenes=["b"], no_intervals=True))
-    assert (len(alone.runs), alone.value("ate_rmse")) == (2, pytest.approx(1.5))
+    assert (alone.first.run_count, alone.value("ate_rmse")) == (2, pytest.approx(1.5))
 
 
 @pytest.mark.parametrize("start", ["", "{scene}_"])

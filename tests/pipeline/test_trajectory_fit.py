@@ -78,11 +78,11 @@ def test_scale_and_offset_are_solved_together(size, rng):
     write("ref.tum", size * PATH, TURNS)
     noisy = size * rng.normal(PATH, 0.02)
     ate, _, result = score(camera("sim3", path=noisy), align="sim3", sensor_offset=OFFSET)
-    scale = result.scenes[0].runs[0].ref_from_submission.scale
+    scale = result.first.fits[0]["scale"]
     centres = SCALES["sim3"] * (noisy + TURNS.apply(LEVER)) - TURNS.apply(LEVER) / scale
     by_hand, _, plain = score(write("body.tum", centres, TURNS), align="sim3")
     assert ate == pytest.approx(by_hand)
-    assert scale == pytest.approx(plain.scenes[0].runs[0].ref_from_submission.scale)
+    assert scale == pytest.approx(plain.first.fits[0]["scale"])
     assert scale == pytest.approx(100, rel=0.02)
 
 
@@ -114,7 +114,7 @@ def test_a_straight_path_has_an_ate(model, direction, noise, rng):
     errors = rng.normal(0, noise, line.shape)
     ate, _, result = score(write("run.tum", line + errors, TURNS, SCALES[model]), align=model)
     assert ate == pytest.approx(np.sqrt((errors**2).sum(axis=1).mean()), rel=0.03, abs=1e-8)
-    assert result.runs[0].table["rotation_error_deg"].max() < 1
+    assert result.images["rotation_error_deg"].max() < 1
 
 
 def test_align_and_eval_share_one_fit_without_outliers(rng):
@@ -123,8 +123,8 @@ def test_align_and_eval_share_one_fit_without_outliers(rng):
     run = write("run.tum", centres, TURNS, 1)
     _, warnings, result = score(run, align="rigid")
     alone = align("ref.tum", run, settings=Settings(align="rigid", no_intervals=True))
-    fit = result.scenes[0].runs[0].ref_from_submission
-    assert alone.favoured.ref_from_source.translation == pytest.approx(fit.translation)
+    fit = result.first.fits[0]
+    assert alone.favoured.ref_from_source.translation == pytest.approx(fit["translation"])
     assert "outliers" not in support.codes([*warnings, *alone.warnings])
 
 
