@@ -66,7 +66,7 @@ def test_the_leader_has_three_quarters_of_the_fullest(poses, leader, truth, tmp_
 
 def test_where_all_are_lost_none_leads(truth, tmp_path):
     runs = [drives.tum(tmp_path / f"{count}.txt", FRAMES[:count]) for count in (0, 20)]
-    assert not compare(truth, runs).has_leader
+    assert compare(truth, runs).leader is None
 
 
 @pytest.mark.parametrize(("over_runs", "expected"), [("mean", math.inf), ("median", 0.3)])
