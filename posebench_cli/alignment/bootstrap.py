@@ -46,22 +46,28 @@ def resample(
 
     They live in the ref frame, where the true transform is the identity.
     """
-    n, rng, free = len(pairs), resampling.rng(), len(pairs.unknowns(rigid))
+    n = len(pairs)
+    rng = resampling.rng()
+    num_unknowns = len(pairs.unknowns(rigid))
     truth = corrected_points(pairs, best_fit)
     pivot = truth.mean(axis=0)
     truth = truth - pivot
     covariances = pairs.covariances_in_ref(best_fit)
-    roots, gains = np.linalg.cholesky(covariances), _gains(*covariances)
+    ref_root, source_root = np.linalg.cholesky(covariances)
+    gains = _gains(*covariances)
     stacked = None if pairs.covariances is None else np.stack(covariances, axis=1)
-    pool = _pool(pairs.whitened_residuals(best_fit), free / 3)
-    turns_rad = _pool(pairs.turn_residuals_rad(best_fit), 1)
+    pool = _pool(pairs.whitened_residuals(best_fit), spent=num_unknowns / 3)
+    turns_rad = _pool(pairs.turn_residuals_rad(best_fit), spent=1)
     turn_pool = rotations.exp(turns_rad)
 
-    steps, point_squares = [], np.zeros((n, 3, 3))
+    steps = []
+    point_squares = np.zeros((n, 3, 3))
     batch = max(_BATCH_PAIRS // n, 1)
     for start in range(0, resampling.resamples, batch):
-        drawn = rng.integers(n, size=(2, min(batch, resampling.resamples - start), n))
-        ref_noise, source_noise = map(times, roots, pool.take(drawn, axis=0))
+        count = min(batch, resampling.resamples - start)
+        drawn = rng.integers(n, size=(2, count, n))
+        ref_noise = times(ref_root, pool.take(drawn[0], axis=0))
+        source_noise = times(source_root, pool.take(drawn[1], axis=0))
         turns = turn_pool.take(drawn[0], axis=0) if estimator == "pose" else None
         replicate = Pairs(truth + ref_noise, truth + source_noise, turns, stacked, pairs.share_z)
         fit = _refit(replicate, estimator, rigid)
@@ -71,23 +77,23 @@ def resample(
 
     all_steps = np.concatenate(steps)
     tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, sequences)
-    noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), free)
+    noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), num_unknowns)
     widening = np.sqrt(tau) * student_scales(min(dof, noise_dof), len(all_steps), rng)
     bias = all_steps.mean(axis=0)
     widened = Similarity.about(pivot, bias + (all_steps - bias) * widening[:, None])
-    return Replicates(
-        best_fit, widened, point_squares / len(all_steps) * noise_dof / (noise_dof - 2)
-    )
+    point_covariances = point_squares / len(all_steps) * noise_dof / (noise_dof - 2)
+    return Replicates(best_fit, widened, point_covariances)
 
 
-def _noise_dof(covariances: Floats, free: int) -> float:
+def _noise_dof(covariances: Floats, num_unknowns: int) -> float:
     """How many residuals tell the size of the noise. Where it is uneven, a few decide it."""
     variances = np.trace(covariances, axis1=1, axis2=2)
-    return max(float(variances.sum() ** 2 / (variances @ variances)) - free, _MIN_DOF)
+    effective_count = float(variances.sum() ** 2 / (variances @ variances))
+    return max(effective_count - num_unknowns, _MIN_DOF)
 
 
 def _refit(replicate: Pairs, estimator: str, rigid: bool) -> Similarity:
-    """Replicates start near their answer, and the more pairs the nearer."""
+    """A few iterations are enough: a replicate starts near its answer, nearer with more pairs."""
     many = len(replicate) > 100
     if estimator == "heiv":
         return estimators.heiv(replicate, rigid, _IDENTITY, steps=1 if many else 2)
@@ -97,28 +103,33 @@ def _refit(replicate: Pairs, estimator: str, rigid: bool) -> Similarity:
 
 
 def _gains(ref_covariances: Floats, source_covariances: Floats) -> Floats:
+    """(n, 3, 3): the part of each residual that is put down to the reference's measurement."""
     return ref_covariances @ np.linalg.inv(ref_covariances + source_covariances)
 
 
 def _pool(residuals: Floats, spent: float) -> Floats:
-    """Centred, restored for the `spent` pairs' worth of fit, and rounder where chance bent them.
+    """The (n, 3) residuals to draw from: centred, and enlarged by what the fit took from them.
 
-    Their covariance is shrunk towards a round one (Ledoit and Wolf, J. Multivar. Anal. 88, 2004).
+    The fit has used up the freedom of `spent` pairs. Chance makes a few residuals look uneven, so
+    their covariance is shrunk to a rounder one (Ledoit and Wolf, J. Multivar. Anal. 88, 2004).
     For round Gaussian noise, n / 2 times the shape's squared distance from round is a chi-squared
     with 5 degrees of freedom (John, Biometrika 59, 1972). Only what exceeds 12.5, its 97th
     percentile, is kept.
     """
-    n, centred = len(residuals), residuals - residuals.mean(axis=0)
+    n = len(residuals)
+    centred = residuals - residuals.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     shape = (variances.clip(min=0) + 1e-200) / (variances.mean() + 1e-200)
-    kept = 1 - 12.5 / max(n / 2 * ((shape - 1) ** 2).sum(), 12.5)
+    chi_squared = n / 2 * ((shape - 1) ** 2).sum()
+    kept = 1 - 12.5 / max(chi_squared, 12.5)
     stretch = np.sqrt((1 + kept * (shape - 1)) / shape.clip(min=1e-12) * n / (n - spent))
     return centred @ (axes * stretch) @ axes.T
 
 
 def _dependence(pool: Floats, turns: Floats | None, sequences: Ints | None) -> tuple[float, float]:
-    """A trajectory drifts, so neighbouring cameras share their errors."""
-    axes = np.vstack([pool.T, *(() if turns is None else turns.T)])
+    """The errors' correlation time and degrees of freedom. Drift makes neighbours err alike."""
+    series = [pool.T] if turns is None else [pool.T, *turns.T]
+    axes = np.vstack(series)
     axes /= axes.std(axis=1, keepdims=True) + 1e-300
     if sequences is None or not dependence.stands_out(axes, sequences):
         return dependence.Dependence()

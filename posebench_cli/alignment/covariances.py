@@ -14,10 +14,11 @@ _NEGLIGIBLE = 1e-8
 def attach(
     pairs: Pairs, of_ref: Floats | None, of_source: Floats | None, estimator: str, source: str
 ) -> tuple[Pairs, list[Finding]]:
-    """Each side's are (n, 3, 3), with NaN where a position has none."""
-    sides = [
-        None if x is None or np.isnan(x[:, 0, 0]).mean() > 0.5 else x for x in (of_ref, of_source)
-    ]
+    """The pairs with covariances, if either side has them.
+
+    `of_ref` and `of_source` are (n, 3, 3), with NaN where a position has none.
+    """
+    sides = [_if_mostly_known(of_ref), _if_mostly_known(of_source)]
     known = [side for side in sides if side is not None]
     if not known:
         return pairs, []
@@ -27,11 +28,13 @@ def attach(
         )
         return pairs, [Finding(Code.ONE_SIDED, message, source)]
 
-    filled, findings = [], []
+    filled = []
+    findings = []
     sizes = [xyz.var(axis=0).sum() + 1e-100 for xyz in (pairs.ref, pairs.source)]
     for side, size, other_size in zip(sides, sizes, sizes[::-1], strict=True):
         if side is None:
-            exact = _NEGLIGIBLE * np.nanmin(known[0].trace(axis1=1, axis2=2)) * size / other_size
+            least_variance = np.nanmin(known[0].trace(axis1=1, axis2=2))
+            exact = _NEGLIGIBLE * least_variance * size / other_size
             filled.append(np.tile(exact * np.eye(3), (len(pairs), 1, 1)))
             message = "only one input has covariances, so the other is taken as exact"
             findings.append(Finding(Code.ONE_SIDED, message, source))
@@ -42,3 +45,9 @@ def attach(
             message = f"{counted(lacking, 'camera')} without a covariance got the least weight"
             findings.append(Finding(Code.NO_COVARIANCE, message, source))
     return replace(pairs, covariances=np.stack(filled, axis=1)), findings
+
+
+def _if_mostly_known(covariances: Floats | None) -> Floats | None:
+    if covariances is None or np.isnan(covariances[:, 0, 0]).mean() > 0.5:
+        return None
+    return covariances

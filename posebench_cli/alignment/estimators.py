@@ -9,7 +9,7 @@ from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity
-from posebench_cli.settings import ESTIMATORS, Estimator
+from posebench_cli.settings import Estimator
 
 _TINY = 1e-100
 _Z = np.array([0.0, 0.0, 1.0])
@@ -27,12 +27,16 @@ class _Moments(NamedTuple):
     @staticmethod
     def of(pairs: Pairs) -> "_Moments":
         averaging = np.full(len(pairs), 1 / len(pairs))
-        ref_mean, source_mean = averaging @ pairs.ref, averaging @ pairs.source
-        ref, source = pairs.ref - ref_mean[..., None, :], pairs.source - source_mean[..., None, :]
-        squares = (np.einsum("...ij,...ij->...", x, x) + _TINY for x in (ref, source))
-        return _Moments(ref_mean, source_mean, ref.mT @ source, *squares)
+        ref_mean = averaging @ pairs.ref
+        source_mean = averaging @ pairs.source
+        ref = pairs.ref - ref_mean[..., None, :]
+        source = pairs.source - source_mean[..., None, :]
+        ref_squares = np.einsum("...ij,...ij->...", ref, ref) + _TINY
+        source_squares = np.einsum("...ij,...ij->...", source, source) + _TINY
+        return _Moments(ref_mean, source_mean, ref.mT @ source, ref_squares, source_squares)
 
     def agreement(self, wxyz: Floats) -> Floats:
+        """The sum of ref . (R source) over the centred positions, which the best R maximises."""
         return (rotations.to_matrix(wxyz) * self.cross).sum(axis=(-2, -1))
 
     def complete(self, wxyz: Floats, rigid: bool) -> Similarity:
@@ -65,8 +69,10 @@ def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
     Both sums of squares are linear in the rotation matrix, so each round is a closed form.
     """
     assert pairs.turns is not None
-    moments, n = _Moments.of(pairs), len(pairs)
-    mean_turn, scatter = rotations.mean(pairs.turns), pairs.turns.mT @ pairs.turns
+    moments = _Moments.of(pairs)
+    n = len(pairs)
+    mean_turn = rotations.mean(pairs.turns)
+    scatter = pairs.turns.mT @ pairs.turns
     start = _nearest_about(_Z, rotations.to_matrix(mean_turn)) if pairs.share_z else mean_turn
     fit = moments.complete(start, rigid)
     for _ in range(rounds):
@@ -101,12 +107,12 @@ def heiv(
         pulls = weights @ (pairs.ref - moved)[..., None]
         corrected = moved + (source_covariances @ pulls)[..., 0]
         jacobian = _jacobian((corrected - pivot[..., None, :]) / size)[..., unknowns]
-        batch, free = jacobian.shape[:-3], jacobian.shape[-1]
+        batch = jacobian.shape[:-3]
+        free = jacobian.shape[-1]
         stacked = jacobian.reshape(*batch, -1, free).mT
         information = stacked @ (weights @ jacobian).reshape(*batch, -1, free)
-        step = (
-            np.linalg.pinv(information, hermitian=True) @ (stacked @ pulls.reshape(*batch, -1, 1))
-        )[..., 0]
+        gradient = stacked @ pulls.reshape(*batch, -1, 1)
+        step = (np.linalg.pinv(information, hermitian=True) @ gradient)[..., 0]
         # Far from the minimum, a full step can overshoot.
         step /= size * np.maximum(np.abs(step).max(axis=-1, keepdims=True) / size, 1)
         step_in_units = np.zeros((*batch, 7))
@@ -140,6 +146,8 @@ def _jacobian(xyz: Floats) -> Floats:
     return jacobian
 
 
-BY_NAME: dict[Estimator, Callable[[Pairs, bool], Similarity]] = dict(
-    zip(ESTIMATORS, (svd, heiv, pose), strict=True)
-)
+BY_NAME: dict[Estimator, Callable[[Pairs, bool], Similarity]] = {
+    "svd": svd,
+    "heiv": heiv,
+    "pose": pose,
+}

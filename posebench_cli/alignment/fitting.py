@@ -19,7 +19,7 @@ from posebench_cli.stats.resampling import Resampling, gaussian_radius
 
 PARAMETERS = ("rx", "ry", "rz", "tx", "ty", "tz", "log_scale")
 _POOR_FIT = 0.25
-"""A median residual, in scene sizes or radians."""
+"""A fit is poor if its median residual exceeds this, in scene sizes or in radians."""
 _TILTED_DEG = 5
 
 
@@ -33,7 +33,7 @@ class Fit:
     resampling: Resampling
     outliers: Sequence[str]
     names: Sequence[str]
-    """The inliers."""
+    """The names of the inliers."""
     corrected: Floats
     """(inliers, 3), in the reference's frame."""
     median_position_error: float
@@ -44,14 +44,16 @@ class Fit:
     def parameters(self) -> Floats:
         """(dtheta, translation, log scale), where dtheta is measured from the estimate."""
         fit = self.ref_from_source
-        return np.r_[np.zeros(3), fit.translation, np.log(fit.scale)][: 6 if self.rigid else 7]
+        parameters = np.r_[np.zeros(3), fit.translation, np.log(fit.scale)]
+        return parameters[:6] if self.rigid else parameters
 
     @cached_property
     def deviations(self) -> Floats | None:
         """(resamples, 6 or 7): each replicate's parameters minus those it was made with."""
         if self.replicates is None:
             return None
-        errors, truth = self.replicates.errors, self.replicates.truth
+        errors = self.replicates.errors
+        truth = self.replicates.truth
         shifts = (errors @ truth).translation - truth.translation
         deviations = np.column_stack([rotations.log(errors.wxyz), shifts, np.log(errors.scale)])
         return deviations[:, : len(self.parameters)]
@@ -62,7 +64,7 @@ class Fit:
 
     @property
     def covariance(self) -> Floats | None:
-        """About the true value, so a region of it around the estimate allows for the bias."""
+        """The parameters' covariance about the true value, which therefore includes the bias."""
         deviations = self.deviations
         return None if deviations is None else deviations.T @ deviations / len(deviations)
 
@@ -88,7 +90,8 @@ class Fit:
         """The expected rotation error, bias included."""
         if self.deviations is None:
             return None
-        return float(np.degrees(np.sqrt((self.deviations[:, :3] ** 2).sum(axis=1).mean())))
+        squared_angles = (self.deviations[:, :3] ** 2).sum(axis=1)
+        return float(np.degrees(np.sqrt(squared_angles.mean())))
 
     @property
     def point_covariances(self) -> Floats | None:
@@ -107,8 +110,9 @@ class Fit:
 def fit_pairs(
     pairs: Pairs, names: Sequence[str], source: str, settings: Settings, for_ate: bool = False
 ) -> tuple[list[Fit], list[Finding]]:
-    """`settings.align` is the model. Cameras must come in the order of their sequences.
+    """A fit of the kind `settings.align` for each chosen estimator, and the doubts about them.
 
+    Cameras must come in the order of their sequences.
     With `for_ate`, least squares on positions is allowed along a line too.
     """
     rigid = settings.align != "sim3"
@@ -124,15 +128,21 @@ def fit_pairs(
     outlier_names = list(compress(names, ~kept))
     sequences = None if pairs.turns is None else sequence_ids(inlier_names)
 
-    resampled = len(inliers) >= bootstrap.MIN_PAIRS and (
-        not settings.no_intervals or settings.estimator == "all"
-    )
+    # Comparing the estimators needs their replicates, even if no interval is shown.
+    wants_replicates = not settings.no_intervals or settings.estimator == "all"
     fits = []
     for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source, for_ate):
         fit = estimators.BY_NAME[name](inliers, rigid)
         if name == "svd" and pairs.turns is not None and geometry.is_collinear(inliers):
             fit = estimators.rolled(inliers, fit, rigid)
-        angles = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
+        distances = np.linalg.norm(inliers.residuals(fit), axis=-1)
+        median_angle_deg = None
+        if pairs.turns is not None:
+            angles_rad = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
+            median_angle_deg = float(np.degrees(np.median(angles_rad)))
+        replicates = None
+        if wants_replicates and len(inliers) >= bootstrap.MIN_PAIRS:
+            replicates = _resample(inliers, name, fit, rigid, sequences, resampling)
         fits.append(
             Fit(
                 estimator=name,
@@ -142,22 +152,16 @@ def fit_pairs(
                 outliers=outlier_names,
                 names=inlier_names,
                 corrected=bootstrap.corrected_points(inliers, fit),
-                median_position_error=float(
-                    np.median(np.linalg.norm(inliers.residuals(fit), axis=-1))
-                ),
-                median_rotation_error_deg=None
-                if pairs.turns is None
-                else float(np.degrees(np.median(angles))),
-                replicates=_resample(inliers, name, fit, rigid, sequences, resampling)
-                if resampled
-                else None,
+                median_position_error=float(np.median(distances)),
+                median_rotation_error_deg=median_angle_deg,
+                replicates=replicates,
             )
         )
     return fits, _doubts(inliers, fits, source)
 
 
 def favoured(fits: Sequence[Fit]) -> Fit:
-    """That with the least expected rotation error or, without resampling, the last."""
+    """The fit with the least expected rotation error or, without resampling, the last."""
     return min(reversed(fits), key=lambda fit: fit.rotation_rms_deg or 0.0)
 
 
@@ -195,8 +199,8 @@ def _tilt(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
         return []
     free = estimators.svd(replace(inliers, share_z=False), fit.rigid)
     tilt_deg = np.degrees(np.arccos(rotations.to_matrix(free.wxyz)[2, 2].clip(-1, 1)))
-    left = np.median(np.linalg.norm(inliers.residuals(free), axis=-1))
-    is_felt = fit.median_position_error > max(2 * left, 1e-6 * spread(inliers.ref))
+    error_if_free = np.median(np.linalg.norm(inliers.residuals(free), axis=-1))
+    is_felt = fit.median_position_error > max(2 * error_if_free, 1e-6 * spread(inliers.ref))
     if tilt_deg < _TILTED_DEG or not is_felt:
         return []
     message = (
@@ -207,9 +211,10 @@ def _tilt(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
 
 
 def _misfit(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
-    """The gravest that applies, since a poor fit also makes outliers."""
+    """Only the gravest warning that applies, since a poor fit also makes outliers."""
     misplaced = fit.median_position_error > _POOR_FIT * spread(inliers.ref) > 0
-    if misplaced or np.radians(fit.median_rotation_error_deg or 0) > _POOR_FIT:
+    misturned = np.radians(fit.median_rotation_error_deg or 0) > _POOR_FIT
+    if misplaced or misturned:
         causes = "another scale, a mirrored frame" if fit.rigid else "a mirrored frame"
         message = f"no transform fits well. Look for {causes}, another convention or mixed-up names"
         return [Finding(Code.POOR_FIT, message, source)]

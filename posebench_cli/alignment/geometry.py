@@ -9,7 +9,8 @@ from posebench_cli.findings import InputError, UnalignableError, counted
 from posebench_cli.settings import ESTIMATORS, Estimator
 
 MIN_PAIRS = 3
-_COLLINEAR, _NEARLY_COLLINEAR = 1e-6, 0.05
+_COLLINEAR = 1e-6
+_NEARLY_COLLINEAR = 0.05
 
 
 def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
@@ -40,8 +41,10 @@ def choose_estimators(
         raise InputError(f"{source}: {obstacles.get(wanted) or obstacles['svd']}")
     if wanted == "all":
         return possible
-    # Orientations fix a rotation far better than positions do, however those are weighted.
-    return [name for name in possible if wanted in (name, "auto")][-1:]
+    if wanted != "auto":
+        return [name for name in possible if name == wanted]
+    # The last is best: orientations fix a rotation far better than any weighting of positions.
+    return possible[-1:]
 
 
 def is_collinear(pairs: Pairs) -> bool:
@@ -54,6 +57,7 @@ def is_nearly_collinear(pairs: Pairs) -> bool:
 
 
 def _obstacle(pairs: Pairs, estimator: Estimator, rigid: bool) -> str:
+    """Why the estimator cannot be used on these pairs; empty if it can."""
     if estimator == "pose":
         return "`pose` needs orientations, which points lack" if pairs.turns is None else ""
     if estimator == "heiv" and pairs.covariances is None:
@@ -80,5 +84,6 @@ def _width(xyz: Floats, share_z: bool) -> float:
 
 
 def _thinness(pairs: Pairs) -> float:
+    """The width of the positions over their length, on the side where that is least."""
     sides = (pairs.ref, pairs.source)
     return min(_width(xyz, pairs.share_z) / float(_extents(xyz)[0] or 1) for xyz in sides)

@@ -11,7 +11,8 @@ from posebench_cli.findings import UnalignableError
 from posebench_cli.geometry import rotations
 from posebench_cli.settings import Settings
 
-_ROUNDS, _SETTLED = 50, 1e-10
+_ROUNDS = 50
+_SETTLED = 1e-10
 
 
 def scale_with(
@@ -25,9 +26,11 @@ def scale_with(
     if pairs.turns is not None:
         # On the reference's side a lever needs no scale, so without noise this is the answer.
         start = replace(pairs, ref=pairs.ref - rotations.rotate(pairs.turns, levers))
-    rows = list(map(str, range(len(pairs))))
+    # Each pair is named after its row, so that the fit's names tell which rows are inliers.
+    rows = [str(row) for row in range(len(pairs))]
     quick = replace(settings, no_intervals=True)
-    first = fitting.favoured(fitting.fit_pairs(start, rows, source, quick, for_ate)[0])
+    fits, _ = fitting.fit_pairs(start, rows, source, quick, for_ate)
+    first = fitting.favoured(fits)
     kept = np.array(first.names, int)
 
     def excess(log_scale: float) -> float:
@@ -37,7 +40,8 @@ def scale_with(
 
     # Secant steps, since refitting by itself diverges where the lever is long beside the path.
     log_scale = float(np.log(first.ref_from_source.scale))
-    gap, slope = excess(log_scale), -1.0
+    gap = excess(log_scale)
+    slope = -1.0
     for _ in range(_ROUNDS):
         if abs(gap) < _SETTLED:
             return float(np.exp(log_scale))

@@ -11,14 +11,18 @@ from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.geometry.poses import Similarity, spread
 
-_HYPOTHESES, _JUDGES, _ROUNDS = 300, 500, 6
-_MINORITY, _MINORITY_HYPOTHESES = 0.15, 2000
+_HYPOTHESES = 300
+_JUDGES = 500
+_ROUNDS = 6
+_MINORITY = 0.15
+_MINORITY_HYPOTHESES = 2000
 _NO_MAJORITY = 0.1
 """A median misfit, in scene sizes plus radians, beyond which a minority may do better."""
 # A pair is gross if it stands out by the first factor and its error matters, or by the second.
-_STANDS_OUT, _STANDS_FAR_OUT = 5, 30
+_STANDS_OUT = 5
+_STANDS_FAR_OUT = 30
 _MATTERS = 0.01
-"""In scene sizes, and in radians."""
+"""An error matters above this, in scene sizes or in radians."""
 
 
 def find_inliers(pairs: Pairs, rigid: bool, rng: np.random.Generator) -> Bools:
@@ -46,18 +50,20 @@ def _majority(n: int) -> int:
 def _refit(pairs: Pairs, rigid: bool) -> Similarity:
     if pairs.turns is not None:
         return estimators.pose(pairs, rigid)
-    return (
-        estimators.svd(pairs, rigid) if pairs.covariances is None else estimators.heiv(pairs, rigid)
-    )
+    if pairs.covariances is not None:
+        return estimators.heiv(pairs, rigid)
+    return estimators.svd(pairs, rigid)
 
 
 def _consistent(pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator) -> Bools:
+    """Which pairs agree with the best of many fits on triples, as judged by a sample of pairs."""
+    estimator = estimators.svd if pairs.turns is None else estimators.pose
     judges = pairs[rng.permutation(len(pairs))[:_JUDGES]]
 
     def tried(count: int) -> tuple[Similarity, Floats]:
         """Fits on random triples, and each one's misfits in rising order."""
-        triples = judges[rng.random((count, len(judges))).argpartition(2)[:, :3]]
-        fits = (estimators.svd if pairs.turns is None else estimators.pose)(triples, rigid)
+        triples = rng.random((count, len(judges))).argpartition(2)[:, :3]
+        fits = estimator(judges[triples], rigid)
         return fits, np.sort(_misfits(judges, fits, size))
 
     fits, misfits = tried(_HYPOTHESES)
@@ -67,11 +73,10 @@ def _consistent(pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator
         others, misfits = tried(_MINORITY_HYPOTHESES)
         tolerance = max(_STANDS_OUT * misfits[:, minority - 1].min(), 1e-6)
         if 2 * tolerance < medians.min():
-            return (
-                _misfits(pairs, others[(misfits < tolerance).sum(axis=1).argmax()], size)
-                < tolerance
-            )
-    ranks = np.argsort(np.argsort(_misfits(pairs, fits[medians.argmin()], size)))
+            consensus = (misfits < tolerance).sum(axis=1)
+            return _misfits(pairs, others[consensus.argmax()], size) < tolerance
+    best_misfits = _misfits(pairs, fits[medians.argmin()], size)
+    ranks = np.argsort(np.argsort(best_misfits))
     return ranks < _majority(len(pairs))
 
 

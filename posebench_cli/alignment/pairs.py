@@ -32,7 +32,10 @@ class Pairs:
 
     def unknowns(self, rigid: bool) -> list[int]:
         """Which of (dtheta, translation, log scale) a fit is free to choose."""
-        return list(range(2 if self.share_z else 0, 6 if rigid else 7))
+        turns = [2] if self.share_z else [0, 1, 2]
+        shifts = [3, 4, 5]
+        scale = [] if rigid else [6]
+        return turns + shifts + scale
 
     def __len__(self) -> int:
         return self.ref.shape[-2]
@@ -55,7 +58,10 @@ class Pairs:
         return rotations.log(rotations.multiply(self.turns, undone))
 
     def covariances_in_ref(self, ref_from_source: Similarity) -> tuple[Floats, Floats]:
-        """Both sides'. Without any, both get the same round one, as a single (1, 3, 3)."""
+        """The (n, 3, 3) covariances of `ref` and of `source`, both in the reference's frame.
+
+        Pairs without covariances get the same round one on both sides, as a single (1, 3, 3).
+        """
         if self.covariances is None:
             return np.eye(3)[None] / 2, np.eye(3)[None] / 2
         linear = ref_from_source.linear[..., None, :, :]

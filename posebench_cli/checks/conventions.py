@@ -4,6 +4,7 @@ Two files also agree when both are misread alike. So geometry gives one side's w
 other side was read rightly, and the advice says so.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
@@ -23,17 +24,14 @@ from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import CONVENTION_WORDS, Settings, spell_convention
 
 _Words: TypeAlias = frozenset[str]
-# Fewest words first, so that a tie goes to the simplest reading, and `position-first` last.
-_WORDINGS = [
-    frozenset(words)
-    for count in range(len(CONVENTION_WORDS) + 1)
-    for words in combinations(CONVENTION_WORDS[::-1], count)
-    if not {"world-to-cam", "inverse-rotation"} <= set(words)
-]
 _SAMPLE_SIZE = 64
-# A misfit is two medians: of the angle in radians plus the distance in scene sizes, and of the
-# angle alone.
-_NEGLIGIBLE_MISFIT, _PLAUSIBLE_MISFIT, _PLAUSIBLE_ANGLE = 0.02, 0.5, 0.35
+_NEGLIGIBLE_MISFIT = 0.02
+_PLAUSIBLE_MISFIT = 0.5
+_PLAUSIBLE_ANGLE_RAD = 0.35
+_TOTAL = 0
+"""The column of a misfit that has the median of angle in radians plus distance in scene sizes."""
+_ANGLE = 1
+"""The column of a misfit that has the median angle alone."""
 _NEITHER = (
     "the poses and the reference seem to be in two other conventions, and were read as given. "
     "Their numbers cannot tell which. Say how each is written, with --convention and "
@@ -41,8 +39,16 @@ _NEITHER = (
 )
 
 
+def _wordings() -> Iterator[_Words]:
+    """The fewest words come first, so that a tie goes to the simplest. `position-first` is last."""
+    for count in range(len(CONVENTION_WORDS) + 1):
+        for words in combinations(CONVENTION_WORDS[::-1], count):
+            if not {"world-to-cam", "inverse-rotation"} <= set(words):
+                yield frozenset(words)
+
+
 class _Reading(NamedTuple):
-    """A sample of one side's poses under some words. A side's first is that of the user."""
+    """A sample of one side's poses under some words. A side's first reading is the given one."""
 
     words: _Words
     poses: Poses
@@ -50,13 +56,16 @@ class _Reading(NamedTuple):
 
 class _Remedy(NamedTuple):
     words: _Words | None
-    """For the side that it changes; None if both stay as they are."""
+    """The words for the side that the remedy changes; None if it only adds an alignment."""
     needs_frame: bool
     misfit: Floats
 
-    @property
-    def doubt(self) -> tuple[bool, bool]:
-        return bool(self.misfit[0] >= _PLAUSIBLE_MISFIT), self.needs_frame
+    def drawbacks(self, rival: "_Remedy") -> tuple[bool, ...]:
+        """What speaks against this remedy beside a rival, the gravest first."""
+        is_implausible = bool(self.misfit[_TOTAL] >= _PLAUSIBLE_MISFIT)
+        turns_worse = bool(self.misfit[_ANGLE] > 2 * rival.misfit[_ANGLE] + 1e-6)
+        changes_words = self.words is not None
+        return is_implausible, self.needs_frame, turns_worse, changes_words
 
 
 def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
@@ -64,7 +73,8 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     sample = _sample(scene, run)
     if not len(sample):
         return []
-    submission, reference = run.submission, scene.reference
+    submission = run.submission
+    reference = scene.reference
     estimates = _readings(submission, run.rows[sample], reference.words)
     truths = _readings(reference, scene.queries.images[sample], submission.words)
     if reference.cameras and not reference.words:  # A model is what its format says.
@@ -73,8 +83,10 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     aligning = bool(settings.align)
     own = _search(estimates, truths[0].poses, size, aligning)
     other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
-    own, other = _likelier(own, other if other and other.words is not None else None)
-    explained = any(way and way.misfit[0] < _PLAUSIBLE_MISFIT for way in (own, other))
+    if other and other.words is None:
+        other = None  # An alignment alone is a remedy for the submission.
+    own, other = _likelier(own, other)
+    explained = any(way and way.misfit[_TOTAL] < _PLAUSIBLE_MISFIT for way in (own, other))
     joint_misfit = None if explained else _misfit_if_both_change(estimates, truths, aligning)
     if joint_misfit is not None:
         # Two misreadings can mimic a turn between two sensors, which is the simpler cause.
@@ -84,14 +96,18 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
         return [Finding(Code.CONVENTION, _NEITHER, submission.source)]
     # Undoing what a user or a format says would make two files agree that are both misread.
     if own and other and _is_vouched_for(submission) != _is_vouched_for(reference):
-        own, other = (None, other) if _is_vouched_for(submission) else (own, None)
+        if _is_vouched_for(submission):
+            own = None
+        else:
+            other = None
     frame = _frame_flag(scene, run, sample)
     return [_advice(submission, own, other, frame)] if own or other else []
 
 
 def reordering(scene: MatchedScene, run: Estimates, settings: Settings) -> str:
     """For a submission whose quaternions are misplaced: the advice that fits best, if any does."""
-    sample, submission = _sample(scene, run), run.submission
+    sample = _sample(scene, run)
+    submission = run.submission
     if not (len(sample) and has_unit_quaternions(scene.reference)):
         return ""
     readings = _readings(submission, run.rows[sample], scene.reference.words)
@@ -107,11 +123,12 @@ def _sample(scene: MatchedScene, run: Estimates) -> Ints:
     usable = np.flatnonzero(run.unaligned.valid & scene.truth.valid)
     if not (scene.reference.has_orientations and run.submission.has_orientations):
         return usable[:0]
-    return usable[np.linspace(0, len(usable) - 1, min(len(usable), _SAMPLE_SIZE)).astype(int)]
+    count = min(len(usable), _SAMPLE_SIZE)
+    return usable[np.linspace(0, len(usable) - 1, count).astype(int)]
 
 
 def _scene_size(scene: MatchedScene) -> float:
-    """Of all queries, since a few submitted images may lie close together in a large scene."""
+    """The spread of all queries, since the submitted ones may lie close together."""
     centres = scene.truth.centres[scene.truth.valid]
     return spread(centres[:: 1 + len(centres) // 10_000])
 
@@ -124,10 +141,11 @@ def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
     """Each way to read these rows, under the `hint` or else its simplest words."""
     sample = replace(poses, cameras=None).only(rows)
     wordings: dict[object, _Words] = {}
-    for words in (poses.words, hint, *_WORDINGS):
+    for words in (poses.words, hint, *_wordings()):
         meant = poses.declared | conventions.resolve(poses.presumed, words)
         order = conventions.reorder(poses.layout, meant)
-        wordings.setdefault((order, meant & {"centre", "inverse-rotation", "opengl"}), words)
+        effect = (order, meant & {"centre", "inverse-rotation", "opengl"})
+        wordings.setdefault(effect, words)
     given, *others = map(sample.read_as, wordings.values())
     others = list(filter(has_unit_quaternions, others)) or others
     return [_Reading(each.words, each.cam_from_world) for each in (given, *others)]
@@ -136,26 +154,31 @@ def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
 def _search(readings: list[_Reading], other: Poses, size: float, aligning: bool) -> _Remedy | None:
     """The simplest reading that fits `other` far better than the first does."""
     plain, aligned = _misfits_of(readings, other, size)
-    plain, count = aligned if aligning else plain, len(other.wxyz)
-    best, best_aligned = (_simplest_best(misfits, count) for misfits in (plain, aligned))
-    needs_frame = plain[best, 0] > _NEGLIGIBLE_MISFIT and _far_better(
-        aligned[best_aligned], plain[best], count
-    )
-    if needs_frame:
+    if aligning:
+        plain = aligned
+    count = len(other.wxyz)
+    best = _simplest_best(plain, count)
+    best_aligned = _simplest_best(aligned, count)
+    fits_already = plain[best, _TOTAL] <= _NEGLIGIBLE_MISFIT
+    if not fits_already and _far_better(aligned[best_aligned], plain[best], count):
         words = readings[best_aligned].words if best_aligned else None
         return _Remedy(words, True, aligned[best_aligned])
     return _Remedy(readings[best].words, False, plain[best]) if best else None
 
 
 def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | None, _Remedy | None]:
-    """Both, unless one explains less. A reading and its mirror on the other side turn alike."""
+    """The remedies for the submission and the reference, with None in place of a less likely one.
+
+    Both stay on a tie, which is common: a reading of one side and the opposite reading of the
+    other leave the same angles.
+    """
     if not (own and other):
         return own, other
-    ranks = [
-        (*way.doubt, way.misfit[1] > 2 * rival.misfit[1] + 1e-6, way.words is not None)
-        for way, rival in ((own, other), (other, own))
-    ]
-    return own if ranks[0] <= ranks[1] else None, other if ranks[1] <= ranks[0] else None
+    if own.drawbacks(other) < other.drawbacks(own):
+        return own, None
+    if other.drawbacks(own) < own.drawbacks(other):
+        return None, other
+    return own, other
 
 
 def _misfit_if_both_change(
@@ -163,18 +186,21 @@ def _misfit_if_both_change(
 ) -> float | None:
     """The least misfit under other words for both sides, if it is far below the present one."""
     truth = truths[0].poses
-    ((_, angle),) = _misfits_of(estimates[:1], truth, 1)[aligning]
-    most = min(float(angle) / 3, _PLAUSIBLE_MISFIT / 2)
+    plain, aligned = _misfits_of(estimates[:1], truth, 1)
+    present = aligned[0] if aligning else plain[0]
+    most = min(float(present[_ANGLE]) / 3, _PLAUSIBLE_MISFIT / 2)
     if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
         return None
-    misfits = (_misfits_of(estimates, poses, spread(poses.centres)) for _, poses in truths[1:])
-    least = min((float(np.array(found)[..., 0].min()) for found in misfits), default=most)
+    least = most
+    for _, poses in truths[1:]:
+        misfits = np.array(_misfits_of(estimates, poses, spread(poses.centres)))
+        least = min(least, float(misfits[..., _TOTAL].min()))
     return least if least < most else None
 
 
 @np.errstate(all="ignore")
 def _misfits_of(readings: list[_Reading], other: Poses, size: float) -> tuple[Floats, Floats]:
-    """As the readings stand, and after a similarity."""
+    """The (readings, 2) misfits to `other` as the readings stand, and those after a similarity."""
     numbers = np.stack([poses.rows for _, poses in readings])
     stacked = Poses(numbers[..., :4], numbers[..., 4:])
     moved = _aligned(stacked, other) if len(other.wxyz) > 2 else stacked
@@ -182,7 +208,7 @@ def _misfits_of(readings: list[_Reading], other: Poses, size: float) -> tuple[Fl
 
 
 def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
-    """(readings, 2)."""
+    """(readings, 2): the columns `_TOTAL` and `_ANGLE`, for (readings, n) poses."""
     distances = np.linalg.norm(readings.centres - truth.centres, axis=-1) / (size or 1)
     angles = rotations.angle_between_rad(readings.wxyz, truth.wxyz)
     return np.median(np.nan_to_num([distances + angles, angles], nan=np.inf), axis=-1).T
@@ -200,31 +226,38 @@ def _aligned(readings: Poses, truth: Poses) -> Poses:
 
 def _simplest_best(misfits: Floats, sample_size: int) -> int:
     """The first reading, which is the given one, unless another is far better."""
-    best = int(np.argmax(misfits[:, 0] <= misfits[:, 0].min() * 1.001 + 1e-9))
-    return (
-        best if misfits[0, 0] > 1e-5 and _far_better(misfits[best], misfits[0], sample_size) else 0
-    )
+    totals = misfits[:, _TOTAL]
+    is_nearly_least = totals <= totals.min() * 1.001 + 1e-9
+    best = int(np.argmax(is_nearly_least))
+    if totals[0] > 1e-5 and _far_better(misfits[best], misfits[0], sample_size):
+        return best
+    return 0
 
 
 def _far_better(misfit: Floats, than: Floats, sample_size: int) -> bool:
     # Among a few images, some reading fits a bad method several times better by chance.
-    if misfit[0] < _PLAUSIBLE_MISFIT and misfit[0] * (4 if sample_size >= 8 else 10) < than[0]:
+    factor = 4 if sample_size >= 8 else 10
+    if misfit[_TOTAL] < _PLAUSIBLE_MISFIT and misfit[_TOTAL] * factor < than[_TOTAL]:
         return True
     # A method with poor positions still shows its convention in its rotations.
-    turned = than[1] > max(4 * misfit[1], _PLAUSIBLE_ANGLE)
-    return bool(sample_size >= 4 and misfit[1] < _PLAUSIBLE_ANGLE and turned)
+    was_turned = than[_ANGLE] > max(4 * misfit[_ANGLE], _PLAUSIBLE_ANGLE_RAD)
+    return bool(sample_size >= 4 and misfit[_ANGLE] < _PLAUSIBLE_ANGLE_RAD and was_turned)
 
 
 def _frame_flag(scene: MatchedScene, run: Estimates, sample: Ints) -> str:
-    """Papers give a trajectory that has the right scale no other."""
-    sizes = [spread(poses.centres[sample]) for poses in (scene.truth, run.unaligned)]
-    is_metric = scene.is_trajectory and abs(sizes[0] - sizes[1]) < 0.1 * sizes[0]
+    """The alignment to advise. Papers fit no scale to a trajectory that has the right one."""
+    true_size = spread(scene.truth.centres[sample])
+    estimated_size = spread(run.unaligned.centres[sample])
+    is_metric = scene.is_trajectory and abs(true_size - estimated_size) < 0.1 * true_size
     return "--align rigid" if is_metric else "--align sim3"
 
 
 def _spelled(option: str, remedy: _Remedy, frame: str) -> str:
-    flags = [f"{option} {spell_convention(remedy.words)}"] if remedy.words else []
-    flags += [frame] if remedy.needs_frame else []
+    flags = []
+    if remedy.words:
+        flags.append(f"{option} {spell_convention(remedy.words)}")
+    if remedy.needs_frame:
+        flags.append(frame)
     parts = [f"with {' '.join(flags)}"] if flags else []
     if remedy.words == frozenset():
         parts.append(f"without {option}")
@@ -234,17 +267,21 @@ def _spelled(option: str, remedy: _Remedy, frame: str) -> str:
 def _advice(submission: PoseSet, own: _Remedy | None, other: _Remedy | None, frame: str) -> Finding:
     first = own or other
     assert first is not None
-    causes = ["convention"] * (first.words is not None) + ["frame"] * first.needs_frame
-    ways = [_spelled("--convention", own, frame)] if own else []
-    ways += [_spelled("--reference-convention", other, frame)] if other else []
+    causes = []
+    if first.words is not None:
+        causes.append("convention")
+    if first.needs_frame:
+        causes.append("frame")
+    way = _spelled("--convention" if own else "--reference-convention", first, frame)
     if own and other:
-        ways = [f"{ways[0]} if the reference was read rightly, or {ways[1]} if the poses were"]
+        other_way = _spelled("--reference-convention", other, frame)
+        way += f" if the reference was read rightly, or {other_way} if the poses were"
     elif other and other.words and other.words == submission.words:
-        ways = [f"{ways[0]}, since the two files agree as they are written"]
+        way += ", since the two files agree as they are written"
     whose = "the poses" if own else "the reference's poses"
     message = (
         f"{whose} seem to be in another {' and '.join(causes)}, and were read as given. "
-        f"They fit far better {ways[0]}"
+        f"They fit far better {way}"
     )
     code = Code.FRAME if first.words is None else Code.CONVENTION
     return Finding(code, message, submission.source)

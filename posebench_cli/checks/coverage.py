@@ -32,22 +32,24 @@ def missing_queries(queries: Queries, run: Estimates) -> list[Finding]:
         message = f"{len(lacking):,} of {counted(total, 'query', 'queries')}{place} missing"
         if len(lacking) == total and not queries.groups:
             message += ". If they are not meant to be scored, list those that are with --queries"
-        findings.append(Finding(Code.MISSING, message, run.submission.source, (), tuple(lacking)))
+        findings.append(
+            Finding(Code.MISSING, message, run.submission.source, examples=tuple(lacking))
+        )
     return findings
 
 
 def missing_folders(queries: Queries, run: Estimates) -> list[Finding]:
     by_folder = _missing_by_folder(queries, run)
     whole = {name: total for name, (lacking, total) in by_folder.items() if len(lacking) == total}
+    if not whole:
+        return []
     message = (
         f"has no line for any image of {counted(len(whole), 'folder')}, which fails "
         f"{counted(sum(whole.values()), 'query', 'queries')}. If they are not meant to be "
         "scored, list the images that are with --queries"
     )
     folders = tuple(f"{name or '.'}/" for name in whole)
-    return (
-        [Finding(Code.MISSING_FOLDER, message, run.submission.source, (), folders)] if whole else []
-    )
+    return [Finding(Code.MISSING_FOLDER, message, run.submission.source, examples=folders)]
 
 
 def _missing_by_folder(queries: Queries, run: Estimates) -> dict[str, tuple[list[str], int]]:
@@ -55,5 +57,7 @@ def _missing_by_folder(queries: Queries, run: Estimates) -> dict[str, tuple[list
     lacking: dict[str, list[str]] = {}
     for row in np.flatnonzero(run.counted & (run.rows < 0)).tolist():
         lacking.setdefault(folder(queries.names[row]), []).append(queries.names[row])
-    totals = Counter(map(folder, queries.names if lacking else ()))
+    if not lacking:
+        return {}
+    totals = Counter(map(folder, queries.names))
     return {name: (images, totals[name]) for name, images in lacking.items()}

@@ -21,7 +21,9 @@ def far_poses(reference: PoseSet) -> list[Finding]:
     centres = reference.cam_from_world.centres[valid]
     distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=1)
     usual = np.quantile(distances, 0.9, method="lower")
-    far = valid[distances > max(_ABSURD_FACTOR * usual, 1e-6)] if usual else valid[:0]
+    if not usual:
+        return []
+    far = valid[distances > max(_ABSURD_FACTOR * usual, 1e-6)]
     message = (
         f"{counted(len(far), 'pose')} absurdly far from all the others: up to "
         f"{distances.max():.3g} from their middle, where most lie within {usual:.3g}"
@@ -31,22 +33,25 @@ def far_poses(reference: PoseSet) -> list[Finding]:
 
 def observations(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Finding]:
     """Reads every query's points and keypoints, which is too slow to do beside a score."""
-    reference, supply = scene.reference, scene.supply
-    if not reference.has_orientations:
+    reference = scene.reference
+    supply = scene.supply
+    if supply is None or not reference.has_orientations:
         return []
-    sparse, disagreeing = [], []
-    for query in runner.progress(range(len(scene.queries.names) if supply else 0), "checking"):
-        assert supply is not None
-        image, camera = int(supply.images[query]), supply.cameras[query]
+    sparse = []
+    disagreeing = []
+    for query in runner.progress(range(len(scene.queries.names)), "checking"):
+        image = int(supply.images[query])
+        camera = supply.cameras[query]
         with np.errstate(all="ignore"):
             view = view_of(supply, query, settings.points)
         if view is None or view.num_points < MIN_POINTS:
             sparse.append(image)
         measured = supply.model.observations.measured(image)
         if camera and measured and len(measured[0]):
-            xyz_cam = to_camera(scene.truth.matrices[query], supply.model.xyz[measured[0]])
+            point_rows, keypoints = measured
+            xyz_cam = to_camera(scene.truth.matrices[query], supply.model.xyz[point_rows])
             with np.errstate(all="ignore"):
-                residuals = np.hypot(*camera.offsets_px(camera.project(xyz_cam), measured[1]).T)
+                residuals = np.hypot(*camera.offsets_px(camera.project(xyz_cam), keypoints).T)
             if np.mean(residuals <= INCONSISTENT_PX) < 0.5:
                 disagreeing.append(image)
     few = f"too few points (under {MIN_POINTS}) in {counted(len(sparse), 'image')}"

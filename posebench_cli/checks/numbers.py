@@ -13,6 +13,8 @@ _UNIT_TOLERANCE = 0.01
 # Rounding to one decimal changes a quaternion's length by this much at most.
 _COARSEST_ROUNDING = 0.1
 _MAX_DECIMALS = 12
+_NO_DIGITS = -7
+"""Stands for the decimals of a zero. Other numbers are tried down to -6, or whole millions."""
 _SAMPLE_SIZE = 2000
 _POSITION_FIRST = (
     "Give {} the word position-first, and those of xyzw and cam-to-world or centre that apply"
@@ -70,15 +72,18 @@ def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
     rows = _sampled_rows(poses)
     if not len(rows):
         return []
-    numbers, words = _in_order(poses, rows), poses.convention
+    numbers = _in_order(poses, rows)
+    words = poses.convention
     steps = _rounding_steps(numbers)
+    position_step = steps[4:].max()
     # A quaternion of exactly unit length was not rounded, however short it is.
-    exact = np.median(np.abs(np.hypot.reduce(numbers[:, :4], axis=1) - 1)) < 1e-13
+    lengths = np.hypot.reduce(numbers[:, :4], axis=1)
+    exact = np.median(np.abs(lengths - 1)) < 1e-13
     turn_rad = poses.matrix_residual if exact else steps[:4].max()
     lever = 0 if "centre" in words else np.median(np.linalg.norm(numbers[:, 4:], axis=1))
     # Whole numbers, or round positions beside exact rotations, are a grid unless they are large.
-    on_grid = (exact or steps[4:].max() >= 1) and np.abs(numbers[:, 4:]).max() < 1e4
-    shift = turn_rad * lever + (0 if on_grid else steps[4:].max() / 2)
+    on_grid = (exact or position_step >= 1) and np.abs(numbers[:, 4:]).max() < 1e4
+    shift = turn_rad * lever + (0 if on_grid else position_step / 2)
     position, degrees = np.min(settings.pose_thresholds, axis=0)
     size = spread(poses.poses_at(rows).centres) or np.inf
     if shift < min(position / 10, size / 100) and np.degrees(turn_rad) < degrees / 10:
@@ -96,7 +101,7 @@ def _in_order(poses: PoseSet, rows: Ints | slice = slice(None)) -> Floats:
 
 
 def has_unit_quaternions(poses: PoseSet) -> bool:
-    """Whether at least half do, as they are read. Placeholders always count as such."""
+    """Whether at least half of the quaternions have unit length. A file without any passes."""
     quaternions = _in_order(poses, _sampled_rows(poses))[:, :4]
     return not poses.has_orientations or _are_mostly_unit(quaternions)
 
@@ -113,7 +118,7 @@ def _are_mostly_unit(quaternions: Floats) -> bool:
 
 
 def _length_tolerance(quaternions: Floats) -> float:
-    """Wider where rounding alone can explain a length, which `digits` then warns of."""
+    """How far from 1 a length may be. Coarse rounding widens this, and `digits` warns of that."""
     with np.errstate(all="ignore"):
         is_coarse = np.allclose(np.round(quaternions, 1), quaternions, rtol=0, atol=1e-12)
     return _COARSEST_ROUNDING if is_coarse else _UNIT_TOLERANCE
@@ -127,10 +132,10 @@ def _is_off_unit(quaternions: Floats, tolerance: float) -> Bools:
 def _rounding_steps(numbers: Floats) -> Floats:
     """For each column, the last place that most values use; 0 for a column of one short value."""
     places = np.full(numbers.shape, _MAX_DECIMALS + 4)
-    for decimals in range(_MAX_DECIMALS, -7, -1):
+    for decimals in range(_MAX_DECIMALS, _NO_DIGITS, -1):
         with np.errstate(all="ignore"):
             places[np.round(numbers, decimals) == numbers] = decimals
-    places[numbers == 0] = -7
+    places[numbers == 0] = _NO_DIGITS
     used = np.quantile(places, 0.75, axis=0, method="higher")
     constant = (np.abs(numbers) == np.abs(numbers[0])).all(axis=0) & (used < 3)
-    return np.where(constant | (used == -7), 0, 10.0**-used)
+    return np.where(constant | (used == _NO_DIGITS), 0, 10.0**-used)

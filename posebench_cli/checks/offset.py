@@ -17,11 +17,13 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import CONVENTION_WORDS, Settings
 
-_MIN_IMAGES, _MAX_IMAGES = 5, 10_000
+_MIN_IMAGES = 5
+_MAX_IMAGES = 10_000
 # An offset is most of the error if it takes away half of its square.
 _MOSTLY = 0.5**0.5
 # A slightly wrong focal length also moves every camera along its optical axis, but less evenly.
-# So it is with the drift that an alignment leaves, as the camera faces along its path.
+# So does the drift that an alignment leaves, as a camera faces along its path. In those cases an
+# offset may leave only this share of the error.
 _NEARLY_ALL = 1 / 3
 # An alignment that weighs orientations is thrown off by a turn of more than this.
 _LARGE_TURN_RAD = np.radians(10)
@@ -58,10 +60,18 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     distance = (
         f"{100 * length:.1f} cm" if settings.dataset.in_metres else f"{length:.3g} model units"
     )
+    # A part far below the tightest threshold is only noise, so it is not named.
+    tightest, tightest_deg = np.min(settings.pose_thresholds, axis=0)
+    if degrees < tightest_deg / 100:
+        size = distance
+    elif length < tightest / 100:
+        size = f"{degrees:g} degrees"
+    else:
+        size = f"{distance} and {degrees:g} degrees"
     message = (
-        "the errors are mostly one constant offset in the camera's frame, of "
-        f"{distance} and {degrees:g} degrees. The two inputs may "
-        "describe different sensors, such as a depth and a colour camera, or a body and a camera"
+        f"the errors are mostly one constant offset in the camera's frame, of {size}. "
+        "The two inputs may describe different sensors, such as a depth and a colour camera, "
+        "or a body and a camera"
     )
     if other := _preset_without_offset(scene, run, settings):
         message += f". The offset goes away with --benchmark {other}"
@@ -78,7 +88,8 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     has_orientations = scene.reference.has_orientations and run.submission.has_orientations
     if len(rows) < _MIN_IMAGES or not has_orientations:
         return None
-    truth, estimated = scene.truth[rows], run.cam_from_world[rows]
+    truth = scene.truth[rows]
+    estimated = run.cam_from_world[rows]
     if settings.align and not run.ref_from_submission:
         estimated = _aligned(truth, estimated, settings)
     is_evident = _is_offset(truth, estimated, settings)
@@ -141,11 +152,12 @@ def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settin
 
 
 def _readings(poses: PoseSet, rows: Ints) -> list[Poses]:
-    return [
-        poses.read_as(frozenset(words)).poses_at(rows)
-        for count in range(len(CONVENTION_WORDS) + 1)
-        for words in combinations(CONVENTION_WORDS, count)
-    ]
+    """The poses at these rows, under every combination of convention words."""
+    readings = []
+    for count in range(len(CONVENTION_WORDS) + 1):
+        for words in combinations(CONVENTION_WORDS, count):
+            readings.append(poses.read_as(frozenset(words)).poses_at(rows))
+    return readings
 
 
 def _roughly_aligned(truth: Poses, estimated: Poses) -> Poses:
@@ -153,7 +165,8 @@ def _roughly_aligned(truth: Poses, estimated: Poses) -> Poses:
     pairs = Pairs.of_cameras(truth, estimated)
     assert pairs.turns is not None
     angles_rad = rotations.angle_between_rad(pairs.turns, rotations.medoid(pairs.turns))
-    return estimators.pose(pairs[angles_rad <= np.median(angles_rad)], False, 1).move(estimated)
+    better_half = pairs[angles_rad <= np.median(angles_rad)]
+    return estimators.pose(better_half, rigid=False, rounds=1).move(estimated)
 
 
 def has_own_calibration(poses: PoseSet) -> bool:
@@ -196,7 +209,10 @@ def _distance(truth: Poses, estimated: Poses) -> float:
 
 
 def _follows_orientation(truth: Poses, estimated: Poses) -> bool:
-    """A fit absorbs a shift's mean in the world. The rest swings as the cameras turn."""
+    """Whether the position errors mostly swing with the cameras, as a shift of the sensor would.
+
+    An alignment absorbs such a shift's mean in the world, so only the swinging part is left.
+    """
     if len(truth.wxyz) < _MIN_IMAGES_IF_HIDDEN:
         return False
     world_from_cam = truth.matrices[:, :, :3].mT
@@ -216,7 +232,7 @@ def _typical(transforms: Poses) -> Poses:
 
 
 def _aligned(truth: Poses, estimated: Poses, settings: Settings) -> Poses:
-    """As a score would align them, but on a sample."""
+    """The estimated poses, aligned as a score would align them, but by a fit on a sample."""
     rigid = settings.align != "sim3"
     step = 1 + len(truth.wxyz) // _REFIT_IMAGES
     pairs = Pairs.of_cameras(truth[::step], estimated[::step])
@@ -239,6 +255,7 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
     pairs = pairs[kept]
     world_from_cam = truth.matrices[::step][kept, :, :3].mT
     swings = (world_from_cam - world_from_cam.mean(axis=0)).reshape(-1, 3)
+    # This is the pseudo-inverse of the swings, along the axes on which a shift can be told.
     left, sizes, axes = np.linalg.svd(swings, full_matrices=False)
     known = sizes > _LEAST_SWING * np.sqrt(len(pairs))
     shift_from_gaps = (axes[known].T / sizes[known]) @ left[:, known].T
@@ -274,13 +291,14 @@ def _is_turn(truth: Poses, estimated: Poses, settings: Settings) -> bool:
 
 
 def _is_constant(in_camera: Floats, truth: Poses, aligned: bool) -> bool:
-    """Where the cameras all face one way, an offset in the world's frame would look the same."""
+    """Whether (n, 3) errors are mostly one vector in the camera's frame.
+
+    That must explain more than one vector in the world's frame does, since the two look the same
+    where the cameras all face one way.
+    """
     in_world = rotations.rotate(rotations.inverse(truth.wxyz), in_camera)
-    left, left_in_world = (
-        np.median(np.linalg.norm(errors - np.median(errors, axis=0), axis=1))
-        for errors in (in_camera, in_world)
-    )
     offset = np.median(in_camera, axis=0)
-    share = _NEARLY_ALL if aligned or abs(offset[2]) > 0.9 * np.linalg.norm(offset) else _MOSTLY
-    whole = np.median(np.linalg.norm(in_camera, axis=1))
-    return bool(left < min(share * whole, 0.9 * left_in_world))
+    is_along_axis = abs(offset[2]) > 0.9 * np.linalg.norm(offset)
+    share = _NEARLY_ALL if aligned or is_along_axis else _MOSTLY
+    typical_error = np.median(np.linalg.norm(in_camera, axis=1))
+    return bool(spread(in_camera) < min(share * typical_error, 0.9 * spread(in_world)))

@@ -10,7 +10,8 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.pose_set import PoseSet
 
-_MIN_IMAGES, _MAX_IMAGES = 5, 200
+_MIN_IMAGES = 5
+_MAX_IMAGES = 200
 # The scale explains the errors if fitting it leaves less than this share of them.
 _LEFT_OVER = 1 / 3
 # A metric method is off by a few per cent, and a rigid alignment is chosen to count just that.
@@ -25,10 +26,10 @@ def explaining_factor(scene: MatchedScene, run: Estimates) -> float | None:
     if len(pairs) < _MIN_IMAGES or not (spread(pairs.ref) and spread(pairs.source)):
         return None
     inliers = pairs[outliers.find_inliers(pairs, False, np.random.default_rng(0))]
-    scaled, rigid = (estimators.svd(inliers, is_rigid) for is_rigid in (False, True))
-    error_if_scaled, error_if_rigid = (
-        np.median(np.linalg.norm(pairs.residuals(fit), axis=1)) for fit in (scaled, rigid)
-    )
+    scaled = estimators.svd(inliers, rigid=False)
+    rigid = estimators.svd(inliers, rigid=True)
+    error_if_scaled = np.median(np.linalg.norm(pairs.residuals(scaled), axis=1))
+    error_if_rigid = np.median(np.linalg.norm(pairs.residuals(rigid), axis=1))
     is_felt = error_if_rigid > 1e-6 * spread(pairs.ref)
     explains = is_felt and error_if_scaled < _LEFT_OVER * error_if_rigid
     return float(1 / scaled.scale) if explains else None

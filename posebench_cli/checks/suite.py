@@ -13,7 +13,7 @@ from posebench_cli.settings import Settings
 
 
 def of_submission(submission: PoseSet, settings: Settings) -> list[Finding]:
-    """What its numbers show by themselves."""
+    """What a submission's numbers show by themselves."""
     return [
         *coverage.invalid_poses(submission, np.flatnonzero(~submission.cam_from_world.valid)),
         *numbers.quaternion_lengths(submission),
@@ -43,7 +43,9 @@ def of_agreement(
     if factor is not None:
         return scale.wrong_scale(run.submission, factor, align_option)
     offset = constant_offset(scene, run, settings)
-    return [] if offset and any(numbers.digits(side, settings) for side in sides) else offset
+    if offset and any(numbers.digits(side, settings) for side in sides):
+        return []  # Rounding may explain the offset, and has a warning of its own.
+    return offset
 
 
 def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:

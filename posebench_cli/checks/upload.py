@@ -31,14 +31,16 @@ def can_judge(submission: PoseSet) -> bool:
 
 
 def form(submission: PoseSet) -> list[Finding]:
-    path, lines = Path(submission.source), []
+    path = Path(submission.source)
+    lines = []
     if path.is_file() and len(submission.lines):
         with path.open("rb") as stream:
             lines = [n for n, line in enumerate(stream, 1) if not _PLAIN_LINE.fullmatch(line)]
         reordered = submission.layout != conventions.QUATERNION_FIRST
         # RIO10's server takes its lists camera to world.
         expected = submission.presumed if are_rio10_names(submission.names) else frozenset()
-        if not (lines or reordered or submission.convention - {"world-to-cam"} != expected):
+        has_other_convention = submission.convention - {"world-to-cam"} != expected
+        if not (lines or reordered or has_other_convention):
             return []
     message = (
         "is not in the plain form that servers take: lines of `name qw qx qy qz tx ty tz` with "
@@ -48,13 +50,14 @@ def form(submission: PoseSet) -> list[Finding]:
 
 
 def name_rules(queries: Queries, run: Estimates) -> list[str]:
-    """Those by which every matched query is written."""
-    names, matched = run.submission.names, np.flatnonzero(run.rows >= 0).tolist()
-    return [
-        title
-        for title, spelled in NAME_RULES.items()
-        if all(names[run.rows[query]] == spelled(queries.names[query]) for query in matched)
-    ]
+    """The titles of the `NAME_RULES` that the name of every matched query follows."""
+    written = run.submission.names
+    matched = np.flatnonzero(run.rows >= 0).tolist()
+    titles = []
+    for title, spelled in NAME_RULES.items():
+        if all(written[run.rows[query]] == spelled(queries.names[query]) for query in matched):
+            titles.append(title)
+    return titles
 
 
 def names(submission: PoseSet, rules: list[str], needs_base_names: bool) -> list[Finding]:

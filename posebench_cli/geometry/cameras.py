@@ -21,11 +21,11 @@ class Model(NamedTuple):
     num_params: int
     num_focals: int
     radial: tuple[int, ...] = ()
-    """Parameters k1, k2, ... of the radial factor 1 + k1 r^2 + k2 r^4 + ..."""
+    """The indices of k1, k2, ... in the radial factor 1 + k1 r^2 + k2 r^4 + ..."""
     divisor: tuple[int, ...] = ()
-    """Parameters of a like polynomial that divides it."""
+    """The indices of the coefficients of a second such polynomial, which divides the first."""
     tangential: tuple[int, ...] = ()
-    """Parameters p1 and p2, where they act on the tangent, which has no bound."""
+    """The indices of p1 and p2, in the models that apply them to the unbounded x / z and y / z."""
 
 
 # In the order of COLMAP's model ids.
@@ -53,7 +53,7 @@ MODELS = {
 _PLAIN_MODELS = ("SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL")
 _MAX_PARAMETER = 1e15
 _LEAST_FOCAL_RATIO = 0.1
-"""Of the image's longer side. COLMAP rejects shorter lenses too; a fisheye has about 0.3."""
+"""The least focal length over the image's longer side, as in COLMAP. A fisheye has about 0.3."""
 _LEAST_FOCAL_PX = 5
 
 
@@ -132,12 +132,15 @@ class Camera:
         """The same camera for a resized image. Where either size is unknown, it is unchanged."""
         if not (self.has_size and width and height) or (width, height) == (self.width, self.height):
             return self
-        across, down = width / self.width, height / self.height
+        across = width / self.width
+        down = height / self.height
         # A single focal length takes the mean of the two scales, as in COLMAP.
-        focals = [across, down] if MODELS[self.model].num_focals == 2 else [(across + down) / 2]
-        scales = focals if self.is_panorama else [*focals, across, down]
-        scaled = (param * scale for param, scale in zip(self.params, scales, strict=False))
-        return Camera(self.model, width, height, (*scaled, *self.params[len(scales) :]))
+        scales = [across, down] if MODELS[self.model].num_focals == 2 else [(across + down) / 2]
+        if not self.is_panorama:
+            scales += [across, down]  # The principal point follows the focal lengths.
+        scaled = [param * scale for param, scale in zip(self.params, scales, strict=False)]
+        distortion = self.params[len(scales) :]
+        return Camera(self.model, width, height, (*scaled, *distortion))
 
     def centred_in(self, width: int, height: int, scale: float) -> Camera:
         """The same camera for its image resized by `scale`, then cropped or padded evenly."""
@@ -174,7 +177,8 @@ class Camera:
         """
         if self.is_panorama:
             return self._colmap.cam_ray_from_img(pixels)
-        focals, centre = self.calibration.diagonal()[:2, None], self.calibration[:2, 2:]
+        focals = self.calibration.diagonal()[:2, None]
+        centre = self.calibration[:2, 2:]
         aim = (pixels.T - centre) / focals
         rays = np.ones((3, len(pixels)))
         if self.is_pinhole:
@@ -193,7 +197,8 @@ class Camera:
             rays[:, unsettled[~(miss_px < 0.5)]] = np.nan
             if not again.any():
                 break
-            aim, unsettled = (aim + misses_px / focals)[:, again], unsettled[again]
+            aim = (aim + misses_px / focals)[:, again]
+            unsettled = unsettled[again]
         return rays.T
 
     def offsets_px(self, pixels: Floats, origins: Floats) -> Floats:
@@ -208,7 +213,7 @@ class Camera:
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.height)
 
     def depths(self, xyz_cam: Floats) -> Floats:
-        """Along the optical axis. A panorama has none, so there it is the range."""
+        """The depths of (n, 3) points along the optical axis, or their ranges for a panorama."""
         return np.linalg.norm(xyz_cam, axis=-1) if self.is_panorama else xyz_cam[:, 2]
 
     @cached_property
@@ -217,10 +222,13 @@ class Camera:
         if self.is_panorama:
             return math.pi
         angles_rad = np.geomspace(1e-4, math.pi / 2, 250)
-        focals, centre = self.calibration.diagonal()[:2], self.calibration[:2, 2]
-        corner = np.maximum(np.abs(centre), np.abs(centre - [self.width, self.height])) / focals
-        inside = (self._image_radii(angles_rad) <= 1.02 * np.hypot(*corner)).any(axis=0)
-        return float(angles_rad[min(np.flatnonzero(inside).max(initial=0) + 1, len(inside) - 1)])
+        focals = self.calibration.diagonal()[:2]
+        centre = self.calibration[:2, 2]
+        to_far_corner_px = np.maximum(np.abs(centre), np.abs(centre - [self.width, self.height]))
+        corner_radius = np.hypot(*(to_far_corner_px / focals))
+        inside = (self._image_radii(angles_rad) <= 1.02 * corner_radius).any(axis=0)
+        first_outside = np.flatnonzero(inside).max(initial=0) + 1
+        return float(angles_rad[min(first_outside, len(angles_rad) - 1)])
 
     @property
     def _is_fisheye(self) -> bool:
@@ -238,12 +246,14 @@ class Camera:
 
     @cached_property
     def _trust(self) -> lens.Trust:
-        model, limit = MODELS[self.model], math.inf
+        model = MODELS[self.model]
+        limit = math.inf
         if skew := math.hypot(*(self.params[index] for index in model.tangential)):
             limit = 1 / (6 * skew)  # Where the tangential terms alone turn back.
         if "DIVISION" in self.model and self.params[-1] > 0:
             limit = 0.9 / math.sqrt(4 * self.params[-1])  # Short of where its square root ends.
-        return lens.trust(self._radial, [self.params[index] for index in model.divisor], limit)
+        divisor = [self.params[index] for index in model.divisor]
+        return lens.trust(self._radial, divisor, limit)
 
     def _project_plainly(self, xyz_cam: Floats) -> Floats:
         fx, fy, cx, cy = self._pinhole
@@ -251,9 +261,11 @@ class Camera:
         x, y = np.divide(xyz_cam.T[:2], xyz_cam.T[2], out=pixels)
         if any(self._radial):
             squared = np.minimum(x * x + y * y, self._trust.end * self._trust.end)
-            k1, *k2 = self._radial
+            coefficient = self._radial[0]
+            if len(self._radial) == 2:
+                coefficient = coefficient + self._radial[1] * squared
             # These models have one focal length.
-            fx = fy = fx + squared * (fx * (k1 + k2[0] * squared if k2 else k1))
+            fx = fy = fx + squared * (fx * coefficient)
         x *= fx
         x += cx
         y *= fy
@@ -263,7 +275,8 @@ class Camera:
     def _mend(self, xyz_cam: Floats, pixels: Floats) -> None:
         """Replace the pixels that the formula cannot be trusted with."""
         end, rings = self._trust
-        if not rings and end >= (math.pi / 2 if self._is_fisheye else math.inf):
+        largest_radius = math.pi / 2 if self._is_fisheye else math.inf
+        if not rings and end >= largest_radius:
             return
         x, y, z = xyz_cam.T
         aside = np.sqrt(x * x + y * y)
@@ -275,10 +288,12 @@ class Camera:
             return self._colmap.img_from_cam(np.column_stack([x[rows], y[rows], depths]))
 
         for inner, outer in rings:
-            if len(rows := np.flatnonzero((radii > inner) & (radii < outer))):
+            rows = np.flatnonzero((radii > inner) & (radii < outer))
+            if len(rows):
                 share = (radii[rows, None] - inner) / (outer - inner)
                 pixels[rows] = (1 - share) * at(inner, rows) + share * at(outer, rows)
-        if len(rows := np.flatnonzero(radii > end)):
+        rows = np.flatnonzero(radii > end)
+        if len(rows):
             centre = self.calibration[:2, 2]
             pixels[rows] = centre + (at(end, rows) - centre) * (radii[rows, None] / end)
 
@@ -295,11 +310,12 @@ class Camera:
     def _profile(self) -> tuple[Floats, Floats]:
         """Angles off axis, and the image radii that they have on average, both rising."""
         angles_rad = np.linspace(0, min(self.field_rad, math.pi / 2 - 1e-3), 1024)
-        return angles_rad, np.fmax.accumulate(self._image_radii(angles_rad).mean(axis=0))
+        mean_radii = self._image_radii(angles_rad).mean(axis=0)
+        return angles_rad, np.fmax.accumulate(mean_radii)
 
     @cached_property
     def _colmap(self) -> Any:
-        # Several times faster than the constructor, which matters with a camera an image.
+        # This is several times faster than the constructor, and each image may have its own camera.
         camera = _pycolmap().Camera.create_from_model_name(
             0, self.model, 1, self.width, self.height
         )

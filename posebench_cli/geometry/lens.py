@@ -26,17 +26,23 @@ class Trust(NamedTuple):
 
 
 def trust(radial: Sequence[float], divisor: Sequence[float], limit: float = math.inf) -> Trust:
-    """For N = 1 + radial[0] r^2 + ... and a like D. The formula is known to fail past `limit`."""
-    top, bottom = [1.0, *radial], [1.0, *divisor]
+    """Where the formula holds, if it is already known to fail past the radius `limit`.
+
+    N is 1 + radial[0] r^2 + radial[1] r^4 + ..., and D is made of `divisor` in the same way.
+    """
+    top = [1.0, *radial]
+    bottom = [1.0, *divisor]
     rings: list[tuple[float, float]] = []
     for pole in sorted(_roots(bottom), key=lambda root: root.real):
         reach = _reach(top, bottom, pole)
         if abs(pole.imag) < reach < _WIDEST_RING * pole.real:
             half_width = math.sqrt(reach**2 - pole.imag**2)
-            inner, outer = pole.real - half_width, pole.real + half_width
+            inner = pole.real - half_width
+            outer = pole.real + half_width
             while rings and rings[-1][1] >= inner:
-                before = rings.pop()
-                inner, outer = min(inner, before[0]), max(outer, before[1])
+                overlapped_inner, overlapped_outer = rings.pop()
+                inner = min(inner, overlapped_inner)
+                outer = max(outer, overlapped_outer)
             rings.append((inner, outer))
         elif pole.imag == 0:
             limit = min(limit, (1 - _WIDEST_RING) * pole.real)
@@ -47,21 +53,31 @@ def trust(radial: Sequence[float], divisor: Sequence[float], limit: float = math
         for j, d in enumerate(bottom):
             slope[i + j] += (1 + 2 * (i - j)) * n * d
     turns = [root.real for root in _roots(slope) if root.imag == 0]
-    end = min([limit, *(r for r in turns if not any(a <= r <= b for a, b in rings))])
+    end = limit
+    for radius in turns:
+        is_bridged = any(inner <= radius <= outer for inner, outer in rings)
+        if not is_bridged:
+            end = min(end, radius)
+    # A ring can be bridged only if the image radius grows across it.
     for inner, outer in rings:
-        near, far = (r * _value(top, r) / _value(bottom, r) for r in (inner, outer))
+        near = inner * _value(top, inner) / _value(bottom, inner)
+        far = outer * _value(top, outer) / _value(bottom, outer)
         if outer > end or not far.real > near.real:
             end = min(end, inner)
-    return Trust(end, tuple(ring for ring in rings if ring[1] <= end))
+    return Trust(end, tuple((inner, outer) for inner, outer in rings if outer <= end))
 
 
 def _reach(top: list[float], bottom: list[float], pole: complex) -> float:
-    """Near a pole p the formula gains a term c / (r - p), whose slope is c / (r - p)^2."""
+    """The distance from a pole within which it changes the slope by over `_POLE_SLOPE`.
+
+    Near a pole p the formula gains a term c / (r - p), whose slope is c / (r - p)^2.
+    """
     derivative = _value([2 * power * d for power, d in enumerate(bottom)][1:], pole)
     if not derivative:
         return math.inf
+    strength = abs(_value(top, pole) / derivative)
     # Where a zero cancels the pole exactly, rounding still spoils the thinnest of rings.
-    return max(math.sqrt(abs(_value(top, pole) / derivative) / _POLE_SLOPE), 1e-5 * pole.real)
+    return max(math.sqrt(strength / _POLE_SLOPE), 1e-5 * pole.real)
 
 
 def _value(coefficients: list[float], r: complex) -> complex:

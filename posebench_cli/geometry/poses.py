@@ -25,9 +25,11 @@ class Poses:
     @staticmethod
     def from_rows(rows: Floats) -> Poses:
         """From (..., 7) rows of `qw qx qy qz tx ty tz`, with quaternions of any length."""
-        wxyz, translation = rotations.normalise(rows[..., :4]), rows[..., 4:]
-        valid = np.isfinite(wxyz).all(axis=-1) & (np.abs(translation) < MAX_COORDINATE).all(axis=-1)
-        valid = np.expand_dims(valid, -1)
+        wxyz = rotations.normalise(rows[..., :4])
+        translation = rows[..., 4:]
+        has_rotation = np.isfinite(wxyz).all(axis=-1)
+        has_translation = (np.abs(translation) < MAX_COORDINATE).all(axis=-1)
+        valid = np.expand_dims(has_rotation & has_translation, -1)
         return Poses(np.where(valid, wxyz, np.nan), np.where(valid, translation, np.nan))
 
     @staticmethod
@@ -52,14 +54,13 @@ class Poses:
         return Poses(self.wxyz[index], self.translation[index])
 
     def take(self, rows: Ints) -> Poses:
-        """Like indexing, but without a copy if the rows are all, in order. -1 is invalid."""
+        """The poses at these rows; -1 gives an invalid one. All rows in order need no copy."""
         if np.array_equal(rows, np.arange(len(self.wxyz))):
             return self
-        numbers, known = np.full((len(rows), 7), np.nan), rows >= 0
-        numbers[known, :4], numbers[known, 4:] = (
-            self.wxyz[rows[known]],
-            self.translation[rows[known]],
-        )
+        numbers = np.full((len(rows), 7), np.nan)
+        known = rows >= 0
+        numbers[known, :4] = self.wxyz[rows[known]]
+        numbers[known, 4:] = self.translation[rows[known]]
         return Poses(numbers[:, :4], numbers[:, 4:])
 
     def __matmul__(self, first: Poses) -> Poses:
@@ -73,7 +74,7 @@ class Poses:
         return distances, rotations.angle_between_rad(self.wxyz, other.wxyz)
 
     def equals(self, other: Poses) -> Bools:
-        """Up to the rounding of a quaternion's length. Two invalid poses are equal."""
+        """Which are equal, up to a quaternion's rounding. Two invalid poses count as equal."""
         same = rotations.angle_between_rad(self.wxyz, other.wxyz) < 1e-12
         same &= (self.translation == other.translation).all(axis=-1)
         return same | ~(self.valid | other.valid)
@@ -119,7 +120,9 @@ class Similarity:
     @staticmethod
     def about(pivot: Floats, step: Floats) -> Similarity:
         """From (..., 7) steps: a turn about the pivot, its shift, and perhaps a log scale."""
-        wxyz, scale = rotations.exp(step[..., :3]), np.asarray(np.exp(step[..., 6:].sum(axis=-1)))
+        wxyz = rotations.exp(step[..., :3])
+        log_scale = step[..., 6:].sum(axis=-1)  # A step of six numbers gives 0.
+        scale = np.asarray(np.exp(log_scale))
         moved_pivot = scale[..., None] * rotations.rotate(wxyz, pivot)
         return Similarity(wxyz, pivot + step[..., 3:6] - moved_pivot, scale)
 

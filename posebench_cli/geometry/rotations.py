@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, stride
 
 
 def normalise(wxyz: Floats) -> Floats:
@@ -59,9 +59,10 @@ def mean(wxyz: Floats) -> Floats:
 
 def medoid(wxyz: Floats) -> Floats:
     """A rotation at the heart of the majority, among up to 32 tried: (..., n, 4) to (..., 4)."""
-    tried = wxyz[..., :: -(-wxyz.shape[-2] // 32), :]
+    tried = wxyz[..., :: stride(wxyz.shape[-2], 32), :]
     closeness = np.median(np.abs(tried @ wxyz.mT), axis=-1)
-    return np.take_along_axis(tried, closeness.argmax(axis=-1)[..., None, None], axis=-2)[..., 0, :]
+    best = closeness.argmax(axis=-1)
+    return np.take_along_axis(tried, best[..., None, None], axis=-2)[..., 0, :]
 
 
 def exp(vector_rad: Floats) -> Floats:
@@ -91,8 +92,5 @@ def log_steps(wxyz: Floats, turns_rad: Floats) -> Floats:
     vector = log(wxyz)
     angle = max(float(np.linalg.norm(vector)), 1e-4)
     across = np.cross(vector, turns_rad)
-    return (
-        turns_rad
-        - across / 2
-        + (1 - angle / 2 / np.tan(angle / 2)) / angle**2 * np.cross(vector, across)
-    )
+    second_order = (1 - angle / 2 / np.tan(angle / 2)) / angle**2
+    return turns_rad - across / 2 + second_order * np.cross(vector, across)

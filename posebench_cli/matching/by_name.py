@@ -26,15 +26,14 @@ class Match:
     """For each given name, the index of its image, or -1."""
     warnings: Sequence[Finding] = ()
     faults: Sequence[Finding] = ()
-    rules: tuple[str, ...] = ()
-    """The changes that some names needed, in words, such as `leading folders left off`."""
 
 
 class Matcher:
     """Where a name fits several images loosely, those that are not `wanted` do not compete."""
 
     def __init__(self, images: Sequence[str], wanted: Ints | None = None) -> None:
-        self._images, self._wanted = images, wanted
+        self._images = images
+        self._wanted = wanted
 
     def match(self, given: PoseSet | QueryList) -> Match:
         images = self._images
@@ -46,15 +45,18 @@ class Matcher:
         loose_rows = [row for row, image in enumerate(found) if image < 0]
         if not loose_rows:
             return Match(np.array(found, dtype=int))
+        # Both of these lead from an image to the row that names it.
         exact = {image: row for row, image in enumerate(found) if image >= 0}
-        loose, faults = dict[int, int](), []
+        loose: dict[int, int] = {}
+        faults = []
         for row in loose_rows:
             name = given.names[row]
             candidates = self._loose.candidates(name)
             if all(image in exact for image in candidates):
                 # Those images have lines of their own. With other folders this one is about
                 # another image; without, it is a second line for the same.
-                twins = [i for i in candidates if _key(_stem(images[i])) == _key(_stem(name))]
+                key = _key(_stem(name))
+                twins = [image for image in candidates if _key(_stem(images[image])) == key]
                 if twins and not any(_same_pose(given, exact[image], row) for image in twins):
                     faults.append(_both_fit(given, exact[twins[0]], row, images[twins[0]]))
             elif len(candidates) > 1:
@@ -63,9 +65,10 @@ class Matcher:
                 faults.append(
                     Finding(Code.AMBIGUOUS_NAME, cause, given.source, given.lines_of([row]))
                 )
-            elif (first := loose.setdefault(candidates[0], row)) != row:
-                faults.append(_both_fit(given, first, row, images[candidates[0]]))
+            elif candidates[0] in loose:
+                faults.append(_both_fit(given, loose[candidates[0]], row, images[candidates[0]]))
             else:
+                loose[candidates[0]] = row
                 found[row] = candidates[0]
         if max(found) < 0 and not faults:
             listed = images if self._wanted is None else [images[i] for i in self._wanted]
@@ -75,13 +78,7 @@ class Matcher:
             )
             faults.append(Finding(Code.NO_MATCH, cause, given.source))
         pairs = [(given.names[row], images[image]) for image, row in loose.items()]
-        rules = tuple(dict.fromkeys(rule for pair in pairs for rule in _rules_between(*pair)))
-        message = f"{counted(len(pairs), 'name')} matched with {', '.join(rules)}"
-        notes = [
-            Finding(Code.LOOSE_NAMES, message, given.source, examples=(" is ".join(pair),))
-            for pair in pairs[:1]
-        ]
-        return Match(np.array(found, dtype=int), notes, faults, rules)
+        return Match(np.array(found, dtype=int), _loose_names(pairs, given.source), faults)
 
     def knows(self, name: str) -> bool:
         return name in self._index_of_name or bool(self._loose.candidates(name))
@@ -94,6 +91,19 @@ class Matcher:
     def _loose(self) -> "_LooseIndex":
         wanted = range(len(self._images)) if self._wanted is None else self._wanted.tolist()
         return _LooseIndex(self._images, wanted)
+
+
+def _loose_names(pairs: Sequence[tuple[str, str]], source: str) -> list[Finding]:
+    """A note of the rules that led from each given name to its image's, if there are any pairs."""
+    if not pairs:
+        return []
+    rules = []
+    for name, image in pairs:
+        rules += _rules_between(name, image)
+    distinct_rules = ", ".join(dict.fromkeys(rules))
+    message = f"{counted(len(pairs), 'name')} matched with {distinct_rules}"
+    example = " is ".join(pairs[0])
+    return [Finding(Code.LOOSE_NAMES, message, source, examples=(example,))]
 
 
 def _match_renumbered(given: PoseSet | QueryList, images: Sequence[str]) -> Match | None:
@@ -109,13 +119,13 @@ def _match_renumbered(given: PoseSet | QueryList, images: Sequence[str]) -> Matc
     message = f"{counted(len(rows), 'name')} matched with {renumbered.RULE}"
     example = f"{given.names[rows[0]]} is {images[found[rows[0]]]}"
     note = Finding(Code.LOOSE_NAMES, message, given.source, examples=(example,))
-    return Match(np.array(found, dtype=int), [note], rules=(renumbered.RULE,))
+    return Match(np.array(found, dtype=int), [note])
 
 
 def _same_pose(given: PoseSet | QueryList, a: int, b: int) -> bool:
-    return isinstance(given, PoseSet) and bool(
-        given.cam_from_world[a].equals(given.cam_from_world[b])
-    )
+    if not isinstance(given, PoseSet):
+        return False
+    return bool(given.cam_from_world[a].equals(given.cam_from_world[b]))
 
 
 def _both_fit(given: PoseSet | QueryList, a: int, b: int, image: str) -> Finding:
@@ -127,6 +137,8 @@ def _both_fit(given: PoseSet | QueryList, a: int, b: int, image: str) -> Finding
 
 
 class _LooseIndex:
+    """Finds the wanted images that a name may mean, where either may lack leading folders."""
+
     def __init__(self, images: Sequence[str], wanted: Iterable[int]) -> None:
         self._stems = [_stem(name).casefold() for name in images]
         self._by_whole: dict[str, list[int]] = {}
@@ -149,6 +161,7 @@ class _LooseIndex:
         if found or whole not in self._known:
             for tail in tails:
                 found += self._by_whole.get(tail, [])[:_MAX_CANDIDATES]
+        # Both `-` and `_` may stand for `/`, but not for each other.
         return [image for image in found if {"-", "_"} not in _swaps(stem, self._stems[image])]
 
 
@@ -175,6 +188,7 @@ def _swaps(a: str, b: str) -> list[set[str]]:
 
 
 def _rules_between(*pair: str) -> list[str]:
+    """The ways in which two names of one image differ, in words."""
     a, b = map(_stem, pair)
     a_end, b_end = (name[len(names.stem(name)) :] for name in pair)
     swaps = _swaps(a, b)

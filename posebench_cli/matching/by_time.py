@@ -6,13 +6,15 @@ from posebench_cli.arrays import Floats, Ints
 
 
 def nearest(stamps: Floats, among: Floats, max_diff: float) -> tuple[Ints, Ints]:
-    """The stamps that have one of `among` near enough, and which. A tie goes to the earlier."""
+    """The rows of `stamps` that have one of `among` within `max_diff`, and the row of the nearest.
+
+    A tie goes to the earlier.
+    """
     times, firsts = np.unique(among, return_index=True)
     later = np.searchsorted(times, stamps).clip(max=len(times) - 1)
     earlier = (later - 1).clip(min=0)
-    taken = np.where(
-        np.abs(stamps - times[earlier]) <= np.abs(times[later] - stamps), earlier, later
-    )
+    is_earlier_nearer = np.abs(stamps - times[earlier]) <= np.abs(times[later] - stamps)
+    taken = np.where(is_earlier_nearer, earlier, later)
     matched = np.flatnonzero(np.abs(times[taken] - stamps) <= max_diff)
     return matched, firsts[taken[matched]]
 
@@ -21,16 +23,22 @@ def associate(reference: Floats, submission: Floats, max_diff: float) -> tuple[I
     """Rows of each that belong together. Each stamp of the shorter takes one of the longer."""
     if len(reference) < len(submission):
         return nearest(reference, submission, max_diff)
-    return nearest(submission, reference, max_diff)[::-1]
+    submission_rows, reference_rows = nearest(submission, reference, max_diff)
+    return reference_rows, submission_rows
 
 
 def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
-    spans = [f"{times.min():.15g} to {times.max():.15g}" for times in (submission, reference)]
-    facts = f"no stamp lies within {max_diff:g} s of the reference's: it runs from {spans[0]}, "
-    facts += f"and the reference from {spans[1]}"
+    facts = (
+        f"no stamp lies within {max_diff:g} s of the reference's: "
+        f"it runs from {_span(submission)}, and the reference from {_span(reference)}"
+    )
     if submission.min() > reference.max() or submission.max() < reference.min():
         shift = reference.min() - submission.min()
         return (
             f"{facts}. The clocks differ; if both start together, add {shift:.15g} to --time-offset"
         )
     return f"{facts}. Raise --max-time-diff, or give the clocks' difference as --time-offset"
+
+
+def _span(times: Floats) -> str:
+    return f"{times.min():.15g} to {times.max():.15g}"

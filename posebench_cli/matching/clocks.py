@@ -21,11 +21,11 @@ _CLEAR_OVERLAP = 0.05
 class Clock(NamedTuple):
     reference_s: Floats
     submissions_s: list[Floats]
-    """With `--time-offset`."""
+    """These include `--time-offset`."""
 
 
 def stamps_of(poses: PoseSet) -> Stamps | None:
-    """A trajectory's, or those that its images are named after."""
+    """The stamps of a trajectory, or those that the images are named after; else None."""
     if poses.times_s is not None:
         per_s = poses.guessed_stamps_per_s
         return Stamps(poses.times_s * per_s) if per_s else Stamps(poses.times_s, stated_per_s=1)
@@ -46,15 +46,17 @@ def stamps_in(names: Sequence[str]) -> Stamps | None:
 def common(
     reference: Stamps, submissions: Sequence[Stamps], source: str, settings: Settings
 ) -> Clock:
-    """In the units under which the files fit best. `source` names a submission, for an error."""
-    clocks, merits = {}, {}
+    """The times in seconds, under the units that fit best. An error cites `source`."""
+    clocks = {}
+    merits = {}
     for per_s in sorted(reference.units):
         fits = [_best_fit(reference, per_s, own, settings.time_offset) for own in submissions]
         clocks[per_s] = Clock(reference.values / per_s, [fit.times_s for fit in fits])
         overlap = round(sum(fit.overlap for fit in fits), 6)
         usual_steps = sum(fit.has_usual_step + reference.has_usual_step(per_s) for fit in fits)
         merits[per_s] = overlap, usual_steps
-    best, *rivals = (per_s for per_s, merit in merits.items() if merit == max(merits.values()))
+    best_merit = max(merits.values())
+    best, *rivals = (per_s for per_s, merit in merits.items() if merit == best_merit)
     for rival in rivals:
         if not _match_alike(clocks[best], clocks[rival], settings.max_time_diff):
             raise InputError(
@@ -96,10 +98,12 @@ def _overlap(a_s: Floats, b_s: Floats) -> float:
 
 
 def _match_alike(a: Clock, b: Clock, max_diff_s: float) -> bool:
-    return all(
-        np.array_equal(
-            associate(a.reference_s, a_s, max_diff_s), associate(b.reference_s, b_s, max_diff_s)
-        )
-        for a_s, b_s in zip(a.submissions_s, b.submissions_s, strict=True)
-        if len(a_s)
-    )
+    """Whether both clocks pair the same stamps, for every submission."""
+    for a_s, b_s in zip(a.submissions_s, b.submissions_s, strict=True):
+        if not len(a_s):
+            continue
+        under_a = associate(a.reference_s, a_s, max_diff_s)
+        under_b = associate(b.reference_s, b_s, max_diff_s)
+        if not np.array_equal(under_a, under_b):
+            return False
+    return True

@@ -18,7 +18,7 @@ class Estimates:
 
     submission: PoseSet
     rows: Ints
-    """Of the submission, or -1."""
+    """Each query's row in the submission, or -1."""
     coverage: float = 0.0
     """The share of the reference's duration, or else of the queries, that has a valid pose."""
     own_queries: Bools | None = None
@@ -29,7 +29,7 @@ class Estimates:
     """Its place among its method's runs."""
     method: int = 0
     unknown_rows: Sequence[int] = ()
-    """Of the submission: those that name no image of the reference at all."""
+    """The submission's rows that name no image of the reference at all."""
     ref_from_submission: Similarity | None = None
     is_unalignable: bool = False
     """Whether it has too few poses for the alignment that was asked for, and so none to score."""
@@ -39,7 +39,7 @@ class Estimates:
     faults: Sequence[Finding] = ()
 
     def __getitem__(self, positions: Ints) -> "Estimates":
-        """These queries are then the denominator."""
+        """The estimates of these queries alone, which are then the denominator."""
         return replace(self, rows=self.rows[positions], own_queries=None, answers=None)
 
     @property
@@ -49,7 +49,7 @@ class Estimates:
 
     @cached_property
     def sub_models(self) -> Ints:
-        """-1 where there is no line."""
+        """The sub-model of each query's pose, where 0 is the largest; -1 if it has no line."""
         known = self.submission.sub_models
         return np.where(self.rows < 0, -1, 0 if known is None else known[self.rows])
 
@@ -60,14 +60,14 @@ class Estimates:
 
     @cached_property
     def unaligned(self) -> Poses:
-        """Those of the largest sub-model, since the others are in other frames."""
+        """The poses of the largest sub-model alone, since the others are in other frames."""
         if (self.sub_models > 0).any():
             return self._poses(self.sub_models == 0)
         return self.as_submitted
 
     @cached_property
     def cam_from_world(self) -> Poses:
-        """As they are scored."""
+        """The poses as they are scored, after any alignment."""
         if self.is_unalignable:
             return self._poses(np.zeros(len(self.rows), bool))
         fit = self.ref_from_submission
@@ -83,7 +83,9 @@ class Estimates:
 
     @property
     def extra(self) -> int:
-        return len(self.submission.names) - int(np.count_nonzero(np.bincount(self.rows + 1)[1:]))
+        """How many of the submission's poses no query uses."""
+        uses = np.bincount(self.rows[self.rows >= 0])
+        return len(self.submission.names) - int(np.count_nonzero(uses))
 
     @property
     def has_cameras(self) -> bool:

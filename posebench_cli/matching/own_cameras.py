@@ -13,13 +13,13 @@ from posebench_cli.geometry.cameras import MODELS, Camera
 from posebench_cli.matching.estimates import Estimates
 
 _SLIGHT_CHANGE = 0.05
-"""Of the aspect ratio, as by rounding a side to whole patches. All readings of it nearly agree."""
+"""Rounding to whole patches changes an aspect ratio by less. Stretch, crop and pad then agree."""
 _CLEAR_FIT = 0.4
-"""A reading must bring the focal lengths within this share of the gap between crop and pad..."""
+"""A resizing must bring the focal lengths within this share of the gap between crop and pad."""
 _CENTRED = 0.05
-"""...and the principal points within this share of the image's longer side."""
+"""A resizing must bring the principal points within this share of the image's longer side."""
 
-_Reading = Callable[[Camera], Camera]
+_Resizing = Callable[[Camera], Camera]
 _Sizes = tuple[int, int, int, int]
 
 
@@ -34,23 +34,25 @@ def fitted(run: Estimates, references: Sequence[Camera | None]) -> OwnCameras:
     """The images that share their size on both sides are taken to have been prepared alike."""
     by_sizes: dict[_Sizes, dict[int, tuple[Camera, Camera]]] = defaultdict(dict)
     for query, (row, reference) in enumerate(zip(run.rows.tolist(), references, strict=True)):
-        if reference and row >= 0 and (own := run.submission.camera(row)):
+        if reference is None or row < 0:
+            continue
+        if own := run.submission.camera(row):
             own = own if own.has_size else _sized(own, reference)
             sizes = own.width, own.height, reference.width, reference.height
             by_sizes[sizes][query] = own, reference
     cameras: list[Camera | None] = [None] * len(references)
     unclear = ""
     for sizes, pairs in by_sizes.items():
-        reading = _reading(list(pairs.values()))
-        if reading is None:
+        resizing = _resizing(list(pairs.values()))
+        if resizing is None:
             unclear = (
                 "its cameras have {} x {} pixels and the reference's {} x {}, and their numbers "
                 "fit no stretch, centred crop or centred pad".format(*sizes)
             )
             continue
-        reading = cache(reading)
+        resizing = cache(resizing)
         for query, (own, _) in pairs.items():
-            cameras[query] = reading(own)
+            cameras[query] = resizing(own)
     return OwnCameras(cameras, unclear)
 
 
@@ -66,32 +68,33 @@ def _sized(own: Camera, reference: Camera) -> Camera:
     return replace(own, width=round(2 * centre[0]), height=round(2 * centre[1]))
 
 
-def _reading(pairs: Sequence[tuple[Camera, Camera]]) -> _Reading | None:
+def _resizing(pairs: Sequence[tuple[Camera, Camera]]) -> _Resizing | None:
     """The stretch, pad or crop that fits these own and reference cameras; None if none does."""
     own, reference = pairs[0]
     stretch = partial(Camera.scaled_to, width=reference.width, height=reference.height)
-    if not (own.has_size and reference.has_size) or any(a.is_panorama for p in pairs for a in p):
+    has_panorama = any(ours.is_panorama or theirs.is_panorama for ours, theirs in pairs)
+    if has_panorama or not (own.has_size and reference.has_size):
         return stretch
     scales = reference.width / own.width, reference.height / own.height
     gap = abs(math.log(scales[0] / scales[1]))
     if gap <= 1 / min(own.width, own.height, reference.width, reference.height):
         return stretch
-    readings: list[_Reading] = [
+    resizings: list[_Resizing] = [
         partial(Camera.centred_in, width=reference.width, height=reference.height, scale=scale)
         for scale in scales
     ]
     # One focal length cannot describe an image that was clearly stretched.
     if gap < _SLIGHT_CHANGE or MODELS[own.model].num_focals == 2:
-        readings.insert(0, stretch)
-    best = min(readings, key=lambda reading: _misfits(reading, pairs)[0])
+        resizings.insert(0, stretch)
+    best = min(resizings, key=lambda resizing: _misfits(resizing, pairs)[0])
     focal_misfit, centre_misfit = _misfits(best, pairs)
     is_clear = focal_misfit < _CLEAR_FIT * gap and centre_misfit < _CENTRED
     return best if is_clear or gap < _SLIGHT_CHANGE else None
 
 
-def _misfits(reading: _Reading, pairs: Sequence[tuple[Camera, Camera]]) -> tuple[float, float]:
+def _misfits(resizing: _Resizing, pairs: Sequence[tuple[Camera, Camera]]) -> tuple[float, float]:
     """The medians of the focal lengths' log ratio and of the principal points' relative offset."""
-    own = np.array([reading(camera).calibration for camera, _ in pairs])
+    own = np.array([resizing(camera).calibration for camera, _ in pairs])
     reference = np.array([camera.calibration for _, camera in pairs])
     ratios = own[:, [0, 1], [0, 1]] / reference[:, [0, 1], [0, 1]]
     focal_misfit = np.abs(np.median(np.log(ratios), axis=0)).max()

@@ -28,8 +28,11 @@ def lay_out(
     is_posed = reference.cam_from_world.valid[queries.images].any()
     if reference.times_s is not None and is_posed and all_timed and not queries.is_listed:
         return _against_trajectory(submissions, reference, queries, own_s, settings)
-    runs = [_one_a_query(x, reference, queries, own_s.get(x), settings) for x in submissions]
-    return queries, [replace(run, coverage=_coverage(run, reference, queries)) for run in runs]
+    runs = []
+    for submission in submissions:
+        run = _one_a_query(submission, reference, queries, own_s.get(submission), settings)
+        runs.append(replace(run, coverage=_coverage(run, reference, queries)))
+    return queries, runs
 
 
 def _clock(
@@ -37,9 +40,14 @@ def _clock(
 ) -> tuple[Floats | None, dict[PoseSet, Floats]]:
     """The times in seconds of the reference, and of each submission that is matched by them."""
     # Two sets of images that are both named by numbers match by name.
-    timed = [x for x in submissions if x.times_s is not None or reference.times_s is not None]
+    reference_has_times = reference.times_s is not None
+    timed = [each for each in submissions if reference_has_times or each.times_s is not None]
     of_reference = clocks.stamps_of(reference) if timed else None
-    stamps = {each: found for each in timed if of_reference and (found := clocks.stamps_of(each))}
+    stamps = {}
+    if of_reference is not None:
+        for submission in timed:
+            if found := clocks.stamps_of(submission):
+                stamps[submission] = found
     if of_reference is None or not stamps:
         _refuse_clock_options(submissions, settings)
         return None, {}
@@ -49,8 +57,10 @@ def _clock(
 
 def _refuse_clock_options(submissions: Sequence[PoseSet], settings: Settings) -> None:
     sources = [submission.source for submission in submissions if submission.names]
+    if not sources:
+        return
     for name in ("time_offset", "max_time_diff"):
-        if sources and getattr(settings, name) != getattr(DEFAULTS, name):
+        if getattr(settings, name) != getattr(DEFAULTS, name):
             raise InputError(
                 f"{sources[0]}: {spell_option(name)} has no effect, since the two sides do not "
                 "both have timestamps"
@@ -82,7 +92,8 @@ def _one_a_query(
     if not submission.names:
         return absent
     has_indices = submission.times_s is None and all(map(str.isdigit, submission.names))
-    if not (submission.named and (reference.named or has_indices or own_s is not None)):
+    can_be_looked_up = reference.named or has_indices or own_s is not None
+    if not (submission.named and can_be_looked_up):
         return _by_order(absent, reference, queries)
     if own_s is None or queries.times_s is None:
         return _by_name(absent, reference, queries)
@@ -97,7 +108,8 @@ def _by_name(absent: Estimates, reference: PoseSet, queries: Queries) -> Estimat
     submission = absent.submission
     found = Matcher(reference.names, queries.images).match(submission)
     row_of_image = np.full(len(reference.names), -1)
-    row_of_image[found.images[found.images >= 0]] = np.flatnonzero(found.images >= 0)
+    matched = np.flatnonzero(found.images >= 0)
+    row_of_image[found.images[matched]] = matched
     unmatched = np.flatnonzero(found.images < 0).tolist()
     anywhere = Matcher(reference.names)
     return replace(
@@ -158,11 +170,17 @@ def _against_trajectory(
     if not len(fullest):
         fullest = np.arange(len(times_s))
     # A run without any pose misses those of the fullest.
-    matches = [x if len(x[0]) else (fullest, np.full(len(fullest), -1)) for x in matches]
-    # Several poses may take one stamp, which is then a query that many times.
+    unanswered = (fullest, np.full(len(fullest), -1))
+    matches = [(stamps, rows) if len(stamps) else unanswered for stamps, rows in matches]
+    # Several poses may take one stamp, which is then a query that many times. A query's key is
+    # its stamp times `most`, plus the number of the run's earlier poses at that stamp.
     most = max(len(stamps) for stamps, _ in matches)
-    keys = [x * most + np.arange(len(x)) - np.searchsorted(x, x) for x, _ in matches]
+    keys = []
+    for stamps, _ in matches:
+        repeats = np.arange(len(stamps)) - np.searchsorted(stamps, stamps)
+        keys.append(stamps * most + repeats)
     union = np.unique(np.concatenate(keys))
+    stamp_of_query = union // most
     moments = timeline.moments(times_s)
 
     runs = []
@@ -185,9 +203,9 @@ def _against_trajectory(
             )
         )
     matched = replace(
-        posed[union // most],
+        posed[stamp_of_query],
         origin="the poses matched by time",
-        timeline=np.searchsorted(union // most, moments).clip(max=len(union) - 1),
+        timeline=np.searchsorted(stamp_of_query, moments).clip(max=len(union) - 1),
         chosen_from=posed,
     )
     return matched, runs

@@ -16,7 +16,8 @@ from posebench_cli.records.names import natural_order
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
 
-ALL, MEAN = "all", "mean"
+ALL = "all"
+MEAN = "mean"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,27 +70,30 @@ class Queries:
 
 def select(reference: PoseSet, lists: Sequence[QueryList], settings: Settings) -> Queries:
     """The listed images or, without lists, every image."""
-    warnings, faults = list[Finding](), list[Finding]()
-    members, cameras = dict[str, Ints](), dict[int, Camera]()
+    warnings: list[Finding] = []
+    faults: list[Finding] = []
+    members: dict[str, Ints] = {}
+    cameras: dict[int, Camera] = {}
     matcher = Matcher(reference.names if lists else ())
     for listed in lists:
         found = _by_stamp(reference, listed, settings) or matcher.match(listed)
         members[listed.label] = np.unique(found.images[found.images >= 0])
         warnings += found.warnings
         faults += found.faults or _unknown_images(listed, found.images)
-        image_of_name = zip(listed.names, found.images.tolist(), strict=True)
-        cameras |= {i: listed.cameras[name] for name, i in image_of_name if name in listed.cameras}
+        for name, image in zip(listed.names, found.images.tolist(), strict=True):
+            if name in listed.cameras:
+                cameras[image] = listed.cameras[name]
     everything = np.arange(len(reference.names))
-    images = in_order(
-        reference, np.unique(np.concatenate([*members.values()])) if lists else everything
-    )
+    chosen = np.unique(np.concatenate([*members.values()])) if lists else everything
+    images = in_order(reference, chosen)
     position = np.zeros_like(everything)
     position[images] = np.arange(len(images))
-    groups = {
-        f"{label} (list)" if label in (ALL, MEAN) else label: np.sort(position[listed_images])
-        for label, listed_images in members.items()
-        if label != ALL or len(listed_images) < len(images)
-    }
+    groups = {}
+    for label, listed_images in members.items():
+        if label == ALL and len(listed_images) == len(images):
+            continue  # The summary has this row anyway.
+        title = f"{label} (list)" if label in (ALL, MEAN) else label
+        groups[title] = np.sort(position[listed_images])
     sources = [listed.source for listed in lists]
     origin = ", ".join(sources) if len(sources) < 4 else counted(len(sources), "list")
     return Queries(
@@ -121,7 +125,7 @@ def _by_stamp(reference: PoseSet, listed: QueryList, settings: Settings) -> Matc
 
 
 def in_order(poses: PoseSet, rows: Ints) -> Ints:
-    """By time, or else by name with `9.png` before `10.png`."""
+    """The rows sorted by time, or else by name with `9.png` before `10.png`."""
     if poses.times_s is not None:
         return rows[np.argsort(poses.times_s[rows], kind="stable")]
     return rows[natural_order([poses.names[row] for row in rows.tolist()])]

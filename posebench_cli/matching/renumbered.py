@@ -38,14 +38,18 @@ class DoubtfulNumbersError(Exception):
 
 def pairing(given: Sequence[str], images: Sequence[str]) -> list[int] | None:
     """Each given name's index in `images` or -1, if one side is renumbered. Else None."""
-    if not (ours := _frames(given)) or not (theirs := _frames(images)):
+    ours = _frames(given)
+    if ours is None:
         return None
-    for copies, originals, step in ((ours, theirs, -1), (theirs, ours, 1)):
-        if copies.may_be_copies and _is_one_ahead(copies, originals):
-            return [theirs.rows.get(number + step, -1) for number in ours.rows]
-    for copies, originals in ((ours, theirs), (theirs, ours)):
-        if copies.may_be_copies and _is_doubtful(copies, originals):
-            raise DoubtfulNumbersError
+    theirs = _frames(images)
+    if theirs is None:
+        return None
+    if ours.may_be_copies and _is_one_ahead(ours, theirs):
+        return [theirs.rows.get(number - 1, -1) for number in ours.rows]
+    if theirs.may_be_copies and _is_one_ahead(theirs, ours):
+        return [theirs.rows.get(number + 1, -1) for number in ours.rows]
+    if _is_doubtful(ours, theirs) or _is_doubtful(theirs, ours):
+        raise DoubtfulNumbersError
     return None
 
 
@@ -76,6 +80,9 @@ def _is_one_ahead(copies: _Frames, originals: _Frames) -> bool:
 
 
 def _is_doubtful(copies: _Frames, originals: _Frames) -> bool:
+    """Whether the two sides share numbers that may well stand for different photos."""
+    if not copies.may_be_copies:
+        return False
     if copies.folder == originals.folder or copies.rows.keys().isdisjoint(originals.rows):
         return False
     if 0 in originals.rows or {number - 1 for number in copies.rows} == set(originals.rows):

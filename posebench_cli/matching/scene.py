@@ -17,13 +17,13 @@ from posebench_cli.records.pose_set import PoseSet
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MatchedScene:
     name: str
-    """Empty without `{scene}`."""
+    """The name is empty if no path has `{scene}`."""
     reference: PoseSet
     queries: Queries
     runs: Sequence[Estimates]
-    """Of all methods, one after the other."""
+    """The runs of all methods, one method after the other."""
     left_out: int = 0
-    """By `--only-submitted`."""
+    """How many queries `--only-submitted` has left out."""
     cameras: Sequence[Camera | None] = ()
     """One a query. Only the commands that measure pixel errors fill this field and the next."""
     camera_origin: str = ""
@@ -31,7 +31,7 @@ class MatchedScene:
     why_no_points: str = "no query has a 3D point in view"
     warnings: Sequence[Finding] = ()
     faults: Sequence[Finding] = ()
-    """Of the reference and the lists. Each run has its own."""
+    """The faults of the reference and the lists. Each run has its own."""
 
     @cached_property
     def truth(self) -> Poses:

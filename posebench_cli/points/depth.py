@@ -40,7 +40,7 @@ def edge_doubts(supply: Supply, queries: Iterable[int]) -> list[Finding]:
 
 
 def _files(supply: Supply) -> dict[str, Path]:
-    """All are found at once, so that an absent one is named before the work starts."""
+    """Each query's map. All are found at once, so that an absent one is named early."""
     assert supply.depth_folder is not None
     names = (name for name, camera in zip(supply.names, supply.cameras, strict=True) if camera)
     return depth_maps.find(supply.depth_folder, names)
@@ -50,7 +50,9 @@ def _files(supply: Supply) -> dict[str, Path]:
 def _load(
     supply: Supply, query: int, limits: tuple[float, float] = _ANY_DEPTH
 ) -> DepthView | SensorView | None:
-    camera, path = supply.cameras[query], supply.once(_files)[supply.names[query]]
+    """The query's map with only the depths within `limits`; None if it has no such depth."""
+    camera = supply.cameras[query]
+    path = supply.once(_files)[supply.names[query]]
     assert camera is not None
     stored = depth_maps.read(path)
     _require_fit(path, camera, *stored.shape)
@@ -92,7 +94,8 @@ def _require_fit(path: Path, camera: Camera, height: int, width: int) -> None:
     """The map shows the whole photo, perhaps smaller. Its sides may have been rounded."""
     if not camera.has_size:
         raise InputError(f"{path}: its image's camera has no size. Give one with --camera")
-    across, down = width / camera.width, height / camera.height
+    across = width / camera.width
+    down = height / camera.height
     allowance = 0.02 * across + 1 / min(camera.width, camera.height)
     if max(across, down) > 1 or abs(across - down) > allowance:
         raise InputError(
@@ -108,15 +111,22 @@ def _require_unit(supply: Supply) -> None:
     if factor is None:
         return
     path = supply.once(_files)[supply.names[queries[0]]]
-    scale = supply.depth_scale / factor
-    usual = (usual for usual in _USUAL_SCALES if 0.78 < scale / usual < 1.28)
-    scale = next((each for each in usual if each != supply.depth_scale), scale)
+    scale = _usual_scale_near(supply.depth_scale / factor, supply.depth_scale)
     remedy = f"Try --depth-scale {float(f'{scale:.3g}'):g}"
     if depth_maps.read(path).dtype.kind == "f":
         remedy = "--depth-scale divides only integers, so save floats in the reference's unit"
-    times = float(f"{max(supply.depth_scale / scale, scale / supply.depth_scale):.2g}")
+    ratio = max(supply.depth_scale / scale, scale / supply.depth_scale)
+    times = float(f"{ratio:.2g}")
     way = "large" if factor < 1 else "small"
     raise InputError(
         f"{path}: this depth map and the others are in another unit than the reference. "
         f"Their depths are about {times:,.10g} times too {way}. {remedy}"
     )
+
+
+def _usual_scale_near(measured: float, present: float) -> float:
+    """A usual scale close to the measured one, but not the present one; else the measured one."""
+    for usual in _USUAL_SCALES:
+        if usual != present and 0.78 < measured / usual < 1.28:
+            return usual
+    return measured

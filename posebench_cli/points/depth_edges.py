@@ -41,13 +41,17 @@ def doubts(maps: Sequence[Floats], limits: tuple[float, float]) -> list[Finding]
 
 
 def _is_blended(depths: Floats) -> bool:
-    """Noise and true edges make the pixel beside a hole farther about as often as nearer."""
-    found = []
+    """Whether the pixels beside the holes are often clearly nearer than their next neighbours.
+
+    Noise and true edges make such a pixel farther about as often as nearer.
+    """
+    by_direction = []
     for turned in (depths, depths[::-1], depths.T, depths.T[::-1]):
-        beside, further = turned[1:-1], turned[2:]
+        beside = turned[1:-1]
+        further = turned[2:]
         at_a_hole = (turned[:-2] == 0) & (beside > 0) & (further > 0)
-        found.append(beside[at_a_hole] / further[at_a_hole])
-    ratios = np.concatenate(found)
+        by_direction.append(beside[at_a_hole] / further[at_a_hole])
+    ratios = np.concatenate(by_direction)
     nearer = int(np.count_nonzero(ratios < _NEARER))
     farther = int(np.count_nonzero(ratios > 1 / _NEARER))
     return nearer > max(_LEAST_PIXELS, _BLENDED_SHARE * len(ratios), 3 * farther)

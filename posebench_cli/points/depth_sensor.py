@@ -31,12 +31,15 @@ def recorded(sensor: Sensor, path: Path, has_depth: Bools) -> bool:
     rows = math.ceil(_BORDER * height)
     columns = math.ceil(_BORDER * width)
     borders = has_depth[:rows], has_depth[-rows:], has_depth[:, -columns:]
-    if path.name.endswith(".rendered.depth.png") or not any(part.any() for part in borders):
+    has_empty_borders = not any(border.any() for border in borders)
+    if has_empty_borders or path.name.endswith(".rendered.depth.png"):
         return False
     # Resizing may have blurred a column on either side of the margin's edge.
     blind = int(_BLIND_MARGIN * width)
-    if blind > 1 and not has_depth[:, 1 - blind :].any() and has_depth[:, -blind - 2].mean() > 0.2:
-        return True
+    if blind > 1:
+        is_margin_empty = not has_depth[:, 1 - blind :].any()
+        if is_margin_empty and has_depth[:, -blind - 2].mean() > 0.2:
+            return True
     target = path.resolve()
     is_full_size = (width, height) == (sensor.camera.width, sensor.camera.height)
     is_rendered = "render" in target.parent.parent.name.lower()
@@ -98,7 +101,9 @@ class SensorView:
             distances /= 1 + q[2]
             largest = max(largest, float(distances.max()))
             total += float(distances.sum())
-        return (largest, total / self.num_points) if math.isfinite(total) else (math.inf, math.inf)
+        if not math.isfinite(total):
+            return math.inf, math.inf
+        return largest, total / self.num_points
 
     def thinned(self, most: int) -> PointView:
         return self._points.thinned(most)
@@ -130,11 +135,11 @@ class SensorView:
         """(4, n) for each block of rows with points: x / z, y / z, 1 and 1 / z in the camera."""
         shift = self.sensor.cam_from_sensor[:, 3:].astype(np.float32)
         blocks = []
-        for rows, rays in zip(
-            blocks_of(self.depths.shape), _rays(self.sensor, self.depths.shape), strict=True
-        ):
+        rays_by_block = _rays(self.sensor, self.depths.shape)
+        for rows, rays in zip(blocks_of(self.depths.shape), rays_by_block, strict=True):
             depths = self.depths[rows].ravel()
-            if not len(valid := np.flatnonzero(depths > 0)):
+            valid = np.flatnonzero(depths > 0)
+            if not len(valid):
                 continue
             block = np.empty((4, len(valid)), np.float32)
             rays.take(valid, axis=1, out=block[:3], mode="clip")

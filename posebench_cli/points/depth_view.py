@@ -10,17 +10,19 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats, Ints, stride
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.points.views import Drawing, PointView, median
 
 _BLOCK_PIXELS = 2**15
 _HEAT_CELLS = 64
-"""Along the frame's longer side."""
+"""A heat map has at most this many cells along the frame's longer side."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DepthView:
+    """Every valid pixel of a depth map that is registered to its photo."""
+
     source: str
     camera: Camera
     cam_from_world: Floats
@@ -46,8 +48,11 @@ class DepthView:
     ) -> tuple[float, float]:
         largest = total = 0.0
         for distances in self._distances_px(cam_from_world, camera or self.camera):
-            largest, total = max(largest, float(distances.max())), total + float(distances.sum())
-        return (largest, total / self.num_points) if math.isfinite(total) else (math.inf, math.inf)
+            largest = max(largest, float(distances.max()))
+            total = total + float(distances.sum())
+        if not math.isfinite(total):
+            return math.inf, math.inf
+        return largest, total / self.num_points
 
     def thinned(self, most: int) -> PointView:
         return self._points(self._sample(most))
@@ -59,22 +64,21 @@ class DepthView:
         distances = np.concatenate([*self._distances_px(cam_from_world, camera or self.camera)])
         distances[np.isnan(distances)] = np.inf
         distances[self.depths == 0] = np.nan
-        heat, step = distances, -(-max(distances.shape) // _HEAT_CELLS)
-        for axis, size in enumerate(distances.shape):
-            cells = -(-size // step)
-            heat = np.fmax.reduceat(heat, np.arange(cells) * size // cells, axis)
         worst = int(np.argmax(np.where(self.depths > 0, distances, -1)))
         others = self._sample(most)
-        shown = self._points(np.array([worst, *others[others != worst][: most - 1]]))
+        others = others[others != worst][: most - 1]
+        shown = self._points(np.array([worst, *others]))
         runner_up = float(np.fmax.reduce(np.delete(distances, worst), initial=np.nan))
         offsets = shown.offsets_px(cam_from_world, camera)
-        return Drawing(shown.pixels, offsets, 0, runner_up, heat.astype(float))
+        return Drawing(shown.pixels, offsets, 0, runner_up, _heat_map(distances))
 
     def depths_at(self, pixels: Floats) -> Floats:
-        """At (n, 2) pixels of the camera's image; 0 outside it."""
-        inside, (height, width) = self.camera.contains(pixels), self.depths.shape
+        """The map's depths at (n, 2) pixels of the camera's image; 0 outside it."""
+        inside = self.camera.contains(pixels)
+        height, width = self.depths.shape
         scale = [width / self.camera.width, height / self.camera.height]
-        columns, rows = (np.where(inside[:, None], pixels, 0) * scale).astype(int).T
+        places = np.where(inside[:, None], pixels, 0) * scale
+        columns, rows = places.astype(int).T
         return self.depths[rows.clip(max=height - 1), columns.clip(max=width - 1)] * inside
 
     def _sample(self, most: int) -> Ints:
@@ -92,7 +96,8 @@ class DepthView:
         across, down = _pixel_centres(self.camera, self.depths.shape)
         depths = self.depths[rows, columns].astype(float)
         rays = self.camera.unproject(np.column_stack([across[columns], down[rows]]))
-        rotation, translation = self.cam_from_world[:, :3], self.cam_from_world[:, 3]
+        rotation = self.cam_from_world[:, :3]
+        translation = self.cam_from_world[:, 3]
         return PointView(
             source=self.source,
             camera=self.camera,
@@ -109,10 +114,8 @@ class DepthView:
         return self._through_a_lens(turn, shift, camera)
 
     def _through_a_lens(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
-        blocks = blocks_of(self.depths.shape)
-        for rows, (rays, pixels) in zip(
-            blocks, rays_of(self.camera, self.depths.shape), strict=True
-        ):
+        shape = self.depths.shape
+        for rows, (rays, pixels) in zip(blocks_of(shape), rays_of(self.camera, shape), strict=True):
             depths = self.depths[rows]
             xyz_cam = (turn + np.eye(3)) @ rays * depths.ravel() + shift[:, None]
             x, y = self.camera.offsets_px(camera.project(xyz_cam.T), pixels).T
@@ -124,7 +127,8 @@ class DepthView:
         So it moves by (qx - u qz, qy - v qz) / (1 + qz). No large terms cancel in that, which
         makes single precision enough. The terms without d are polynomials in v.
         """
-        own, theirs = self.camera.calibration, camera.calibration
+        own = self.camera.calibration
+        theirs = camera.calibration
         ex, ey, ez = (theirs @ turn + (theirs - own)) @ np.linalg.inv(own)
         tx, ty, tz = theirs @ shift
         u, v = _pixel_centres(self.camera, self.depths.shape)
@@ -137,16 +141,17 @@ class DepthView:
         ]
         coefficients = np.array(terms, np.float32)
         powers = np.vander(v, 3, increasing=True).astype(np.float32)
-        by_column, by_row = (tx - u * tz).astype(np.float32), (ty - v * tz).astype(np.float32)
-        for rows, (valid, inverse) in zip(
-            blocks_of(self.depths.shape), self._inverses, strict=True
-        ):
+        by_column = (tx - u * tz).astype(np.float32)
+        by_row = (ty - v * tz).astype(np.float32)
+        blocks = blocks_of(self.depths.shape)
+        for rows, (valid, inverse) in zip(blocks, self._inverses, strict=True):
             x, y, z = powers[rows] @ coefficients
             x += inverse * by_column
             y += inverse * by_row[rows, None]
             z += inverse * np.float32(tz)
             if not z.min() > 0:
-                z = np.where(valid, np.where(z > 0, z, np.nan), 1)
+                z = np.where(z > 0, z, np.nan)  # A point behind the camera has no pixel.
+                z = np.where(valid, z, 1)
             x *= x
             y *= y
             x += y
@@ -165,8 +170,22 @@ class DepthView:
         return blocks
 
 
+def _heat_map(distances_px: Floats) -> Floats:
+    """The largest of the (height, width) errors in each cell of a coarse grid, ignoring NaN."""
+    step = stride(max(distances_px.shape), _HEAT_CELLS)
+    heat = distances_px
+    for axis, size in enumerate(distances_px.shape):
+        cells = math.ceil(size / step)
+        starts = np.arange(cells) * size // cells
+        heat = np.fmax.reduceat(heat, starts, axis)
+    return heat.astype(float)
+
+
 def change_of(truth: Floats, estimate: Floats) -> tuple[Floats, Floats]:
-    """The estimate moves a point x of the true camera's frame by turn x + shift. Both are 3x4."""
+    """The 3x3 `turn` and the (3,) `shift` between two 3x4 matrices `cam_from_world`.
+
+    A point at x in the true camera's frame is at x + turn x + shift in the estimated camera's.
+    """
     change = estimate - truth
     turn = change[:, :3] @ truth[:, :3].T
     return turn, change[:, 3] - turn @ truth[:, 3]
@@ -178,7 +197,8 @@ def rays_of(camera: Camera, shape: tuple[int, ...]) -> list[tuple[Floats, Floats
     across, down = _pixel_centres(camera, shape)
     blocks = []
     for rows in blocks_of(shape):
-        rays = camera.unproject(np.reshape(np.meshgrid(across, down[rows]), (2, -1)).T)
+        centres_px = np.reshape(np.meshgrid(across, down[rows]), (2, -1)).T
+        rays = camera.unproject(centres_px)
         blocks.append((rays.T, camera.project(rays)))
     return blocks
 
@@ -187,10 +207,12 @@ def _pixel_centres(camera: Camera, shape: tuple[int, ...]) -> tuple[Floats, Floa
     """Where a map's columns and rows lie in the camera's image."""
     height, width = shape
     across = (np.arange(width) + 0.5) * (camera.width / width)
-    return across, (np.arange(height) + 0.5) * (camera.height / height)
+    down = (np.arange(height) + 0.5) * (camera.height / height)
+    return across, down
 
 
 def blocks_of(shape: tuple[int, ...]) -> list[slice]:
+    """The rows of a (height, width) map, in blocks of about `_BLOCK_PIXELS` pixels."""
     height, width = shape
-    step = -(-_BLOCK_PIXELS // width)
+    step = math.ceil(_BLOCK_PIXELS / width)
     return [slice(start, start + step) for start in range(0, height, step)]

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, stride
 from posebench_cli.findings import Code, Finding
 from posebench_cli.points import depth, observed, virtual, visible
 from posebench_cli.points.supply import Supply
@@ -12,7 +12,7 @@ from posebench_cli.points.views import View
 
 
 class Source(Protocol):
-    """A module."""
+    """What each module in `SOURCES` provides."""
 
     NAME: str
 
@@ -36,16 +36,22 @@ def view_of(supply: Supply, query: int, name: str) -> View | None:
 def doubts(supply: Supply, name: str, reference_centres: Floats) -> list[Finding]:
     """What looks wrong with depth maps or a separate map. The centres are (n, 3)."""
     found = unit_doubts(supply, name, reference_centres)
+    if found:
+        return found
     if name == depth.NAME:
-        return found or depth.edge_doubts(supply, _sample(supply))
-    return found or (visible.axis_doubts(supply) if _uses_a_map(supply, name) else [])
+        return depth.edge_doubts(supply, _sample(supply))
+    if _uses_a_map(supply, name):
+        return visible.axis_doubts(supply)
+    return []
 
 
 def unit_doubts(supply: Supply, name: str, centres: Floats | None = None) -> list[Finding]:
     """Whether depth maps or a separate map give depths that suit neither metres nor the poses."""
     is_map = _uses_a_map(supply, name)
-    sample = _sample(supply) if is_map or name == depth.NAME else ()
-    depths = [view.median_depth for query in sample if (view := view_of(supply, query, name))]
+    if not is_map and name != depth.NAME:
+        return []
+    views = (view_of(supply, query, name) for query in _sample(supply))
+    depths = [view.median_depth for view in views if view]
     if not depths:
         return []
     typical = float(np.median(depths))
@@ -55,7 +61,9 @@ def unit_doubts(supply: Supply, name: str, centres: Floats | None = None) -> lis
     has_moved = extent > typical / 3000
     farthest_m = 50 if is_map and has_moved else 300
     most_extents = 20 if is_map else 100
-    if 0.02 < typical < farthest_m or extent / 100 < typical < most_extents * extent:
+    suits_metres = 0.02 < typical < farthest_m
+    suits_the_poses = extent / 100 < typical < most_extents * extent
+    if suits_metres or suits_the_poses:
         return []
     remedy = "--map" if is_map else "--depth-scale, which divides integers only"
     message = (
@@ -81,4 +89,4 @@ def _uses_a_map(supply: Supply, name: str) -> bool:
 
 def _sample(supply: Supply) -> range:
     count = len(supply.names)
-    return range(0, count, max(1, -(-count // 5)))
+    return range(0, count, stride(count, 5))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, stride
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import to_camera
 from posebench_cli.records import digest
@@ -54,7 +54,7 @@ class View(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Of the camera and the points."""
+        """A text that changes whenever the camera or the points do."""
 
     def errors_px(
         self, cam_from_world: Floats, camera: Camera | None = None
@@ -69,10 +69,12 @@ class View(Protocol):
 
 
 def median(values: Floats, skipped: int = 0) -> float:
-    """Of (n,) values without the `skipped` smallest. It is several times faster than np.median."""
+    """The median of (n,) values without the `skipped` smallest. It is faster than np.median."""
     middle, is_odd = divmod(len(values) + skipped, 2)
     parted = np.partition(values, middle)
-    return (float(parted[middle]) + float(parted[: middle + is_odd].max())) / 2
+    upper = float(parted[middle])
+    lower = float(parted[: middle + is_odd].max())
+    return (upper + lower) / 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,7 +99,7 @@ class PointView:
         xyz_world: Floats,
         origin: str = "",
     ) -> PointView | None:
-        """Of those points that the reference pose can project; None if there are none."""
+        """A view of the points that the reference pose can project; None if there are none."""
         if not len(xyz_world):
             return None
         xyz_cam = to_camera(cam_from_world, xyz_world)
@@ -148,7 +150,7 @@ class PointView:
         return float(distances.max()), total / len(distances)
 
     def thinned(self, most: int) -> PointView:
-        kept = slice(None, None, -(-self.num_points // most))
+        kept = slice(None, None, stride(self.num_points, most))
         return replace(
             self, xyz_world=self.xyz_world[kept], pixels=self.pixels[kept], depths=self.depths[kept]
         )
@@ -159,7 +161,8 @@ class PointView:
         offsets = self.offsets_px(cam_from_world, camera)
         distances = np.nan_to_num(np.hypot(*offsets.T), nan=np.inf, posinf=np.inf)
         worst = int(distances.argmax())
-        shown = np.arange(0, len(offsets), -(-len(offsets) // most))
+        shown = np.arange(0, len(offsets), stride(len(offsets), most))
+        # The worst point takes the place of the shown one before it.
         deciding = int(np.searchsorted(shown, worst, "right")) - 1
         shown[deciding] = worst
         runner_up = float(np.delete(distances, worst).max()) if len(offsets) > 1 else math.nan

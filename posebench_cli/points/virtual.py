@@ -13,17 +13,23 @@ from posebench_cli.points.views import PointView, View
 NAME = "virtual"
 
 _STEP_M = 0.3
-_GRID_M = _STEP_M * (np.indices((7, 4, 7)).reshape(3, -1).T - [3, 1.5, 0]) + [0, 0, 1.8]
+_NEAREST_M = 1.8
+_GRID_STEPS = np.indices((7, 4, 7)).reshape(3, -1).T - [3, 1.5, 0]
+_GRID_M = _STEP_M * _GRID_STEPS + [0, 0, _NEAREST_M]
+"""(196, 3) points in the camera's frame, centred on its optical axis."""
 
 
 class _ClampedView(PointView):
+    """Pixels outside the image are moved to its border, as the VCRE defines."""
+
     @staticmethod
     def _project(camera: Camera, xyz_cam: Floats) -> Floats:
         return camera.project(xyz_cam).clip(0, [camera.width, camera.height])
 
 
 def view(supply: Supply, query: int) -> View | None:
-    camera, cam_from_world = supply.cameras[query], supply.cam_from_world.matrices[query]
+    camera = supply.cameras[query]
+    cam_from_world = supply.cam_from_world.matrices[query]
     if camera is None or not camera.has_size:
         return None
     xyz_world = (_GRID_M - cam_from_world[:, 3]) @ cam_from_world[:, :3]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints, stride
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import to_camera
@@ -17,11 +17,11 @@ NAME = "visible"
 _HANDFUL = 50
 """Fewer points than this say nothing of surfaces or strays, so all are kept."""
 _CELLS = 20
-"""Across the image's diagonal."""
+"""The grid of directions has this many cells across the image's diagonal."""
 _SURFACE_POINTS = 3
-"""So many points in one cell make a surface, which hides what lies..."""
+"""This many points in one cell make a surface."""
 _FAR_BEHIND = 1.5
-"""...this many times as far away."""
+"""A surface hides the points of its cell that are over this many times as far away."""
 _SURFACE_SAMPLE = 2**14
 """Surfaces are made of at most so many points, or a dense cloud's strays would make some."""
 _STRAY_NEARNESS = 0.9
@@ -36,18 +36,23 @@ _OTHER_AXES = {
 
 @np.errstate(all="ignore")
 def view(supply: Supply, query: int) -> PointView | None:
-    camera, cam_from_world = supply.cameras[query], supply.cam_from_world.matrices[query]
+    camera = supply.cameras[query]
+    cam_from_world = supply.cam_from_world.matrices[query]
     if camera is None or not camera.has_size or not supply.cloud:
         return None
     cloud = supply.once(_indexed)
     clusters, xyz_cam = cloud.around(cam_from_world, camera.field_rad)
     xyz_world = cloud.points(clusters, np.flatnonzero(_unhidden(camera, xyz_cam)))
     near = PointView.of(NAME, camera, cam_from_world, xyz_world)
-    if near is None or not len(inside := np.flatnonzero(camera.contains(near.pixels))):
+    if near is None:
+        return None
+    inside = np.flatnonzero(camera.contains(near.pixels))
+    if not len(inside):
         return None
     depths = near.depths.take(inside)
     rank = max(1, len(depths) // 100) if len(depths) >= _HANDFUL else 0
-    kept = inside[depths >= _STRAY_NEARNESS * np.partition(depths, rank)[rank]]
+    first_percentile = np.partition(depths, rank)[rank]
+    kept = inside[depths >= _STRAY_NEARNESS * first_percentile]
     xyz_world = near.xyz_world.take(kept, axis=0)
     return PointView.of(NAME, camera, cam_from_world, xyz_world, cloud.fingerprint)
 
@@ -59,14 +64,19 @@ def require_same_frame(supply: Supply, source: str) -> None:
     if not len(queries) or not supply.cloud:
         return
     xyz = supply.cloud.xyz
-    sample, centres = xyz[:: -(-len(xyz) // 64)], supply.cam_from_world.centres[queries]
+    sample = xyz[:: stride(len(xyz), 64)]
+    centres = supply.cam_from_world.centres[queries]
     distances = np.min([np.linalg.norm(centres - point, axis=1) for point in sample], axis=0)
     nearest_first = queries[np.argsort(distances)]
-    for query in [*nearest_first[:32], *nearest_first[32 :: -(-len(queries) // 200)]]:
-        if seen := view(supply, query):
-            spread_px = np.ptp(np.quantile(seen.pixels, [0.05, 0.95], axis=0), axis=0).max()
-            if len(xyz) < 20 or spread_px > 0.05 * min(seen.camera.width, seen.camera.height):
-                return
+    farther = nearest_first[32 :: stride(len(queries), 200)]
+    for query in [*nearest_first[:32], *farther]:
+        seen = view(supply, query)
+        if seen is None:
+            continue
+        low_px, high_px = np.quantile(seen.pixels, [0.05, 0.95], axis=0)
+        speck_px = 0.05 * min(seen.camera.width, seen.camera.height)
+        if len(xyz) < 20 or (high_px - low_px).max() > speck_px:
+            return
     raise InputError(
         f"{source}: the queries see none of this map, or only a speck, so it is not in the "
         "reference's frame. Give a map with the same origin, axes and unit as the reference's poses"
@@ -76,12 +86,15 @@ def require_same_frame(supply: Supply, source: str) -> None:
 @np.errstate(all="ignore")
 def axis_doubts(supply: Supply) -> list[Finding]:
     """Whether the queries have little of a map in view, but nearly all of it under other axes."""
-    xyz = supply.cloud.xyz[:: -(-len(supply.cloud.xyz) // 500)]
+    xyz = supply.cloud.xyz[:: stride(len(supply.cloud.xyz), 500)]
     if len(xyz) < _HANDFUL:
         return []
     as_given = _share_in_view(supply, xyz)
+    if as_given >= 0.6:
+        return []
     for axes, turn in _OTHER_AXES.items():
-        if as_given < 0.6 and (turned := _share_in_view(supply, xyz @ np.transpose(turn))) > 0.95:
+        turned = _share_in_view(supply, xyz @ np.transpose(turn))
+        if turned > 0.95:
             message = (
                 f"the queries have {100 * as_given:.0f} % of the map in view, but "
                 f"{100 * turned:.0f} % if its points are read as {axes}. "
@@ -95,7 +108,7 @@ def _share_in_view(supply: Supply, xyz_world: Floats) -> float:
     """Of (n, 3) points, the share that lies inside any of a sample of the images."""
     in_view = np.zeros(len(xyz_world), bool)
     count = len(supply.names)
-    for query in range(0, count, -(-count // 50)):
+    for query in range(0, count, stride(count, 50)):
         if camera := supply.cameras[query]:
             xyz_cam = to_camera(supply.cam_from_world.matrices[query], xyz_world)
             in_view |= camera.contains(camera.project(xyz_cam))
@@ -115,13 +128,15 @@ def _unhidden(camera: Camera, xyz_cam: Floats) -> Bools:
     cells = _cells(camera, xyz_cam, ranges)
     # A positive number sorts as its bits do, so one sort orders by cell and then by range.
     sample = slice(None, None, len(cells) // _SURFACE_SAMPLE + 1)
-    keys = np.sort(cells[sample].astype(np.int64) << 32 | ranges[sample].view(np.uint32))
+    cell_bits = cells[sample].astype(np.int64) << 32
+    keys = np.sort(cell_bits | ranges[sample].view(np.uint32))
     starts = np.searchsorted(keys, np.arange(_CELLS**2 + 1) << 32)
     has_surface = np.diff(starts) >= _SURFACE_POINTS
     surfaces = np.full(_CELLS**2, np.inf, np.float32)
     nearest = keys[starts[:-1][has_surface] + _SURFACE_POINTS - 1]
     surfaces[has_surface] = nearest.astype(np.uint32).view(np.float32)
-    return in_field & (ranges <= (_FAR_BEHIND * surfaces).take(cells, mode="clip"))
+    hidden_beyond = (_FAR_BEHIND * surfaces).take(cells, mode="clip")
+    return in_field & (ranges <= hidden_beyond)
 
 
 def _cells(camera: Camera, xyz_cam: Floats, ranges: Floats) -> Ints:

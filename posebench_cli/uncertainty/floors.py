@@ -24,7 +24,7 @@ SUBSAMPLE_COLUMNS = {
     for percent in replicates.SUBSAMPLE_PERCENTS
 }
 
-_METHODS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = {
+_RESAMPLERS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = {
     "bootstrap": replicates.bootstrap,
     "first-order": replicates.first_order,
     "monte-carlo": replicates.monte_carlo,
@@ -54,9 +54,13 @@ def measure(
 
     with np.errstate(all="ignore"):
         measured = runner.map(attempt, len(images), "resampling")
-    rows, covariances = [row for row, _ in measured], np.array([matrix for _, matrix in measured])
-    extra = [name for names in SUBSAMPLE_COLUMNS.values() for name in names] if subsamples else []
-    table = pd.DataFrame(rows, columns=["status", *RADII, "noise_px", "num_inliers", *extra])
+    rows = [row for row, _ in measured]
+    covariances = np.array([covariance for _, covariance in measured])
+    columns = ["status", *RADII, "noise_px", "num_inliers"]
+    if subsamples:
+        for names in SUBSAMPLE_COLUMNS.values():
+            columns += names
+    table = pd.DataFrame(rows, columns=columns)
     return table.astype({"num_inliers": "Int64"}), covariances
 
 
@@ -86,13 +90,14 @@ def _measure_one(
     # Seeded by its name, an image's result does not depend on the others.
     name = reference.names[image].encode(errors="replace")
     rng = np.random.default_rng([settings.seed, zlib.crc32(name)])
-    whitened = _METHODS[settings.method](problem, settings.resamples, rng)
+    whitened = _RESAMPLERS[settings.method](problem, settings.resamples, rng)
     steps = whitened @ problem.step_from_whitened.T
     shifts_px = replicates.shifts_px(problem, whitened, settings.pixel_error)
     sizes = np.stack([shifts_px, *_sizes(steps)])
     sizes *= student_scales(problem.dof, len(steps), rng)
     radii = np.sort(sizes)[:, math.ceil(LEVEL * len(steps)) - 1]
-    if not radii[2] < _MAX_ROTATION_RADIUS_DEG:
+    _, _, rotation_radius_deg = radii
+    if not rotation_radius_deg < _MAX_ROTATION_RADIUS_DEG:
         raise NoFloorError("degenerate")
     row = {
         "status": "ok",
@@ -100,10 +105,12 @@ def _measure_one(
         "noise_px": problem.noise_px,
         "num_inliers": problem.residuals_px.shape[1],
     }
-    refits = min(settings.resamples, _MAX_SUBSAMPLE_REFITS)
-    for percent, columns in SUBSAMPLE_COLUMNS.items() if subsamples else ():
-        changes = replicates.subsample(problem, percent, refits, rng) @ problem.step_from_whitened.T
-        row.update(zip(columns, np.median(_sizes(changes), axis=1), strict=True))
+    if subsamples:
+        refits = min(settings.resamples, _MAX_SUBSAMPLE_REFITS)
+        for percent, columns in SUBSAMPLE_COLUMNS.items():
+            whitened_changes = replicates.subsample(problem, percent, refits, rng)
+            changes = whitened_changes @ problem.step_from_whitened.T
+            row.update(zip(columns, np.median(_sizes(changes), axis=1), strict=True))
     if settings.method == "first-order":
         return row, _first_order_covariance(problem)
     return row, steps.T @ steps / len(steps)
@@ -111,7 +118,9 @@ def _measure_one(
 
 def _sizes(steps: Floats) -> list[Floats]:
     """How far each step moves the centre, and how many degrees it turns."""
-    return [np.linalg.norm(steps[:, 3:], axis=1), np.degrees(np.linalg.norm(steps[:, :3], axis=1))]
+    distances = np.linalg.norm(steps[:, 3:], axis=1)
+    angles_deg = np.degrees(np.linalg.norm(steps[:, :3], axis=1))
+    return [distances, angles_deg]
 
 
 def _first_order_covariance(problem: Problem) -> Floats:

@@ -22,12 +22,12 @@ INCONSISTENT_PX = 4.0
 
 
 class NoFloorError(Exception):
-    """Its argument is the image's status."""
+    """An image has no floor. The argument is the image's status, which says why."""
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """In whitened steps, for which the inliers' Jacobian is orthonormal."""
+    """The unknowns are whitened steps, which make the inliers' Jacobian orthonormal."""
 
     jacobian: Floats
     """(6, 2, points): how each observed point's pixel moves."""
@@ -64,7 +64,9 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     residuals = np.ascontiguousarray(camera.offsets_px(keypoints, pixels).T)
     usable = np.isfinite(jacobian.sum(axis=(0, 1)) + residuals.sum(axis=0))
     if not usable.all():
-        rows, jacobian, residuals = rows[usable], jacobian[..., usable], residuals[:, usable]
+        rows = rows[usable]
+        jacobian = jacobian[..., usable]
+        residuals = residuals[:, usable]
 
     lengths = np.hypot(*residuals)
     if len(rows) < MIN_POINTS:
@@ -84,6 +86,7 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     jacobian = (step_from_whitened.T @ jacobian.reshape(6, -1)).reshape(jacobian.shape)
     basis = jacobian.compress(inliers, axis=-1).reshape(6, -1)
     residuals = residuals.compress(inliers, axis=-1).ravel()
+    # Taking away the residuals' part along the basis refits the pose.
     residuals = (residuals - (basis @ residuals) @ basis).reshape(2, -1)
     refitted = np.median(np.hypot(*residuals))
     if refitted < _EXACT_PX or typical > max(INCONSISTENT_PX, 3 * refitted):
@@ -92,8 +95,9 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
 
 
 def too_few_points(rows: Ints) -> bool:
-    """A point that an image observes twice counts once."""
-    return bool(np.count_nonzero(np.diff(np.sort(rows), prepend=-1)) < MIN_POINTS)
+    """Whether the rows hold under `MIN_POINTS` points. One that is observed twice counts once."""
+    num_distinct = np.count_nonzero(np.diff(np.sort(rows), prepend=-1))
+    return bool(num_distinct < MIN_POINTS)
 
 
 def _pose_jacobian(camera: Camera, xyz_cam: Floats, pixels: Floats, rotation: Floats) -> Floats:

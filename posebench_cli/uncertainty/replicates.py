@@ -1,5 +1,7 @@
 """Replicates of a pose, each one Gauss-Newton step. All return whitened steps, (count, 6)."""
 
+import math
+
 import numpy as np
 
 from posebench_cli.arrays import Floats
@@ -42,7 +44,9 @@ def subsample(problem: Problem, percent: int, count: int, rng: np.random.Generat
     sums = []
     for batch in _batches(count, n):
         keys = rng.random((batch.stop - batch.start, n), dtype=np.float32)
-        sums.append((keys <= np.partition(keys, size - 1)[:, size - 1 : size]) @ terms)
+        largest_kept = np.partition(keys, size - 1)[:, size - 1 : size]
+        is_kept = keys <= largest_kept
+        sums.append(is_kept @ terms)
     totals = np.concatenate(sums)
     information = np.empty((count, 6, 6))
     information[:, _ROW, _COLUMN] = information[:, _COLUMN, _ROW] = totals[:, :21]
@@ -55,9 +59,8 @@ def shifts_px(problem: Problem, steps: Floats, pixel_error: str = "max") -> Floa
     A squared shift is a quadratic form in the step, so all of them are one matrix product.
     """
     forms = _outer_products(problem.jacobian.astype(np.float32))
-    squares = (steps[:, _ROW] * steps[:, _COLUMN] * np.where(_ROW == _COLUMN, 1, 2)).astype(
-        np.float32
-    )
+    multiplicity = np.where(_ROW == _COLUMN, 1, 2)  # The triangle stands for a symmetric matrix.
+    squares = (steps[:, _ROW] * steps[:, _COLUMN] * multiplicity).astype(np.float32)
     batches = _batches(len(steps), forms.shape[1])
     squared_px = (squares[batch] @ forms for batch in batches)
     if pixel_error == "mean":
@@ -75,9 +78,11 @@ def _steps_under_noise(
     A random sign on each observation keeps neighbouring replicates uncorrelated.
     """
     n = problem.residuals_px.shape[1]
-    length = -(-noise.shape[1] // 512) * 512
-    gains = np.fft.rfft(problem.inlier_jacobian * rng.choice([-1.0, 1.0], n), length)
-    return np.fft.irfft((gains.conj() * np.fft.rfft(noise, length)).sum(axis=1))[:, :count].T
+    length = 512 * math.ceil(noise.shape[1] / 512)  # The FFT is fast at such lengths.
+    signs = rng.choice([-1.0, 1.0], n)
+    gains = np.fft.rfft(problem.inlier_jacobian * signs, length)
+    spectra = (gains.conj() * np.fft.rfft(noise, length)).sum(axis=1)
+    return np.fft.irfft(spectra)[:, :count].T
 
 
 def _outer_products(jacobian: Floats) -> Floats:

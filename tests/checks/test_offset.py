@@ -14,9 +14,11 @@ def offset(degrees, translation):
 @pytest.mark.parametrize(
     ("other_from_cam", "size"),
     [
-        (offset(0, [0.123, 0, 0]), "of 0.123 model units"),
-        (offset(0, [0, 0, 0.123]), "of 0.123 model units"),
-        (offset(1.5, [0, 0, 0]), "and 1.5 degrees"),
+        (offset(0, [0.123, 0, 0]), "of 0.123 model units. "),
+        (offset(0, [0, 0, 0.123]), "of 0.123 model units. "),
+        (offset(1.5, [0, 0, 0]), "of 1.5 degrees. "),
+        (offset(120, [0, 0, 0]), "of 120 degrees. "),
+        (offset(1.5, [0.123, 0, 0]), "of 0.123 model units and 1.5 degrees. "),
     ],
 )
 def test_a_constant_offset_is_told_with_its_size(other_from_cam, size, rng):

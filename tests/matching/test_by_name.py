@@ -36,7 +36,6 @@ def test_each_rule_matches_and_is_named(name, image, rule):
     found = matched(name)
     assert found.images.tolist() == [image]
     assert [note.message for note in found.warnings] == [f"1 name matched with {rule}"]
-    assert found.rules == (rule,)
 
 
 FRAME = ["frame-000000" + end for end in (".pose.txt", ".color.png", ".color.jpg", "")]
@@ -45,7 +44,8 @@ FRAME = ["frame-000000" + end for end in (".pose.txt", ".color.png", ".color.jpg
 @pytest.mark.parametrize(("name", "image"), list(itertools.permutations(FRAME, 2)))
 def test_the_files_of_one_frame_are_one_image(name, image):
     found = matched(name, "frame-000000.depth.png", images=[image])
-    assert (found.images.tolist(), found.rules) == ([0, -1], ("another extension",))
+    assert found.images.tolist() == [0, -1]
+    assert [note.message for note in found.warnings] == ["1 name matched with another extension"]
 
 
 @pytest.mark.parametrize(("x", "faults"), [(0, []), (1, [(1, 2)])])
