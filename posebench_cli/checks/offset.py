@@ -183,7 +183,8 @@ def _preset_without_offset(scene: MatchedScene, run: Estimates, settings: Settin
         return None
     colour_from_depth = Poses.from_rows(np.array(dataset.depth_sensor.colour_from_depth))
     rows = _usable_rows(scene, run)
-    truth, estimated = scene.truth[rows], run.cam_from_world[rows]
+    truth = scene.truth[rows]
+    estimated = run.cam_from_world[rows]
     if dataset.colour_from_depth:
         moved = colour_from_depth.inverse() @ truth
     else:

@@ -84,9 +84,18 @@ def in_folder(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
 
+def quickly(command):
+    """No advice depends on the intervals, which take most of a command's time."""
+    if command.startswith("eval"):
+        return posebench(f"{command} --no-intervals")
+    if command.startswith("align"):
+        return posebench(f"{command} --resamples 100")
+    return posebench(command)
+
+
 def said(command, start=""):
     """The lines of both streams that begin so."""
-    done = posebench(command)
+    done = quickly(command)
     return [line for line in (done.stderr + done.stdout).splitlines() if line.startswith(start)]
 
 
@@ -121,7 +130,7 @@ def test_following_a_message_leaves_nothing_to_warn_of(command, words, value):
     first_way = message.partition(" if the reference was read rightly")[0]
     advised = re.findall(rf"({FLAG}) ?([\w,-]*\w)?", first_way)
     flags = " ".join(f"{flag}={value or named}" for flag, named in advised)
-    done = posebench(f"{command} {flags}")
+    done = quickly(f"{command} {flags}")
     assert done.exit_code == 0, done.output
     assert "warning" not in done.stderr
     assert message not in done.output
@@ -149,7 +158,7 @@ def test_a_preset_that_would_not_help_is_not_named(files, preset):
 
 ONE_CAUSE = [
     ("path.txt small.txt", "at 0.4 times the reference's scale"),
-    ("path.txt body.txt", "and 120 degrees"),
+    ("path.txt body.txt", "of 120 degrees"),
     ("ref.txt xyzw.txt", "--convention xyzw"),
     ("ref.txt inverted.txt", "--convention cam-to-world"),
 ]
@@ -182,28 +191,28 @@ def test_a_secret_reference_keeps_its_scale():
 
 
 def test_twelve_scenes_print_one_note_with_their_total():
-    (note,) = said("eval refs/{scene}.txt loose/{scene}.txt --no-intervals", "note")
+    (note,) = said("eval refs/{scene}.txt loose/{scene}.txt", "note")
     assert f"and 10 more: {sum(range(1, 13))} names matched" in note
 
 
 def test_twelve_scenes_add_up_their_outliers():
-    command = "eval refs/{scene}.txt lost/{scene}.txt --align rigid --no-intervals"
+    command = "eval refs/{scene}.txt lost/{scene}.txt --align rigid"
     (warning,) = said(command, "warning")
     assert "18 gross outliers left out" in warning
 
 
 def test_twelve_scenes_print_one_warning_that_names_each_file():
-    (warning,) = said("eval refs/{scene}.txt xyzw/{scene}.txt --no-intervals", "warning")
+    (warning,) = said("eval refs/{scene}.txt xyzw/{scene}.txt", "warning")
     assert warning.count(".txt") == 12
 
 
 @pytest.mark.parametrize("preset", ["", "--benchmark 7scenes", "--benchmark cambridge"])
 def test_the_advice_on_points_names_all_that_they_need(preset):
-    command = f"eval ref.txt ref.txt --no-intervals {preset}"
+    command = f"eval ref.txt ref.txt {preset}"
     (note,) = said(command, "No pixel metrics")
     assert "--points virtual" in note
     assert ("--camera" in note) == ("7scenes" not in preset)
     camera = "--camera 'SIMPLE_PINHOLE 640 480 525 320 240'" if "--camera" in note else ""
-    done = posebench(f"{command} --points virtual {camera}")
+    done = quickly(f"{command} --points virtual {camera}")
     assert done.exit_code == 0, done.output
     assert "No pixel metrics" not in done.output

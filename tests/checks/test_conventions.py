@@ -1,5 +1,6 @@
 import itertools
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from tests import oracle, support
 from tests.support import SAMPLE, codes
 
 MISTAKES = [flags for flags in itertools.product([False, True], repeat=5) if any(flags)]
+QUICK = Settings(no_intervals=True)
 
 
 def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
@@ -29,21 +31,25 @@ def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
 def advised(reference, submission):
     """Of two ways, the one for a reference that was read rightly."""
     try:
-        warnings = evaluate(reference, submission).warnings
+        warnings = evaluate(reference, submission, settings=QUICK).warnings
         advice = "".join(w.message for w in warnings if w.code in ("convention", "frame"))
     except InputError as error:
         assert error.finding.code == "quaternion_length"
         advice = str(error)
     flags = re.findall(r"--(convention|align) (\S+)", advice.partition(" if the reference")[0])
-    return Settings(**dict(flags))
+    return replace(QUICK, **dict(flags))
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return evaluate(SAMPLE / "ref", SAMPLE / "precise.txt", settings=QUICK)
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_following_the_advice_gives_the_clean_score(mistake):
+def test_following_the_advice_gives_the_clean_score(mistake, clean):
     poses = oracle.read_poses(SAMPLE / "precise.txt")
     wrong = miswritten(poses, *mistake)
     mended = evaluate(SAMPLE / "ref", wrong, settings=advised(SAMPLE / "ref", wrong))
-    clean = evaluate(SAMPLE / "ref", poses)
     assert mended.summary["value"].tolist() == pytest.approx(clean.summary["value"].tolist())
     assert not mended.warnings
 
@@ -63,10 +69,10 @@ def test_the_same_on_real_data(mistake, real):
 def test_another_frame_and_another_convention_together(rng):
     truth = support.random_poses(rng, 30)
     moved, _ = support.in_another_frame(support.disturbed(truth, rng))
-    assert advised(truth, moved) == Settings(align="sim3")
+    assert advised(truth, moved) == replace(QUICK, align="sim3")
     tum = miswritten(moved, False, True, True, True, True)
-    assert advised(truth, tum) == Settings(
-        align="sim3", convention="position-first,xyzw,cam-to-world"
+    assert advised(truth, tum) == replace(
+        QUICK, align="sim3", convention="position-first,xyzw,cam-to-world"
     )
 
 
@@ -106,7 +112,7 @@ def test_an_offset_far_from_the_origin_is_no_convention(rng):
 def test_a_method_that_is_merely_bad_raises_no_alarm(count, rng):
     for degrees, distance in [(1, 0.1), (0.1, 3), (20, 1), (60, 10), (500, 100)] * 4:
         truth = support.random_poses(rng, count)
-        result = evaluate(truth, support.disturbed(truth, rng, degrees, distance))
+        result = evaluate(truth, support.disturbed(truth, rng, degrees, distance), settings=QUICK)
         assert not {"convention", "frame"} & set(codes(result.warnings))
 
 
@@ -114,6 +120,7 @@ def test_no_false_alarm_on_published_files(real):
     paths = list(real.glob("7scenes/estimates/*.txt"))
     assert len(paths) == 22
     for path in paths:
-        result = evaluate(real / f"7scenes/reference/{path.stem.split('_')[0]}_test.txt", path)
+        reference = real / f"7scenes/reference/{path.stem.split('_')[0]}_test.txt"
+        result = evaluate(reference, path, settings=QUICK)
         assert codes(result.warnings) == (["loose_names"] if path.stem == "heads_ace" else [])
         assert result.counts["missing"] == 0

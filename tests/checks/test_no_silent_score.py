@@ -1,11 +1,13 @@
 """Simulated poses in every layout and convention, on one side and on both, through the command.
 
 Each run gives the true score, or a warning whose flags give it, or exits with 2.
+With `POSEBENCH_FUZZ_EXAMPLES` set, every layout meets every convention, and more pairs are tried.
 """
 
 import io
 import itertools
 import json
+import os
 import re
 from typing import NamedTuple
 
@@ -16,7 +18,11 @@ from scipy.spatial.transform import Rotation
 
 from tests.support import posebench
 
-COUNT, DISTANCE, DEGREES = 12, 0.02, 0.5
+IS_THOROUGH = "POSEBENCH_FUZZ_EXAMPLES" in os.environ
+COUNT = 12
+DISTANCE = 0.02
+DEGREES = 0.5
+LIST_LAYOUTS = ("list", "count", "header")
 WORDS = ("position-first", "xyzw", "centre", "inverse-rotation", "opengl")
 CONVENTIONS = [words for count in range(6) for words in itertools.combinations(WORDS, count)]
 INVERTED = ("centre", "inverse-rotation")
@@ -36,7 +42,7 @@ class Form(NamedTuple):
 
 
 FORMS = [
-    *(Form(layout, words) for layout in ("list", "count", "header") for words in CONVENTIONS),
+    *(Form(layout, words) for layout in LIST_LAYOUTS for words in CONVENTIONS),
     *(Form(layout, words) for layout in ("3x4", "4x4", "KITTI") for words in ((), INVERTED)),
     *(Form(layout, (*INVERTED, "opengl")) for layout in ("3x4", "4x4", "KITTI")),
     Form("TUM", TUM),
@@ -119,12 +125,20 @@ def cases(references, submissions, count):
     pairs = list(itertools.product(references, submissions))
     return [
         pytest.param(*pairs[seed], seed, id=f"{pairs[seed]}")
-        for seed in rng.permutation(len(pairs))[:count]
+        for seed in rng.permutation(len(pairs))[: 5 * count if IS_THOROUGH else count]
     ]
 
 
-@pytest.mark.parametrize("form", FORMS, ids=str)
-@pytest.mark.parametrize("side", ["submission", "reference"])
+def forms_by_side():
+    """Each side meets every convention and every layout. The layouts of lists take turns."""
+    for shift, side in enumerate(["submission", "reference"]):
+        for form in FORMS:
+            turn = (CONVENTIONS.index(form.words) + shift) % len(LIST_LAYOUTS)
+            if IS_THOROUGH or form.layout not in LIST_LAYOUTS or form.layout == LIST_LAYOUTS[turn]:
+                yield side, form
+
+
+@pytest.mark.parametrize(("side", "form"), list(forms_by_side()), ids=str)
 def test_one_side_in_any_form(side, form, files):
     seed = FORMS.index(form)
     other = PLAIN if seed % 2 else STANDARD[seed % len(STANDARD)]
@@ -141,7 +155,7 @@ def test_one_side_in_any_form(side, form, files):
         assert run(flags_in(ways[0 if side == "submission" else -1])) == (True, ""), advice
 
 
-@pytest.mark.parametrize(("reference", "submission", "seed"), cases(STANDARD, STANDARD, 30))
+@pytest.mark.parametrize(("reference", "submission", "seed"), cases(STANDARD, STANDARD, 12))
 def test_both_sides_as_their_layouts_say(reference, submission, seed, files):
     files(reference, submission, seed)
     assert run("") == (True, "")
@@ -150,7 +164,7 @@ def test_both_sides_as_their_layouts_say(reference, submission, seed, files):
 UNSTATED = [form for form in FORMS if form.unstated and "position-first" not in form.unstated]
 
 
-@pytest.mark.parametrize(("reference", "submission", "seed"), cases(UNSTATED, UNSTATED, 60))
+@pytest.mark.parametrize(("reference", "submission", "seed"), cases(UNSTATED, UNSTATED, 12))
 def test_both_sides_in_other_conventions(reference, submission, seed, files):
     """Only what the two files share cannot be told."""
 

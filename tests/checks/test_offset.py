@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from posebench_cli import Settings, evaluate
+from posebench_cli.api.evaluation import score
 from posebench_cli.checks.offset import estimate_offset
 from sample_data.simulation import pycolmap
 from tests import support
@@ -52,11 +53,11 @@ def test_the_whole_transform_is_recovered(align, degrees, rng):
     if align:
         poses, _ = support.in_another_frame(poses, scale=1 if align == "rigid" else 2.5)
     settings = Settings(align=align, no_intervals=True)
-    result = evaluate(truth, poses, settings=settings)
-    (scene,) = result.scenes
+    scoring = score(truth, {"method": poses}, settings=settings)
+    (scene,) = scoring.measurement.scenes
     found = estimate_offset(scene, scene.runs[0], settings).true_from_estimated
     assert found.matrices == pytest.approx(other_from_cam.inverse().matrix(), abs=2e-3)
-    assert "convention" not in support.codes(result.warnings)
+    assert "convention" not in support.codes(scoring.scores.warnings)
 
 
 @pytest.mark.parametrize(("scatter", "is_offset"), [(0.15, True), (0.9, False)])

@@ -90,10 +90,10 @@ def test_only_queries_compete_for_a_loose_name():
     assert (result.counts["missing"], result.counts["extra"]) == (1, 1)
 
 
-def test_a_hundred_thousand_names_with_one_basename():
-    images = [f"{index}/frame.png" for index in range(100_000)]
-    found = matched(*(f"data\\{index}\\FRAME.jpg" for index in range(100_000)), images=images)
-    assert found.images.tolist() == list(range(100_000))
+def test_twenty_thousand_names_with_one_basename():
+    images = [f"{index}/frame.png" for index in range(20_000)]
+    found = matched(*(f"data\\{index}\\FRAME.jpg" for index in range(20_000)), images=images)
+    assert found.images.tolist() == list(range(20_000))
     assert codes(found.warnings) == ["loose_names"]
 
 

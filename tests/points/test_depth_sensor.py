@@ -53,7 +53,7 @@ def check(folder, reference, truth, xyz, remark, **options):
     result = evaluate(reference, folder / "estimate.txt", settings=settings)
     plain = plain_distances_px(xyz, pinhole(525), truth, estimate)
     assert_allclose(result.images.loc[0, ERRORS].tolist(), [plain.max(), plain.mean()], rtol=5e-4)
-    assert remark in " ".join(result.remarks)
+    assert remark in " ".join(result.first.remarks)
 
 
 def colour_list(folder):

@@ -96,7 +96,7 @@ def test_the_mean_error_is_judged_against_a_floor_of_the_mean(rng, tmp_path):
 
 
 @pytest.mark.parametrize("name", support.CAMERA_MODELS)
-def test_the_four_methods_agree_on_every_camera_model(name, rng):
+def test_the_four_resamplers_agree_on_every_camera_model(name, rng):
     model, _ = small_model(rng, support.camera(name), images=2, points=200)
     floors = np.array([assess(model, method=method).images["floor_px"] for method in METHODS])
     np.testing.assert_allclose(floors / floors[1], 1, atol=0.25)
