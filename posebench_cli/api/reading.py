@@ -19,8 +19,8 @@ def read_reference(source: PosesLike) -> PoseSet | dict[str, PoseSet]:
 
 
 def read_submission(source: PosesLike) -> PoseSet | dict[str, PoseSet]:
-    """With `{scene}` in the path, or a mapping of scenes, this returns each scene by its name."""
-    return _read_scenes(source) if scenes.has_scenes(source) else read_poses(source)
+    """With `{scene}` in the path, this returns each scene by its name."""
+    return _read_scenes(source) if scenes.is_pattern(source) else read_poses(source)
 
 
 def _read_scenes(source: PosesLike) -> dict[str, PoseSet]:
