@@ -62,7 +62,7 @@ OF_SCORES = {
     "--times": Example("times.txt", "truth.kitti run.tum"),
     "--pairs": Example("colmap"),
     "--pair-thresholds": Example("7"),
-    "--align": Example("sim3", "ref.txt elsewhere.txt --resamples 20"),
+    "--align": Example("sim3", "ref.txt elsewhere.txt"),
     "--align-on": Example("some.txt", "ref.txt a.txt --align rigid --resamples 20"),
     "--estimator": Example("svd", "ref.txt a.txt --align rigid --resamples 20"),
     "--keep-outliers": Example("", "ref.txt astray.txt --align rigid --resamples 20"),
@@ -81,7 +81,7 @@ OF_SCORES = {
     "--json": Example("OUT/all.json"),
     "--plot": Example("OUT/plot.svg"),
     "--report": Example("OUT/report.html"),
-    "--images": Example("photos", "model a.txt --report OUT/report.html"),
+    "--images": Example("photos", "model a.txt --no-intervals --report OUT/report.html"),
     "--summary-only": Example(""),
     "--fail-under": Example("pose@0.25/2=100"),
     "--output": Example("OUT/poses.txt", "ref.txt a.txt --align rigid --resamples 20"),
@@ -147,7 +147,11 @@ def options_of(command):
 
 
 def example(command, option):
-    return OWN.get(command, {}).get(option) or OF_SCORES[option]
+    value, inputs = OWN.get(command, {}).get(option) or OF_SCORES[option]
+    is_aligning = command == "align" or (command, option) == ("eval", "--align")
+    if is_aligning and option != "--resamples":
+        inputs += " --resamples 20"  # The default's thousand fits would take most of the time.
+    return Example(value, inputs)
 
 
 class Outcome(NamedTuple):
@@ -169,11 +173,11 @@ def outcome(line):
 EVERY = [(command, option) for command in cli.commands for option in options_of(command)]
 # `compare` runs the code of `eval` for the options that they share.
 DISTINCT = [pair for pair in EVERY if pair[0] != "compare" or ("eval", pair[1]) not in EVERY]
-# Drawing is slow, and an output is always written.
+# Drawing is slow, and an output is always written. `--uncertainty` has its own test below.
 CONDITIONAL = [
     pair
     for pair in DISTINCT
-    if pair not in STATING_A_RULE and pair[1] not in ("--plot", "--report")
+    if pair not in STATING_A_RULE and pair[1] not in ("--plot", "--report", "--uncertainty")
 ]
 
 
@@ -198,6 +202,12 @@ def test_it_has_an_effect_or_is_refused_where_little_applies(command, option):
             without = outcome(f"{command} {inputs}")
             assert without.status != 2, without.messages
             assert outcome(f"{command} {inputs} {option} {value}") != without, inputs
+
+
+@pytest.mark.parametrize("secrecy", ["", "--summary-only"])
+def test_uncertainty_without_any_floor_says_so_beneath_the_table(secrecy):
+    (table,) = outcome(f"eval ref.txt a.txt --uncertainty {secrecy}").outputs
+    assert "leave out images without a floor" in table
 
 
 @pytest.mark.parametrize(

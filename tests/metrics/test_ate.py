@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from posebench_cli import Settings, evaluate
+from posebench_cli.api.evaluation import score
 from tests import drives
 from tests.drives import FRAMES
 
@@ -28,14 +29,16 @@ def test_the_fit_is_on_the_listed_poses(tmp_path):
 )
 def test_ten_runs(method, align, first, mean, median, real):
     """The yaw fit's figures are those of rpg_trajectory_evaluation."""
-    inputs = real / "slam/MH_04_groundtruth.txt", f"{real}/slam/{method}/run*.txt"
+    reference = real / "slam/MH_04_groundtruth.txt"
+    runs = {method: f"{real}/slam/{method}/run*.txt"}
     for over_runs, expected in (("mean", mean), ("median", median)):
         settings = Settings(align=align, over_runs=over_runs, no_intervals=True)
-        result = evaluate(*inputs, settings=settings)
-        assert result.value("ate_rmse") == pytest.approx(expected, abs=1e-6)
-    errors = result.images.query("run == 1")["position_error"]
+        scoring = score(reference, runs, settings=settings)
+        assert scoring.scores.first.value("ate_rmse", "all") == pytest.approx(expected, abs=1e-6)
+    errors = scoring.scores.images.query("run == 1")["position_error"]
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(first, abs=1e-6)
-    assert all(53 <= round(100 * run.coverage) <= 69 for run in result.scenes[0].runs)
+    (scene,) = scoring.measurement.scenes
+    assert all(53 <= round(100 * run.coverage) <= 69 for run in scene.runs)
 
 
 def test_no_pose_of_a_drifting_drive_is_an_outlier(real):

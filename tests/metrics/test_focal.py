@@ -18,7 +18,7 @@ def test_another_focal_length_is_told_and_counts_only_on_request(reference, tmp_
         evaluate(reference, longer, settings=Settings(own_cameras=b)) for b in (False, True)
     )
     assert (plain.value("median_reproj_px"), plain.value("median_focal_error")) == (0, 100)
-    assert "differ from the reference's, by 100 %" in plain.remarks[-1]
+    assert "differ from the reference's, by 100 %" in plain.first.remarks[-1]
     assert own.images.loc[0, ["max_reproj_px", "mean_reproj_px", "focal_error"]].tolist() == [
         100,
         75,

@@ -8,6 +8,7 @@ from posebench_cli.formats.inputs import read_poses
 from posebench_cli.metrics import pairs
 from sample_data.simulation import pycolmap
 from tests import oracle, support
+from tests.output.scoring import scored
 from tests.pipeline.test_scenes import put_poses
 
 
@@ -30,17 +31,16 @@ def test_against_a_plain_loop(protocol, rng, monkeypatch):
     )
     del estimates["11.png"]
     settings = Settings(pairs=protocol)
-    result, errors = (
-        evaluate(truth, estimates, settings=settings),
-        oracle.pair_errors(truth, estimates, protocol),
-    )
+    result = evaluate(truth, estimates, settings=settings)
+    errors = oracle.pair_errors(truth, estimates, protocol)
     for degrees in settings.pair_thresholds:
         expected = [auc(errors.max(axis=1), degrees, protocol), *np.mean(errors < degrees, axis=0)]
         found = [result.value(f"{kind}@{degrees:g}") / 100 for kind in ("pair_auc", "rra", "rta")]
         assert found == pytest.approx(expected, abs=1e-6)
     assert result.value("registered") == pytest.approx(100 * 25 / 26)
     assert f"|pairs:{protocol}," in result.signature
-    (scene,), steps = result.scenes, np.array([1.0, 4, 20])
+    (scene,) = scored(truth, {"ours": estimates}, pairs=protocol).measurement.scenes
+    steps = np.array([1.0, 4, 20])
     curve = pairs.recall_curve(scene, scene.runs[0], settings, steps)
     assert curve == pytest.approx(np.mean(errors.max(axis=1)[:, None] < steps, axis=0))
 

@@ -18,4 +18,4 @@ def test_a_fallback_to_visible_points_is_stated(tmp_path):
     one_view(tmp_path, "SIMPLE_PINHOLE 1000 800 500 500 400", [(0, 0, 2)], observed=False)
     result = evaluate(tmp_path, tmp_path)
     assert "|points:visible|" in result.signature
-    assert "Visible points stand in for 1 image with no observations." in result.remarks
+    assert "Visible points stand in for 1 image with no observations." in result.first.remarks

@@ -196,7 +196,9 @@ def test_a_secret_trajectorys_wide_table_has_the_coverage(inputs, sample):
         shutil.copy("drive/truth.txt", f"{scene}.gt")
         shutil.copy("drive/run1.txt", f"{scene}.run")
     text = posebench(f"eval {inputs} --summary-only --wide").stdout
-    assert re.search(r"[Cc]overage \(%\)", text)
+    assert re.search(r"^Method +Coverage|cell has .*the coverage", text, re.MULTILINE)
+    first_row = text.splitlines()[1]
+    assert "100.0" in first_row
 
 
 @pytest.mark.parametrize("model", ["rigid", "yaw"])
