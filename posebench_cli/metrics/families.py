@@ -36,6 +36,16 @@ def only_on_request(settings: Settings, is_trajectory: bool) -> set[str]:
     return {metric.name for metric in metrics}
 
 
+def judges_wholes(metric: Metric, settings: Settings, is_trajectory: bool) -> bool:
+    """Whether it scores what succeeds or fails as a whole: a reconstruction or a trajectory.
+
+    Over several scenes, each scene is then one draw, however many images it has.
+    """
+    is_relative = metric.pooled_score is not None or metric.needs_coverage
+    is_of_whole = is_relative or metric.name in (coverage.COVERAGE.name, "registered")
+    return is_of_whole or is_trajectory or bool(settings.align)
+
+
 def metric_named(typed: str, settings: Settings, option: str) -> Metric:
     """`Pose@0.50/5.0` and `pose@50cm/5deg` are `pose@0.5/5`."""
     name = re.sub(r"[0-9]*\.[0-9]+", lambda n: spell_threshold(float(n[0])), typed.strip().lower())

@@ -10,10 +10,10 @@ from posebench_cli.findings import Code, Finding, a_few
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.pipeline import describe
+from posebench_cli.pipeline.contests import paired_tests
 from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import Measurement
-from posebench_cli.pipeline.summarise import paired_tests
 from posebench_cli.results import ranking
 from posebench_cli.results.drawings import Outcome
 from posebench_cli.results.scores import Disagreement, Scores
@@ -35,8 +35,9 @@ def assemble(
 ) -> Scoring:
     settings = measured.settings
     groups = measured.groups
+    is_trajectory = any(scene.is_trajectory for scene in measured.scenes)
     errors = {
-        label: MethodErrors(runs, groups, settings)
+        label: MethodErrors(runs, groups, settings, is_trajectory)
         for label, runs in zip(labels, measured.methods, strict=True)
     }
     methods = {label: describe.method(label, own, measured.scenes) for label, own in errors.items()}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from posebench_cli.arrays import Floats
 from posebench_cli.matching.scene import MatchedScene
@@ -35,7 +36,7 @@ def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Qua
         if counting is None:
             continue
         # An accuracy at a threshold of 1, which shares the table's estimate of dependence.
-        metric = replace(counting, score=partial(column, quantity.column))
+        metric = replace(counting, name=quantity.column, score=partial(column, quantity.column))
         percent[label] = _accuracy(errors.judging(metric), metric, fine)
         if has_bands:
             bands[label] = _band(errors.judging(metric), metric, coarse)
@@ -100,10 +101,17 @@ def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Float
 
 
 def _band(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
-    errors = method.scores(metric)
-    group = method.groups.headline
-    found = [method.interval(metric, group, errors / threshold) for threshold in thresholds]
-    return 100 * np.array([(interval.low, interval.high) for interval in found]).T
+    bounds = []
+    for threshold in thresholds:
+        score = partial(_in_thresholds, metric, threshold)
+        at_threshold = replace(metric, name=f"{metric.name}@{threshold}", score=score)
+        interval = method.estimate(at_threshold, method.groups.headline).interval
+        bounds.append((interval.low, interval.high))
+    return 100 * np.transpose(bounds)
+
+
+def _in_thresholds(metric: Metric, threshold: float, table: pd.DataFrame) -> Floats:
+    return metric.score(table) / threshold
 
 
 def _pair_accuracy(method: MethodErrors, scenes: Sequence[MatchedScene], degrees: Floats) -> Floats:

@@ -25,7 +25,7 @@ _Item = TypeVar("_Item")
 def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> Method:
     settings = errors.settings
     runs = errors.runs
-    summary = summarise(errors, metrics_for(settings), settings)
+    summary = summarise(errors, metrics_for(settings))
     tables = [(family, run.table) for run in runs for family in FAMILIES]
     notes = _once(note for family, table in tables for note in family.notes(table, settings))
     notes += _notes_on_scenes(scenes, runs, settings)
@@ -131,7 +131,8 @@ def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:
     """Of the metrics that lack an interval for one reason, the first stands for the rest."""
     if settings.no_intervals:
         return []
-    without_interval = set(summary["metric"][summary["low"].isna()])
+    is_bare = summary["low"].isna() & np.isfinite(summary["value"])
+    without_interval = set(summary["metric"][is_bare])
     first_by_reason: dict[str, str] = {}
     for metric in metrics_for(settings):
         if metric.name in without_interval and metric.why_no_interval:

@@ -2,36 +2,43 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.matching.queries import MEAN
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.families import judges_wholes
 from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import LOST, Run
 from posebench_cli.results.scores import UNMATCHED
 from posebench_cli.settings import Settings
-from posebench_cli.stats import medians_of_runs
+from posebench_cli.stats import draws, medians_of_runs
 from posebench_cli.stats.design import Design
+from posebench_cli.stats.paired import Estimate
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Interval
 
 
 @dataclass(frozen=True, eq=False)
 class MethodErrors:
-    """It keeps what several metrics share. Its rows are those of `groups`: queries, or moments."""
+    """Its rows are those of `groups`: queries, or moments.
+
+    The summary and the tests ask for the same numbers, so it keeps them, by the metric's name.
+    """
 
     runs: Sequence[Run]
     groups: Groups
     settings: Settings
+    is_trajectory: bool = False
+    _latest_scores: dict[str, Floats] = field(default_factory=dict, init=False)
     _samples: dict[object, Sample] = field(default_factory=dict, init=False)
     _run_values: dict[object, Floats] = field(default_factory=dict, init=False)
-    _run_intervals: dict[object, list[Interval]] = field(default_factory=dict, init=False)
+    _intervals: dict[object, Interval] = field(default_factory=dict, init=False)
 
     def judging(self, metric: Metric) -> MethodErrors:
         """A trajectory's accuracies are over the reference's moments, and the rest over poses."""
@@ -39,25 +46,54 @@ class MethodErrors:
 
     def scores(self, metric: Metric) -> Floats:
         """(runs, rows); NaN where a run has none."""
-        scores = np.array([metric.scores(run.table) for run in self.runs])
-        if self.groups.query_rows is not None:
-            return self._at_moments(scores, metric.statistic.failure)
-        if not metric.is_accuracy and not self.settings.only_submitted:
-            # The typical error of a run's few good seconds says nothing of the rest.
-            scores[self._lost & ~np.isnan(scores)] = np.inf
-        return np.where(self._unmatched, np.nan, scores)
-
-    def scores_by_group(self, metric: Metric) -> dict[str, Floats]:
-        """The groups share their scores, except for one that pools the pairs of several scenes."""
-        found = dict.fromkeys(self.groups.rows, self.scores(metric))
-        for group in filter(self.groups.pools_scenes, self.groups.rows):
-            if metric.pooled_score:
-                found[group] = self.scores(replace(metric, score=metric.pooled_score))
-        return found
+        if metric.name not in self._latest_scores:
+            self._latest_scores.clear()
+            self._latest_scores[metric.name] = self._scored(metric)
+        return self._latest_scores[metric.name]
 
     def lost_runs(self, group: str) -> int:
         """Those that are lost in any of the group's scenes."""
         return int(self._lost[:, self.groups.rows[group]].any(axis=1).sum())
+
+    def run_values(self, metric: Metric, group: str) -> Floats:
+        """(runs,), each on the rows that it has; NaN if it has none."""
+        key = metric.name, group
+        if key not in self._run_values:
+            values = np.full(len(self.runs), np.nan)
+            for run, own in enumerate(self._scores_in(metric, group)):
+                if len(rows := self.groups.scored_rows(group, own[None])):
+                    design = self._design(metric, group, rows)
+                    values[run] = metric.statistic.values(own[None, rows], design)[0]
+            self._run_values[key] = values
+        return self._run_values[key]
+
+    def value(self, metric: Metric, group: str) -> float:
+        """NaN if a run has no score in the group."""
+        values = self.run_values(metric, group)
+        if not self.takes_medians or np.isnan(values).any():
+            return float(values.mean())
+        if group != MEAN:
+            return float(np.median(values))
+        return float(np.mean([self.value(metric, scene) for scene in self._scenes_with(metric)]))
+
+    def estimate(self, metric: Metric, group: str) -> Estimate:
+        """The value, with its interval and with what a paired test needs."""
+        value = self.value(metric, group)
+        is_over_scenes = self._draws_scenes(metric, group)
+        # One failure makes a mean over runs or scenes infinite, and says nothing of the others.
+        is_spoilt = math.isinf(value) and (
+            is_over_scenes or (self.lost_runs(group) and not self.takes_medians)
+        )
+        if self.settings.no_intervals or math.isnan(value) or is_spoilt:
+            return Estimate(interval=Interval.bare(value))
+        if is_over_scenes:
+            return self._over_scenes(metric, group)
+        if self.takes_medians:
+            return Estimate(interval=self._of_medians(metric, group))
+        if metric.statistic.needs_runs:
+            values = self.run_values(metric, group)
+            return draws.of_runs(metric.statistic, values, self.settings.confidence)
+        return self._over_images(metric, group)
 
     def sample(self, metric: Metric, group: str, rows: Ints) -> Sample:
         key = metric.errors, group, hash(rows.tobytes())
@@ -67,57 +103,90 @@ class MethodErrors:
             self._samples[key] = Sample(errors.reshape(-1, len(rows)), design)
         return self._samples[key]
 
-    def run_values(self, metric: Metric, group: str, scores: Floats) -> Floats:
-        """(runs,), each on the rows that it has; NaN if it has none."""
-        key = _key(metric, group, scores)
-        if key in self._run_values:
-            return self._run_values[key]
-        values = np.full(len(scores), np.nan)
-        for run, own in enumerate(scores):
-            if len(rows := self.groups.scored_rows(group, own[None])):
-                design = self._design(metric, group, rows)
-                values[run] = metric.statistic.values(own[None, rows], design)[0]
-        self._run_values[key] = values
-        return values
-
-    def value(self, metric: Metric, group: str, scores: Floats) -> float:
-        """NaN if a run has no score in the group."""
-        values = self.run_values(metric, group, scores)
-        if not self.takes_medians or np.isnan(values).any():
-            return float(values.mean())
-        if group != MEAN:
-            return float(np.median(values))
-        return float(np.nanmean([self.value(metric, x, scores) for x in self.groups.scenes]))
-
-    def interval(self, metric: Metric, group: str, scores: Floats) -> Interval:
-        statistic, confidence = metric.statistic, self.settings.confidence
-        if self.takes_medians and group == MEAN:
-            scenes = [x for x in self.groups.scenes if not np.isnan(self.value(metric, x, scores))]
-            return medians_of_runs.averaged([self.interval(metric, x, scores) for x in scenes])
-        if self.takes_medians:
-            runs = self.run_intervals(metric, group, scores)
-            return medians_of_runs.interval(runs, confidence, statistic.largest)
-        if statistic.needs_runs or not _have_same_rows(scores, self.groups.rows[group]):
-            return statistic.pooled(self.run_intervals(metric, group, scores), confidence)
-        rows = self.groups.scored_rows(group, scores)
-        return statistic.interval(scores[:, rows], self.sample(metric, group, rows), confidence)
-
-    def run_intervals(self, metric: Metric, group: str, scores: Floats) -> list[Interval]:
-        """Each on the rows that its run has."""
-        if metric.statistic.needs_runs:
-            values = self.run_values(metric, group, scores).tolist()
-            return [Interval(value, value, value, len(values)) for value in values]
-        key = _key(metric, group, scores)
-        if key not in self._run_intervals:
-            self._run_intervals[key] = [
-                run.interval(metric, group, own[None])
-                for run, own in zip(self._each_run, scores, strict=True)
-            ]
-        return self._run_intervals[key]
-
     @property
     def takes_medians(self) -> bool:
         return self.settings.over_runs == "median" and len(self.runs) > 1
+
+    def _draws_scenes(self, metric: Metric, group: str) -> bool:
+        if group not in (MEAN, ALL) or not judges_wholes(metric, self.settings, self.is_trajectory):
+            return False
+        return len(self._scenes_with(metric)) > 1
+
+    def _scenes_with(self, metric: Metric) -> list[str]:
+        return [scene for scene in self.groups.scenes if not math.isnan(self.value(metric, scene))]
+
+    def _over_scenes(self, metric: Metric, group: str) -> Estimate:
+        scenes = self._scenes_with(metric)
+        values = np.array([self.value(metric, scene) for scene in scenes])
+        value = self.value(metric, group)
+        if np.isinf(values).any():
+            return Estimate(interval=Interval.bare(value))
+        sizes = np.array([len(self.groups.rows[scene]) for scene in scenes], float)
+        if group == MEAN:
+            weights = np.ones(len(scenes))
+        else:
+            weights = sizes * (sizes - 1) if metric.pooled_score else sizes
+        estimate = draws.of_scenes(
+            metric.statistic,
+            runs=np.array([value]) if self.takes_medians else self.run_values(metric, group),
+            scenes=values,
+            weights=weights / weights.sum(),
+            images=int(sizes.sum()),
+            confidence=self.settings.confidence,
+        )
+        return replace(estimate, draws=("scenes", *scenes))
+
+    def _over_images(self, metric: Metric, group: str) -> Estimate:
+        statistic = metric.statistic
+        confidence = self.settings.confidence
+        scores = self._scores_in(metric, group)
+        is_absent = np.isnan(scores[:, self.groups.rows[group]])
+        if (is_absent != is_absent[0]).any():
+            runs = self._run_intervals(metric, group)
+            return Estimate(interval=draws.of_unlike_runs(statistic, runs, confidence))
+        rows = self.groups.rows[group][~is_absent[0]]
+        sample = self.sample(metric, group, rows)
+        linear = statistic.linearise(scores[:, rows], sample)
+        key = metric.name, group
+        if key not in self._intervals:
+            bounds = statistic.bounds(linear, sample, confidence)
+            value = self.value(metric, group)
+            self._intervals[key] = statistic.around(value, bounds, sample.effective_n)
+        interval = self._intervals[key]
+        return Estimate(interval=interval, linear=linear, sample=sample, draws=rows.tobytes())
+
+    def _of_medians(self, metric: Metric, group: str) -> Interval:
+        if group == MEAN:
+            scenes = self._scenes_with(metric)
+            return medians_of_runs.averaged([self._of_medians(metric, x) for x in scenes])
+        runs = self._run_intervals(metric, group)
+        return medians_of_runs.interval(runs, self.settings.confidence, metric.statistic.largest)
+
+    def _run_intervals(self, metric: Metric, group: str) -> list[Interval]:
+        """Each on the rows that its run has."""
+        found = []
+        for run, value in zip(self._each_run, self.run_values(metric, group), strict=True):
+            if metric.statistic.needs_runs:
+                found.append(Interval(value, value, value, len(self.runs)))
+            else:
+                known = run._intervals.get((metric.name, group))
+                found.append(known or run._over_images(metric, group).interval)
+        return found
+
+    def _scores_in(self, metric: Metric, group: str) -> Floats:
+        """The groups share their scores, except for one that pools the pairs of several scenes."""
+        if metric.pooled_score and self.groups.pools_scenes(group):
+            return self._scored(replace(metric, score=metric.pooled_score))
+        return self.scores(metric)
+
+    def _scored(self, metric: Metric) -> Floats:
+        scores = np.array([metric.scores(run.table) for run in self.runs])
+        if self.groups.query_rows is not None:
+            return self._at_moments(scores, metric.statistic.failure)
+        if not metric.is_accuracy and not self.settings.only_submitted:
+            # The typical error of a run's few good seconds says nothing of the rest.
+            scores[self._lost & ~np.isnan(scores)] = np.inf
+        return np.where(self._unmatched, np.nan, scores)
 
     def _errors(self, name: str) -> Floats:
         errors = np.array([column(name, run.table) for run in self.runs])
@@ -150,22 +219,9 @@ class MethodErrors:
 
     @cached_property
     def _unmatched(self) -> Bools:
-        return _stacked([run.table["status"] == UNMATCHED for run in self.runs])
+        return np.array([run.statuses == UNMATCHED for run in self.runs])
 
     @cached_property
     def _lost(self) -> Bools:
-        return _stacked([run.table[LOST] for run in self.runs])
-
-
-def _key(metric: Metric, group: str, scores: Floats) -> tuple[str, str, int]:
-    """The summary, the mean over scenes and the tests all ask for the same runs' numbers."""
-    return metric.name, group, hash(scores.tobytes())
-
-
-def _stacked(columns: Sequence[pd.Series[bool]]) -> Bools:
-    return np.array([values.to_numpy(bool) for values in columns])
-
-
-def _have_same_rows(scores: Floats, rows: Ints) -> bool:
-    absent = np.isnan(scores[:, rows])
-    return bool((absent == absent[0]).all())
+        lost = np.array([run.table[LOST].to_numpy(bool) for run in self.runs])
+        return lost if self.groups.query_rows is None else lost[:, self.groups.query_rows]

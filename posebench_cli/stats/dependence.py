@@ -16,7 +16,8 @@ from posebench_cli.arrays import Floats, Ints
 
 MIN_LENGTH = 24
 """A shorter series cannot show its dependence."""
-_FEW_FREQUENCIES, _MOST_FREQUENCIES = 8, 128
+_FEW_FREQUENCIES = 8
+_MOST_FREQUENCIES = 128
 _SLOW_SHARE = 1 / 6
 """The lowest frequencies are those that hold this much of the variance."""
 _MAX_CATEGORIES = 5

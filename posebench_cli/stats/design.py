@@ -28,8 +28,8 @@ class Stratum:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
-    """The strata, once the rigs are known. Two layouts of a design compare by their rigs."""
+class Arrangement:
+    """The strata, once the rigs are known. Two arrangements of a design compare by their rigs."""
 
     leaders: bytes
     strata: list[Stratum] = field(compare=False)
@@ -49,6 +49,12 @@ class Design:
     """Equal for values that may have been taken at once. The errors tell whether they were."""
     pools_pairs: bool = False
     """Whether each part counts by its number of pairs of values. Otherwise all count alike."""
+
+    @classmethod
+    def independent(cls, count: int) -> Design:
+        """One sequence, in one stratum."""
+        same = np.zeros(count, int)
+        return cls(sequences=same, strata=same, parts=same, moments=np.arange(count))
 
     def __getitem__(self, rows: Ints | Bools) -> Design:
         labels = ("sequences", "strata", "parts", "moments")
@@ -74,17 +80,17 @@ class Design:
         return weights
 
     @cached_property
-    def without_rigs(self) -> Layout:
-        return self.layout(np.arange(len(self.parts)))
+    def without_rigs(self) -> Arrangement:
+        return self.arrangement(np.arange(len(self.parts)))
 
-    def layout(self, leaders: Ints) -> Layout:
+    def arrangement(self, leaders: Ints) -> Arrangement:
         """Each value joins the row that `leaders` gives it, in whichever stratum that is."""
         strata = []
         for members in _rows_by_label(self.strata[leaders]):
             rows = members[np.argsort(leaders[members], kind="stable")]
             starts = np.flatnonzero(np.diff(leaders[rows], prepend=-1))
             strata.append(Stratum(rows=rows, starts=starts, weight=self.weights[rows].sum()))
-        return Layout(leaders=leaders.tobytes(), strata=strata)
+        return Arrangement(leaders=leaders.tobytes(), strata=strata)
 
 
 def _rows_by_label(labels: Ints) -> list[Ints]:

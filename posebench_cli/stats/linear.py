@@ -18,6 +18,8 @@ class Linear:
     """(runs,): each run's value."""
     series: Floats
     """(n,): with other images, the mean over the runs would move as the mean of these does."""
+    step: float = 0.0
+    """Of a statistic that counts images: how far one image moves it."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,12 +48,15 @@ def mean(gains: Floats, sample: Sample, order: int = 1) -> Linear:
 
 def share(scores: Floats, sample: Sample) -> Share:
     passes = scores < 1
-    return Share(runs=passes @ sample.design.weights, series=passes.mean(axis=0), scores=scores)
+    weights = sample.design.weights
+    step = float(weights @ weights)
+    return Share(runs=passes @ weights, series=passes.mean(axis=0), step=step, scores=scores)
 
 
 def power_mean(scores: Floats, sample: Sample, power: int) -> Linear:
     """The root of the mean power, by the delta method."""
-    series, values = capped(scores) ** power, []
+    series = capped(scores) ** power
+    values = []
     for rows in sample.design.part_rows:
         roots = series[:, rows].mean(axis=1) ** (1 / power)
         series[:, rows] /= power * roots[:, None] ** (power - 1) + 1e-300
@@ -61,10 +66,13 @@ def power_mean(scores: Floats, sample: Sample, power: int) -> Linear:
 
 def median(scores: Floats, sample: Sample) -> Median:
     """The share above the median, times the quantiles' slope (Woodruff, JASA 47, 1952)."""
-    parts, scores = sample.design.part_rows, capped(scores)
+    parts = sample.design.part_rows
+    weights = sample.design.weights
+    scores = capped(scores)
     # The slope is taken over two standard errors of a share, to either side.
     reach = min(math.sqrt(len(parts) / sample.effective_n), 0.4)
-    ordered, values = [np.sort(scores[:, rows]) for rows in parts], []
+    ordered = [np.sort(scores[:, rows]) for rows in parts]
+    values = []
     series, scales = np.empty((2, scores.shape[1]))
     for rows, part in zip(parts, ordered, strict=True):
         low, middle, high = _quantiles(part, 0.5 + np.array([-reach, 0, reach])).T
@@ -72,11 +80,17 @@ def median(scores: Floats, sample: Sample) -> Median:
         slopes = (high - low) / (2 * reach) + 1e-9 * high + 1 / _HUGE
         # Scores at the median lie below it, unless none lies above.
         above = (scores[:, rows] > middle[:, None]) | (scores[:, rows] == part[:, -1:])
-        series[rows], scales[rows] = slopes @ (above - 0.5) / len(slopes), slopes.mean()
+        series[rows] = slopes @ (above - 0.5) / len(slopes)
+        scales[rows] = slopes.mean()
         values.append(middle)
-    slope = float(scales @ sample.design.weights)
+    slope = float(scales @ weights)
     return Median(
-        runs=np.mean(values, axis=0), series=series, ordered=ordered, slope=slope, scales=scales
+        runs=np.mean(values, axis=0),
+        series=series,
+        step=slope * float(weights @ weights),
+        ordered=ordered,
+        slope=slope,
+        scales=scales,
     )
 
 
@@ -92,5 +106,6 @@ def _quantiles(ordered: Floats, levels: Floats) -> Floats:
     """(runs, levels). The i-th of n values stands at the level (i - 1/2) / n: Hazen's rule."""
     n = ordered.shape[1]
     places = (levels * n - 0.5).round(6).clip(0, n - 1)
-    below, above = ordered[:, places.astype(int)], ordered[:, np.ceil(places).astype(int)]
+    below = ordered[:, places.astype(int)]
+    above = ordered[:, np.ceil(places).astype(int)]
     return np.asarray(below + places % 1 * (above - below))

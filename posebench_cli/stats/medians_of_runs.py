@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.stats.statistic import Difference, Interval, gap
+from posebench_cli.stats.statistic import Interval
 from posebench_cli.stats.variance import Variance
 
 
@@ -32,24 +31,6 @@ def averaged(scenes: Sequence[Interval]) -> Interval:
     below = float(np.linalg.norm(values - lows)) / len(scenes)
     above = float(np.linalg.norm(highs - values)) / len(scenes)
     return Interval(value, value - below, value + above, float(effective_n.sum()))
-
-
-def difference(a: Interval, b: Interval, confidence: float) -> Difference:
-    """Of independent values, from the margins that face each other (Zou and Donner, 2008)."""
-    value = gap(a.value, b.value)
-    # An infinite value is at least its low bound.
-    centre_a, centre_b = (x.low if math.isinf(x.value) else x.value for x in (a, b))
-    centre = gap(centre_a, centre_b)
-    below = math.hypot(gap(centre_a, a.low), gap(b.high, centre_b))
-    above = math.hypot(gap(a.high, centre_a), gap(centre_b, b.low))
-    facing = below if value > 0 else above
-    p_value = 1.0
-    if centre * value > 0 and math.isfinite(facing):
-        z = NormalDist().inv_cdf((1 + confidence) / 2) * abs(centre) / (facing or 1e-300)
-        p_value = max(math.erfc(z / math.sqrt(2)), 1e-300)
-    low = -math.inf if math.isinf(below) else centre - below
-    high = math.inf if math.isinf(above) else centre + above
-    return Difference(value, low, high, p_value)
 
 
 def _bounds(ordered: Floats, confidence: float, is_bounded: bool) -> tuple[float, float]:

@@ -18,11 +18,14 @@ def leaders(errors: Floats, design: Design, tau: float) -> Ints:
     not, such as those of another drive, then try among themselves.
     """
     moments = design.moments * (design.parts.max() + 1) + design.parts
-    found, rows = np.arange(len(moments)), np.arange(len(moments))
+    found = np.arange(len(moments))
+    rows = np.arange(len(moments))
     while True:
         _, firsts, inverse = np.unique(moments[rows], return_index=True, return_inverse=True)
         ahead = rows[firsts[inverse]]
-        rows, ahead = rows[rows != ahead], ahead[rows != ahead]
+        follows = rows != ahead
+        rows = rows[follows]
+        ahead = ahead[follows]
         if not len(rows):
             return found
         ranks = _ranks(errors[:, rows]), _ranks(errors[:, ahead])
@@ -39,7 +42,8 @@ def _agree(ranks: tuple[Floats, Floats], sequences: Ints, tau: float) -> Bools:
     Slow errors hold too little evidence to show that, but their steps hold more. Both are tried.
     """
     is_first = np.diff(sequences, prepend=sequences[0] - 1) != 0
-    starts, labels = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    starts = np.flatnonzero(is_first)
+    labels = np.cumsum(is_first) - 1
     counts = np.bincount(labels)
     least_z = -NormalDist().inv_cdf(_FALSE_RIGS / (2 * len(starts)))  # Bonferroni's correction.
 

@@ -9,11 +9,12 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.stats import dependence, rigs
 from posebench_cli.stats.dependence import Dependence
-from posebench_cli.stats.design import Design, Layout, Stratum
+from posebench_cli.stats.design import Arrangement, Design, Stratum
 from posebench_cli.stats.variance import Variance
 
-_BODY, _TAILS = [0.2, 0.5, 0.8], [0.9, 0.97, 0.99]
-"""The quantiles of the errors that serve as thresholds."""
+# The quantiles of the errors that serve as thresholds.
+_BODY = [0.2, 0.5, 0.8]
+_TAILS = [0.9, 0.97, 0.99]
 _MIN_TAIL = 8
 """A tail must hold more images than this."""
 _MIN_DOF = 3
@@ -24,30 +25,32 @@ class Sample:
     errors: Floats
     """(k, n), a row for each run and kind of error: perhaps infinite, never NaN."""
     design: Design
-    _known: dict[Layout, list[Dependence]] = field(default_factory=dict, init=False, repr=False)
+    _known: dict[Arrangement, list[Dependence]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @cached_property
-    def layout(self) -> Layout:
+    def arrangement(self) -> Arrangement:
         """With the rigs that the errors show."""
         tau = max(found.tau for found in self.dependences(self.design.without_rigs))
         leaders = rigs.leaders(self.errors, self.design, tau)
         alone = np.array_equal(leaders, np.arange(len(leaders)))
-        return self.design.without_rigs if alone else self.design.layout(leaders)
+        return self.design.without_rigs if alone else self.design.arrangement(leaders)
 
-    def dependences(self, layout: Layout) -> list[Dependence]:
+    def dependences(self, arrangement: Arrangement) -> list[Dependence]:
         """One a stratum."""
-        if layout not in self._known:
-            self._known[layout] = [self._dependence(stratum) for stratum in layout.strata]
-        return self._known[layout]
+        if arrangement not in self._known:
+            self._known[arrangement] = [self._dependence(stratum) for stratum in arrangement.strata]
+        return self._known[arrangement]
 
-    def dofs(self, layout: Layout) -> Floats:
-        return np.array([found.dof for found in self.dependences(layout)])
+    def dofs(self, arrangement: Arrangement) -> Floats:
+        return np.array([found.dof for found in self.dependences(arrangement)])
 
     @cached_property
     def sizes(self) -> Floats:
         """Each stratum's effective n."""
-        taus = [found.tau for found in self.dependences(self.layout)]
-        return np.array([len(stratum.rows) for stratum in self.layout.strata]) / taus
+        taus = [found.tau for found in self.dependences(self.arrangement)]
+        return np.array([len(stratum.rows) for stratum in self.arrangement.strata]) / taus
 
     @property
     def effective_n(self) -> float:
@@ -55,7 +58,7 @@ class Sample:
 
     @cached_property
     def is_independent(self) -> bool:
-        return self.layout == self.design.without_rigs and math.isinf(self.unit_variance.dof)
+        return self.arrangement == self.design.without_rigs and math.isinf(self.unit_variance.dof)
 
     @cached_property
     def unit_variance(self) -> Variance:
@@ -63,16 +66,16 @@ class Sample:
 
     def shared_variance(self, deviations: Floats) -> Variance:
         """Of the mean of values that have these (n,) standard deviations and the effective n."""
-        scales = np.array([s.weight * deviations[s.rows[0]] for s in self.layout.strata])
+        scales = np.array([s.weight * deviations[s.rows[0]] for s in self.arrangement.strata])
         terms = scales**2 / self.sizes
         # At some threshold one stratum may hold all the variance, so the degrees of freedom are
         # averaged, not added.
-        noise = terms @ (1 / self.dofs(self.layout))
+        noise = terms @ (1 / self.dofs(self.arrangement))
         return Variance(terms.sum(), terms.sum() / noise if noise else math.inf)
 
     def variance(self, series: Floats) -> Variance:
         """Of the mean of an (n,) series, from its own lowest frequencies."""
-        value, dof = variances(series[None], self.layout, self.dofs(self.layout)[None])
+        value, dof = variances(series[None], self.arrangement, self.dofs(self.arrangement)[None])
         return Variance(value[0], np.asarray(dof)[0])
 
     def _dependence(self, stratum: Stratum) -> Dependence:
@@ -92,15 +95,16 @@ class Sample:
             dof = min(dof, _bursts(body, len(moments) / tau))
         if len(moments) < len(stratum.rows):
             # The design effect of a rig's cameras (Kish, "Survey Sampling", 1965).
-            cameras, squares = len(stratum.rows) / len(moments), np.vdot(passes, passes)
+            cameras = len(stratum.rows) / len(moments)
+            squares = np.vdot(passes, passes)
             tau *= max(float(np.vdot(totals, totals) / squares), 1) if squares else cameras
         return Dependence(tau, dof)
 
 
-def variances(series: Floats, layout: Layout, dofs: Floats) -> Variance:
+def variances(series: Floats, arrangement: Arrangement, dofs: Floats) -> Variance:
     """Of the means of (m, n) series, from (m, strata) numbers of frequencies."""
     terms = []
-    for stratum, dof in zip(layout.strata, dofs.T, strict=True):
+    for stratum, dof in zip(arrangement.strata, dofs.T, strict=True):
         values = series[:, stratum.rows]
         totals = stratum.totals(values - values.mean(axis=1, keepdims=True))
         free = max(len(stratum.starts) - 1, 1)

@@ -30,15 +30,16 @@ class Variance(NamedTuple):
         dof = max(values.shape[-1] - 1, 1)
         return Variance(values.var(axis=-1) / dof, dof)
 
-    def quantile(self, confidence: float) -> Floats:
+    def quantile(self, confidence: Floats | float) -> Floats:
         """Student's t with P(|T| < t) = confidence."""
-        if np.isinf(self.dof).all():
+        if np.isinf(self.dof).all() and isinstance(confidence, float):
+            # Most intervals need no more, and SciPy is slow to import.
             return np.asarray(NormalDist().inv_cdf((1 + confidence) / 2))
         from scipy import special
 
         return np.asarray(special.stdtrit(self.dof, (1 + confidence) / 2))
 
-    def margin(self, confidence: float) -> Floats:
+    def margin(self, confidence: Floats | float) -> Floats:
         return self.quantile(confidence) * np.sqrt(self.value)
 
     def p_value(self, gap: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import integrate, signal, stats
 
+from posebench_cli.stats import paired
 from posebench_cli.stats.design import Design
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import AREA, MEDIAN, SHARE
@@ -27,10 +28,29 @@ def interval_of(statistic, scores, design=None, confidence=0.95):
     return statistic.interval(scores, sample, confidence)
 
 
+def estimate_of(statistic, scores, sample):
+    return paired.Estimate(
+        interval=statistic.interval(scores, sample, 0.95),
+        linear=statistic.linearise(scores, sample),
+        sample=sample,
+    )
+
+
+def between(a, b, largest=np.inf):
+    """The difference of two estimates, as plain numbers."""
+    found = paired.differences([a, b], np.array([[0], [1]]), 0.95, largest)
+    return paired.Differences(*(float(each[0]) for each in found))
+
+
 def difference_of(statistic, a, b, design=None):
     scores = [np.atleast_2d(a), np.atleast_2d(b)]
     samples = [Sample(each, design or design_of(each.shape[1])) for each in scores]
-    return statistic.differences(scores, samples, [(0, 1)], 0.95)[0]
+    return _difference(statistic, scores, samples)
+
+
+def _difference(statistic, scores, samples):
+    estimates = [estimate_of(statistic, *each) for each in zip(scores, samples, strict=True)]
+    return between(*estimates, statistic.largest)
 
 
 def video(rng, shape, correlation):
@@ -139,6 +159,5 @@ def rejections(images, correlation, accuracies, trials, runs=1, run_noise=0):
             for series, accuracy in zip(own, accuracies, strict=True)
         ]
         samples = [Sample(each, design) for each in errors]
-        tests = (each.differences(errors, samples, [(0, 1)], 0.95) for each in STATISTICS)
-        p_values.append([difference.p_value for (difference,) in tests])
+        p_values.append([_difference(each, errors, samples).p_value for each in STATISTICS])
     return np.mean(np.array(p_values) <= 0.05, axis=0)

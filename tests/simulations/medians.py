@@ -4,7 +4,9 @@ import numpy as np
 from scipy.stats import lognorm, norm
 
 from posebench_cli.stats import medians_of_runs
+from posebench_cli.stats.paired import Estimate
 from posebench_cli.stats.statistic import Interval
+from tests.simulations.intervals import between
 
 SHAPES = {"skewed": lognorm(0.5), "Gaussian": norm(1, 0.15)}
 
@@ -32,5 +34,8 @@ def rejections(runs, shape, lost, trials, ratio=1):
     """How often a method is called different from one with `ratio` times its errors."""
     rng = np.random.default_rng(2)
     first, second = (_intervals(rng, runs, shape, lost, trials, each) for each in (1, ratio))
-    tests = [medians_of_runs.difference(a, b, 0.95) for a, b in zip(first, second, strict=True)]
+    tests = [
+        between(Estimate(interval=a), Estimate(interval=b))
+        for a, b in zip(first, second, strict=True)
+    ]
     return np.mean([test.p_value <= 0.05 for test in tests])

@@ -1,0 +1,86 @@
+"""Intervals from a few draws, such as runs or scenes, each of which gives one number."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.stats import intervals
+from posebench_cli.stats.design import Design
+from posebench_cli.stats.linear import Linear, capped
+from posebench_cli.stats.paired import Estimate
+from posebench_cli.stats.sample import Sample
+from posebench_cli.stats.statistic import Interval, Statistic
+from posebench_cli.stats.variance import Variance
+
+
+def of_runs(statistic: Statistic, values: Floats, confidence: float) -> Estimate:
+    """The mean of (runs,) finite values. One run has no interval."""
+    value = float(values.mean())
+    if len(values) == 1:
+        return Estimate(interval=Interval.bare(value))
+    bounds = _in_logarithms(value, _with_tail(Variance.over_runs(values), values), confidence)
+    return Estimate(
+        interval=statistic.around(value, bounds, len(values)),
+        linear=Linear(runs=values, series=np.empty(0)),
+    )
+
+
+def of_unlike_runs(statistic: Statistic, runs: Sequence[Interval], confidence: float) -> Interval:
+    """The mean of runs that each have images of their own, from each run's interval.
+
+    The runs see much the same images, so the images' margins do not shrink with more runs.
+    """
+    value, _, _, effective_n = np.mean(runs, axis=0).tolist()
+    values, lows, highs, _ = capped(np.transpose(runs))
+    down = (values - lows).mean()
+    up = (highs - values).mean()
+    gaussian = Variance(np.array(1.0), math.inf)
+    bounds = intervals.with_runs(values, down, up, gaussian, confidence)
+    return statistic.around(value, bounds, effective_n)
+
+
+def of_scenes(
+    statistic: Statistic,
+    *,
+    runs: Floats,
+    scenes: Floats,
+    weights: Floats,
+    images: int,
+    confidence: float,
+) -> Estimate:
+    """The value over scenes that stand for all the scenes that could have been chosen.
+
+    `runs` has each run's value over the scenes, and `scenes` each scene's value over the runs. The
+    scenes count by `weights`, which add up to 1, and hold so many `images` in all.
+    """
+    value = float(runs.mean())
+    series = len(scenes) * weights * (scenes - weights @ scenes)
+    sample = Sample(scenes[None], Design.independent(len(scenes)))
+    over_scenes = _with_tail(sample.variance(series), series)
+    variance = Variance.total([over_scenes, Variance.over_runs(runs)])
+    if math.isfinite(statistic.largest):
+        down, up = intervals.bounded_margins(value, variance, images, confidence)
+        bounds = value - down, value + up
+        step = 1 / images
+    else:
+        bounds = _in_logarithms(value, variance, confidence)
+        step = 0
+    return Estimate(
+        interval=statistic.around(value, bounds, sample.effective_n),
+        linear=Linear(runs=runs, series=series, step=step),
+        sample=sample,
+    )
+
+
+def _with_tail(of_mean: Variance, values: Floats) -> Variance:
+    """A few draws understate a heavy tail, so allow for one more like the farthest."""
+    farthest = np.abs(values - values.mean()).max() / len(values)
+    return Variance(of_mean.value + farthest**2, of_mean.dof)
+
+
+def _in_logarithms(value: float, variance: Variance, confidence: float) -> intervals.Bounds:
+    """For a few positive, skewed draws: Student's interval for the logarithm of their mean."""
+    factor = np.asarray(np.exp(variance.margin(confidence) / (value or 1)))
+    return value / factor, value * factor
