@@ -55,8 +55,8 @@ class Evaluation(Scores):
         """The share of the reference's duration that the only method's trajectory covers."""
         return self._only_method("Use methods[label].coverage_percent").coverage_percent
 
-    def value(self, metric: str, group: str = ALL, method: str | None = None) -> float:
-        """One number of the summary. One that is not there is a KeyError."""
+    def value(self, metric: str, group: str | None = None, method: str | None = None) -> float:
+        """One number of the summary, by default for the headline's group. It may be a KeyError."""
         if method is None:
             chosen = self._only_method("Name one with method=")
         elif method in self.methods:
@@ -67,7 +67,7 @@ class Evaluation(Scores):
             name = metric_named(metric, self.settings, "value").name
         except InputError:
             name = metric  # The KeyError then lists the metrics that this result has.
-        return chosen.value(name, group)
+        return chosen.value(name, self.headline_group if group is None else group)
 
     def table(
         self, format: str = "table", wide: bool = False, metrics: Sequence[str] | None = None

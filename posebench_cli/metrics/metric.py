@@ -37,6 +37,10 @@ class Unit:
     def words(self) -> str:
         return self.symbol or "model units"
 
+    @property
+    def words_of_difference(self) -> str:
+        return self.of_difference or self.words
+
 
 ACCURACY = Unit("%", exported=100, decimals=1, paper_decimals=1, of_difference="points")
 PERCENT = Unit("%", of_difference="points")

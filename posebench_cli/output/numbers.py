@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output.text import significant
 from posebench_cli.results.quantities import Quantity
+
+_LEAST_PRINTED_P = 0.0001
 
 
 def spell(metric: Metric, value: float, paper: bool = False) -> str:
@@ -18,29 +21,45 @@ def spell(metric: Metric, value: float, paper: bool = False) -> str:
     return f"{round(value, decimals) + 0.0:.{decimals}f}"  # Adding zero turns -0 into 0.
 
 
-def signed(metric: Metric, value: float, paper: bool = False) -> str:
-    return "+" * (value > 0) + spell(metric, value, paper)
+def gap(metric: Metric, a: float, b: float, paper: bool = False) -> str:
+    """a - b with its sign. It equals the difference of the printed values, or has a digit more."""
+    if a == b:
+        return spell(metric, 0.0, paper)
+    difference = (a - b) * metric.unit.shown
+    printed = [Decimal(spell(metric, value, paper)) for value in (a, b)]
+    if not math.isfinite(difference):
+        return f"{difference:+}"
+    # A bare 0 is exact, so it does not limit the digits.
+    places = [-int(value.as_tuple().exponent) for value in printed if str(value) != "0"]
+    decimals = max(min(places), 0)
+    if Decimal(f"{difference:.{decimals}f}") != printed[0] - printed[1]:
+        decimals += 1
+    return _never_zero(f"{difference:+.{decimals}f}", difference)
 
 
 def interval(metric: Metric, record: Mapping[Any, Any], paper: bool = False) -> str:
     """From a row with `low` and `high`; empty if it has no interval."""
-    is_of_lost_run = record.get("lost_runs") and math.isinf(record["value"])
-    if is_of_lost_run or math.isnan(record["low"]):
+    if math.isnan(record["low"]):
         return ""
-    low, high = (spell(metric, record[end], paper) for end in ("low", "high"))
-    return f"[{low}, {high}]"
+    ends = [spell(metric, record[end], paper) for end in ("low", "high")]
+    if record.get("significant"):  # A reader must see that it leaves out zero.
+        shown = (record[end] * metric.unit.shown for end in ("low", "high"))
+        ends = [_never_zero(text, value) for text, value in zip(ends, shown, strict=True)]
+    return f"[{ends[0]}, {ends[1]}]"
+
+
+def p_value(value: float) -> str:
+    """The digits of a tiny p-value would claim more than any approximation can hold."""
+    return f"p < {_LEAST_PRINTED_P:g}" if value < _LEAST_PRINTED_P else f"p = {value:.2g}"
+
+
+def _never_zero(text: str, value: float) -> str:
+    sign = "+" if text.startswith("+") else ""
+    return text if float(text) or not value else sign + significant(value, 1)
 
 
 def with_unit(metric: Metric, value: float) -> str:
     return f"{spell(metric, value)} {metric.unit.words}"
-
-
-def lead(metric: Metric, difference: float) -> str:
-    """The size of a difference, as in `4.0 points`."""
-    if math.isinf(difference):
-        return "infinitely far"
-    size = significant(abs(difference) * metric.unit.shown, 2)
-    return f"{size} {metric.unit.of_difference or metric.unit.words}"
 
 
 def heading(metric: Metric, in_words: bool) -> str:

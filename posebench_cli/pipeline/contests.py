@@ -10,13 +10,9 @@ from numpy.typing import NDArray
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.pipeline.errors import MethodErrors
+from posebench_cli.results.shapes import PAIR_COLUMNS
 from posebench_cli.settings import Settings
 from posebench_cli.stats import paired
-
-COLUMNS = [
-    "a", "b", "group", "metric", "difference", "low", "high", "p_value", "p_holm", "significant",
-    "closer_percent", "farther_percent", "shared_images",
-]  # fmt: skip
 
 
 def paired_tests(
@@ -27,7 +23,7 @@ def paired_tests(
 ) -> pd.DataFrame:
     """A row for each group, metric and pair. Holm's family is the pairs of one group and metric."""
     if not pairs:
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=PAIR_COLUMNS)
     labels = np.array(list(methods), dtype=object)
     index_of = {label: index for index, label in enumerate(methods)}
     indices = np.array([(index_of[a], index_of[b]) for a, b in pairs]).T
@@ -55,7 +51,7 @@ def paired_tests(
                     }
                 )
     in_order = [part for own in parts.values() for part in own]
-    return pd.DataFrame({name: np.hstack([part[name] for part in in_order]) for name in COLUMNS})
+    return pd.DataFrame({name: np.hstack([part[name] for part in in_order]) for name in PAIR_COLUMNS})
 
 
 def _differences(

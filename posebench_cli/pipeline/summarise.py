@@ -8,10 +8,7 @@ import pandas as pd
 
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.pipeline.errors import MethodErrors
-
-_COLUMNS = [
-    "group", "metric", "value", "low", "high", "n", "effective_n", "runs", "run_std", "lost_runs"
-]  # fmt: skip
+from posebench_cli.results.shapes import SUMMARY_COLUMNS
 
 
 def summarise(method: MethodErrors, metrics: Sequence[Metric]) -> pd.DataFrame:
@@ -43,4 +40,4 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric]) -> pd.DataFrame:
                     "lost_runs": method.lost_runs(group),
                 }
             )
-    return pd.DataFrame([row for rows in records.values() for row in rows], columns=_COLUMNS)
+    return pd.DataFrame([row for rows in records.values() for row in rows], columns=SUMMARY_COLUMNS)

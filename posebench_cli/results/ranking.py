@@ -6,7 +6,7 @@ from dataclasses import replace
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import only_on_request
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.scores import Scores
+from posebench_cli.results.scores import Record, Scores
 
 _FIRST = 0
 _LAST = -1
@@ -58,6 +58,15 @@ def criterion(scores: Scores) -> Metric:
     It is the ranking metric if that counts solved images, and else the first metric that does.
     """
     return next(metric for metric in (scores.ranking, *scores.metrics) if metric.is_solved_share)
+
+
+def tests(scores: Scores) -> dict[str, Record]:
+    """By rival: its test against the baseline or the first, on what the headline cites."""
+    pairs = scores.pairs
+    cited = pairs[(pairs["metric"] == scores.rank_by) & (pairs["group"] == scores.headline_group)]
+    by_pair = {frozenset((row["a"], row["b"])): row for row in cited.to_dict("records")}
+    rivals = [method.label for method in scores.shown if method.label != scores.pivot]
+    return {rival: by_pair[frozenset((rival, scores.pivot))] for rival in rivals}
 
 
 def too_short(scores: Scores, metric: Metric, group: str) -> set[str]:

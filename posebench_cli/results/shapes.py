@@ -56,6 +56,9 @@ _PAIR_ROW = {
     "p_value": _NUMBER_OR_NULL,
     "p_holm": _NUMBER_OR_NULL,
     "significant": bool,
+    "closer_percent?": _NUMBER_OR_NULL,
+    "farther_percent?": _NUMBER_OR_NULL,
+    "shared_images?": int,
 }
 _DISAGREEMENT = {
     "a": str,
@@ -91,7 +94,7 @@ COMPARISON = _SHARED | {
     "disagreements": [_DISAGREEMENT],
 }
 SUMMARY_COLUMNS = [key.rstrip("?") for key in _SUMMARY_ROW]
-PAIR_COLUMNS = list(_PAIR_ROW)
+PAIR_COLUMNS = [key.rstrip("?") for key in _PAIR_ROW]
 
 
 class DamagedError(Exception):

@@ -13,6 +13,7 @@ from posebench_cli.results.scores import Record
 from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
 
 _TEXT_COLUMNS = ("method", "name", "group", "status", "point_source", "floor_status")
+_PERCENTS_OF_IMAGES = ("closer_percent", "farther_percent")
 _WITHOUT_POSE = ("missing", "invalid", "unaligned")
 
 
@@ -58,8 +59,14 @@ def pairs(rows: Sequence[Record], summary_rows: Sequence[Record], level: float) 
             "p_value": _number(row["p_value"]),
             "p_holm": _number(row["p_holm"]),
         }
+        if "shared_images" in row:
+            numbers |= {name: _number(row.get(name)) for name in _PERCENTS_OF_IMAGES}
+            is_known = not math.isnan(sum(numbers[name] for name in _PERCENTS_OF_IMAGES))
+            require(is_known or not row["shared_images"], "pairs lacks a closer_percent")
+        require(row.keys() == rows[0].keys(), "the rows of pairs have different keys")
         records.append({**row, **numbers})
-    return pd.DataFrame(records, columns=PAIR_COLUMNS)
+    # Older exports and secret ones lack some columns.
+    return pd.DataFrame(records, columns=[x for x in PAIR_COLUMNS if not rows or x in rows[0]])
 
 
 def images(rows: Sequence[Any]) -> pd.DataFrame:
