@@ -8,7 +8,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from posebench_cli.findings import InputError, a_few, shorten
-from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.families import metric_named, only_on_request
 from posebench_cli.output import documents, exports, text, verdicts
 from posebench_cli.output.tables import notebook

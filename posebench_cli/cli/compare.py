@@ -25,6 +25,12 @@ from posebench_cli.cli import options, scoring, sections
         metavar="LABEL",
         help="Test each method against this one only, and keep the given order.",
     ),
+    click.option(
+        "--fail-if-worse",
+        is_flag=True,
+        help="Exit with 1 if a method is significantly worse than the baseline, in the metric "
+        "that ranks.",
+    ),
 )
 @scoring.shared_options
 def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:

@@ -50,7 +50,8 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(given["report"], "without --report", "images")
     require(settings.uncertainty, "without --uncertainty", "method", "fixed_points")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
-    require(not settings.no_intervals, "with --no-intervals", "confidence")
+    require(not settings.no_intervals, "with --no-intervals", "confidence", "fail_if_worse")
+    require(given.get("baseline") is not None, "without --baseline", "fail_if_worse")
     require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
 
 
@@ -77,6 +78,7 @@ def after_scoring(measurement: Measurement) -> None:
 
     lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
     require("_ate" in measured, lack, "delta", "min_coverage")
+    require(len(measurement.methods) > 1, "on a single method", "fail_if_worse")
     has_runs = any(len(own) > 1 for own in measurement.methods)
     require(has_runs, "on a single run", "over_runs")
     lack = "here: there is no RPE, which needs orientations and two poses that far apart"

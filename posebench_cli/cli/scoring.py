@@ -142,7 +142,15 @@ _outputs = section(
         "--fail-under",
         multiple=True,
         metavar="[GROUP:]METRIC=PERCENT",
-        help="Exit with 1 below this accuracy, as in reproj@10=60. Repeatable.",
+        help="Exit with 1 below this accuracy, as in reproj@10=60. The group is the "
+        "headline's, unless you name one. Repeatable.",
+    ),
+    click.option(
+        "--fail-over",
+        multiple=True,
+        metavar="[GROUP:]METRIC=VALUE",
+        help="Exit with 1 above this error, as in ate_rmse=0.2 or median_position_error=5cm. A "
+        "bare number is in the unit that the table prints. Repeatable.",
     ),
 )
 shared_options = together(
@@ -176,7 +184,10 @@ class Job:
         effects.before_scoring(given, chosen)
         self._reference = reference
         self._given = given
-        self._gates = [gates.parse(typed, chosen) for typed in given["fail_under"]]
+        self._gates = [
+            *(gates.parse(gates.UNDER, typed, chosen) for typed in given["fail_under"]),
+            *(gates.parse(gates.OVER, typed, chosen) for typed in given["fail_over"]),
+        ]
         wanted = given["printed"].replace(",", " ").split()
         self._printed = list(
             dict.fromkeys(metric_named(name, chosen, "--metrics").name for name in wanted)
@@ -248,6 +259,8 @@ class Job:
             return page.render(result, drawings, self._printed)
 
         failures = gates.failures(self._gates, result)
+        if given.get("fail_if_worse"):
+            failures += gates.losses(result)
         self._destinations.write(
             table,
             csv=lambda: exports.to_csv(result.images),

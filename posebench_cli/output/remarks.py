@@ -49,6 +49,8 @@ def legend(result: Scores, grid: Grid) -> str:
         parts.append(f"signed numbers are differences from {result.baseline}")
     if any("[" in cell.margin for cell in grid.cells):
         parts.append(f"{percent(result.settings.confidence)} intervals in brackets")
+        if result.baseline is not None and len(result.methods) > 2:
+            parts.append("those of the differences have Holm's correction")
     sentence = "; ".join(parts)
     if not sentence:
         return ""
@@ -120,7 +122,9 @@ def _alignments(method: Method, settings: Settings) -> list[str]:
         each = "run" if method.run_count > 1 else "scene"
         sentence = f"Each {each} was aligned {sentence}"
     else:
-        sentence = f"Aligned {sentence} on {counted(fits[0]['cameras'], 'camera')}"
+        sentence = f"Aligned {sentence}"
+        if cameras := fits[0].get("cameras"):  # Stored results of 0.2.0 lack it.
+            sentence += f" on {counted(cameras, 'camera')}"
     if settings.align_on:
         sentence += " of --align-on" if len(fits) == 1 else " on --align-on"
     if method.run_count == 1:

@@ -51,7 +51,9 @@ def paired_tests(
                     }
                 )
     in_order = [part for own in parts.values() for part in own]
-    return pd.DataFrame({name: np.hstack([part[name] for part in in_order]) for name in PAIR_COLUMNS})
+    return pd.DataFrame(
+        {name: np.hstack([part[name] for part in in_order]) for name in PAIR_COLUMNS}
+    )
 
 
 def _differences(

@@ -216,8 +216,7 @@ def _method(entry: Record, document: Record, images: pd.DataFrame | None) -> Met
         coverage_percent=entry.get("coverage_percent"),
         notes=entry.get("notes", document["notes"]),
         remarks=entry.get("remarks", ()),
-        # A table cannot tell of a fit without its count of cameras, which 0.2.0 did not export.
-        fits=[fit for fit in entry.get("fits", ()) if "cameras" in fit],
+        fits=entry.get("fits", ()),
         warnings=[_finding(warning) for warning in entry.get("warnings", ())],
     )
 

@@ -9,7 +9,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.numbers import interval, signed, spell
+from posebench_cli.output.numbers import gap, interval, spell
 from posebench_cli.results import ranking
 from posebench_cli.results.scores import Record, Scores
 
@@ -176,7 +176,7 @@ def _marked(
         if result.baseline is None:
             is_tied = is_tied and may_lead and not is_best and cell.value != "inf"
         elif test:
-            gap = signed(metric, test["difference"], paper)
-            difference = f"{gap} {interval(metric, test, paper)}".strip()
+            lead = gap(metric, records[method]["value"], records[rival]["value"], paper)
+            difference = f"{lead} {interval(metric, test, paper)}".strip()
         marked[method] = replace(cell, is_best=is_best, is_tied=is_tied, difference=difference)
     return marked
