@@ -72,6 +72,9 @@ class Structure:
     track_lengths: Ints
     """How many images observe each point; 0 where that is not known."""
     observations: Observations = UNOBSERVED
+    mounts: Ints | None = None
+    """(images, 2), if there is a rig of several cameras: numbers for each image's frame, and for
+    its place on a rig."""
     why_empty: str = ""
     warnings: Sequence[Finding] = ()
 
@@ -99,4 +102,6 @@ class LazyStructure:
         return LazyStructure(self._renumbered, images)
 
     def _renumbered(self, images: Ints) -> Structure:
-        return replace(self.value, observations=_Renumbered(self.value.observations, images))
+        observations = _Renumbered(self.value.observations, images)
+        mounts = None if self.value.mounts is None else self.value.mounts[images]
+        return replace(self.value, observations=observations, mounts=mounts)

@@ -6,6 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
+from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats import files
 from posebench_cli.formats.colmap import binary, consistency, text
@@ -128,8 +129,27 @@ def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]
         xyz=points.xyz,
         track_lengths=points.track_lengths,
         observations=StoredObservations(images_path, images, points_path, index),
+        mounts=_read_mounts(images_path, images),
         warnings=warnings,
     )
+
+
+def _read_mounts(images_path: Path, images: list[Image]) -> Ints | None:
+    frames_path = images_path.with_stem("frames")
+    if images_path.stem != "images" or not _has_content(frames_path):
+        return None
+    frames = _parser(frames_path).read_frames(frames_path)
+    if all(len(frame.image_ids) < 2 for frame in frames):
+        return None
+    numbers = {key: number for number, frame in enumerate(frames) for key in frame.image_ids}
+    places: dict[tuple[int, int], int] = {}
+    # Only an image without a pose can lack a frame.
+    mounts = np.full((len(images), 2), -1)
+    for row, image in enumerate(images):
+        if image.id in numbers:
+            place = (frames[numbers[image.id]].rig_id, image.camera_id)
+            mounts[row] = numbers[image.id], places.setdefault(place, len(places))
+    return mounts
 
 
 def _read_images(path: Path) -> list[Image]:

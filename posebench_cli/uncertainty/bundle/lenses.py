@@ -1,0 +1,62 @@
+"""The ways in which a camera's intrinsics can be wrong, as motions of its pixels.
+
+Working in the image gives all camera models the same few terms. A model's own coefficients
+would not do: those of a rational lens nearly cancel, and have no derivative at its poles.
+"""
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.geometry.cameras import MODELS, Camera
+
+PRIORS = {
+    "focal": 0.1,
+    "cx": 0.01,
+    "cy": 0.01,
+    "aspect": 0.02,
+    "k1": 0.1,
+    "k2": 0.1,
+    "k3": 0.1,
+    "p1": 0.01,
+    "p2": 0.01,
+}
+"""Each term's standard deviation where the data say nothing, as a share of the image's radius."""
+
+
+def terms(camera: Camera) -> list[str]:
+    """The terms that the camera's model has. The focal length comes first."""
+    if camera.is_panorama:
+        return []
+    model = MODELS[camera.model]
+    names = ["focal", "cx", "cy"]
+    if model.num_focals == 2:
+        names.append("aspect")
+    num_distortions = model.num_params - model.num_focals - 2
+    names += ["k1", "k2", "k3"][: len(model.radial) or num_distortions]
+    if model.tangential or "PRISM" in camera.model:
+        names += ["p1", "p2"]
+    return names
+
+
+def jacobian(camera: Camera, pixels: Floats) -> Floats:
+    """(terms, 2, n): how far the (n, 2) pixels move with each of the camera's terms."""
+    if camera.is_panorama:
+        return np.empty((0, 2, len(pixels)))
+    centre = camera.calibration[:2, 2]
+    corner = np.array([camera.width, camera.height]) / 2 if camera.has_size else centre
+    radius_px = np.hypot(*corner) or camera.focal_px
+    x, y = (pixels - centre).T / radius_px
+    squared = x * x + y * y
+    zero = np.zeros(len(x))
+    motions = {
+        "focal": (x, y),
+        "cx": (zero + 1, zero),
+        "cy": (zero, zero + 1),
+        "aspect": (x, -y),
+        "k1": (x * squared, y * squared),
+        "k2": (x * squared**2, y * squared**2),
+        "k3": (x * squared**3, y * squared**3),
+        "p1": (2 * x * y, squared + 2 * y * y),
+        "p2": (squared + 2 * x * x, 2 * x * y),
+    }
+    return np.asarray(radius_px * np.array([motions[name] for name in terms(camera)]))
