@@ -84,7 +84,7 @@ def _losses(method: MethodErrors, metric: Metric) -> Floats:
 
 def _closer(losses: Floats, pairs: Ints) -> dict[str, NDArray[Any]]:
     """From (methods, images): on how many of the images that both have a is closer, or farther."""
-    closer = np.array([[np.count_nonzero(a < b) for b in losses] for a in losses])
+    closer = np.array([np.count_nonzero(own < losses, axis=1) for own in losses])
     is_known = (~np.isnan(losses)).astype(np.float32)
     shared = np.rint(is_known @ is_known.T).astype(int)
     a, b = pairs

@@ -119,13 +119,16 @@ class MethodErrors:
         scenes = self._scenes_with(metric)
         values = np.array([self.value(metric, scene) for scene in scenes])
         value = self.value(metric, group)
-        if np.isinf(values).any():
-            return Estimate(interval=Interval.bare(value))
         sizes = np.array([len(self.groups.rows[scene]) for scene in scenes], float)
         if group == MEAN:
             weights = np.ones(len(scenes))
+        elif math.isinf(metric.statistic.largest):
+            values = self._pseudo_values(metric, scenes)
+            weights = np.ones(len(scenes))
         else:
             weights = sizes * (sizes - 1) if metric.pooled_score else sizes
+        if np.isinf(values).any():
+            return Estimate(interval=Interval.bare(value))
         estimate = draws.of_scenes(
             metric.statistic,
             runs=np.array([value]) if self.takes_medians else self.run_values(metric, group),
@@ -135,6 +138,18 @@ class MethodErrors:
             confidence=self.settings.confidence,
         )
         return replace(estimate, draws=("scenes", *scenes))
+
+    def _pseudo_values(self, metric: Metric, scenes: Sequence[str]) -> Floats:
+        """(scenes,), over the runs that have finite ones. Only a median over runs has others."""
+        found = []
+        for run in self.scores(metric):
+            by_scene = [run[self.groups.scored_rows(scene, run[None])] for scene in scenes]
+            with np.errstate(invalid="ignore", over="ignore"):
+                found.append(draws.pseudo_values(metric.statistic, by_scene))
+        finite = [values for values in found if np.isfinite(values).all()]
+        if not finite:
+            return np.full(len(scenes), np.inf)
+        return np.asarray(np.mean(finite, axis=0))
 
     def _over_images(self, metric: Metric, group: str) -> Estimate:
         statistic = metric.statistic

@@ -11,7 +11,7 @@ from posebench_cli.stats.design import Design
 from posebench_cli.stats.linear import Linear, capped
 from posebench_cli.stats.paired import Estimate
 from posebench_cli.stats.sample import Sample
-from posebench_cli.stats.statistic import Interval, Statistic
+from posebench_cli.stats.statistic import MAX_OVER_RUNS, Interval, Statistic
 from posebench_cli.stats.variance import Variance
 
 
@@ -72,6 +72,27 @@ def of_scenes(
         linear=Linear(runs=runs, series=series, step=step),
         sample=sample,
     )
+
+
+def pseudo_values(statistic: Statistic, scenes: Sequence[Floats]) -> Floats:
+    """What each scene adds to one run's statistic of their pooled (n,) scores.
+
+    A pooled median or RMS is no mean of the scenes' values, but it varies as the mean of these does
+    (the jackknife: Tukey, Ann. Math. Stat. 29, 1958).
+    """
+    if statistic is MAX_OVER_RUNS:
+        # The jackknife fails for a maximum. Any scene could set it alone, so each counts in full.
+        return len(scenes) * np.array([scores.max() for scores in scenes])
+    pooled = np.concatenate(scenes)
+    owners = np.repeat(np.arange(len(scenes)), [len(scores) for scores in scenes])
+    others = (pooled[None, owners != index] for index in range(len(scenes)))
+    without_each = np.concatenate([statistic.of_part(scores) for scores in others])
+    value = statistic.of_part(pooled[None])
+    # In logarithms, like the interval, a scene that dominates counts for more.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        in_logarithms = value * np.log(value / without_each)
+    moves = np.where(np.isfinite(in_logarithms), in_logarithms, value - without_each)
+    return np.asarray(value + (len(scenes) - 1) * moves)
 
 
 def _with_tail(of_mean: Variance, values: Floats) -> Variance:

@@ -150,13 +150,19 @@ def _paired(methods: Sequence[Estimate], pairs: Ints) -> tuple[Variance, Floats]
     series = np.array([each.series for each in linears])
     steps = np.array([each.step for each in linears])
     of_draws = _over_draws(series, samples, pairs)
-    unseen = _UNSEEN_DRAWS * steps[pairs].max(axis=0) ** 2
+    # A few draws may all differ alike by chance, so an unseen one moves at least as they did.
+    means = np.array([each.runs.mean() for each in linears])
+    typical_steps = np.abs(means[pairs[0]] - means[pairs[1]]) / series.shape[1]
+    unseen = _UNSEEN_DRAWS * np.maximum(steps[pairs].max(axis=0), typical_steps) ** 2
     terms.append(Variance(of_draws.value + unseen, of_draws.dof))
     return Variance.total(terms), _correlations(series, samples, of_runs)[pairs[0], pairs[1]]
 
 
 def _correlations(series: Floats, samples: Sequence[Sample], of_runs: Floats) -> Floats:
-    """(methods, methods), from 0 to under 1. What varies between runs is not shared."""
+    """(methods, methods), under 1. What varies between runs is not shared.
+
+    The unseen draws lower it. For one or two draws it is -1, where only disjoint intervals differ.
+    """
     moves = series * samples[0].design.weights
     for stratum in samples[0].design.without_rigs.strata:
         moves[:, stratum.rows] -= moves[:, stratum.rows].mean(axis=1, keepdims=True)
@@ -165,7 +171,7 @@ def _correlations(series: Floats, samples: Sequence[Sample], of_runs: Floats) ->
     covariances = moves @ moves.T
     deviations = np.sqrt(np.diag(covariances) + of_runs / taus)
     found = covariances / np.maximum(np.outer(deviations, deviations), 1e-300)
-    return np.asarray((found - _UNSEEN_DRAWS / count).clip(min=0))
+    return np.asarray((found.clip(min=0) - _UNSEEN_DRAWS / count).clip(min=-1))
 
 
 def _over_draws(series: Floats, samples: Sequence[Sample], pairs: Ints) -> Variance:

@@ -57,10 +57,6 @@ class Sample:
         return round(1 / float(self.unit_variance.value), 6)
 
     @cached_property
-    def is_independent(self) -> bool:
-        return self.arrangement == self.design.without_rigs and math.isinf(self.unit_variance.dof)
-
-    @cached_property
     def unit_variance(self) -> Variance:
         return self.shared_variance(np.ones(self.errors.shape[1]))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.stats.statistic import SHARE
-from tests.simulations import alignment, floors, intervals, medians, reconstructions
+from tests.simulations import alignment, floors, intervals, medians, reconstructions, scenes
 from tests.stats import published
 
 TRIALS = 2000
@@ -108,6 +108,24 @@ def of_medians():
             covered = medians.coverage(runs, shape, lost, TRIALS)
             rejected = [medians.rejections(runs, shape, lost, TRIALS, ratio) for ratio in (1, 2)]
             row(runs, shape, lost, *percents([*covered, *rejected]))
+
+
+def of_scenes():
+    row("Metric", "Scenes", "Covered", "Called different", "With shared noise", "Found, if 5 times")
+    for name, statistic in scenes.STATISTICS.items():
+        for count in (5, 20, 100):
+            found = [
+                scenes.coverage(statistic, count, TRIALS),
+                scenes.rejections(statistic, count, TRIALS),
+                scenes.rejections(statistic, count, TRIALS, shared=0.5),
+                scenes.rejections(statistic, count, TRIALS, ratio=5),
+            ]
+            row(name, count, *percents(found))
+    row("Pooled", "Scenes", "Called different", "Found, if 5 times")
+    for name, statistic in scenes.POOLED.items():
+        for count in (5, 20, 100):
+            found = [scenes.pooled_rejections(statistic, count, TRIALS, x) for x in (1, 5)]
+            row(name, count, *percents(found))
 
 
 def of_floors():

@@ -16,6 +16,7 @@ PRESENTING = {
     "--wide": ["--wide"],
     "--metrics": ["--metrics ate_rmse,pair_auc@30"],
     "--fail-under": ["--fail-under rra@5=1"],
+    "--fail-over": ["--fail-over ate_rmse=1000"],
 }
 
 
@@ -38,7 +39,7 @@ def assert_same(before, after):
 def test_every_option_of_the_table_is_covered():
     options = cli.commands["compare"].params
     of_table = {o.opts[0] for o in options if vars(o).get("section") == "The printed table"}
-    assert of_table | {"--fail-under"} == set(PRESENTING)
+    assert of_table | {"--fail-under", "--fail-over"} == set(PRESENTING)
 
 
 def test_each_option(tmp_path):
@@ -71,3 +72,8 @@ def test_asking_for_a_family_moves_neither_the_ranking_nor_the_verdict(family):
 
 def test_rank_by_does_rank(tmp_path):
     assert compared("ref.txt a.txt b.txt", "--rank-by ate_rmse", tmp_path)["rank_by"] == "ate_rmse"
+
+
+def test_a_regression_test_changes_nothing(tmp_path):
+    inputs = "ref.txt a.txt copy=a.txt --baseline a"
+    assert_same(compared(inputs, "", tmp_path), compared(inputs, "--fail-if-worse", tmp_path))

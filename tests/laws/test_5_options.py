@@ -84,6 +84,8 @@ OF_SCORES = {
     "--images": Example("photos", "model a.txt --no-intervals --report OUT/report.html"),
     "--summary-only": Example(""),
     "--fail-under": Example("pose@0.25/2=100"),
+    "--fail-over": Example("median_position_error=0"),
+    "--fail-if-worse": Example("", "ref.txt a.txt elsewhere.txt --baseline a"),
     "--output": Example("OUT/poses.txt", "ref.txt a.txt --align rigid --resamples 20"),
     "--rank-by": Example("median_position_error", "ref.txt a.txt b.txt"),
     "--baseline": Example("b", "ref.txt a.txt b.txt"),

@@ -4,9 +4,10 @@ The truth is the metric over all of the trials' images together.
 """
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import Settings, compare, evaluate
+from posebench_cli import Settings, compare, evaluate, read_reference
 from tests.simulations.intervals import video
 
 PAIR_METRICS = ["pair_auc@3", "pair_auc@30", "rra@3", "rta@3"]
@@ -94,3 +95,34 @@ def trajectory_rejections(steps, correlation, tails, trials):
     road = drive(rng, steps, noise=0)
     runs = ([drive(rng, steps, correlation, tails) for _ in "ab"] for _ in range(trials))
     return _rejections(((road, *pair) for pair in runs), TRAJECTORY_METRICS, settings)
+
+
+def scenes_with_noise(rng, scenes, ratio=1, runs=1, timed=False):
+    """A reference and two methods, each of which draws its own level of noise for each scene.
+
+    The second has `ratio` times the noise. A scene is 20 photos, or a drive of 30 strides.
+    """
+    reference = {}
+    methods = {label: [{} for _ in range(runs)] for label in "ab"}
+    for scene in map("scene{:03}".format, range(scenes)):
+        centres = rng.standard_normal((20, 3))
+        turns = Rotation.from_quat(rng.standard_normal((20, 4)))
+        reference[scene] = drive(rng, 30, noise=0) if timed else poses(turns, centres)
+        levels = np.exp(rng.standard_normal(2)) * [1, ratio]
+        for own_runs, level in zip(methods.values(), levels, strict=True):
+            for run in own_runs:
+                twists, shifts = np.radians(level) * rng.standard_normal((2, 20, 3))
+                noisy = poses(Rotation.from_rotvec(twists) * turns, centres + shifts)
+                run[scene] = drive(rng, 30, noise=level) if timed else noisy
+    return reference, methods
+
+
+def scene_rejections(scenes, trials, settings, **kind):
+    """How often `compare` calls those two methods different, by group and metric."""
+    rng = np.random.default_rng(14)
+    tests = []
+    for _ in range(trials):
+        reference, methods = scenes_with_noise(rng, scenes, **kind)
+        pairs = compare(read_reference(reference), methods, settings=settings).pairs
+        tests.append(pairs[pairs["group"].isin(["mean", "all"])])
+    return pd.concat(tests).groupby(["group", "metric"])["significant"].mean()

@@ -3,11 +3,12 @@
 import numpy as np
 
 from posebench_cli.stats import draws
-from posebench_cli.stats.statistic import PAIR_MEAN, RMS_OVER_RUNS
+from posebench_cli.stats.statistic import MAX_OVER_RUNS, MEDIAN, PAIR_MEAN, RMS_OVER_RUNS
 from tests.simulations.intervals import between
 
 IMAGES = 20
 STATISTICS = {"pair AUC": PAIR_MEAN, "ATE": RMS_OVER_RUNS}
+POOLED = {"median": MEDIAN, "RMS": RMS_OVER_RUNS, "maximum": MAX_OVER_RUNS}
 
 
 def _values(statistic, noise):
@@ -47,3 +48,22 @@ def coverage(statistic, scenes, trials):
     noise = np.exp(rng.standard_normal((trials, scenes)))
     intervals = (_estimate(statistic, each).interval for each in noise)
     return np.mean([each.low <= truth <= each.high for each in intervals])
+
+
+def pooled_rejections(statistic, scenes, trials, ratio=1):
+    """The same for a statistic of all the scenes' errors together, as in the row `all`."""
+    rng = np.random.default_rng(13)
+
+    def estimate(factor):
+        noise = factor * np.exp(rng.standard_normal((scenes, 1)))
+        errors = noise * np.exp(rng.standard_normal((scenes, IMAGES)) / 2)
+        return draws.of_scenes(
+            statistic,
+            runs=statistic.of_part(errors.reshape(1, -1)),
+            scenes=draws.pseudo_values(statistic, list(errors)),
+            weights=np.full(scenes, 1 / scenes),
+            images=errors.size,
+            confidence=0.95,
+        )
+
+    return np.mean([between(estimate(1), estimate(ratio)).p_value <= 0.05 for _ in range(trials)])

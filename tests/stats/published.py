@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import MEDIAN, SHARE
-from tests.simulations.intervals import design_of
+from tests.simulations.intervals import between, design_of, estimate_of
 
 THRESHOLDS = [(0.01, 1), (0.02, 2), (0.05, 5), (0.1, 10), (0.25, 2), (0.5, 5)]
 
@@ -57,9 +57,8 @@ def accuracy(sample, threshold):
 
 
 def differences(methods, threshold):
-    scores = [pose_scores(sample, threshold) for sample in methods]
-    pairs = list(combinations(range(len(methods)), 2))
-    return SHARE.differences(scores, methods, pairs, 0.95)
+    estimates = [estimate_of(SHARE, pose_scores(sample, threshold), sample) for sample in methods]
+    return [between(a, b, largest=1) for a, b in combinations(estimates, 2)]
 
 
 def fire_p_value(real):

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from posebench_cli.stats import medians_of_runs
+from posebench_cli.stats.paired import Estimate
 from posebench_cli.stats.statistic import Interval
 from tests.simulations import medians
+from tests.simulations.intervals import between
 
 
 def interval(values, confidence=0.95):
@@ -35,11 +37,12 @@ def test_one_lost_run_of_ten_moves_neither_the_median_nor_its_bounds():
 
 def test_a_method_that_is_mostly_lost_is_worse():
     lost, sound = interval([5, 6, *[math.inf] * 8]), interval(np.linspace(1, 2, 10))
-    found = medians_of_runs.difference(lost, sound, 0.95)
+    lost, sound = Estimate(interval=lost), Estimate(interval=sound)
+    found = between(lost, sound)
     assert found.value == found.high == math.inf
     assert found.low > 0
     assert found.p_value < 0.05
-    assert medians_of_runs.difference(lost, lost, 0.95).p_value == 1
+    assert between(lost, lost).p_value == 1
 
 
 def test_the_margins_of_scenes_add_in_squares():

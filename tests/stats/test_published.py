@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posebench_cli import Settings, evaluate
+from posebench_cli import Settings, compare, evaluate
 from tests.stats import published
 
 
@@ -30,3 +30,11 @@ def test_a_few_photos_have_one_effective_n(real):
     settings = Settings(align="sim3", thresholds=list(np.geomspace(0.1, 30, 20)))
     result = evaluate(folder / "sceaux/ref", folder / "sceaux-rebuilt/ref", settings=settings)
     assert set(result.summary["effective_n"]) == {11}
+
+
+def test_a_plain_win_on_a_short_video_is_significant(real):
+    folder = real / "cambridge"
+    methods = {"ACE": folder / "ShopFacade_ace.txt", "DFNet": folder / "ShopFacade_dfnet.txt"}
+    result = compare(folder / "ShopFacade", methods, settings=Settings(benchmark="cambridge"))
+    assert result.pairs["significant"].all()
+    assert "ACE is closer than DFNet on 102 of 103 images" in result.table()
