@@ -85,12 +85,15 @@ def test_a_lost_run_spoils_the_mean_but_not_the_median_over_runs(rng):
             assert np.isfinite(summary_row(result, "ate_rmse", group)["high"]) == has_interval
 
 
-def test_methods_with_other_images_count_as_independent(rng):
+def test_trajectories_at_other_moments_count_as_independent(rng, tmp_path):
+    def written(name, errors, first=0):
+        lines = [f"{t / 10} {error} {t} 0 0 0 0 1\n" for t, error in enumerate(errors)]
+        (tmp_path / f"{name}.tum").write_text("".join(lines[first:]))
+        return tmp_path / f"{name}.tum"
+
     errors = 1 + rng.random(400)
-    truth, a, b = shifted([0] * 400), shifted(errors), shifted(errors + 0.05)
-
-    def p_value(rival):
-        result = compare(truth, {"a": a, "b": rival}, settings=Settings(only_submitted=True))
-        return pair_row(result, "median_position_error", "all")["p_value"]
-
-    assert p_value(b) < 0.05 < p_value(dict(list(b.items())[1:]))
+    rivals = {"same": written("same", errors + 0.03), "late": written("late", errors + 0.03, 1)}
+    methods = {"a": written("a", errors), **rivals}
+    result = compare(written("truth", 0 * errors), methods, baseline="a")
+    tests = result.pairs.query("metric == 'median_position_error'")
+    assert tests["significant"].tolist() == [True, False]
