@@ -74,6 +74,8 @@ class Code(str, Enum):
     INCONSISTENT_POSE = "inconsistent_pose"
     DEPTH_UNIT = "depth_unit"
     DEPTH_EDGES = "depth_edges"
+    NO_BUNDLE_FLOOR = "no_bundle_floor"
+    BELOW_FLOOR = "below_floor"
 
     # An alignment
     OUTLIERS = "outliers"

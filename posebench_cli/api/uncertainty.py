@@ -1,24 +1,51 @@
 """The entry point of `posebench uncertainty`."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import a_few
+from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.matching.queries import MEAN
+from posebench_cli.geometry.poses import Poses
+from posebench_cli.matching.queries import ALL, MEAN, Queries
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.floor import left_out
 from posebench_cli.pipeline import guard
 from posebench_cli.pipeline.groups import Groups, of_scenes
 from posebench_cli.pipeline.load import load
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
 from posebench_cli.results import public
-from posebench_cli.results.floors import QUANTILES, ReferenceUncertainty
+from posebench_cli.results.floors import (
+    CAMERA_COLUMNS,
+    COUNT_WITHOUT,
+    QUANTILES,
+    Distribution,
+    ReferenceUncertainty,
+)
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, Settings
-from posebench_cli.uncertainty import floors
+from posebench_cli.uncertainty import bundle, floors
+from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, Floor
+
+_MAX_GROUP_CURVES = 7
+_CURVE_POINTS = 400
+_NOT_RADII = ["status", "noise_px", "num_inliers", BUNDLE_STATUS]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Scene:
+    """What is kept of a scene once its model is let go."""
+
+    queries: Queries
+    cam_from_world: Poses
+    table: pd.DataFrame
+    covariances: Floats
+    of_bundle: bundle.BundleFloors | None
+    warnings: Sequence[Finding]
 
 
 def reference_uncertainty(
@@ -27,41 +54,107 @@ def reference_uncertainty(
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     runner: Runner = SERIAL,
+    warn_early: Callable[[Sequence[Finding]], object] = lambda warnings: None,
 ) -> ReferenceUncertainty:
-    """How well each reference pose is known, from the model's own observations."""
-    settings = replace(settings, uncertainty=True)
-    subsamples = settings.method == "subsample"
-    chosen = {}
-    tables = []
-    covariances = []
-    warnings = []
-    contents: list[str | Floats] = []
-    with guard.guarding(reference, [], settings):
-        for scene in load(reference, [], queries, settings):
-            chosen[scene.name] = scene.queries
-            model = scene.reference
-            warnings += [*scene.warnings, *model.structure.warnings]
-            scene_table, scene_covariances = floors.measure(
-                model, scene.queries.images, settings, subsamples=subsamples, runner=runner
-            )
-            tables.append(scene_table)
-            covariances.append(scene_covariances)
-            noise = digest.of_rounded(scene_table["noise_px"].to_numpy(float))
-            contents += [*scene.queries.names, scene.truth.rows, noise]
+    """How well each reference pose is known, from the model's own observations.
 
-    groups = of_scenes(chosen, settings)
-    table = pd.concat(tables, ignore_index=True)
-    names = [name for each in chosen.values() for name in each.names]
-    origins = list(dict.fromkeys(each.origin for each in chosen.values()))
-    return ReferenceUncertainty(
-        images=pd.DataFrame({"name": names, "group": groups.labels}).join(table),
-        covariances=np.concatenate(covariances),
-        summary=_quantiles(table.drop(columns=["status", "noise_px", "num_inliers"]), groups),
-        signature=settings.signature(digest.of(*contents), len(table)),
-        settings=public.settings(settings) if settings.summary_only else settings,
-        query_origin=public.ORIGIN if settings.summary_only else a_few(origins, 2),
-        warnings=[] if settings.summary_only else warnings,
+    `warn_early` hears that a model's bundle floor is left out, before the long work on that model.
+    The result has the same warnings.
+    """
+    settings = replace(settings, uncertainty=True)
+
+    def warn(warnings: Sequence[Finding]) -> None:
+        warn_early(public.warnings_of_floors(warnings) if settings.summary_only else warnings)
+
+    with guard.guarding(reference, [], settings):
+        scenes = {
+            scene.name: _measure(scene, settings, runner, warn)
+            for scene in load(reference, [], queries, settings)
+        }
+    result = _joined(scenes, settings)
+    return public.filtered_floors(result) if settings.summary_only else result
+
+
+def _measure(
+    scene: MatchedScene,
+    settings: Settings,
+    runner: Runner,
+    warn: Callable[[Sequence[Finding]], None],
+) -> _Scene:
+    model = scene.reference
+    images = scene.queries.images
+    warnings = [*scene.warnings, *model.structure.warnings]
+    # The bundle comes first, so that its being left out does not wait for the other floor.
+    of_bundle = None if settings.no_bundle else bundle.measure(model, images, settings, runner)
+    if of_bundle and of_bundle.why_left_out:
+        warning = left_out(of_bundle.why_left_out, model.source)
+        warn([warning])
+        warnings.append(warning)
+    subsamples = settings.method == "subsample"
+    table, covariances = floors.measure(
+        model, images, settings, subsamples=subsamples, runner=runner
     )
+    return _Scene(
+        queries=scene.queries,
+        cam_from_world=scene.truth,
+        table=table.join(of_bundle.table) if of_bundle else table,
+        covariances=covariances,
+        of_bundle=of_bundle,
+        warnings=warnings,
+    )
+
+
+def _joined(scenes: Mapping[str, _Scene], settings: Settings) -> ReferenceUncertainty:
+    groups = of_scenes({name: scene.queries for name, scene in scenes.items()}, settings)
+    table = pd.concat([scene.table for scene in scenes.values()], ignore_index=True)
+    names = [name for scene in scenes.values() for name in scene.queries.names]
+    images = pd.DataFrame({"name": names, "group": groups.labels}).join(table)
+    origins = list(dict.fromkeys(scene.queries.origin for scene in scenes.values()))
+    bundles = {name: scene.of_bundle for name, scene in scenes.items() if scene.of_bundle}
+
+    reasons = {FIXED_MAP: floors.reasons_for_no_floor(table["status"])}
+    if bundles:
+        reasons[BUNDLE] = floors.reasons_for_no_floor(table[BUNDLE_STATUS])
+    lacking = {COUNT_WITHOUT[floor]: int(table[floor.pixels].isna().sum()) for floor in reasons}
+    result = ReferenceUncertainty(
+        summary=_quantiles(table.drop(columns=_NOT_RADII, errors="ignore"), groups),
+        counts={"queries": len(table), **lacking},
+        reasons=reasons,
+        distributions=_distributions(images, list(reasons)),
+        pair_floors_deg={
+            name: each.pair_floor_deg
+            for name, each in bundles.items()
+            if not np.isnan(each.pair_floor_deg)
+        },
+        signature=settings.signature(_digest(scenes.values()), len(table)),
+        settings=settings,
+        query_origin=a_few(origins, 2),
+        warnings=[warning for scene in scenes.values() for warning in scene.warnings],
+        images=images,
+        covariances=np.concatenate([scene.covariances for scene in scenes.values()]),
+        cam_from_world={name: scene.cam_from_world for name, scene in scenes.items()},
+    )
+    if not bundles:
+        return result
+    covariances = np.concatenate([each.covariances for each in bundles.values()])
+    return replace(result, bundle_covariances=covariances, cameras=_cameras(bundles))
+
+
+def _digest(scenes: Iterable[_Scene]) -> str:
+    contents: list[str | Floats] = []
+    for scene in scenes:
+        noise = digest.of_rounded(scene.table["noise_px"].to_numpy(float))
+        contents += [*scene.queries.names, scene.cam_from_world.rows, noise]
+    return digest.of(*contents)
+
+
+def _cameras(bundles: Mapping[str, bundle.BundleFloors]) -> pd.DataFrame:
+    records = [
+        {"scene": scene, **camera}
+        for scene, each in bundles.items()
+        for camera in each.cameras.to_dict("records")
+    ]
+    return pd.DataFrame(records, columns=CAMERA_COLUMNS)
 
 
 def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:
@@ -74,3 +167,30 @@ def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:
                 quantiles = np.quantile(values[rows], list(QUANTILES.values()))
                 records.append((group, radius, len(rows), *quantiles))
     return pd.DataFrame(records, columns=["group", "metric", "n", *QUANTILES])
+
+
+def _distributions(images: pd.DataFrame, kinds: Sequence[Floor]) -> list[Distribution]:
+    """All share their thresholds. Groups that are too many to tell apart become one."""
+    every_px = images[[floor.pixels for floor in kinds]].to_numpy(float)
+    every_px = every_px[every_px > 0]
+    if not len(every_px):
+        return []
+    thresholds_px = np.geomspace(every_px.min() / 1.5, every_px.max() * 1.5, _CURVE_POINTS)
+    if images["group"].nunique() > _MAX_GROUP_CURVES:
+        images = images.assign(group=ALL)
+    found = []
+    for floor in kinds:
+        for group, rows in images.groupby("group", sort=False):
+            floors_px = np.sort(rows[floor.pixels].dropna().to_numpy(float))
+            if not len(floors_px):
+                continue
+            found.append(
+                Distribution(
+                    floor=floor,
+                    group=str(group),
+                    num_images=len(rows),
+                    thresholds_px=thresholds_px,
+                    percent=100 * np.searchsorted(floors_px, thresholds_px) / len(floors_px),
+                )
+            )
+    return found

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
 _OF_CLOCKS = ("max_time_diff", "time_offset", "times")
+_OF_FLOORS = ("method", "fixed_points", "no_bundle")
 _NO_FLOOR = "here: no image has a floor, which needs a model with measured keypoints"
 _TOO_FEW = "here: there are too few pairs to resample"
 
@@ -48,7 +49,8 @@ def of_points(settings: Settings) -> None:
 
 def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(given["report"], "without --report", "images")
-    require(settings.uncertainty, "without --uncertainty", "method", "fixed_points")
+    require(settings.uncertainty, "without --uncertainty", *_OF_FLOORS)
+    require(settings.align or settings.pairs, "without --align or --pairs", "no_bundle")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
     require(not settings.no_intervals, "with --no-intervals", "confidence", "fail_if_worse")
     require(given.get("baseline") is not None, "without --baseline", "fail_if_worse")
@@ -87,7 +89,7 @@ def after_scoring(measurement: Measurement) -> None:
     require("_pair_loss" in measured, lack, "pairs", "pair_thresholds")
     _of_convention([run.submission for scene in scenes for run in scene.runs], "convention")
     _of_convention([scene.reference for scene in scenes], "reference_convention")
-    require("floor_px" in measured, _NO_FLOOR, "method", "fixed_points")
+    require("floor_px" in measured, _NO_FLOOR, *_OF_FLOORS)
 
 
 def before_alignment(point_pairs: bool) -> None:
@@ -110,7 +112,7 @@ def after_check(has_points: bool) -> None:
 
 
 def after_floors(has_floors: bool) -> None:
-    require(has_floors, _NO_FLOOR, "method", "fixed_points")
+    require(has_floors, _NO_FLOOR, *_OF_FLOORS)
 
 
 def _of_convention(inputs: Sequence[PoseSet], name: str) -> None:

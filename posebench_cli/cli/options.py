@@ -183,13 +183,19 @@ floor_method = together(
     click.option(
         "--method",
         type=choice(*settings.METHODS),
-        help="Where the replicates of a reference pose come from.  [default: bootstrap]",
+        help="Where the replicates of the fixed-map floor come from.  [default: bootstrap]",
     ),
     click.option(
         "--fixed-points",
         is_flag=True,
         help="The model's points were not fitted to its observations (they come from a scanner, "
         "say), so the floor needs no correction for that.",
+    ),
+    click.option(
+        "--no-bundle",
+        is_flag=True,
+        help="Skip the bundle floor, which is for poses made without the reference's map. Only "
+        "the fixed-map floor is left.",
     ),
 )
 keep_outliers = click.option(

@@ -1,9 +1,11 @@
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import click
 
 from posebench_cli.cli import console, effects, options, sections
+from posebench_cli.findings import Finding
 
 
 @click.command(
@@ -11,22 +13,24 @@ from posebench_cli.cli import console, effects, options, sections
 )
 @click.argument("reference", metavar="REF", type=options.PATH)
 @sections.section("What to read", options.queries, options.scenes)
-@sections.section("The floor", options.floor_method, options.resamples, options.seed)
+@sections.section("The floors", options.floor_method, options.resamples, options.seed)
 @sections.section(
     "Outputs",
     options.output(
-        "--csv", "Write a row for each image, with its covariance; - is standard output."
+        "--csv", "Write a row for each image, with its covariances; - is standard output."
     ),
     options.output("--summary-csv", "Write the quantiles of each group."),
     options.json,
-    options.output("--plot", "Draw the distribution of the floors: .png, .pdf or .svg."),
+    options.output("--plot", "Draw the floors, and where the model is weak: .png, .pdf or .svg."),
     options.summary_only,
 )
 def command(reference: str, **given: Any) -> None:
-    """Resample each image's observations in the model REF, and report its pose's uncertainty.
+    """Resample the observations in the model REF, and report each pose's uncertainty.
 
-    An image's floor is the maximum reprojection difference that a localiser with perfect matches
-    could still score by chance (95th percentile). Thresholds below it measure the reference.
+    An image's floor is the maximum reprojection difference that a perfect method could still
+    score by chance (95th percentile). Thresholds below it measure the reference. The fixed-map
+    floor is for a localiser that works in REF's own map. The bundle floor, an estimate, is for
+    poses that were made without that map.
 
     \b
     Example:
@@ -36,12 +40,18 @@ def command(reference: str, **given: Any) -> None:
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.output import documents, exports
-    from posebench_cli.output.tables import listings
+    from posebench_cli.output.tables import floors as listing
 
     def plot() -> bytes:
-        from posebench_cli.output.plots import figures, paper
+        from posebench_cli.output.plots import figures, floors
 
-        return figures.to_bytes(partial(paper.floors, result), destinations.plot_format)
+        return figures.to_bytes(partial(floors.figure, result), destinations.plot_format)
+
+    told: list[Finding] = []
+
+    def warn(warnings: Sequence[Finding]) -> None:
+        console.warn([warning for warning in warnings if warning not in told])
+        told.extend(warnings)
 
     with paths.hidden(reference, [], given):
         options.refuse_in_summary(given, "csv")
@@ -52,14 +62,14 @@ def command(reference: str, **given: Any) -> None:
             outputs, paths.input_files([reference, *queries.values()], settings)
         )
         result = reference_uncertainty(
-            reference, queries=queries, settings=settings, runner=console.runner()
+            reference, queries=queries, settings=settings, runner=console.runner(), warn_early=warn
         )
         effects.after_floors(has_floors=result.counts["no_floor"] < result.counts["queries"])
         destinations.write(
-            lambda: listings.uncertainty(result),
+            lambda: listing.render(result),
             csv=lambda: exports.to_csv(documents.uncertainty_rows(result)),
             summary_csv=lambda: exports.to_csv(result.summary),
             json=lambda: exports.to_json(documents.uncertainty(result)),
             plot=plot,
         )
-    console.warn(result.warnings)
+    warn(result.warnings)

@@ -1,11 +1,13 @@
 """Errors relative to how well each image's reference pose is known."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Bools, Floats
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
@@ -13,10 +15,14 @@ from posebench_cli.records import digest
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
-from posebench_cli.uncertainty import floors
+from posebench_cli.uncertainty import bundle, floors
+from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, Floor
 
 MULTIPLES = (1, 3, 10)
 _FLOOR = "An image's floor is the pixel error that a perfect localiser could still score by chance."
+BUNDLE_NOTE = f"The floor metrics use the {BUNDLE.title}, which is for {BUNDLE.case}."
+_PAIR_FLOOR = "_pair_floor_deg"
+_WHY_LEFT_OUT = "_why_no_bundle_floor"
 
 
 def metrics(settings: Settings) -> list[Metric]:
@@ -70,38 +76,140 @@ def metrics(settings: Settings) -> list[Metric]:
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
     if not settings.uncertainty:
         return []
-    table, _ = floors.measure(
-        scene.reference, scene.queries.images, settings, subsamples=True, runner=runner
-    )
+    images = scene.queries.images
+    table, _ = floors.measure(scene.reference, images, settings, subsamples=True, runner=runner)
     noise = digest.of_rounded(table.pop("noise_px").to_numpy(float))
     table = table.drop(columns="num_inliers").rename(columns={"status": "floor_status"})
+    hidden: dict[str, object] = {"_fingerprint_of_noise": noise}
+    if settings.judges_by_bundle:
+        of_bundle = bundle.measure(scene.reference, images, settings, runner)
+        table = table.join(of_bundle.table)
+        hidden[_PAIR_FLOOR] = of_bundle.pair_floor_deg
+        hidden[_WHY_LEFT_OUT] = of_bundle.why_left_out
     columns = {str(name): values.to_numpy() for name, values in table.items()}
-    return [columns | {"_fingerprint_of_noise": noise}] * len(scene.runs)
+    return [columns | hidden] * len(scene.runs)
+
+
+def judging(table: pd.DataFrame) -> Floor:
+    """The floor that a run's table is judged against. It has the bundle's only where that is it."""
+    return BUNDLE if BUNDLE_STATUS in table else FIXED_MAP
+
+
+def floors_px(table: pd.DataFrame) -> Floats:
+    return column(judging(table).pixels, table)
 
 
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    reasons = floors.reasons_for_no_floor(table.get("floor_status", ()))
-    return [f"The floor metrics leave out images without a floor: {reasons}."] if reasons else []
+    lines = []
+    statuses = table.get("floor_status", ())
+    if judging(table) is BUNDLE:
+        statuses = table[BUNDLE_STATUS]
+        if quantiles_px(table):
+            lines.append(BUNDLE_NOTE)
+    if reasons := floors.reasons_for_no_floor(statuses):
+        lines.append(f"The floor metrics leave out images without a floor: {reasons}.")
+    return lines
 
 
 def quantiles_px(table: pd.DataFrame) -> tuple[float, ...]:
     """The median and the 95th percentile of the images' floors, if any are known."""
-    known = column("floor_px", table)
-    known = known[~np.isnan(known)]
-    return tuple(np.quantile(known, [0.5, 0.95]).tolist()) if len(known) else ()
+    known = _known(floors_px(table))
+    return tuple(np.quantile(known, [0.5, floors.LEVEL]).tolist()) if len(known) else ()
 
 
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     quantiles = quantiles_px(table)
     if not quantiles:
         return []
-    rounded = [float(f"{pixels:.2g}") for pixels in quantiles]
-    typical, most = (f"{pixels:g}" for pixels in rounded)
-    return [f"The reference's floor is {typical} px at the median, and under {most} px for 95 %."]
+    typical, most = map(_rounded, quantiles)
+    floor = judging(table)
+    remark = f"The {floor.title} is {typical} px at the median, and under {most} px for 95 %."
+    if floor is FIXED_MAP:
+        remark += f" It holds only for {floor.case}."
+    return [remark]
+
+
+def warnings(table: pd.DataFrame, settings: Settings) -> list[Finding]:
+    """Of a bundle floor that is left out, and of the thresholds that lie below the floor."""
+    if not settings.uncertainty:
+        return []
+    found = [left_out(why) for why in dict.fromkeys(table.get(_WHY_LEFT_OUT, ())) if why]
+    below = [
+        *_pixel_thresholds_below(table, settings),
+        *_pose_thresholds_below(table, settings),
+        *_pair_thresholds_below(table, settings),
+    ]
+    if below:
+        message = (
+            f"a threshold below the {judging(table).title} measures the reference as well as the "
+            f"method: {'; '.join(below)}"
+        )
+        found.append(Finding(Code.BELOW_FLOOR, message))
+    return found
+
+
+def left_out(why: str, file: str | None = None) -> Finding:
+    """The warning that a model gets no bundle floor at all."""
+    details = why[0].upper() + why[1:].removesuffix(".")
+    return Finding(Code.NO_BUNDLE_FLOOR, f"the {BUNDLE.title} is left out", file, details=details)
+
+
+def _pixel_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
+    if not _is_measured(reprojection.error_column(settings), table):
+        return []
+    known = _known(floors_px(table))
+    is_below = {f"{spell_threshold(px)} px": px < known for px in settings.thresholds}
+    return _for_many_images(is_below)
+
+
+def _pose_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
+    if not _is_measured("rotation_error_deg", table):
+        return []
+    floor = judging(table)
+    positions = _known(column(floor.position, table))
+    rotations_deg = _known(column(floor.rotation_deg, table))
+    is_below = {
+        f"pose@{spell_threshold(position, degrees)}": (position < positions)
+        | (degrees < rotations_deg)
+        for position, degrees in settings.pose_thresholds
+    }
+    return _for_many_images(is_below)
+
+
+def _pair_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
+    if not settings.pairs:
+        return []
+    floor_deg = _known(column(_PAIR_FLOOR, table)).max(initial=0)
+    below = [spell_threshold(each) for each in settings.pair_thresholds if each < floor_deg]
+    if not below:
+        return []
+    return [f"pairs at {', '.join(below)} deg, whose floor is {_rounded(floor_deg)} deg"]
+
+
+def _for_many_images(is_below: Mapping[str, Bools]) -> list[str]:
+    """Describe each threshold that more than 5 % of the images with a floor do not support."""
+    return [
+        f"{threshold} for {below.sum():,} of {counted(len(below), 'image')}"
+        for threshold, below in is_below.items()
+        if len(below) and np.mean(~below) < floors.LEVEL
+    ]
+
+
+def _is_measured(name: str, table: pd.DataFrame) -> bool:
+    return len(_known(column(name, table))) > 0
+
+
+def _known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _rounded(value: float) -> str:
+    """Two significant digits, without an exponent for the hundreds."""
+    return f"{float(f'{value:.2g}'):g}"
 
 
 def _in_floors(error: str, multiple: int, table: pd.DataFrame) -> Floats:
-    return column(error, table) / (multiple * column("floor_px", table))
+    return column(error, table) / (multiple * floors_px(table))
 
 
 def _within_refits(columns: list[str], table: pd.DataFrame) -> Floats:
@@ -110,7 +218,7 @@ def _within_refits(columns: list[str], table: pd.DataFrame) -> Floats:
 
 
 def _margin_in_floors(error: str, threshold_px: float, table: pd.DataFrame) -> Floats:
-    return np.abs(column(error, table) - threshold_px) / column("floor_px", table)
+    return np.abs(column(error, table) - threshold_px) / floors_px(table)
 
 
 FAMILY = Family(metrics=metrics, measure=measure, notes=notes, remarks=remarks)

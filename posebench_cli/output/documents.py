@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.alignment.fitting import Fit
+from posebench_cli.arrays import Floats
 from posebench_cli.findings import Finding
 from posebench_cli.output.verdicts import verdict
 from posebench_cli.results.alignment import Alignment, fit_record, parameter_table
@@ -16,6 +17,7 @@ from posebench_cli.results.checks import CheckResult
 from posebench_cli.results.floors import ReferenceUncertainty
 from posebench_cli.results.scores import SCHEMA, DepthBand, Method, Scores
 from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS
 
 Document: TypeAlias = dict[str, Any]
 
@@ -80,10 +82,18 @@ def check(result: CheckResult) -> Document:
 
 
 def uncertainty(result: ReferenceUncertainty) -> Document:
-    covariances = [None if np.isnan(matrix[0, 0]) else matrix for matrix in result.covariances]
-    images = result.images.assign(covariance=pd.Series(covariances, dtype=object))
-    rows = {} if result.settings.summary_only else {"images": images}
-    return _framed(result, counts=result.counts, summary=result.summary, **rows)
+    body: Document = {"counts": result.counts, "summary": result.summary}
+    if result.pair_floors_deg:
+        body["pair_floor_deg"] = result.pair_floor_deg
+        body["pair_floors"] = [
+            {"scene": scene, "pair_floor_deg": degrees}
+            for scene, degrees in result.pair_floors_deg.items()
+        ]
+    if len(result.cameras):
+        body["cameras"] = result.cameras
+    if len(result.images):
+        body["images"] = _with_covariances(result, _as_matrices)
+    return _framed(result, **body)
 
 
 def alignments(by_scene: Mapping[str, Alignment]) -> Document:
@@ -107,10 +117,32 @@ def rows_by_scene(
 
 
 def uncertainty_rows(result: ReferenceUncertainty) -> pd.DataFrame:
+    return _with_covariances(result, _as_triangles)
+
+
+def _with_covariances(
+    result: ReferenceUncertainty, as_columns: Callable[[Floats], pd.DataFrame]
+) -> pd.DataFrame:
+    """The fixed map's columns and covariance come first, so that the bundle's move none of them."""
+    images = result.images
+    table = images.drop(columns=BUNDLE_COLUMNS, errors="ignore")
+    table = table.join(as_columns(result.covariances))
+    if not len(result.bundle_covariances):
+        return table
+    table = table.join(images[BUNDLE_COLUMNS])
+    return table.join(as_columns(result.bundle_covariances).add_prefix("bundle_"))
+
+
+def _as_matrices(covariances: Floats) -> pd.DataFrame:
+    matrices = [None if np.isnan(matrix[0, 0]) else matrix for matrix in covariances]
+    return pd.DataFrame({"covariance": pd.Series(matrices, dtype=object)})
+
+
+def _as_triangles(covariances: Floats) -> pd.DataFrame:
     axes = ("rx", "ry", "rz", "cx", "cy", "cz")
     titles = [f"cov_{a}_{b}" for a, b in combinations_with_replacement(axes, 2)]
     rows, columns = np.triu_indices(6)
-    return result.images.join(pd.DataFrame(result.covariances[:, rows, columns], columns=titles))
+    return pd.DataFrame(covariances[:, rows, columns], columns=titles)
 
 
 def corrected_point_rows(result: Alignment) -> pd.DataFrame:

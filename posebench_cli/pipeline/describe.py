@@ -10,6 +10,7 @@ from posebench_cli.arrays import Ints
 from posebench_cli.findings import a_few
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import floor
 from posebench_cli.metrics.families import FAMILIES, metrics_for
 from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.lost import is_absent
@@ -18,6 +19,7 @@ from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.results.alignment import fit_record
 from posebench_cli.results.scores import UNMATCHED, Method, Record, RunFile, exported_columns
 from posebench_cli.settings import Settings
+from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS
 
 _Item = TypeVar("_Item")
 
@@ -37,6 +39,8 @@ def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> 
         for scene in scenes
         for number, run in enumerate(runs, 1)
     ]
+    warnings = _once(warning for run in runs for warning in run.warnings)
+    warnings += floor.warnings(runs[0].table, settings)
     return Method(
         label=label,
         summary=summary,
@@ -50,7 +54,7 @@ def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> 
         notes=notes,
         remarks=remarks,
         fits=_fits(runs),
-        warnings=_once(warning for run in runs for warning in run.warnings),
+        warnings=warnings,
     )
 
 
@@ -62,7 +66,9 @@ def _images(runs: Sequence[Run]) -> pd.DataFrame:
         if not is_matched.all():
             table = table[is_matched]
         tables.append(table.assign(run=number))
-    return pd.concat(tables, ignore_index=True)
+    images = pd.concat(tables, ignore_index=True)
+    # The bundle's columns come last, so that they move no other.
+    return images[sorted(images.columns, key=lambda name: name in BUNDLE_COLUMNS)]
 
 
 def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, int]:
@@ -74,7 +80,7 @@ def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, i
     if errors.settings.only_submitted:
         counts["left_out"] = sum(scene.left_out for scene in scenes)
     if errors.settings.uncertainty:
-        counts["no_floor"] = int(errors.runs[0].table["floor_px"].isna().sum())
+        counts["no_floor"] = int(np.isnan(floor.floors_px(errors.runs[0].table)).sum())
     return counts
 
 

@@ -12,8 +12,10 @@ from typing import Any
 import pandas as pd
 
 from posebench_cli.findings import Code, Finding
+from posebench_cli.metrics import floor
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results import ranking
+from posebench_cli.results.floors import ReferenceUncertainty
 from posebench_cli.results.scores import Disagreement, Method, Scores
 from posebench_cli.settings import PATH_FIELDS, Settings
 
@@ -40,6 +42,7 @@ _OPENINGS_OF_NOTES = (
     "The pixel metrics leave out",
     "No rotation errors",
     "The floor metrics leave out",
+    floor.BUNDLE_NOTE,
     "No pair metrics",
     "The submission is split into sub-models",
     "Nothing was submitted for",
@@ -89,6 +92,26 @@ def filtered(scores: Scores) -> Scores:
         signature=scores.signature,
     )
     return ranking.ranked(public, scores.rank_by)
+
+
+def filtered_floors(result: ReferenceUncertainty) -> ReferenceUncertainty:
+    """How large the floors are may be told, but nothing of a single image or camera."""
+    return ReferenceUncertainty(
+        summary=result.summary,
+        counts=result.counts,
+        reasons=result.reasons,
+        distributions=result.distributions,
+        pair_floors_deg=result.pair_floors_deg,
+        signature=result.signature,
+        settings=settings(result.settings),
+        query_origin=ORIGIN,
+        warnings=warnings_of_floors(result.warnings),
+    )
+
+
+def warnings_of_floors(warnings: Iterable[Finding]) -> list[Finding]:
+    """Only that the bundle floor is left out, without the model's path or size."""
+    return [Finding(w.code, w.message) for w in warnings if w.code == Code.NO_BUNDLE_FLOOR]
 
 
 def settings(given: Settings) -> Settings:

@@ -12,7 +12,8 @@ from posebench_cli.matching.queries import ALL
 from posebench_cli.results.scores import Record
 from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
 
-_TEXT_COLUMNS = ("method", "name", "group", "status", "point_source", "floor_status")
+_OPTIONAL_TEXT_COLUMNS = ("point_source", "floor_status", "bundle_status")
+_TEXT_COLUMNS = ("method", "name", "group", "status", *_OPTIONAL_TEXT_COLUMNS)
 _PERCENTS_OF_IMAGES = ("closer_percent", "farther_percent")
 _WITHOUT_POSE = ("missing", "invalid", "unaligned")
 
@@ -118,7 +119,7 @@ def _column(name: str, cells: list[Any]) -> Any:
     types = set(map(type, cells))
     fault = f"the column {name[:60]!r} of images has the wrong type"
     if name in _TEXT_COLUMNS:
-        may_be_null = name in ("point_source", "floor_status")
+        may_be_null = name in _OPTIONAL_TEXT_COLUMNS
         require(types <= ({str, NoneType} if may_be_null else {str}), fault)
         return cells
     require(types <= {int, float, NoneType}, fault)

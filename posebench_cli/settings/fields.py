@@ -75,6 +75,7 @@ class Settings:
     length_unit: str = _UnsetWord("")
     """That in which tables show lengths, if the reference is in metres. It is no option: the
     benchmark gives it, or the reference's format."""
+    no_bundle: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -140,6 +141,14 @@ class Settings:
         return self.pairs or _USUAL_PROTOCOL
 
     @property
+    def judges_by_bundle(self) -> bool:
+        """Whether scores are judged against the bundle floor.
+
+        Poses that need an alignment, or are scored in pairs, were made without the reference's map.
+        """
+        return self.uncertainty and bool(self.align or self.pairs) and not self.no_bundle
+
+    @property
     def delta_parts(self) -> tuple[float, str]:
         """The size, and `m`, `s` or nothing for poses."""
         if isinstance(self.delta, int):
@@ -157,6 +166,8 @@ class Settings:
             f"reference-convention:{self.reference_convention}": self.reference_convention,
             f"uncertainty:{self.method}": self.uncertainty,
             "floor:mean": self.uncertainty and self.pixel_error == "mean",
+            "bundle-floor": self.judges_by_bundle,
+            "no-bundle": self.uncertainty and self.no_bundle,
             "fixed-points": self.fixed_points,
             f"align:{self.align},{self.estimator}": self.align,
             "keep-outliers": self.keep_outliers,

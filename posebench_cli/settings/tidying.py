@@ -38,6 +38,7 @@ _SWITCHES = (
     "by_depth",
     "uncertainty",
     "fixed_points",
+    "no_bundle",
     "keep_outliers",
     "no_intervals",
     "summary_only",

@@ -1,4 +1,4 @@
-"""Each image's covariance, radii and floor."""
+"""Each image's covariance, radii and floor, with the map held fixed."""
 
 import math
 import zlib
@@ -15,10 +15,10 @@ from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
 from posebench_cli.stats.resampling import student_scales
 from posebench_cli.uncertainty import replicates
+from posebench_cli.uncertainty.kinds import FIXED_MAP
 from posebench_cli.uncertainty.linearisation import NoFloorError, Problem, linearise
 
 LEVEL = 0.95
-RADII = ["floor_px", "position_radius", "rotation_radius_deg"]
 SUBSAMPLE_COLUMNS = {
     percent: [f"sub{percent}_position", f"sub{percent}_rotation_deg"]
     for percent in replicates.SUBSAMPLE_PERCENTS
@@ -56,7 +56,7 @@ def measure(
         measured = runner.map(attempt, len(images), "resampling")
     rows = [row for row, _ in measured]
     covariances = np.array([covariance for _, covariance in measured])
-    columns = ["status", *RADII, "noise_px", "num_inliers"]
+    columns = ["status", *FIXED_MAP.radii, "noise_px", "num_inliers"]
     if subsamples:
         for names in SUBSAMPLE_COLUMNS.values():
             columns += names
@@ -101,7 +101,7 @@ def _measure_one(
         raise NoFloorError("degenerate")
     row = {
         "status": "ok",
-        **dict(zip(RADII, radii, strict=True)),
+        **dict(zip(FIXED_MAP.radii, radii, strict=True)),
         "noise_px": problem.noise_px,
         "num_inliers": problem.residuals_px.shape[1],
     }

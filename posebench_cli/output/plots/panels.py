@@ -15,6 +15,7 @@ from posebench_cli.output.plots.figures import Entries
 from posebench_cli.output.text import percent
 from posebench_cli.results.drawings import Charts, Curves, Scene, Track
 from posebench_cli.results.scores import Scores
+from posebench_cli.uncertainty.kinds import BUNDLE, FIXED_MAP, Floor
 
 _PATH_POINTS = 5000
 
@@ -36,7 +37,8 @@ def accuracy(result: Scores, charts: Charts, curves: Curves, axes: Axes) -> Entr
     figures.log_x(axes, shown * low, shown * high)
     _percent_axis(axes, result, "accuracy")
     axes.set_xlabel(curves.quantity.axis_title)
-    return entries + _shade_floor(axes, low, curves.floors_px)
+    floor = BUNDLE if result.settings.judges_by_bundle else FIXED_MAP
+    return entries + _shade_floor(axes, low, curves.floors_px, floor)
 
 
 def pair_accuracy(result: Scores, charts: Charts, axes: Axes) -> Entries:
@@ -108,10 +110,10 @@ def _percent_axis(axes: Axes, result: Scores, what: str) -> None:
     axes.grid()
 
 
-def _shade_floor(axes: Axes, left: float, floors_px: tuple[float, ...]) -> Entries:
+def _shade_floor(axes: Axes, left: float, floors_px: tuple[float, ...], floor: Floor) -> Entries:
     if not floors_px:
         return []
     hatched: dict[str, Any] = {"edgecolor": "0.6", "linewidth": 0, "zorder": 0}
     most = axes.axvspan(left, floors_px[1], facecolor="0.93", hatch="..", **hatched)
     half = axes.axvspan(left, floors_px[0], facecolor="0.8", hatch="////", **hatched)
-    return [(half, "median floor"), (most, "95 % of floors")]
+    return [(half, f"median {floor.title}"), (most, "95 % of floors")]

@@ -12,11 +12,9 @@ from posebench_cli.output.plots.plans import in_plane
 from posebench_cli.output.text import percent
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.results.drawings import Charts
-from posebench_cli.results.floors import ReferenceUncertainty
 from posebench_cli.results.scores import Scores
 
 MAX_TRAJECTORIES = 12
-_MAX_GROUP_CURVES = 7
 _HATCHES = ("", "////", "....")
 
 
@@ -29,31 +27,6 @@ def scores(result: Scores, charts: Charts) -> Figure:
     figure = figures.stacked(drawn, inches_each=2.2 if scenes else 1.6)
     if len(scenes) > MAX_TRAJECTORIES:
         figure.suptitle(f"The first {MAX_TRAJECTORIES} of {len(scenes)} scenes")
-    return figure
-
-
-def floors(result: ReferenceUncertainty) -> Figure:
-    """How many images' floors lie below each threshold."""
-    figure = Figure((COLUMN_INCHES, 2.2))
-    axes = figure.subplots()
-    axes.set(xlabel="Floor of the reference (px)", ylabel="Images below it (%)", ylim=(0, 101))
-    known = result.images.dropna(subset="floor_px")
-    if known.empty:
-        axes.text(0.5, 0.5, "No image has a floor", ha="center", transform=axes.transAxes)
-        return figure
-    low = known["floor_px"].min() / 1.5
-    high = known["floor_px"].max() * 1.5
-    if known["group"].nunique() > _MAX_GROUP_CURVES:
-        known = known.assign(group="all")
-    entries: Entries = []
-    for index, (group, rows) in enumerate(known.groupby("group", sort=False)):
-        thresholds = np.geomspace(low, high, 400)
-        shares = np.searchsorted(np.sort(rows["floor_px"]), thresholds) / len(rows)
-        (line,) = axes.plot(thresholds, 100 * shares, markevery=50, **figures.line_style(index))
-        entries.append((line, f"{group} ({len(rows):,} images)"))
-    figures.log_x(axes, low, high)
-    axes.grid()
-    figures.legend_below(figure, entries)
     return figure
 
 

@@ -1,4 +1,4 @@
-"""What `check`, `uncertainty` and `align` print."""
+"""What `check` and `align` print."""
 
 import math
 from collections.abc import Mapping
@@ -8,15 +8,10 @@ import numpy as np
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
 from posebench_cli.findings import a_few, counted
 from posebench_cli.geometry import rotations
-from posebench_cli.matching.queries import ALL
 from posebench_cli.output import text
 from posebench_cli.output.text import significant
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.results.checks import CheckResult
-from posebench_cli.results.floors import QUANTILES, ReferenceUncertainty
-from posebench_cli.uncertainty.floors import RADII, reasons_for_no_floor
-
-_WORST_IMAGES = 5
 
 
 def check(result: CheckResult) -> str:
@@ -27,30 +22,6 @@ def check(result: CheckResult) -> str:
     if rules and not result.settings.benchmark:
         rules[-1] += " Servers differ: Aachen's takes base names, which --benchmark aachen checks."
     return text.paragraphs(map(str, result.faults), [f"{found} ({counts}).", *rules, *unchecked])
-
-
-def uncertainty(result: ReferenceUncertainty) -> str:
-    quantiles = [
-        [row["metric"], row["group"], f"{row['n']:,}", *(significant(row[q]) for q in QUANTILES)]
-        for row in result.summary.to_dict("records")
-    ]
-    highest = result.images.dropna(subset="floor_px").nlargest(_WORST_IMAGES, "floor_px")
-    worst = [
-        [row["name"], *(significant(row[radius]) for radius in RADII), f"{row['num_inliers']:,}"]
-        for row in highest.to_dict("records")
-    ]
-    reasons = reasons_for_no_floor(result.images["status"])
-    counts = f"{counted(len(result.images), 'image')} ({result.query_origin}): "
-    counts += f"{result.counts['no_floor']:,} without a floor"
-    if reasons:
-        counts += f" ({reasons})"
-    tables = []
-    if quantiles:
-        tables.append(text.columns([["metric", "group", "n", *QUANTILES], *quantiles], left=2))
-    if worst and not result.settings.summary_only:
-        tables.append(text.columns([["worst images", *RADII, "inliers"], *worst]))
-    sentences = [f"{counts}.", _supported_thresholds(result)]
-    return text.paragraphs(*tables, sentences, [result.signature])
 
 
 def alignments(by_scene: Mapping[str, Alignment]) -> str:
@@ -82,17 +53,6 @@ def _alignment(scene: str, result: Alignment) -> str:
         )
         lines.append(f"The data favours {best.estimator} by its expected rotation error: {others}.")
     return text.paragraphs(text.columns(rows), lines, [result.signature])
-
-
-def _supported_thresholds(result: ReferenceUncertainty) -> str:
-    overall = result.summary[result.summary["group"] == ALL].set_index("metric")["q95"]
-    if overall.empty:
-        return "No image has a floor, so this model cannot tell how far it can be trusted."
-    pixels, position, degrees = (significant(overall[radius], 2) for radius in RADII)
-    return (
-        f"The tightest thresholds that 95 % of these images support are {pixels} px and "
-        f"{position}/{degrees} (position/degrees)."
-    )
 
 
 def _describe(fit: Fit, model: str | None) -> dict[str, str]:
