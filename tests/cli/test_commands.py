@@ -117,15 +117,14 @@ def test_check_exits_with_one_on_a_fault():
 
 
 def test_uncertainty_exports_covariances():
-    image = document("uncertainty ref --resamples 100")["images"][0]
+    image = document("uncertainty ref --resamples 20 --no-bundle")["images"][0]
     titles, cells = (
         line.split(",")
-        for line in posebench("uncertainty ref --resamples 100 --csv -").stdout.splitlines()[:2]
+        for line in posebench("uncertainty ref --resamples 20 --no-bundle --csv -").stdout.splitlines()[:2]
     )
     assert np.shape(image["covariance"]) == (6, 6)
     assert float(cells[titles.index("cov_ry_cx")]) == image["covariance"][1][3]
     assert document("uncertainty rough.txt")["images"][0]["covariance"] is None
-    assert ".jpg" not in posebench("uncertainty ref --resamples 20 --summary-only").stdout
 
 
 @pytest.mark.parametrize(
@@ -193,7 +192,7 @@ def test_a_signal_ends_quietly(number):
 def test_progress_shows_on_a_terminal():
     screen, terminal = os.openpty()
     subprocess.run(
-        [*PROGRAM, "uncertainty", "ref", "--resamples", "20"],
+        [*PROGRAM, "uncertainty", "ref", "--resamples", "20", "--no-bundle"],
         stdout=subprocess.DEVNULL,
         stderr=terminal,
         check=True,

@@ -71,6 +71,7 @@ OF_SCORES = {
     "--uncertainty": Example("", "model a.txt --resamples 20"),
     "--method": Example("first-order", FLOORS),
     "--fixed-points": Example("", FLOORS),
+    "--no-bundle": Example("", f"{FLOORS} --pairs vggt"),
     "--resamples": Example("20", "model a.txt --uncertainty --method first-order"),
     "--seed": Example("1", FLOORS),
     "--format": Example("latex"),
@@ -106,13 +107,17 @@ OWN = {
         "--format": Example("kitti", "a.txt -"),
     },
     "uncertainty": {
-        name: Example(OF_SCORES[name].value, "model --resamples 20")
+        name: Example(OF_SCORES[name].value, "model --resamples 20 --no-bundle")
         for name in (
             *("--queries", "--method", "--fixed-points", "--seed", "--summary-only"),
             *("--csv", "--summary-csv", "--json", "--plot"),
         )
     }
-    | {"--resamples": Example("20", "model"), "--scenes": Example("two", "refs/{scene}.txt")},
+    | {
+        "--resamples": Example("20", "model --no-bundle"),
+        "--scenes": Example("two", "refs/{scene}.txt"),
+        "--no-bundle": Example("", "model --resamples 20"),
+    },
     "align": {
         "--benchmark": Example("7scenes-calibrated"),
         "--point-pairs": Example("", POINT_PAIRS.removeprefix("--point-pairs")),
@@ -226,6 +231,9 @@ def test_uncertainty_without_any_floor_says_so_beneath_the_table(secrecy):
         ("compare ref.txt a.txt b.txt --csv OUT/a.csv", "--thresholds 10"),
         ("compare ref.txt a.txt b.txt --no-intervals", "--confidence 0.95"),
         ("check ref.txt a.txt", CAMERA),
+        ("eval model a.txt --uncertainty", "--no-bundle"),
+        ("eval model a.txt --pairs vggt", "--no-bundle"),
+        ("eval ref.txt a.txt --uncertainty --pairs vggt", "--no-bundle"),
     ],
 )
 def test_a_refusal_names_the_option_and_writes_nothing(line, refused):

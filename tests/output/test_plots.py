@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.spatial.distance import pdist
 
 from posebench_cli import Settings, align_points, reference_uncertainty
-from posebench_cli.output.plots import figures, paper
+from posebench_cli.output.plots import floors, figures, paper
 from posebench_cli.pipeline import draw
 from tests import oracle, support
 from tests.output.scoring import scored
@@ -43,12 +44,17 @@ for suffix in {list(MAGIC)}:
     [
         (
             "compare ref rough.txt incomplete.txt --uncertainty --resamples 20",
-            ["incomplete", "median floor"],
+            ["incomplete", "median fixed-map floor"],
         ),
         ("eval ref ref", ["Maximum reprojection difference (px)"]),
         ("eval precise.txt rival.txt", ["Position error (model units)", "Rotation error (deg)"]),
         ("eval precise.txt rival.txt --benchmark cambridge", ["Position error (cm)"]),
-        ("uncertainty ref --resamples 20", ["night (30 images)"]),
+        (
+            "eval ref precise.txt --uncertainty --resamples 20 --align rigid --no-intervals",
+            ["median bundle floor"],
+        ),
+        ("uncertainty ref --resamples 20", ["night (30 images)", "Bundle floor (px)"]),
+        ("uncertainty ref --resamples 20 --no-bundle --summary-only", ["Fixed-map floor (px)"]),
         ("uncertainty precise.txt", ["No image has a floor"]),
         ("align ref own_frame.txt --resamples 20", ["aligned", "outlier"]),
     ],
@@ -90,15 +96,20 @@ def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
     )
 
 
-def test_the_floors_curves_count_each_groups_images():
+def test_the_floors_colour_the_cameras_and_their_curves_count_each_groups_images():
     result = reference_uncertainty(SAMPLE / "ref", settings=Settings(resamples=20))
-    for line, (_, rows) in zip(
-        paper.floors(result).axes[0].lines, result.images.groupby("group"), strict=True
-    ):
-        thresholds, shown = line.get_data()
-        assert shown == pytest.approx(
-            100 * np.mean(rows["floor_px"].to_numpy() < thresholds[:, None], 1)
-        )
+    above, below = floors.figure(result).subfigs
+    for axes, column in zip(below.axes, ["floor_px", "bundle_floor_px"], strict=True):
+        for line, (_, rows) in zip(axes.lines, result.images.groupby("group"), strict=True):
+            thresholds, shown = line.get_data()
+            floors_px = rows[column].to_numpy()
+            assert shown == pytest.approx(100 * np.mean(floors_px < thresholds[:, None], 1))
+
+    (dots,) = above.axes[0].collections
+    order = np.argsort(result.images["bundle_floor_px"].to_numpy())
+    assert dots.get_array().tolist() == result.images["bundle_floor_px"][order].tolist()
+    distances = pdist(result.cam_from_world[""].centres[order])
+    assert np.corrcoef(pdist(dots.get_offsets()), distances)[0, 1] > 0.99
 
 
 def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():

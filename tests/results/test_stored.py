@@ -22,6 +22,7 @@ COMMANDS = [
     "eval ref incomplete.txt --by-depth",
     "eval ref own_frame.txt --align sim3 --resamples 50",
     "eval ref precise.txt --queries ref/queries/day.txt --uncertainty --method first-order",
+    "eval ref precise.txt --queries ref/queries/day.txt --uncertainty --pairs vggt --resamples 20",
     "eval ref ours=precise.txt ours=incomplete.txt --summary-only --by-depth",
     "eval ref rival.txt --pairs colmap --no-intervals",
     f"eval {DRIVE} 'drive/run*.txt' --align sim3 --over-runs median --resamples 50",
@@ -118,7 +119,7 @@ def test_a_compressed_file_and_standard_input(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", ["check precise.txt", "align ref own_frame.txt", "uncertainty ref"]
+    "command", ["check precise.txt", "align ref own_frame.txt", "uncertainty ref --no-bundle"]
 )
 def test_another_commands_json_is_refused(command, sample):
     posebench(f"{command} --json other.json")

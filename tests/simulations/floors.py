@@ -58,7 +58,7 @@ def refit(camera, start, xyz, keypoints):
 def assess(model, **settings):
     with tempfile.TemporaryDirectory() as folder:
         model.write_binary(folder)
-        return reference_uncertainty(folder, settings=Settings(**settings))
+        return reference_uncertainty(folder, settings=Settings(no_bundle=True, **settings))
 
 
 def coverage(track_length, scenes, noise="Gaussian", **settings):
