@@ -12,7 +12,7 @@ from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching.queries import ALL, MEAN, Queries
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics.floor import left_out
+from posebench_cli.metrics.floor import left_out, measure_bundle
 from posebench_cli.pipeline import guard
 from posebench_cli.pipeline.groups import Groups, of_scenes
 from posebench_cli.pipeline.load import load
@@ -85,7 +85,7 @@ def _measure(
     images = scene.queries.images
     warnings = [*scene.warnings, *model.structure.warnings]
     # The bundle comes first, so that its being left out does not wait for the other floor.
-    of_bundle = None if settings.no_bundle else bundle.measure(model, images, settings, runner)
+    of_bundle = None if settings.no_bundle else measure_bundle(scene, settings, runner)
     if of_bundle and of_bundle.why_left_out:
         warning = left_out(of_bundle.why_left_out, model.source)
         warn([warning])

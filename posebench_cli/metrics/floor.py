@@ -1,6 +1,7 @@
 """Errors relative to how well each image's reference pose is known."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -82,12 +83,21 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     table = table.drop(columns="num_inliers").rename(columns={"status": "floor_status"})
     hidden: dict[str, object] = {"_fingerprint_of_noise": noise}
     if settings.judges_by_bundle:
-        of_bundle = bundle.measure(scene.reference, images, settings, runner)
+        of_bundle = measure_bundle(scene, settings, runner)
         table = table.join(of_bundle.table)
         hidden[_PAIR_FLOOR] = of_bundle.pair_floor_deg
         hidden[_WHY_LEFT_OUT] = of_bundle.why_left_out
     columns = {str(name): values.to_numpy() for name, values in table.items()}
     return [columns | hidden] * len(scene.runs)
+
+
+def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> bundle.BundleFloors:
+    """A floor is a 95th percentile, whatever level the intervals have."""
+    at_level = replace(settings, confidence=floors.LEVEL)
+    found = bundle.measure(scene.reference, scene.queries.images, at_level, runner)
+    # A model without observations has no floor at all, which its statuses say without a warning.
+    is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()
+    return replace(found, why_left_out="") if is_bare else found
 
 
 def judging(table: pd.DataFrame) -> Floor:

@@ -116,7 +116,9 @@ def others():
     return {
         "check": posebench_cli.check(PRECISE),
         "uncertainty": posebench_cli.reference_uncertainty(
-            REF, queries={"a": ["day/001.jpg"]}, settings=Settings(method="first-order", no_bundle=True)
+            REF,
+            queries={"a": ["day/001.jpg"]},
+            settings=Settings(method="first-order", no_bundle=True),
         ),
         "alignment": posebench_cli.align(REF, PRECISE, settings=Settings(resamples=20)),
         "conversion": posebench_cli.convert(PRECISE),

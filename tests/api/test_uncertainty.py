@@ -79,7 +79,7 @@ def test_a_secret_reference_gives_no_image_and_no_camera(model):
 
 @pytest.mark.parametrize("secret", [False, True])
 def test_a_bundle_that_is_too_large_is_announced_before_any_work(model, secret, monkeypatch):
-    monkeypatch.setattr(LIMIT, 2)
+    monkeypatch.setattr("posebench_cli.uncertainty.bundle.limits.MAX_IMAGES", 2)
     events = []
 
     def progress(steps, description):

@@ -120,7 +120,9 @@ def test_uncertainty_exports_covariances():
     image = document("uncertainty ref --resamples 20 --no-bundle")["images"][0]
     titles, cells = (
         line.split(",")
-        for line in posebench("uncertainty ref --resamples 20 --no-bundle --csv -").stdout.splitlines()[:2]
+        for line in posebench(
+            "uncertainty ref --resamples 20 --no-bundle --csv -"
+        ).stdout.splitlines()[:2]
     )
     assert np.shape(image["covariance"]) == (6, 6)
     assert float(cells[titles.index("cov_ry_cx")]) == image["covariance"][1][3]

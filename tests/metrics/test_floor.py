@@ -23,7 +23,7 @@ def scored(inputs, **settings):
     ("settings", "column"),
     [
         ({}, "floor_px"),
-        ({"align": "sim3"}, "bundle_floor_px"),
+        ({"align": "sim3", "confidence": 0.5}, "bundle_floor_px"),
         ({"pairs": "vggt", "pixel_error": "mean"}, "bundle_floor_px"),
         ({"align": "sim3", "no_bundle": True}, "floor_px"),
     ],

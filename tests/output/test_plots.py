@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from posebench_cli import Settings, align_points, reference_uncertainty
-from posebench_cli.output.plots import floors, figures, paper
+from posebench_cli.output.plots import figures, floors, paper
 from posebench_cli.pipeline import draw
 from tests import oracle, support
 from tests.output.scoring import scored

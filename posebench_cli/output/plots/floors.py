@@ -34,7 +34,9 @@ def figure(result: ReferenceUncertainty) -> Figure:
     if by_scene:
         plans_inches = _LABEL_INCHES + _PLAN_INCHES * math.ceil(min(len(by_scene), _MAX_PLANS) / 2)
         whole = Figure((COLUMN_INCHES, plans_inches + curves_inches))
-        above, below = whole.subfigures(2, height_ratios=[plans_inches, curves_inches])
+        rows = whole.add_gridspec(2, height_ratios=[plans_inches, curves_inches])
+        above = whole.add_subfigure(rows[0])
+        below = whole.add_subfigure(rows[1])
         _plans(result, by_scene, above)
         entries = _curves(result.distributions, below) + _marks(by_scene)
     else:

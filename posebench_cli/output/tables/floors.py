@@ -120,7 +120,7 @@ def _supported_thresholds(result: ReferenceUncertainty, floor: Floor) -> str:
         return "  No image has one."
     pixels, position, degrees = (significant(overall[radius], 2) for radius in floor.radii)
     return (
-        f"  The tightest thresholds that 95 % of the images support are {pixels} px and "
+        f"  The tightest thresholds that 95 % of these images support are {pixels} px and "
         f"{position}/{degrees} (position/degrees)."
     )
 
