@@ -17,13 +17,13 @@ from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
 from posebench_cli.uncertainty import bundle, floors
-from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, Floor
+from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, PAIR_FLOOR, Floor
 
 MULTIPLES = (1, 3, 10)
 _FLOOR = "An image's floor is the pixel error that a perfect localiser could still score by chance."
 BUNDLE_NOTE = f"The floor metrics use the {BUNDLE.title}, which is for {BUNDLE.case}."
-_PAIR_FLOOR = "_pair_floor_deg"
 _WHY_LEFT_OUT = "_why_no_bundle_floor"
+_MODEL = "_model"
 
 
 def metrics(settings: Settings) -> list[Metric]:
@@ -85,8 +85,9 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     if settings.judges_by_bundle:
         of_bundle = measure_bundle(scene, settings, runner)
         table = table.join(of_bundle.table)
-        hidden[_PAIR_FLOOR] = of_bundle.pair_floor_deg
+        table[PAIR_FLOOR] = of_bundle.pair_floor_deg
         hidden[_WHY_LEFT_OUT] = of_bundle.why_left_out
+        hidden[_MODEL] = scene.reference.source
     columns = {str(name): values.to_numpy() for name, values in table.items()}
     return [columns | hidden] * len(scene.runs)
 
@@ -127,6 +128,11 @@ def quantiles_px(table: pd.DataFrame) -> tuple[float, ...]:
     return tuple(np.quantile(known, [0.5, floors.LEVEL]).tolist()) if len(known) else ()
 
 
+def pair_floor_deg(table: pd.DataFrame) -> float:
+    """The tightest pair threshold that every scene supports; 0 if none is known."""
+    return float(_known(column(PAIR_FLOOR, table)).max(initial=0))
+
+
 def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     quantiles = quantiles_px(table)
     if not quantiles:
@@ -143,7 +149,8 @@ def warnings(table: pd.DataFrame, settings: Settings) -> list[Finding]:
     """Of a bundle floor that is left out, and of the thresholds that lie below the floor."""
     if not settings.uncertainty:
         return []
-    found = [left_out(why) for why in dict.fromkeys(table.get(_WHY_LEFT_OUT, ())) if why]
+    why_by_model = dict(zip(table.get(_MODEL, ()), table.get(_WHY_LEFT_OUT, ()), strict=True))
+    found = [left_out(why, model) for model, why in why_by_model.items() if why]
     below = [
         *_pixel_thresholds_below(table, settings),
         *_pose_thresholds_below(table, settings),
@@ -158,7 +165,7 @@ def warnings(table: pd.DataFrame, settings: Settings) -> list[Finding]:
     return found
 
 
-def left_out(why: str, file: str | None = None) -> Finding:
+def left_out(why: str, file: str) -> Finding:
     """The warning that a model gets no bundle floor at all."""
     details = why[0].upper() + why[1:].removesuffix(".")
     return Finding(Code.NO_BUNDLE_FLOOR, f"the {BUNDLE.title} is left out", file, details=details)
@@ -189,7 +196,7 @@ def _pose_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]
 def _pair_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
     if not settings.pairs:
         return []
-    floor_deg = _known(column(_PAIR_FLOOR, table)).max(initial=0)
+    floor_deg = pair_floor_deg(table)
     below = [spell_threshold(each) for each in settings.pair_thresholds if each < floor_deg]
     if not below:
         return []

@@ -19,7 +19,7 @@ from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.results.alignment import fit_record
 from posebench_cli.results.scores import UNMATCHED, Method, Record, RunFile, exported_columns
 from posebench_cli.settings import Settings
-from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS
+from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS, PAIR_FLOOR
 
 _Item = TypeVar("_Item")
 
@@ -68,7 +68,7 @@ def _images(runs: Sequence[Run]) -> pd.DataFrame:
         tables.append(table.assign(run=number))
     images = pd.concat(tables, ignore_index=True)
     # The bundle's columns come last, so that they move no other.
-    return images[sorted(images.columns, key=lambda name: name in BUNDLE_COLUMNS)]
+    return images[sorted(images.columns, key=lambda name: name in (*BUNDLE_COLUMNS, PAIR_FLOOR))]
 
 
 def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, int]:

@@ -32,4 +32,6 @@ BUNDLE = Floor(
     rotation_deg="bundle_floor_rotation_deg",
 )
 BUNDLE_STATUS = "bundle_status"
+PAIR_FLOOR = "pair_floor_deg"
+"""A column of the rows of `eval`, which is the same throughout a scene."""
 BUNDLE_COLUMNS = [BUNDLE_STATUS, *BUNDLE.radii]

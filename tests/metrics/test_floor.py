@@ -95,3 +95,13 @@ def test_a_secret_reference_tells_no_floor(options, sample):
         text = done.output + (sample / "out.json").read_text()
         assert any(words in text for words in telling) == is_told
         assert ("use the bundle floor" in text) == bool(options)
+
+
+def test_a_bundle_that_is_left_out_is_not_replaced_by_the_fixed_map(inputs, monkeypatch):
+    monkeypatch.setattr("posebench_cli.uncertainty.bundle.limits.MAX_IMAGES", 2)
+    result = scored(inputs, align="sim3")
+    assert "reproj@1x" not in set(result.summary["metric"])
+    assert result.counts["no_floor"] == 8
+    assert [each.file for each in result.warnings if each.code == "no_bundle_floor"] == [
+        str(inputs[0])
+    ]

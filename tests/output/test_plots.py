@@ -136,6 +136,13 @@ def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
     assert axes.patches[-1].get_bbox().x1 == pytest.approx(result.images["floor_px"].median())
 
 
+def test_the_pairs_floor_is_shaded():
+    methods = {"ours": SAMPLE / "precise.txt"}
+    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=20, pairs="colmap")
+    (shade,) = figure_of(scoring).axes[0].patches
+    assert shade.get_bbox().x1 == pytest.approx(scoring.scores.images["pair_floor_deg"][0])
+
+
 def test_labels_stay_text():
     labels = [r"$\bad{$", "_hidden", "<b>", "夜"]
     scoring = scored(SAMPLE / "ref", dict.fromkeys(labels, SAMPLE / "rough.txt"), no_intervals=True)

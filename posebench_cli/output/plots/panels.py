@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 
 from posebench_cli.arrays import Floats
 from posebench_cli.matching.queries import MEAN
+from posebench_cli.metrics.floor import pair_floor_deg
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.plots import figures, plans
 from posebench_cli.output.plots.figures import Entries
@@ -18,6 +19,7 @@ from posebench_cli.results.scores import Scores
 from posebench_cli.uncertainty.kinds import BUNDLE, FIXED_MAP, Floor
 
 _PATH_POINTS = 5000
+_SHADE: dict[str, Any] = {"edgecolor": "0.6", "linewidth": 0, "zorder": 0}
 
 
 def accuracy(result: Scores, charts: Charts, curves: Curves, axes: Axes) -> Entries:
@@ -51,6 +53,10 @@ def pair_accuracy(result: Scores, charts: Charts, axes: Axes) -> Entries:
     figures.log_x(axes, curves.degrees[0], curves.degrees[-1])
     _percent_axis(axes, result, "pair accuracy")
     axes.set_xlabel("Error of the relative pose (deg)")
+    floor_deg = pair_floor_deg(result.first.images)
+    if floor_deg > curves.degrees[0]:
+        shade = axes.axvspan(curves.degrees[0], floor_deg, facecolor="0.93", hatch="..", **_SHADE)
+        entries.append((shade, "bundle floor of pairs"))
     return entries
 
 
@@ -113,7 +119,6 @@ def _percent_axis(axes: Axes, result: Scores, what: str) -> None:
 def _shade_floor(axes: Axes, left: float, floors_px: tuple[float, ...], floor: Floor) -> Entries:
     if not floors_px:
         return []
-    hatched: dict[str, Any] = {"edgecolor": "0.6", "linewidth": 0, "zorder": 0}
-    most = axes.axvspan(left, floors_px[1], facecolor="0.93", hatch="..", **hatched)
-    half = axes.axvspan(left, floors_px[0], facecolor="0.8", hatch="////", **hatched)
+    most = axes.axvspan(left, floors_px[1], facecolor="0.93", hatch="..", **_SHADE)
+    half = axes.axvspan(left, floors_px[0], facecolor="0.8", hatch="////", **_SHADE)
     return [(half, f"median {floor.title}"), (most, "95 % of floors")]
