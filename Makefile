@@ -21,6 +21,7 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.points
 	$(BIN)/python -m tests.benchmarks.pose_files
 	$(BIN)/python -m tests.benchmarks.coverage
+	$(BIN)/python -m tests.benchmarks.bundle
 
 test-install: .venv/.dev
 	tests/install.sh $(BIN)/python

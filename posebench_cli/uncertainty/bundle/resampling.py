@@ -20,6 +20,7 @@ from posebench_cli.uncertainty.bundle.unknowns import Unknowns
 _DAMPING = 1e-12
 _BATCH = 64
 _FOCAL = 6
+_MEDIAN_NORMAL = 0.6745
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +33,53 @@ class Replicates:
     """Under independent noise of the residuals' size."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Posterior:
+    """The unknowns' errors, with the priors weighted in one way."""
+
+    solver: Solver
+    optimum: Floats
+    """(unknowns, 1)."""
+    prior_pulls: Floats
+    """(unknowns, 1): the standard deviation of each prior's gradient."""
+
+    def by_region(self, gradients: sparse.csr_array, size: int, rng: np.random.Generator) -> Floats:
+        """(unknowns, size) deviations from the optimum, for (unknowns, regions) gradients."""
+        pulls = gradients @ rng.standard_normal((gradients.shape[1], size))
+        pulls += self.prior_pulls * rng.standard_normal(pulls.shape)
+        return self.solver.solve(pulls)
+
+    def independent(self, noise_px: float, size: int, rng: np.random.Generator) -> Floats:
+        return noise_px * self.solver.draw(rng.standard_normal((len(self.optimum), size)))
+
+
 def resample(
     network: Network, unknowns: Unknowns, count: int, rng: np.random.Generator, runner: Runner
 ) -> Replicates:
     num_images, width, _ = network.information.shape
     expand = unknowns.steps_from_unknowns
-    # The weight of the priors needs only a rough size of the noise.
-    rough_noise_px = np.median(np.abs(network.residuals_px)) / 0.6745
-    prior_roots = rough_noise_px / unknowns.priors
-    solver, optimum = _adjusted(network, expand, prior_roots, runner)
-    steps = (expand @ optimum).reshape(num_images, width)
-    gradients, noise_px = _region_gradients(network, steps, expand.shape[1], rng, runner)
+    information, gradient = _equations(network, expand, runner)
+
+    def weigh_priors(noise_px: Floats | float) -> _Posterior:
+        weights = (noise_px / unknowns.priors) ** 2
+        solver = Solver(information, weights)
+        pulls = noise_px**2 / unknowns.priors
+        return _Posterior(solver=solver, optimum=solver.solve(gradient), prior_pulls=pulls[:, None])
+
+    posterior = weigh_priors(np.median(np.abs(network.residuals_px)) / _MEDIAN_NORMAL)
+    steps = (expand @ posterior.optimum).reshape(num_images, width)
+    gradients, noise_px = _region_gradients(network, steps, len(gradient), rng, runner)
     gradients = (gradients @ expand).T.tocsr()
+
+    # Residuals that are alike say less than their number suggests. Where they are, the priors
+    # must weigh more, or a lens's term that absorbs them would be believed at any size.
+    squares = np.zeros((2, len(gradient)))
+    for _ in runner.progress(range(0, count // 2 + 1, _BATCH), "weighing"):
+        squares[0] += (posterior.by_region(gradients, _BATCH, rng) ** 2).sum(axis=1)
+        squares[1] += (posterior.independent(noise_px, _BATCH, rng) ** 2).sum(axis=1)
+    inflations = np.sqrt(np.maximum(squares[0] / squares[1], 1))
+    del posterior  # Its factors are the largest thing in memory.
+    posterior = weigh_priors(noise_px * inflations)
 
     kept = expand[np.arange(num_images * width) % width <= _FOCAL]
     by_region = np.empty((kept.shape[0], count))
@@ -51,25 +87,21 @@ def resample(
     for start in runner.progress(range(0, count, _BATCH), "solving"):
         batch = slice(start, min(start + _BATCH, count))
         size = batch.stop - start
-        normals = rng.standard_normal((len(optimum), size))
-        pulls = gradients @ rng.standard_normal((gradients.shape[1], size))
-        pulls += rough_noise_px * prior_roots[:, None] * normals
-        by_region[:, batch] = kept @ (optimum + solver.solve(pulls))
-        independent[:, batch] = kept @ (optimum + noise_px * solver.draw(normals))
+        by_region[:, batch] = kept @ posterior.by_region(gradients, size, rng)
+        independent[:, batch] = kept @ posterior.independent(noise_px, size, rng)
+    bias = kept @ posterior.optimum
     shape = (num_images, _FOCAL + 1, count)
-    return Replicates(by_region.reshape(shape), independent.reshape(shape))
+    return Replicates((bias + by_region).reshape(shape), (bias + independent).reshape(shape))
 
 
-def _adjusted(
-    network: Network, expand: sparse.csr_array, prior_roots: Floats, runner: Runner
-) -> tuple[Solver, Floats]:
-    """The factorised equations, and the (unknowns, 1) step to the optimum."""
+def _equations(
+    network: Network, expand: sparse.csr_array, runner: Runner
+) -> tuple[sparse.csr_array, Floats]:
+    """The unknowns' information, and their (unknowns, 1) gradient."""
     information, gradient = equations.reduce(network, runner)
     own_sizes = expand.power(2).T @ np.einsum("nii->ni", network.information).ravel()
     information = expand.T.tocsr() @ information @ expand
-    information = information + sparse.diags_array(prior_roots**2 + _DAMPING * own_sizes)
-    solver = Solver(information)
-    return solver, solver.solve(expand.T @ gradient[:, None])
+    return information + sparse.diags_array(_DAMPING * own_sizes), expand.T @ gradient[:, None]
 
 
 def _region_gradients(

@@ -13,17 +13,20 @@ _DENSE_SHARE = 0.05
 class Solver:
     """Solves with a positive definite matrix H, which is scaled to a unit diagonal."""
 
-    def __init__(self, information: sparse.csr_array) -> None:
+    def __init__(self, information: sparse.csr_array, prior_weights: Floats) -> None:
+        """H is the information with the priors' weights added to its diagonal."""
         size = information.shape[0]
-        self._scales = 1 / np.sqrt(information.diagonal())[:, None]
-        scaling = sparse.diags_array(self._scales[:, 0])
-        scaled = scaling @ information @ scaling
+        scaled = information + sparse.diags_array(prior_weights)
+        scales = 1 / np.sqrt(scaled.diagonal())
+        scaled.data *= scales[scaled.indices]
+        scaled.data *= np.repeat(scales, np.diff(scaled.indptr))
+        self._scales = scales[:, None]
         fits = size**2 / 2 <= limits.MAX_FACTOR_ENTRIES
         self._is_dense = fits and scaled.nnz > _DENSE_SHARE * size**2
         if self._is_dense:
             self._root = linalg.cholesky(scaled.toarray(order="F"), lower=True, overwrite_a=True)
             return
-        self._factors = limits.factorise(scaled)
+        self._factors = limits.factorise(scaled.T)  # It is symmetric, and this needs no copy.
         pivots = self._factors.U.diagonal()
         if not pivots.min() > 0:
             raise linalg.LinAlgError("the matrix is not positive definite")

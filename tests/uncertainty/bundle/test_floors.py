@@ -1,0 +1,194 @@
+"""The bundle floor on real models, and on simulated ones that are awkward in one way each."""
+
+import numpy as np
+import pytest
+
+from posebench_cli import Settings, evaluate, read_reference
+from posebench_cli.running import Runner
+from posebench_cli.uncertainty import bundle
+from posebench_cli.uncertainty.bundle import limits
+from sample_data import simulation
+from sample_data.simulation import pycolmap
+from tests.simulations import bundle as simulated
+from tests.support import CAMERA_MODELS, camera, saved, small_model
+
+QUICK = Settings(resamples=120)
+
+
+def measure(source, settings=QUICK, **options):
+    reference = read_reference(source)
+    return bundle.measure(reference, np.arange(len(reference.names)), settings, **options)
+
+
+def floors_px(model, folder):
+    return measure(saved(model, folder)).table["bundle_floor_px"].to_numpy()
+
+
+def observed(scene):
+    return simulated.observed(scene, np.random.default_rng(1))
+
+
+@pytest.fixture
+def scene(rng):
+    return simulated.around_object(rng)
+
+
+@pytest.mark.parametrize(
+    ("model", "independent", "least", "most"),
+    [
+        ("rebuilt/herz-jesus/ref", "rebuilt/herz-jesus/scanned.txt", 1, 3),
+        ("rebuilt/kitchen/ref", "rebuilt/kitchen/published.txt", 1, 3),
+        # Both hold the principal point at the centre, so their difference cannot show its error.
+        ("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref", 1, 8),
+        ("nvm/sceaux.nvm", "colmap/sceaux/ref", 1, 8),
+    ],
+)
+def test_real_models_differ_from_independent_poses_by_about_their_floor(
+    model, independent, least, most, real
+):
+    settings = Settings(align="sim3", no_intervals=True)
+    errors = evaluate(real / model, real / independent, settings=settings).images
+    floors = measure(real / model, Settings()).table
+    assert least < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
+
+
+def test_the_margin_holds_the_scanned_focal_length(real):
+    (row,) = measure(real / "rebuilt/herz-jesus/ref").cameras.itertuples()
+    assert row.images == 8
+    assert abs(row.focal_px - (2759.48 + 2764.16) / 2) < row.focal_margin_px < 15
+
+
+def test_a_held_principal_point_is_covered(tmp_path):
+    share, ratio = simulated.coverage(simulated.around_object, "held", 12, tmp_path)
+    assert share > 0.8
+    assert ratio < 2
+
+
+@pytest.mark.parametrize("name", CAMERA_MODELS)
+def test_every_camera_model_has_a_floor(name, rng, tmp_path):
+    model, _ = small_model(rng, camera(name), images=5, points=60)
+    found = measure(saved(model, tmp_path))
+    assert found.table["bundle_floor_px"].between(0.3, 40).all()
+    assert (found.cameras["focal_margin_px"].item() == 0) == (name == "EQUIRECTANGULAR")
+
+
+@pytest.mark.parametrize(("scale", "origin"), [(1e-6, 0), (1e6, 0), (1, 5e6)])
+def test_the_worlds_frame_changes_nothing(scale, origin, scene, tmp_path):
+    model = observed(scene)
+    before = measure(saved(model, tmp_path / "before"))
+    turn = pycolmap.Rotation3d(np.array([0.4, -1.2, 0.7]))
+    model.transform(pycolmap.Sim3d(scale, turn, [origin] * 3))
+    after = measure(saved(model, tmp_path / "after"))
+    expected = before.table.iloc[:, 1:].to_numpy() * [1, scale, 1]
+    assert after.table.iloc[:, 1:].to_numpy() == pytest.approx(expected, rel=1e-3)
+    assert after.pair_floor_deg == pytest.approx(before.pair_floor_deg, rel=1e-3)
+
+
+def test_the_seed_decides_and_progress_is_shown(scene, tmp_path):
+    saved(observed(scene), tmp_path)
+    stages = []
+    runner = Runner(progress=lambda steps, description: stages.append(description) or steps)
+    first = measure(tmp_path, runner=runner).table
+    assert first.equals(measure(tmp_path).table)
+    assert not first.equals(measure(tmp_path, Settings(resamples=120, seed=1)).table)
+    assert {"eliminating", "solving", "measuring"} < set(stages)
+
+
+def test_the_settings_choose_the_level_and_the_pixel_error(scene, tmp_path):
+    saved(observed(scene), tmp_path)
+    usual = measure(tmp_path).table["bundle_floor_px"]
+    for options in ({"confidence": 0.6}, {"pixel_error": "mean"}):
+        lower = measure(tmp_path, Settings(resamples=120, **options)).table["bundle_floor_px"]
+        assert (lower < usual).all()
+
+
+def test_false_matches_change_little(scene, rng, tmp_path):
+    model = observed(scene)
+    clean = floors_px(model, tmp_path / "clean")
+    for image in model.images.values():
+        for keypoint in list(image.points2D)[::40]:
+            keypoint.xy = keypoint.xy + rng.choice([-60, 60], 2)
+    assert floors_px(model, tmp_path / "false") == pytest.approx(clean, rel=0.4)
+
+
+def test_a_pose_that_is_not_at_the_optimum_has_that_error_in_its_floor(scene, tmp_path):
+    model = observed(scene)
+    simulated.adjuster(model, True).solve()
+    before = measure(saved(model, tmp_path / "before")).table["bundle_floor_rotation_deg"]
+    roll = pycolmap.Rigid3d(pycolmap.Rotation3d(np.radians([0, 0, 0.5])), [0, 0, 0])
+    model.frames[1].rig_from_world = roll * model.frames[1].rig_from_world
+    after = measure(saved(model, tmp_path / "after")).table["bundle_floor_rotation_deg"]
+    assert before[0] < 0.3
+    assert 0.45 < after[0] < 0.7
+
+
+def with_annex(scene, rng, shared_points):
+    """Four more images with points of their own, and a few of the scene's."""
+    poses, xyz, seen = scene
+    annex = {
+        f"annex/{index}.jpg": simulation.looking_at(rng.normal([0, 0, -7], 0.7), np.zeros(3))
+        for index in range(4)
+    }
+    both = np.zeros((len(poses) + 4, len(xyz) + 60), bool)
+    both[: len(poses), : len(xyz)] = seen
+    both[len(poses) :, len(xyz) - shared_points :] = True
+    return poses | annex, np.vstack([xyz, rng.uniform(-2, 2, (60, 3))]), both
+
+
+def test_a_part_that_does_not_connect_has_a_status(scene, rng, tmp_path):
+    alone = floors_px(observed(scene), tmp_path / "alone")
+    table = measure(saved(observed(with_annex(scene, rng, 0)), tmp_path / "both")).table
+    assert table["bundle_status"].tolist() == ["ok"] * 12 + ["disconnected"] * 4
+    assert table["bundle_floor_px"][:12].to_numpy() == pytest.approx(alone)
+    assert table.iloc[12:, 1:].isna().all(axis=None)
+
+
+def test_a_part_on_a_hinge_does_not_loosen_the_rest(scene, rng, tmp_path):
+    alone = floors_px(observed(scene), tmp_path / "alone")
+    poses, xyz, seen = with_annex(scene, rng, 4)
+    xyz[-64:-60] = np.outer(np.linspace(-1, 1, 4), [1, 0.2, 0])
+    seen[:12, -64:-60] = True
+    table = measure(saved(observed((poses, xyz, seen)), tmp_path / "both")).table
+    assert table["bundle_status"].tolist() == ["ok"] * 12 + ["weakly_held"] * 4
+    assert table["bundle_floor_px"][:12].median() < 2 * np.median(alone)
+
+
+def test_tracks_without_a_baseline_are_harmless(scene, rng, tmp_path):
+    poses, xyz, seen = scene
+    alone = floors_px(observed(scene), tmp_path / "alone")
+    extra = np.zeros((13, 60), bool)
+    extra[0] = True
+    extra[12, :30] = True
+    seen = np.hstack([np.vstack([seen, seen[0]]), extra])
+    xyz = np.vstack([xyz, rng.uniform(-1, 1, (60, 3))])
+    model = observed((poses | {"again.jpg": poses["0000.jpg"]}, xyz, seen))
+    ratios = floors_px(model, tmp_path / "more")[:12] / alone
+    assert 0.5 < np.median(ratios) < 2
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ("MAX_IMAGES", "12 images, and the limit is 10"),
+        ("MAX_OBSERVATIONS", "observations, and the limit is 10"),
+        ("MAX_TRACK_PAIRS", "pairs of observations"),
+        ("MAX_FACTOR_ENTRIES", "linked so densely"),
+    ],
+)
+def test_past_a_limit_it_is_left_out(limit, words, scene, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, limit, 10)
+    found = measure(saved(observed(scene), tmp_path))
+    assert words in found.why_left_out
+    assert set(found.table["bundle_status"]) == {"left_out"}
+    assert np.isnan(found.covariances).all()
+
+
+def test_without_measured_observations_it_is_left_out(rng, tmp_path):
+    model, poses = small_model(rng, noise=0)
+    for source, status in [
+        (saved(model, tmp_path), "exact_observations"),
+        (poses, "no_observations"),
+    ]:
+        found = measure(source)
+        assert found.why_left_out
+        assert set(found.table["bundle_status"]) == {status} < set(bundle.REASONS)
