@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -117,23 +117,22 @@ class MethodErrors:
 
     def _over_scenes(self, metric: Metric, group: str) -> Estimate:
         scenes = self._scenes_with(metric)
-        values = np.array([self.value(metric, scene) for scene in scenes])
         value = self.value(metric, group)
         sizes = np.array([len(self.groups.rows[scene]) for scene in scenes], float)
-        if group == MEAN:
-            weights = np.ones(len(scenes))
-        elif math.isinf(metric.statistic.largest):
+        if group == ALL and math.isinf(metric.statistic.largest):
             values = self._pseudo_values(metric, scenes)
-            weights = np.ones(len(scenes))
+            of_scenes = partial(draws.of_pooled_scenes, scenes=values)
         else:
+            values = np.array([self.value(metric, scene) for scene in scenes])
             weights = sizes * (sizes - 1) if metric.pooled_score else sizes
+            if group == MEAN:
+                weights = np.ones(len(scenes))
+            of_scenes = partial(draws.of_scenes, scenes=values, weights=weights / weights.sum())
         if np.isinf(values).any():
             return Estimate(interval=Interval.bare(value))
-        estimate = draws.of_scenes(
+        estimate = of_scenes(
             metric.statistic,
             runs=np.array([value]) if self.takes_medians else self.run_values(metric, group),
-            scenes=values,
-            weights=weights / weights.sum(),
             images=int(sizes.sum()),
             confidence=self.settings.confidence,
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -72,6 +73,20 @@ def of_scenes(
         linear=Linear(runs=runs, series=series, step=step),
         sample=sample,
     )
+
+
+def of_pooled_scenes(
+    statistic: Statistic, *, runs: Floats, scenes: Floats, images: int, confidence: float
+) -> Estimate:
+    """The same for a statistic of all the scenes' errors together, from their `pseudo_values`."""
+    weights = np.full(len(scenes), 1 / len(scenes))
+    found = of_scenes(
+        statistic, runs=runs, scenes=scenes, weights=weights, images=images, confidence=confidence
+    )
+    # One scene may dominate the pool, so an unseen one may move it as far as the farthest did.
+    series = scenes - scenes.mean()
+    step = float(np.abs(series).max()) / len(scenes)
+    return replace(found, linear=Linear(runs=runs, series=series, step=step))
 
 
 def pseudo_values(statistic: Statistic, scenes: Sequence[Floats]) -> Floats:

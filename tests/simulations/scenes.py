@@ -57,11 +57,10 @@ def pooled_rejections(statistic, scenes, trials, ratio=1):
     def estimate(factor):
         noise = factor * np.exp(rng.standard_normal((scenes, 1)))
         errors = noise * np.exp(rng.standard_normal((scenes, IMAGES)) / 2)
-        return draws.of_scenes(
+        return draws.of_pooled_scenes(
             statistic,
             runs=statistic.of_part(errors.reshape(1, -1)),
             scenes=draws.pseudo_values(statistic, list(errors)),
-            weights=np.full(scenes, 1 / scenes),
             images=errors.size,
             confidence=0.95,
         )

@@ -24,7 +24,7 @@ class TestScenes:
 
 @pytest.mark.parametrize("statistic", scenes.POOLED.values(), ids=scenes.POOLED)
 def test_equal_methods_are_rarely_called_different_by_their_pooled_errors(statistic):
-    assert scenes.pooled_rejections(statistic, 20, 300) <= 0.075
+    assert scenes.pooled_rejections(statistic, 20, 300) <= 0.065
 
 
 def test_the_pseudo_values_of_a_mean_are_about_the_scenes_own(rng):
