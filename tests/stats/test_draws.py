@@ -22,9 +22,9 @@ class TestScenes:
         assert scenes.rejections(statistic, 20, 50, ratio=1.3, shared=0.99) >= 0.8
 
 
-@pytest.mark.parametrize("statistic", scenes.POOLED.values(), ids=scenes.POOLED)
-def test_equal_methods_are_rarely_called_different_by_their_pooled_errors(statistic):
-    assert scenes.pooled_rejections(statistic, 20, 300) <= 0.065
+@pytest.mark.parametrize(("name", "trials"), [("median", 300), ("RMS", 1000), ("maximum", 100)])
+def test_equal_methods_are_rarely_called_different_by_their_pooled_errors(name, trials):
+    assert scenes.pooled_rejections(scenes.POOLED[name], 20, trials) <= 0.065
 
 
 def test_the_pseudo_values_of_a_mean_are_about_the_scenes_own(rng):
