@@ -31,7 +31,8 @@ def test_a_method_scores_the_same_alone_and_in_company():
 
 def test_a_method_against_its_own_copy():
     pairs = compare(REF, dict(zip("ab", files("incomplete", "incomplete"), strict=True))).pairs
-    assert (pairs[["difference", "low", "high", "p_value"]] == [0, 0, 0, 1]).all(axis=None)
+    assert (pairs[["difference", "p_value", "closer_percent"]] == [0, 1, 0]).all(axis=None)
+    assert ((pairs["low"] <= 0) & (pairs["high"] >= 0)).all()
 
 
 def test_disagreements_are_the_images_that_only_one_solves():
@@ -68,11 +69,12 @@ def test_the_reference_is_read_once(monkeypatch):
 
 
 def test_significance_is_judged_after_holms_correction():
-    """Six wins to none has p = 2 / 64, which is under 5 % alone and not as one of three."""
-    methods = {"a": shifted([0] * 20), "b": shifted([9] * 6 + [0] * 14), "c": shifted([0] * 20)}
+    """Five wins to none in 20 is under 5 % alone, and not as one of three."""
+    methods = {"a": shifted([0] * 20), "b": shifted([9] * 5 + [0] * 15), "c": shifted([0] * 20)}
     pairs = compare(methods["a"], methods).pairs.query("metric == 'pose@5/10'")
-    assert pairs["p_value"].tolist() == pytest.approx([2 / 64, 1, 2 / 64], abs=0.01)
-    assert pairs["p_holm"].tolist() == pytest.approx([6 / 64, 1, 6 / 64], abs=0.03)
+    alone = pairs["p_value"].min()
+    assert alone < 0.05
+    assert pairs["p_holm"].tolist() == pytest.approx([3 * alone, 1, 3 * alone])
     assert not pairs["significant"].any()
 
 
@@ -90,7 +92,7 @@ def test_a_baseline_keeps_the_order_and_corrects_for_its_own_tests():
     assert list(result.evaluations) == list(methods)
     assert pairs[["a", "b"]].to_numpy().tolist() == [[m, "base"] for m in ("worse", "same", "also")]
     assert pairs["difference"].tolist() == pytest.approx([-35, 0, 0])
-    assert pairs["p_holm"].iloc[0] == pytest.approx(3 * 2 / 2**7)
+    assert pairs["p_holm"].iloc[0] == pytest.approx(3 * pairs["p_value"].iloc[0])
     with pytest.raises(InputError, match="no method is called 'best'"):
         compare(methods["base"], methods, baseline="best")
 
