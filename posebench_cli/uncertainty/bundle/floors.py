@@ -21,7 +21,7 @@ REASONS = {
     "exact_observations": "its observations were written from the projections",
     "inconsistent_pose": "its pose does not fit its observations",
     "degenerate": "its observations do not fix its pose",
-    "disconnected": "it is not connected to the model's largest part",
+    "disconnected": "it is not connected to the model's largest part, of 3 images or more",
     "weakly_held": "the other images hardly hold it in place",
     "left_out": "the bundle floor was left out for the whole model",
 }
@@ -32,8 +32,7 @@ _MAX_FOCAL_LENGTHS = 1
 _MAX_REPLICATES = 1000
 _MAX_IMAGE_REPLICATES = 200_000
 _LEAST_REPLICATES = 256
-_PAIRS = 2000
-_PAIR_REPLICATES = 256
+_PAIRS = 20_000
 _SHARE_OF_PAIRS = 0.95
 
 
@@ -74,12 +73,19 @@ def _left_out(statuses: list[str], why: str) -> BundleFloors:
     )
 
 
+def _why_no_network(statuses: set[str]) -> str:
+    if statuses == {"no_observations"}:
+        return "the model has no measured observations"
+    if statuses == {"exact_observations"}:
+        return "the model's observations were written from its projections"
+    return f"fewer than {limits.MIN_IMAGES} images are connected by usable observations"
+
+
 def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runner) -> BundleFloors:
     part, all_statuses = network.read(reference, runner)
     statuses = np.array(all_statuses, object)[images]
     if part is None:
-        why = f"fewer than {limits.MIN_IMAGES} images are connected by measured observations"
-        return _left_out(list(statuses), why)
+        return _left_out(list(statuses), _why_no_network(set(all_statuses)))
     affordable = max(_MAX_IMAGE_REPLICATES // len(part.images), _LEAST_REPLICATES)
     count = min(settings.resamples, _MAX_REPLICATES, affordable)
     rng = np.random.default_rng(settings.seed)
@@ -171,11 +177,12 @@ def _pair_floor_deg(
     drawn = rng.integers(len(held), size=_PAIRS)
     firsts = held[drawn]
     seconds = held[(drawn + rng.integers(1, len(held), _PAIRS)) % len(held)]
-    motions = motions[..., :_PAIR_REPLICATES]
-    relative = motions[seconds] - motions[firsts]
-    baselines = (centres[seconds] - centres[firsts])[..., None]
-    found = baselines + relative[:, 3:] - np.cross(motions[firsts, :3], baselines, axis=1)
-    across = np.linalg.norm(np.cross(baselines, found, axis=1), axis=1)
+    replicates = np.arange(_PAIRS) % motions.shape[2]
+    of_firsts = motions[firsts, :, replicates]
+    relative = motions[seconds, :, replicates] - of_firsts
+    baselines = centres[seconds] - centres[firsts]
+    found = baselines + relative[:, 3:] - np.cross(of_firsts[:, :3], baselines)
+    across = np.linalg.norm(np.cross(baselines, found), axis=1)
     directions_rad = np.arctan2(across, (baselines * found).sum(axis=1))
     errors_rad = np.maximum(np.linalg.norm(relative[:, :3], axis=1), directions_rad)
     return math.degrees(np.quantile(errors_rad, _SHARE_OF_PAIRS))

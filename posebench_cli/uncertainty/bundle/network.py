@@ -1,6 +1,7 @@
 """The images that hold each other in place, and their linearised observations."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -56,43 +57,61 @@ class Network:
 
 def read(reference: PoseSet, runner: Runner) -> tuple[Network | None, list[str]]:
     """The network, or None if there is none, and a status for each image of the reference."""
-    statuses = ["disconnected"] * len(reference.names)
-    by_name = sorted(range(len(statuses)), key=reference.names.__getitem__)
-    seen: dict[int, tuple[Ints, Floats]] = {}
-    for position in runner.progress(range(len(by_name)), "connecting"):
-        image = by_name[position]
-        try:
-            linearise(reference, image, fixed_points=False)
-        except NoFloorError as reason:
-            statuses[image] = str(reason)
-            continue
-        measured = reference.structure.observations.measured(image)
-        assert measured is not None
-        seen[image] = measured
+    by_name = sorted(range(len(reference.names)), key=reference.names.__getitem__)
+    observations = reference.structure.observations
+    seen = {image: each for image in by_name if (each := observations.measured(image))}
     images = np.array(list(seen), int)
-    if len(images) < limits.MIN_IMAGES:
+    shared = _shared_points([rows for rows, _ in seen.values()], len(reference.structure.xyz))
+    limits.require_solvable(shared, _width(_cameras(reference, images)))
+
+    statuses = runner.map(partial(_own_status, reference), len(by_name), "screening")
+    sound = np.flatnonzero([statuses[image] == "ok" for image in seen])
+    images = images[sound]
+    connected = _largest_part(shared[sound][:, sound], _mounts(reference, images))
+    for image in images[~connected]:
+        statuses[image] = "disconnected"
+    if not connected.any():
         return None, statuses
-    images = images[_largest_part(reference, images, [rows for rows, _ in seen.values()])]
-    if len(images) < limits.MIN_IMAGES:
-        return None, statuses
-    for image in images:
-        statuses[image] = "ok"
+    images = images[connected]
     return _linearised(reference, images, [seen[image] for image in images], runner), statuses
 
 
-def _largest_part(reference: PoseSet, images: Ints, point_rows: list[Ints]) -> Bools:
-    """Images are connected by the points that they share, or by being one frame of a rig."""
+def _own_status(reference: PoseSet, image: int) -> str:
+    """An image that has no floor in a fixed map would only bend the bundle."""
+    try:
+        linearise(reference, image, fixed_points=False)
+    except NoFloorError as reason:
+        return str(reason)
+    return "ok"
+
+
+def _shared_points(point_rows: list[Ints], num_points: int) -> sparse.csr_array:
+    """(images, images): how many points each two images both observe."""
     starts = np.cumsum([0, *map(len, point_rows)])
-    sees = sparse.csr_array((np.ones(starts[-1], np.float32), np.concatenate(point_rows), starts))
-    shared = sees @ sees.T
-    limits.require_solvable(shared, _width(_cameras(reference, images)))
-    links = shared >= _LEAST_SHARED_POINTS
-    if reference.structure.mounts is not None:
-        frames = pd.factorize(reference.structure.mounts[images, 0])[0]
-        belongs = sparse.csr_array((np.ones(len(images)), (np.arange(len(images)), frames)))
+    columns = np.concatenate([np.empty(0, np.int32), *point_rows])
+    layout = (np.ones(len(columns), np.float32), columns, starts)
+    sees = sparse.csr_array(layout, shape=(len(point_rows), num_points))
+    return sees @ sees.T
+
+
+def _largest_part(shared_points: sparse.csr_array, mounts: Ints | None) -> Bools:
+    """Images are connected by the points that they share, or by being one frame of a rig."""
+    links = shared_points >= _LEAST_SHARED_POINTS
+    count = links.shape[0]
+    if not count:
+        return np.empty(0, bool)
+    if mounts is not None:
+        frames = pd.factorize(mounts[:, 0])[0]
+        belongs = sparse.csr_array((np.ones(count), (np.arange(count), frames)))
         links = links + belongs @ belongs.T
     _, parts = csgraph.connected_components(links, directed=False)
-    return np.asarray(parts == np.bincount(parts).argmax())
+    sizes = np.bincount(parts)
+    return (parts == sizes.argmax()) & (sizes.max() >= limits.MIN_IMAGES)
+
+
+def _mounts(reference: PoseSet, images: Ints) -> Ints | None:
+    mounts = reference.structure.mounts
+    return None if mounts is None else mounts[images]
 
 
 def _cameras(reference: PoseSet, images: Ints) -> list[Camera]:
@@ -100,7 +119,8 @@ def _cameras(reference: PoseSet, images: Ints) -> list[Camera]:
 
 
 def _width(cameras: list[Camera]) -> int:
-    return 6 + max(1, *(len(lenses.terms(camera)) for camera in cameras))
+    """The length of a step. It has room for a focal length even if no camera has one."""
+    return 6 + max([1, *(len(lenses.terms(camera)) for camera in cameras)])
 
 
 def _linearised(
@@ -130,7 +150,7 @@ def _linearised(
         cameras=cameras,
         rotations=poses.matrices[:, :, :3],
         centres=poses.centres,
-        mounts=None if structure.mounts is None else structure.mounts[images],
+        mounts=_mounts(reference, images),
         xyz=structure.xyz[point_rows],
         observers=np.repeat(np.arange(len(images), dtype=np.int32), counts),
         points=points.astype(np.int32),

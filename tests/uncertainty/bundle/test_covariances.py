@@ -98,6 +98,22 @@ def test_relative_poses_have_pycolmaps_covariances(shared, rng, tmp_path, monkey
     assert len(set(part.cameras)) == (1 if shared else 12)
 
 
+@pytest.mark.parametrize(("waves_px", "least", "most"), [(0, 0.85, 1.25), (1.5, 1.5, 10)])
+def test_regions_widen_the_spread_only_if_residuals_are_alike(waves_px, least, most, rng, tmp_path):
+    model = simulated.observed(simulated.around_object(rng, points=800), rng)
+    for image in model.images.values():
+        phases = rng.uniform(0, 2 * np.pi, 2)
+        for keypoint in image.points2D:
+            keypoint.xy = keypoint.xy + waves_px * np.sin(keypoint.xy / 50 + phases)
+    part, _ = network.read(read_reference(saved(model, tmp_path)), SERIAL)
+    replicates = resampling.resample(part, unknowns.choose(part), 300, rng, SERIAL)
+    spreads = [
+        gauge.aligned(gauge.in_world(steps, part.rotations), part.centres, np.ones(12, bool)).std(2)
+        for steps in (replicates.by_region, replicates.independent)
+    ]
+    assert least < np.median(spreads[0] / spreads[1]) < most
+
+
 def test_a_rig_moves_as_one(rng, tmp_path, monkeypatch):
     model = stereo_rig(rng)
     part, steps = independent_steps(model, tmp_path, rng, monkeypatch, count=50)

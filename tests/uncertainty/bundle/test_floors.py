@@ -58,6 +58,11 @@ def test_the_margin_holds_the_scanned_focal_length(real):
     assert abs(row.focal_px - (2759.48 + 2764.16) / 2) < row.focal_margin_px < 15
 
 
+def test_a_model_without_keypoints_is_left_out(real):
+    found = measure(real / "kapture/maupertuis")
+    assert found.why_left_out == "the model has no measured observations"
+
+
 def test_a_held_principal_point_is_covered(tmp_path):
     share, ratio = simulated.coverage(simulated.around_object, "held", 12, tmp_path)
     assert share > 0.8
@@ -100,6 +105,23 @@ def test_the_settings_choose_the_level_and_the_pixel_error(scene, tmp_path):
     for options in ({"confidence": 0.6}, {"pixel_error": "mean"}):
         lower = measure(tmp_path, Settings(resamples=120, **options)).table["bundle_floor_px"]
         assert (lower < usual).all()
+
+
+def test_the_pair_floor_holds_most_pairs(rng, tmp_path):
+    shares = []
+    for _ in range(8):
+        scene = simulated.around_object(rng)
+        model = simulated.observed(scene, rng)
+        simulated.adjuster(model, True).solve()
+        floor_deg = measure(saved(model, tmp_path)).pair_floor_deg
+        settings = Settings(
+            pairs="colmap", pair_thresholds=[floor_deg / 4, floor_deg], no_intervals=True
+        )
+        summary = evaluate(tmp_path, scene[0], settings=settings).summary
+        percents = summary["value"][summary["metric"].str.match("rra|rta")].to_numpy()
+        shares.append(percents.reshape(2, 2).min(axis=0) / 100)
+    within_a_quarter, within = np.mean(shares, axis=0)
+    assert within_a_quarter < 0.5 < 0.9 < within
 
 
 def test_false_matches_change_little(scene, rng, tmp_path):
