@@ -65,14 +65,13 @@ def test_all_pools_the_pairs_and_mean_averages_the_scenes(protocol, rng, tmp_pat
         row = support.summary_row(own, "pair_auc@5")
         assert row["value"] == pytest.approx(pooled[label], abs=1e-4)
         assert row["low"] < row["value"] < row["high"]
-        assert 24 <= row["effective_n"] < 27  # The small scene has few of the pairs.
-        assert own.value("rra@5") == pytest.approx(100 * np.mean(together[:, 0] < 5))
+        assert row["effective_n"] == 2  # Each scene that has a pair is one draw.
+        assert own.value("rra@5", "all") == pytest.approx(100 * np.mean(together[:, 0] < 5))
         mean = 100 * np.mean([auc(scene.max(axis=1), 5, protocol) for scene in scenes])
         assert own.value("pair_auc@5", "mean") == pytest.approx(mean, abs=1e-4)
     test = result.pairs.query("metric == 'pair_auc@5' and group == 'all'").iloc[0]
     assert test["difference"] == pytest.approx(pooled["a"] - pooled["b"], abs=1e-4)
-    assert (test["low"] + test["high"]) / 2 == pytest.approx(test["difference"])
-    assert test["significant"]
+    assert test["low"] < test["difference"] < test["high"]
 
 
 @pytest.mark.parametrize("side", [0, 1])
