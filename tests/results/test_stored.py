@@ -98,14 +98,16 @@ def test_an_old_comparison(name, version):
     assert list(result.methods) == ["rough", "precise"]
     assert list(result.evaluations) == ["precise", "rough"]
     assert result.value("reproj@10", "day", method="precise") == 50
-    assert json.loads(path.read_text())["verdict"] in result.table(wide=True)
+    opening, _, test = json.loads(path.read_text())["verdict"].split(", ")
+    assert opening in result.table(wide=True)
+    assert test in result.table(wide=True)
     assert result.settings.summary_only == result.images.empty == (name == "secret")
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
 def test_an_old_alignment_and_its_warning(version):
     result = read_result(EXPORTS / f"align-{version}.json")
-    assert "Aligned before scoring (sim3)." in result.table()
+    assert "Aligned before scoring (sim3, " in result.table()
     (warning,) = result.warnings
     assert (warning.code, warning.file) == ("outliers", "own_frame.txt")
 
