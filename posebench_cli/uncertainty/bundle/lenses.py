@@ -11,8 +11,8 @@ from posebench_cli.geometry.cameras import MODELS, Camera
 
 PRIORS = {
     "focal": 0.1,
-    "cx": 0.0075,
-    "cy": 0.0075,
+    "cx": 0.007,
+    "cy": 0.007,
     "aspect": 0.02,
     "k1": 0.1,
     "k2": 0.1,

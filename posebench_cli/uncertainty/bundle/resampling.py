@@ -73,11 +73,13 @@ def resample(
 
     # Residuals that are alike say less than their number suggests. Where they are, the priors
     # must weigh more, or a lens's term that absorbs them would be believed at any size.
-    squares = np.zeros((2, len(gradient)))
+    squares = np.zeros((2, expand.shape[0]))
     for _ in runner.progress(range(0, count // 2 + 1, _BATCH), "weighing"):
-        squares[0] += (posterior.by_region(gradients, _BATCH, rng) ** 2).sum(axis=1)
-        squares[1] += (posterior.independent(noise_px, _BATCH, rng) ** 2).sum(axis=1)
-    inflations = np.sqrt(np.maximum(squares[0] / squares[1], 1))
+        squares[0] += ((expand @ posterior.by_region(gradients, _BATCH, rng)) ** 2).sum(axis=1)
+        squares[1] += ((expand @ posterior.independent(noise_px, _BATCH, rng)) ** 2).sum(axis=1)
+    # An unknown is judged by the steps that it feeds, since the data see only those.
+    of_regions, of_independent = squares @ abs(expand)
+    inflations = np.sqrt(np.maximum(of_regions / of_independent, 1))
     del posterior  # Its factors are the largest thing in memory.
     posterior = weigh_priors(noise_px * inflations)
 

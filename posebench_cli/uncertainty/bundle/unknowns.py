@@ -10,6 +10,10 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.uncertainty.bundle import lenses
 from posebench_cli.uncertainty.bundle.network import Network
 
+_PRINCIPAL_POINT = slice(1, 3)
+_OWN_SHARE = 0.5
+"""How far one camera's principal point strays from that of its kind, over the latter's prior."""
+
 
 @dataclass(frozen=True, eq=False)
 class Unknowns:
@@ -26,19 +30,31 @@ def choose(network: Network) -> Unknowns:
     if network.mounts is not None:
         poses = _rig_poses(network, network.mounts, width)
 
-    cameras = camera_numbers(network)
-    num_terms = width - 6
-    priors = np.zeros((cameras.max() + 1, num_terms))
-    for number, camera in zip(cameras, network.cameras, strict=True):
+    priors = np.zeros((count, width - 6))
+    for row, camera in zip(priors, network.cameras, strict=True):
         names = lenses.terms(camera)
-        priors[number, : len(names)] = [lenses.PRIORS[name] for name in names]
-    terms = _placed(np.tile(np.eye(num_terms), (count, 1, 1)), cameras, 6, width)
-    is_free = priors.ravel() > 0
+        row[: len(names)] = [lenses.PRIORS[name] for name in names]
+    # Cameras of one model and size are mostly one device, whose principal point is off in all of
+    # them alike. With only priors of their own, that error would seem to average out.
+    kinds = [f"{camera.model} {camera.width} {camera.height}" for camera in network.cameras]
+    common_priors = np.zeros_like(priors)
+    common_priors[:, _PRINCIPAL_POINT] = priors[:, _PRINCIPAL_POINT]
+    priors[:, _PRINCIPAL_POINT] *= _OWN_SHARE
+    own = _lens_terms(priors, camera_numbers(network))
+    common = _lens_terms(common_priors, pd.factorize(np.array(kinds))[0])
     num_poses = sum(each.shape[1] for each in poses)
     return Unknowns(
-        sparse.hstack([*poses, terms[:, is_free]], format="csr"),
-        np.concatenate([np.full(num_poses, np.inf), priors.ravel()[is_free]]),
+        sparse.hstack([*poses, own.steps_from_unknowns, common.steps_from_unknowns], format="csr"),
+        np.concatenate([np.full(num_poses, np.inf), own.priors, common.priors]),
     )
+
+
+def _lens_terms(priors: Floats, owners: Ints) -> Unknowns:
+    """An unknown for each owner's term whose prior, of (images, terms), is not zero."""
+    count, num_terms = priors.shape
+    terms = _placed(np.tile(np.eye(num_terms), (count, 1, 1)), owners, 6, 6 + num_terms)
+    of_owners = priors[np.unique(owners, return_index=True)[1]].ravel()
+    return Unknowns(terms[:, of_owners > 0], of_owners[of_owners > 0])
 
 
 def camera_numbers(network: Network) -> Ints:

@@ -63,8 +63,9 @@ def test_a_model_without_keypoints_is_left_out(real):
     assert found.why_left_out == "the model has no measured observations"
 
 
-def test_a_held_principal_point_is_covered(tmp_path):
-    share, ratio = simulated.coverage(simulated.around_object, "held", 12, tmp_path)
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_held_principal_point_is_covered(shared, tmp_path):
+    share, ratio = simulated.coverage(simulated.around_object, "held", 6, tmp_path, shared)
     assert share > 0.8
     assert ratio < 2
 
