@@ -13,6 +13,14 @@ from sample_data.simulation import pycolmap
 IMAGES = {"day": 60, "night": 30}
 POINTS = 500
 # The typical turn in degrees by day and by night, and the share of gross failures.
+SHEET = r"""# Simulated: these methods and their numbers are made up.
+method,family,latex,day,night,All,Map size
+Sparse,Matching,Sparse~\cite{sparse},86.1,70.4,80.9,2.1 GB
+Dense,Matching,,89,-,-,5 GB
+rival,Matching,,,,,1.4 GB
+rough,Regression,,,,,4 MB
+precise,Regression,Ours$_\mathrm{precise}$,,,,4 MB
+"""
 METHODS = {"precise": (0.12, 0.35, 0.04), "rival": (0.14, 0.4, 0.06), "rough": (0.6, 1.6, 0.15)}
 
 
@@ -125,8 +133,15 @@ def main(folder):
         name: own_from_ref.transform_camera_world(pose)
         for name, pose in submissions["precise"].items()
     }
+    # A reference that the rival's own pipeline made shares most of the rival's errors.
+    own_rng = np.random.default_rng(10)
+    submissions["second_reference"] = {
+        name: simulation.disturbed(pose, own_rng, 0.02, 0.005)
+        for name, pose in submissions["rival"].items()
+    }
     for label, poses in submissions.items():
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
+    (folder / "published.csv").write_text(SHEET)
     write_stereo_pair(folder, rng)
     write_room(folder / "room", np.random.default_rng(8))
     write_drive(folder / "drive", np.random.default_rng(9))

@@ -8,13 +8,16 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from posebench_cli.findings import InputError, a_few, shorten
+from posebench_cli.formats import sheet as sheets
 from posebench_cli.metrics.families import metric_named, only_on_request
 from posebench_cli.output import documents, exports, text, verdicts
 from posebench_cli.output.tables import notebook
 from posebench_cli.output.tables import scores as tables
+from posebench_cli.output.tables.paper import Layout
 from posebench_cli.results import stored
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import PathLike
+from posebench_cli.settings.choices import MARKS, MAX_DIGITS
 
 _FORMATS = ("table", "markdown", "latex")
 _LONGEST_HEADLINE = 400
@@ -69,12 +72,25 @@ class Evaluation(Scores):
         return chosen.value(name, self.headline_group if group is None else group)
 
     def table(
-        self, format: str = "table", wide: bool = False, metrics: Sequence[str] | None = None
+        self,
+        format: str = "table",
+        wide: bool = False,
+        metrics: Sequence[str] | None = None,
+        *,
+        sheet: PathLike | None = None,
+        marks: str | None = None,
+        digits: int | None = None,
     ) -> str:
-        """The text that the command prints with `--format`, `--wide` and `--metrics`."""
+        """The text that the command prints with the options of these names."""
         if format not in _FORMATS:
             raise InputError(f"--format takes {', '.join(_FORMATS)}; not {shorten(repr(format))}")
-        return tables.render(self, format, self._metric_names(metrics or ()), is_wide=wide)
+        is_wide = wide or sheet is not None
+        if not is_wide and (marks is not None or digits is not None):
+            option = "--digits" if marks is None else "--marks"
+            raise InputError(f"{option} has no effect without --wide")
+        names = self._metric_names(metrics or ())
+        layout = _layout(sheet, marks, digits)
+        return tables.render(self, format, names, is_wide=is_wide, layout=layout)
 
     def to_json(self) -> str:
         """The text that `--json` writes."""
@@ -116,6 +132,17 @@ class Evaluation(Scores):
 
 
 Comparison = Evaluation
+
+
+def _layout(sheet: PathLike | None, marks: str | None, digits: int | None) -> Layout:
+    if marks not in (None, *MARKS):
+        raise InputError(f"--marks takes {', '.join(MARKS)}; not {shorten(repr(marks))}")
+    if digits is not None and (type(digits) is not int or not 0 <= digits <= MAX_DIGITS):
+        raise InputError(f"--digits takes 0 to {MAX_DIGITS}, not {shorten(repr(digits))}")
+    if not isinstance(sheet, str | os.PathLike | None):
+        raise InputError(f"--sheet takes a path, not {shorten(repr(sheet))}")
+    rows = None if sheet is None else sheets.read(Path(sheet))
+    return Layout(sheet=rows, marks=marks or "tests", digits=digits)
 
 
 def read_result(path: PathLike, *, images: bool = True) -> Evaluation:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import align, check, compare, console, convert, evaluate, uncertainty
+from posebench_cli.cli import align, check, compare, console, convert, evaluate, table, uncertainty
 from posebench_cli.findings import InputError
 from posebench_cli.version import __version__
 
@@ -31,7 +31,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[each.command for each in (evaluate, compare, check, convert, uncertainty, align)],
+    commands=[
+        each.command for each in (evaluate, compare, table, check, convert, uncertainty, align)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 a gate failed or `check` found a fault, 2 bad usage or input.",
 )

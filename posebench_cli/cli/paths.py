@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from posebench_cli.findings import InputError
+from posebench_cli.formats import archives, files
 from posebench_cli.pipeline import globs, guard, scenes, sources
 from posebench_cli.results import public
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
 _Entry = TypeVar("_Entry")
-_PATH_OPTIONS = (*PATH_FIELDS, "summary_csv", "json", "plot", "report")
+_PATH_OPTIONS = (*PATH_FIELDS, "summary_csv", "json", "plot", "report", "sheet")
 
 
 def labelled(arguments: Sequence[str], secret: bool = False) -> dict[str, PathLike]:
@@ -45,6 +46,24 @@ def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
     if "" in given:
         raise InputError("an input's path is empty. Is a shell variable unset?")
     return [file for path in given for file in sources.files_of(path)]
+
+
+def results(arguments: Sequence[str]) -> list[tuple[str, str]]:
+    """The label and path of each stored result. A quoted glob stands for the files that it fits."""
+    found = []
+    for label, pattern in map(_split, arguments):
+        found += [(label, str(path)) for path in sources.expanded(pattern)]
+    return found
+
+
+def plain_files(paths: Sequence[str | None], beside: Sequence[Path] = ()) -> list[Path]:
+    """The files that hold these inputs, which are not poses. `beside` are the other inputs."""
+    if "" in paths:
+        raise InputError("an input's path is empty. Is a shell variable unset?")
+    given = [Path(path) for path in paths if path is not None]
+    if [*given, *set(beside)].count(files.STANDARD_INPUT) > 1:
+        raise InputError("only one input can be -, the standard input")
+    return [archives.holding(path) or path for path in given]
 
 
 def require_folder(pattern: str | None, option: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,9 +13,11 @@ import click
 from posebench_cli import settings
 from posebench_cli.cli import console, effects, options
 from posebench_cli.cli.sections import section, together
-from posebench_cli.settings import DEFAULTS, spell_threshold
+from posebench_cli.settings import DEFAULTS, Settings, spell_threshold
+from posebench_cli.settings.choices import MARKS, MAX_DIGITS
 
 if TYPE_CHECKING:
+    from posebench_cli.output.tables.paper import Layout
     from posebench_cli.pipeline.assemble import Scoring
     from posebench_cli.pipeline.measure import Measurement
 
@@ -102,25 +105,50 @@ _error_bars = section(
     options.resamples,
     options.seed,
 )
+style = click.option(
+    "--format",
+    "style",
+    type=options.choice("table", "markdown", "latex"),
+    default="table",
+    help="[default: table]",
+)
+printed_metrics = click.option(
+    "--metrics",
+    "printed",
+    default="",
+    metavar="METRIC,...",
+    help="Print only these, as in reproj@10,ate_rmse.",
+)
+paper_options = together(
+    click.option(
+        "--sheet",
+        type=options.PATH,
+        metavar="FILE",
+        help="Make the wide table with the rows of this CSV: their order, families, and numbers "
+        "that are copied from other papers.",
+    ),
+    click.option(
+        "--marks",
+        type=options.choice(*MARKS),
+        default="tests",
+        help="Beside the best of a wide table, mark those not significantly worse, the second "
+        "best, or none.  [default: tests]",
+    ),
+    click.option(
+        "--digits",
+        type=click.IntRange(0, MAX_DIGITS),
+        metavar="N",
+        help="The decimals of a wide table's scores.",
+    ),
+)
 _table = section(
     "The printed table",
-    click.option(
-        "--format",
-        "style",
-        type=options.choice("table", "markdown", "latex"),
-        default="table",
-        help="[default: table]",
-    ),
+    style,
     click.option(
         "--wide", is_flag=True, help="As in a paper: a row a method, and a column a scene or group."
     ),
-    click.option(
-        "--metrics",
-        "printed",
-        default="",
-        metavar="METRIC,...",
-        help="Print only these, as in reproj@10,ate_rmse.",
-    ),
+    printed_metrics,
+    paper_options,
 )
 _outputs = section(
     "Other outputs",
@@ -167,6 +195,25 @@ shared_options = together(
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
 
 
+def metric_names(typed: str, chosen: Settings) -> list[str]:
+    from posebench_cli.metrics.families import metric_named
+
+    words = typed.replace(",", " ").split()
+    return list(dict.fromkeys(metric_named(word, chosen, "--metrics").name for word in words))
+
+
+def layout_from(given: Mapping[str, Any]) -> Layout:
+    from posebench_cli.formats import sheet
+    from posebench_cli.output.tables.paper import Layout
+
+    return Layout(
+        sheet=None if given["sheet"] is None else sheet.read(Path(given["sheet"])),
+        marks=given["marks"],
+        digits=given["digits"],
+        sort=given.get("sort", False),
+    )
+
+
 class Job:
     """Everything that can be refused is refused on construction, before the work starts."""
 
@@ -175,7 +222,6 @@ class Job:
     ) -> None:
         from posebench_cli.cli import gates, paths
         from posebench_cli.cli.destinations import Destinations
-        from posebench_cli.metrics.families import metric_named
         from posebench_cli.pipeline import sources
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
@@ -188,10 +234,9 @@ class Job:
             *(gates.parse(gates.UNDER, typed, chosen) for typed in given["fail_under"]),
             *(gates.parse(gates.OVER, typed, chosen) for typed in given["fail_over"]),
         ]
-        wanted = given["printed"].replace(",", " ").split()
-        self._printed = list(
-            dict.fromkeys(metric_named(name, chosen, "--metrics").name for name in wanted)
-        )
+        self._is_wide = given["wide"] or given["sheet"] is not None
+        effects.require(self._is_wide, "without --wide", "marks", "digits")
+        self._printed = metric_names(given["printed"], chosen)
         self.settings = replace(
             chosen, metrics=[*self._printed, *(gate.metric for gate in self._gates)]
         )
@@ -200,9 +245,11 @@ class Job:
         self.methods = paths.methods(submissions, others, secret)
         runs = [run for own in self.methods.values() for run in own]
         inputs = paths.input_files([reference, *runs, *self.queries.values()], chosen)
+        inputs += paths.plain_files([given["sheet"]], beside=inputs)
         paths.require_folder(given["images"], "--images")
         paths.require_folder(given["depth"], "--depth")
         self._destinations = Destinations({name: given.get(name) for name in _OUTPUTS}, inputs)
+        self._layout = layout_from(given)
 
     def score(self, **how_to_compare: Any) -> Scoring:
         from posebench_cli.api.evaluation import score
@@ -240,10 +287,13 @@ class Job:
         result = scoring.scores
 
         def table() -> str:
-            width = console.screen_width()
-            style = given["style"]
             return scores.render(
-                result, style, self._printed, is_wide=given["wide"], screen_width=width
+                result,
+                given["style"],
+                self._printed,
+                is_wide=self._is_wide,
+                layout=self._layout,
+                screen_width=console.screen_width(),
             )
 
         def plot() -> bytes:

@@ -33,6 +33,19 @@ def members(archive: Path) -> list[Path]:
         return [archive / name for name in _with_short_names(_files(archive, opened))]
 
 
+def members_under(folder: Path) -> list[Path]:
+    """Each file under a zip archive or one of its folders, once. Any other path has none."""
+    archive = holding(folder)
+    if archive is None or archive.suffix.lower() != ".zip":
+        return []
+    with _reading(archive), _zip(archive) as opened:
+        found = _files(archive, opened)
+    start = "".join(f"{part}/" for part in folder.relative_to(archive).parts)
+    names = [name for name in found if name.startswith(start)]
+    names = names or [name for name in _with_short_names(found) if name.startswith(start)]
+    return [archive / name for name in names]
+
+
 def read(archive: Path, path: Path, most_bytes: int) -> bytes:
     """The unpacked content, up to `most_bytes`. Its checksum is tested if it ends before."""
     content = io.BytesIO()
@@ -139,5 +152,5 @@ def _member(archive: Path, path: Path, found: dict[str, zipfile.ZipInfo]) -> zip
     names = names or sorted(found)
     raise InputError(
         f"{archive}: holds {a_few(names, 8)}. Name one, as in {archive / names[0]}, perhaps with "
-        "{scene} in its name. A model or a dataset must be unpacked"
+        "{scene} in its name. A dataset must be unpacked"
     )

@@ -85,12 +85,18 @@ def files_behind(path: Path) -> list[Path]:
 def _format_of(path: Path) -> Format:
     if matching_challenge.names_a_scene(path):
         return matching_challenge
+    if archives.holding(path) and colmap.is_zipped(path):
+        return colmap
     head = files.head_of(path) if files.is_file(path) else b""
     if archives.holding(path) and colmap.recognises(path, head):
-        raise InputError(f"{path}: a COLMAP model cannot be read from an archive. Unpack it")
+        raise InputError(f"{path}: one file of a COLMAP model. Unpack it, or zip the whole model")
     return next(form for form in FORMATS if form.recognises(path, head))
 
 
 def _query_files(folder: Path) -> list[Path]:
     """The lists in a model's `queries` folder. A model that is given as one file has none."""
-    return sorted(folder.glob("queries/[!.]*.[tT][xX][tT]"))
+    if not archives.holding(folder):
+        return sorted(folder.glob("queries/[!.]*.[tT][xX][tT]"))
+    members = archives.members_under(folder / "queries")
+    lists = (file for file in members if file.parent == folder / "queries")
+    return sorted(file for file in lists if file.suffix.lower() == ".txt")

@@ -1,15 +1,17 @@
 """The sentences that go with a table of scores, in every format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from posebench_cli.findings import counted
 from posebench_cli.metrics import trajectory
 from posebench_cli.metrics.metric import ACCURACY, length_unit
-from posebench_cli.output.tables.grid import Cell, Grid
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.grid import Grid
 from posebench_cli.output.text import percent, significant
 from posebench_cli.results.scores import Method, Record, Scores
 from posebench_cli.settings import Settings, spell_threshold
 
+_MOST_METHODS = 20
 _ABOUT_ALL_METHODS = (trajectory.SHARED_STEPS,)
 """These remarks get no label, even if only one method gave rise to them."""
 
@@ -23,7 +25,7 @@ def context(result: Scores) -> list[str]:
     if len(set(tallies.values())) == 1:
         lines = [f"{queries}: {tallies[result.pivot]}."]
     else:
-        lines = [f"{queries}.", *(f"{label}: {tally}." for label, tally in tallies.items())]
+        lines = [f"{queries}.", *_of_methods({m: [f"{tally}."] for m, tally in tallies.items()})]
     if result.settings.only_submitted:
         whom = "every method" if len(methods) > 1 else "the method"
         left_out = counted(result.counts["left_out"], "query", "queries")
@@ -36,9 +38,18 @@ def context(result: Scores) -> list[str]:
         if line in _ABOUT_ALL_METHODS or all(line in sentences for sentences in own.values())
     ]
     lines += shared
-    for label, sentences in own.items():
-        lines += [f"{label}: {line}" for line in sentences if line not in shared]
+    lines += _of_methods({m: [x for x in said if x not in shared] for m, said in own.items()})
     return lines + _depth_bands(result)
+
+
+def _of_methods(sentences: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each after its method's label. A leaderboard would have thousands, so only its top does."""
+    labels = [label for label, own in sentences.items() if own]
+    lines = [f"{label}: {line}" for label in labels[:_MOST_METHODS] for line in sentences[label]]
+    if len(labels) > _MOST_METHODS:
+        others = counted(len(labels) - _MOST_METHODS, "more method")
+        lines.append(f"The same is told of {others} in the JSON of their scores.")
+    return lines
 
 
 def legend(result: Scores, grid: Grid) -> str:
@@ -57,8 +68,8 @@ def legend(result: Scores, grid: Grid) -> str:
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str) -> str:
-    """Explain each mark that occurs in these cells. `best` and `tied` are the style's symbols."""
+def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str, second: str = "") -> str:
+    """Explain each mark that occurs in these cells. The last arguments are the style's symbols."""
     baseline = result.baseline
     tie = "worse than the best" if baseline is None else f"different from {baseline}"
     level = f"{1 - result.settings.confidence:.10g}"
@@ -72,9 +83,19 @@ def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str) -> str:
         sentences.append("(9/10) means that 9 of 10 runs are not lost.")
     if any(cell.is_best for cell in cells):
         sentences.append(f"{best} best.")
-    if any(cell.is_tied for cell in cells):
-        test = f"paired test, Holm's correction, level {level}"
-        sentences.append(f"{tied} not significantly {tie} ({test}).")
+    if any(cell.is_second for cell in cells):
+        sentences.append(f"{second} second best.")
+    kinds = {cell.test for cell in cells}
+    # With stored intervals, a reader must also know what the absence of a mark rests on.
+    if any(cell.is_tied for cell in cells) or "intervals" in kinds:
+        test = "paired test"
+        if "intervals" in kinds:
+            test = "unpaired test on the stored intervals"
+        if {"paired", "intervals"} <= kinds:
+            test = f"paired test of methods that were scored together, else {test}"
+        sentences.append(
+            f"{tied} not significantly {tie} ({test}, Holm's correction, level {level})."
+        )
     return " ".join(sentences)
 
 

@@ -1,6 +1,6 @@
 """Which metric says most, and which method is the best at it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from posebench_cli.metrics.coverage import COVERAGE
@@ -36,6 +36,17 @@ def ranked(scores: Scores, wanted: str | None) -> Scores:
         return label in short, metric.badness(value)
 
     return replace(scores, ranked=sorted(scores.methods, key=place))
+
+
+def ranks(metric: Metric, values: Mapping[str, float], short: Collection[str]) -> dict[str, int]:
+    """By label, the best first. Equal values share a rank, and the `short` methods come last."""
+    # Twelve digits drop what a change of unit or the order of a sum adds.
+    places = {m: (m in short, metric.badness(float(f"{v:.12g}"))) for m, v in values.items()}
+    first_ranks: dict[tuple[bool, float], int] = {}
+    return {
+        label: first_ranks.setdefault(places[label], rank)
+        for rank, label in enumerate(sorted(places, key=places.__getitem__), 1)
+    }
 
 
 def headline(scores: Scores) -> list[Metric]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -82,8 +83,14 @@ class Method:
     warnings: Sequence[Finding] = ()
 
     def row(self, metric: str, group: str) -> Record | None:
-        is_wanted = (self.summary["metric"] == metric) & (self.summary["group"] == group)
-        return next(iter(self.summary[is_wanted].to_dict("records")), None)
+        return self._rows.get((metric, group))
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str], Record]:
+        """A table looks up every number, and pandas takes a millisecond for each."""
+        names = list(self.summary.columns)
+        rows = (dict(zip(names, row, strict=True)) for row in self.summary.to_numpy().tolist())
+        return {(row["metric"], row["group"]): row for row in rows}
 
     def value(self, metric: str, group: str) -> float:
         row = self.row(metric, group)
@@ -103,7 +110,11 @@ class Method:
 
     @property
     def metric_names(self) -> set[str]:
-        return set(self.summary["metric"])
+        return set(self._metric_names)
+
+    @cached_property
+    def _metric_names(self) -> frozenset[str]:
+        return frozenset(metric for metric, _ in self._rows)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -35,8 +35,8 @@ class _Cursor:
     def __init__(self, path: Path, stream: BinaryIO) -> None:
         self.path = path
         self.stream = stream
-        self.size = os.fstat(stream.fileno()).st_size
-        self.position = 0
+        self.size = stream.seek(0, os.SEEK_END)
+        self.position = stream.seek(0)
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}. The file is cut or damaged; copy it again")

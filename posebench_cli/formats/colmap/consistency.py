@@ -1,5 +1,6 @@
 """Checks across the files of one model."""
 
+import os
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import compress
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.findings import Code, Finding, InputError, counted
+from posebench_cli.formats import files
 from posebench_cli.formats.colmap.observations import read_keypoints
 from posebench_cli.formats.colmap.records import Frame, Image, Points, Rigs
 from posebench_cli.geometry import rotations
@@ -84,6 +86,6 @@ def check_images_text(path: Path, images: list[Image], points: Points) -> list[F
 
 
 def ends_with_line_end(path: Path) -> bool:
-    with path.open("rb") as stream:
-        stream.seek(max(path.stat().st_size - 1, 0))
+    with files.opened(path) as stream:
+        stream.seek(max(stream.seek(0, os.SEEK_END) - 1, 0))
         return stream.read(1).isspace()

@@ -8,8 +8,8 @@ import numpy as np
 
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, InputError, a_few
-from posebench_cli.formats import files
-from posebench_cli.formats.colmap import binary, consistency, text
+from posebench_cli.formats import archives, files
+from posebench_cli.formats.colmap import binary, consistency, text, zipped
 from posebench_cli.formats.colmap.observations import PointIndex, StoredObservations
 from posebench_cli.formats.colmap.records import Image
 from posebench_cli.geometry.cameras import Camera
@@ -39,6 +39,13 @@ def input_files(path: Path) -> list[Path]:
         return [path, *siblings]
     places = [path, *_nested_places(path)]
     return [place / name for place in places for name in _FILE_NAMES]
+
+
+def is_zipped(path: Path) -> bool:
+    """Whether the path is a zip archive with a model, a folder in one, or a model's file in one."""
+    if path.name in _FILE_NAMES and files.exists(path):
+        return any(images.parent == path.parent for images in zipped.images_files(path.parent))
+    return bool(zipped.images_files(path))
 
 
 def holds_model(folder: Path) -> bool:
@@ -93,6 +100,8 @@ def _parser(path: Path) -> ModuleType:
 
 
 def _has_content(path: Path) -> bool:
+    if archives.holding(path):
+        return files.exists(path) and bool(files.head_of(path))
     return path.exists() and path.stat().st_size > 0
 
 
@@ -161,7 +170,7 @@ def _read_images(path: Path) -> list[Image]:
     consistency.require_unique(path, "image name", [image.name for image in images])
     rigs_path = path.with_stem("rigs")
     frames_path = path.with_stem("frames")
-    if path.stem == "images" and frames_path.exists():
+    if path.stem == "images" and files.exists(frames_path):
         rigs = parser.read_rigs(rigs_path) if _has_content(rigs_path) else {}
         frames = parser.read_frames(frames_path) if _has_content(frames_path) else []
         if rigs or frames:
@@ -171,6 +180,8 @@ def _read_images(path: Path) -> list[Image]:
 
 def _locate(path: Path) -> list[Path]:
     """The model's images file, or that of each part of a split reconstruction."""
+    if in_archive := zipped.images_files(path):
+        return _as_parts(path, in_archive)
     if not path.is_dir():
         return [path.with_stem("images") if path.stem in STEMS else path]
     if found := _images_file(path):
@@ -184,6 +195,11 @@ def _locate(path: Path) -> list[Path]:
             "sparse/ or sparse/0/, kapture's sensors/sensors.txt, or a dataset's pose files"
             + (f". To read {a_few(singles)}, give that file" if singles else "")
         )
+    return _as_parts(path, nested)
+
+
+def _as_parts(path: Path, nested: list[Path]) -> list[Path]:
+    """Several images files must be the numbered parts of one reconstruction."""
     folders = [found.parent for found in nested]
     are_parts = all(f.name.isdecimal() and f.parent == folders[0].parent for f in folders)
     if len(folders) > 1 and not are_parts:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError
-from posebench_cli.formats import files
+from posebench_cli.formats import archives, files
 from posebench_cli.formats.colmap import binary, text
 from posebench_cli.formats.colmap.records import Image
 
@@ -39,6 +39,10 @@ def read_keypoints(path: Path, image: Image, with_pixels: bool) -> tuple[Ints, F
     with files.opened(path, buffering=0) as stream:
         stream.seek(image.keypoints_offset)
         data = stream.read(image.keypoints_bytes)
+    return _parsed(path, image, data, with_pixels)
+
+
+def _parsed(path: Path, image: Image, data: bytes, with_pixels: bool) -> tuple[Ints, Floats | None]:
     if len(data) < image.keypoints_bytes:
         raise InputError(f"{path}: the file changed while it was being read")
     parser = binary if path.suffix == ".bin" else text
@@ -53,6 +57,8 @@ class StoredObservations:
         self._images = images
         self._points_path = points_path
         self._index = index
+        # An archive would be unpacked anew for each image.
+        self._unpacked = files.content_of(images_path) if archives.holding(images_path) else None
 
     def point_rows(self, image: int) -> Ints:
         return self._read(self._images[image], with_pixels=False)[0]
@@ -62,7 +68,12 @@ class StoredObservations:
         return None if pixels is None else (rows, pixels)
 
     def _read(self, image: Image, with_pixels: bool) -> tuple[Ints, Floats | None]:
-        ids, pixels = read_keypoints(self._images_path, image, with_pixels)
+        if self._unpacked is None:
+            ids, pixels = read_keypoints(self._images_path, image, with_pixels)
+        else:
+            start = image.keypoints_offset
+            data = self._unpacked[start : start + image.keypoints_bytes]
+            ids, pixels = _parsed(self._images_path, image, data, with_pixels)
         rows = self._index.rows(ids)
         if rows.min(initial=0) < 0:
             raise InputError(

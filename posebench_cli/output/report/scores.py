@@ -7,7 +7,8 @@ from typing import NamedTuple
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import numbers, text
-from posebench_cli.output.tables.grid import Cell, Grid, chosen_metrics
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.grid import Grid, chosen_metrics
 from posebench_cli.results.scores import Scores
 
 _MAX_COLUMNS = 4

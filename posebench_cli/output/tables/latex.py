@@ -1,13 +1,16 @@
 """Tables to paste into a paper. They need only booktabs, and compile with pdfLaTeX."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables.grid import Cell, Grid
-from posebench_cli.output.tables.wide import WideTable
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.grid import Grid
+from posebench_cli.output.tables.paper import Strip, WideTable
 from posebench_cli.output.text import blocks, printable
 
 _PAGE_PT = 469
@@ -21,14 +24,17 @@ class _Size(NamedTuple):
 
 
 _SIZES = (
+    _Size(r"\small", 9.25, 6),
     _Size(r"\small", 9.25, 3),
     _Size(r"\footnotesize", 8.5, 3),
     _Size(r"\scriptsize", 8.0, 3),
     _Size(r"\scriptsize", 8.0, 2),
-    _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2),
 )
-_SIZE_OF_BLOCKS = _SIZES[1]
+_SIZE_OF_BLOCKS = _SIZES[2]
 """For a table that fits the page in no size, and is cut into blocks."""
+_TINY = re.compile(r"{\\tiny(.*?)}")
+_TINY_SHARE = 0.75
+_CITATION = re.compile(r"\\cite\w*(\[.*?\])*{.*?}")
 
 # In the order of Unicode. LaTeX has no omicron.
 _GREEK = str.split(
@@ -90,23 +96,78 @@ def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
 
 def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -> str:
     """A `table*` in the largest type that fits the page, or else in several blocks."""
-    columns = list(zip(*table.texts(_value, escape), strict=True))
-    labels = columns.pop(0)
+    labels = table.labels(escape, as_latex=True)
+    strips = table.strips(_value, escape, absent="--")
+    ems = {id(s): max(map(_ems, (s.heading, *s.texts))) for s in (*labels, *strips)}
 
-    def fits(block: Sequence[Sequence[str]], size: _Size = _SIZE_OF_BLOCKS) -> bool:
-        ems = sum(max(map(_ems, column)) for column in (labels, *block))
-        return ems * size.em_pt + 2 * size.gap_pt * len(block) <= _PAGE_PT
+    def fits(part: Sequence[Strip], size: _Size = _SIZE_OF_BLOCKS) -> bool:
+        shown = [*labels, *part]
+        gaps_pt = 2 * size.gap_pt * (len(shown) - 1)
+        return sum(ems[id(strip)] for strip in shown) * size.em_pt + gaps_pt <= _PAGE_PT
 
-    size = next((size for size in _SIZES if fits(columns, size)), None)
+    size = next((size for size in _SIZES if fits(strips, size)), None)
     command, _, gap_pt = size or _SIZE_OF_BLOCKS
     lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
-    lines += [r"\smallskip", command, rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}"]
-    for index, block in enumerate([columns] if size else blocks(columns, fits)):
-        rows = [_row(cells) for cells in zip(labels, *block, strict=True)]
+    lines += [rf"\label{{tab:{_name(table)}}}", r"\smallskip", command]
+    lines.append(rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}")
+    for index, part in enumerate([strips] if size else _parts(strips, fits)):
         if index > 0:
             lines.append(r"\par\medskip")
-        lines += _tabular("@{}l" + "c" * len(block) + "@{}", [rows[0], r"\midrule", *rows[1:]])
+        columns = "r" * (len(labels) - 1) + "l" + "c" * len(part)
+        lines += _tabular(f"@{{}}{columns}@{{}}", _wide_rows(table, [*labels, *part]))
     return _document([*lines, r"\end{table*}"], notes, signature)
+
+
+def _name(table: WideTable) -> str:
+    """For the label: the benchmark and the references, as in `7scenes-sfm-slam`."""
+    benchmark = table.blocks[0].scores.settings.benchmark or "poses"
+    words = " ".join([benchmark, *(block.title for block in table.blocks)])
+    return "-".join(re.findall("[a-z0-9]+", words.lower()))
+
+
+def _parts(strips: Sequence[Strip], fits: Callable[[list[Strip]], bool]) -> list[list[Strip]]:
+    """Each reference by itself, cut into as few parts as fit, and those of like lengths."""
+    by_reference: list[list[Strip]] = []
+    for strip in strips:
+        if not by_reference or strip.block not in ("", by_reference[-1][0].block):
+            by_reference.append([])
+        by_reference[-1].append(strip)
+    parts = []
+    for own in by_reference:
+        fullest = blocks(own, fits)
+        length = math.ceil(len(own) / len(fullest))
+        even = [own[start : start + length] for start in range(0, len(own), length)]
+        parts += even if all(map(fits, even)) else fullest
+    return parts
+
+
+def _wide_rows(table: WideTable, strips: Sequence[Strip]) -> list[str]:
+    lines = _reference_titles(strips) if any(strip.block for strip in strips) else []
+    lines.append(_row(strip.heading for strip in strips))
+    families = table.family_starts()
+    for index, texts in enumerate(zip(*(strip.texts for strip in strips), strict=True)):
+        if index == 0 or index in families:
+            lines.append(r"\midrule")
+        if family := families.get(index):
+            title = rf"\textit{{{escape(family)}}}"
+            lines.append(_row([rf"\multicolumn{{{len(strips)}}}{{@{{}}l}}{{{title}}}"]))
+        lines.append(_row(texts))
+    return lines
+
+
+def _reference_titles(strips: Sequence[Strip]) -> list[str]:
+    """A row with each reference's title over its columns, and the rules beneath those."""
+    titles = []
+    rules = []
+    end = 0
+    for title, own in groupby(strip.block for strip in strips):
+        count = len(list(own))
+        titles.append(rf"\multicolumn{{{count}}}{{c}}{{{title}}}")
+        if title:
+            trimmed = "l" if end + count == len(strips) else "lr"
+            rules.append(rf"\cmidrule({trimmed}){{{end + 1}-{end + count}}}")
+        end += count
+    return [_row(titles), " ".join(rules)]
 
 
 def escape(label: str) -> str:
@@ -131,6 +192,8 @@ def _value(cell: Cell) -> str:
     value = _number(cell.value)
     if cell.is_best:
         value = rf"\textbf{{{value}}}"
+    if cell.is_second:
+        value = rf"\underline{{{value}}}"
     if cell.kept_runs:
         value += rf"\,{{\tiny({cell.kept_runs})}}"
     if cell.deviation:
@@ -146,11 +209,13 @@ def _number(text: str) -> str:
 
 def _ems(source: str) -> float:
     """A generous estimate of a cell's width, in Computer Modern."""
-    bold = "".join(re.findall(r"\\textbf{(.*?)}", source))
-    plain = re.sub(r"\\textbf|\\tiny", "", source)
+    tiny = sum(map(_ems, _TINY.findall(source)))
+    rest = _CITATION.sub("[00]", _TINY.sub("", source))
+    bold = "".join(re.findall(r"\\textbf{(.*?)}", rest))
+    plain = re.sub(r"\\textbf|\\underline", "", rest)
     plain = re.sub(r"\\[a-zA-Z]+", "0", plain)  # Any other command is a symbol, a digit wide.
     plain = re.sub(r"[{}$^\\]", "", plain)
-    return sum(map(_ems_of_character, plain)) + 0.07 * len(bold)
+    return sum(map(_ems_of_character, plain)) + 0.07 * len(bold) + _TINY_SHARE * tiny
 
 
 def _ems_of_character(character: str) -> float:
@@ -176,5 +241,6 @@ def _tabular(columns: str, lines: Sequence[str]) -> list[str]:
 
 
 def _document(lines: Sequence[str], notes: Sequence[str], signature: str) -> str:
-    comments = [*map(escape, ["Needs the booktabs package.", *notes]), signature]
+    comments = list(map(escape, ["Needs the booktabs package.", *notes]))
+    comments += map(printable, signature.split("\n"))
     return "\n".join([*lines, *(f"% {comment}" for comment in comments)]) + "\n"

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables.grid import Cell, Grid
-from posebench_cli.output.tables.wide import WideTable
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.grid import Grid
+from posebench_cli.output.tables.paper import WideTable
 from posebench_cli.output.text import printable
 
 _ESCAPES = str.maketrans(
@@ -26,7 +27,13 @@ def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
 
 
 def wide(table: WideTable, notes: Sequence[str], signature: str) -> str:
-    return _table(table.texts(_value, escape), 1, notes, signature)
+    labels = table.labels(escape)
+    strips = [*labels, *table.strips(_value, escape)]
+    headings = [f"{s.block}: {s.heading}" if s.block else s.heading for s in strips]
+    rows: list[Sequence[str]] = list(zip(*(strip.texts for strip in strips), strict=True))
+    for index, family in reversed(table.family_starts().items()):
+        rows.insert(index, [f"*{escape(family)}*" if family else "", *[""] * (len(strips) - 1)])
+    return _table([headings, *rows], len(labels), notes, signature)
 
 
 def escape(label: str) -> str:
@@ -35,6 +42,8 @@ def escape(label: str) -> str:
 
 def _value(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.is_best else cell.value
+    if cell.is_second:
+        value = f"<ins>{value}</ins>"
     if cell.kept_runs:
         value += f" ({cell.kept_runs})"
     if cell.deviation:
@@ -47,4 +56,6 @@ def _value(cell: Cell) -> str:
 def _table(rows: Sequence[Sequence[str]], left: int, notes: Sequence[str], signature: str) -> str:
     rule = [":--"] * left + ["--:"] * (len(rows[0]) - left)
     lines = "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], rule, *rows[1:]))
-    return f"{lines}\n{' '.join(map(escape, notes))}\n\n`{signature}`\n"
+    # A stored signature is anyone's text, and must not close its code span.
+    spans = [f"`{printable(line).replace('`', ' ')}`" for line in signature.split("\n")]
+    return "\n\n".join([lines.rstrip(), " ".join(map(escape, notes)), *spans]) + "\n"

@@ -5,6 +5,7 @@ import html
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import grid as grids
+from posebench_cli.output.tables.cells import Cell
 from posebench_cli.results.scores import Scores
 
 # Without these classes, a notebook sets the text between two dollar signs as mathematics.
@@ -38,7 +39,7 @@ def render(result: Scores) -> str:
     return "\n".join(lines)
 
 
-def _cell(cell: grids.Cell | None) -> str:
+def _cell(cell: Cell | None) -> str:
     if cell is None:
         return "<td>-</td>"
     content = _element("b" if cell.is_best else "span", cell.value)

@@ -1,18 +1,21 @@
-"""What `eval` and `compare` print: a table in one of three styles, with its sentences."""
+"""What `eval`, `compare` and `table` print: a table in one of three styles, with its sentences."""
 
 from collections.abc import Sequence
 
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables import latex, markdown, terminal, wide
+from posebench_cli.output.tables import latex, markdown, references, terminal, wide
+from posebench_cli.output.tables.paper import COPIED, Layout, WideTable
 from posebench_cli.results import ranking
+from posebench_cli.results.merging import Reference
 from posebench_cli.results.scores import Scores
 
 _MARKS = {
-    "table": (terminal.BEST, terminal.TIED),
-    "markdown": ("Bold:", "†:"),
-    "latex": ("Bold:", "†:"),
+    "table": (terminal.BEST, terminal.TIED, terminal.SECOND),
+    "markdown": ("Bold:", "†:", "Underlined:"),
+    "latex": ("Bold:", "†:", "Underlined:"),
 }
+_PLAIN = Layout()
 
 
 def render(
@@ -21,9 +24,14 @@ def render(
     metrics: Sequence[str] = (),
     *,
     is_wide: bool = False,
+    layout: Layout = _PLAIN,
     screen_width: int | None = None,
 ) -> str:
     """`metrics` names those to print. Sentences are wrapped only if there is a `screen_width`."""
+    if is_wide:
+        only = [Reference(scores=result)]
+        return render_wide(only, wide.build(only, metrics, layout), style, screen_width)
+
     verdict = verdicts.verdict(result)
     signature = result.signature
     notes = [*remarks.context(result), *remarks.disagreements(result)]
@@ -31,18 +39,6 @@ def render(
 
     def prose(*sentences: str) -> list[str]:
         return text.wrapped(filter(None, sentences), screen_width)
-
-    if is_wide:
-        table = wide.build(result, metrics)
-        marks = remarks.marks(result, list(table.cells.values()), *_MARKS[style])
-        caption = f"{table.caption} {marks}".strip()
-        if style == "latex":
-            return latex.wide(table, caption, [*notes, *closing], signature)
-        if style == "markdown":
-            return markdown.wide(table, [caption, *notes, *closing], signature)
-        return text.paragraphs(
-            terminal.wide(table), prose(caption), prose(*notes), prose(*closing), [signature]
-        )
 
     grid = grids.build(result, grids.chosen_metrics(result, metrics))
     marks = remarks.marks(result, grid.cells, *_MARKS[style])
@@ -62,3 +58,23 @@ def render(
             prose(legend, *notes),
         ]
     return text.paragraphs(*blocks, [signature])
+
+
+def render_wide(
+    scored: Sequence[Reference], table: WideTable, style: str, screen_width: int | None = None
+) -> str:
+    """The table that was built from these references, with its caption and a signature for each."""
+    sentences = [*table.caption, remarks.marks(scored[0].scores, table.cells, *_MARKS[style])]
+    if any(row.is_copied for row in table.rows):
+        mark = COPIED if style == "table" else f"{COPIED}:"
+        sentences.append(f"{mark} copied from its publication, and in no test.")
+    caption = " ".join(filter(None, sentences))
+    notes = [*table.notes, *references.notes(scored)]
+    closing = references.closing(scored, table)
+    signatures = [text.printable(reference.scores.signature) for reference in scored]
+    if style == "latex":
+        return latex.wide(table, caption, [*notes, *closing], "\n".join(signatures))
+    if style == "markdown":
+        return markdown.wide(table, [caption, *notes, *closing], "\n".join(signatures))
+    prose = [text.wrapped(filter(None, own), screen_width) for own in ([caption], notes, closing)]
+    return text.paragraphs(terminal.wide(table), *prose, signatures)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables.grid import Cell, Grid
-from posebench_cli.output.tables.wide import WideTable
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.grid import Grid
+from posebench_cli.output.tables.paper import Strip, WideTable
 
 BEST = "*"
+SECOND = "_"
 TIED = "~"
 _Column = Sequence[str]
 """A heading, and a text for each row."""
@@ -52,7 +54,27 @@ def wide(table: WideTable) -> list[str]:
     def spelled(cell: Cell) -> str:
         return _value(cell).replace(" ± ", "±") + _marks(cell)
 
-    return text.columns(table.texts(spelled, str))
+    labels = table.labels(str)
+    strips = [*labels, *map(_aligned, table.strips(spelled, str))]
+    rows = [[strip.heading for strip in strips], *zip(*(s.texts for s in strips), strict=True)]
+    if any(strip.block for strip in strips):
+        before = ["", *(strip.block for strip in strips)]
+        rows.insert(0, [s.block if s.block != before[i] else "" for i, s in enumerate(strips)])
+    lines = text.columns(rows, left=len(labels))
+    body = len(lines) - len(table.rows)
+    for index, family in reversed(table.family_starts().items()):
+        title = f"-- {text.printable(family)} " if family else ""
+        rule = "-" * (text.width(lines[body - 1]) - text.width(title))
+        lines.insert(body + index, title + rule)
+    return lines
+
+
+def _aligned(strip: Strip) -> Strip:
+    """The last digits line up, whether or not a mark follows them."""
+    marks = (BEST, SECOND, TIED)
+    if not any(each.endswith(marks) for each in strip.texts):
+        return strip
+    return strip._replace(texts=[t if t.endswith(marks) else f"{t} " for t in strip.texts])
 
 
 def _filled(columns: Sequence[_Column]) -> list[_Column]:
@@ -113,6 +135,8 @@ def _value(cell: Cell) -> str:
 
 def _marks(cell: Cell) -> str:
     marks = BEST if cell.is_best else ""
+    if cell.is_second:
+        marks += SECOND
     if cell.is_tied:  # Against a baseline, the best can also be tied.
         marks += TIED
     return marks

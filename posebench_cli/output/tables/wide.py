@@ -1,117 +1,104 @@
-"""The table of a paper: a row for each method, and a column for each scene or group."""
+"""Build the table of a paper: fill it from the scores, complete it from the sheet, and mark it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from posebench_cli.matching.queries import ALL, MEAN
-from posebench_cli.metrics.coverage import COVERAGE
+from posebench_cli.findings import InputError
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output import text
-from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables.grid import Cell
+from posebench_cli.output.tables import cells, columns, copied, marking
+from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.paper import Block, Layout, Place, Row, WideTable
 from posebench_cli.results import ranking
-from posebench_cli.results.scores import Scores
+from posebench_cli.results.merging import Reference
+from posebench_cli.results.pair_tests import PairTests
 
-_TOTALS = {MEAN: "Average", ALL: "All"}
-
-
-class Column(NamedTuple):
-    title: str
-    group: str
-    metrics: Sequence[Metric]
-    """A cell has these, with slashes between."""
-    is_difference: bool = False
+_FAMILY = "Family"
 
 
-@dataclass(frozen=True, kw_only=True)
-class WideTable:
-    methods: Sequence[str]
-    columns: Sequence[Column]
-    cells: Mapping[tuple[str, str, str], Cell]
-    """By method, group and metric."""
-    caption: str
-
-    def texts(
-        self, spelled: Callable[[Cell], str], escaped: Callable[[str], str]
-    ) -> list[list[str]]:
-        """The headings, and then a row for each method."""
-
-        def content(method: str, column: Column) -> str:
-            cells = [self.cells.get((method, column.group, m.name)) for m in column.metrics]
-            if column.is_difference:
-                (cell,) = cells
-                return escaped(cell.difference) if cell and cell.difference else "-"
-            return "/".join(spelled(cell) if cell else "-" for cell in cells)
-
-        rows = [["Method", *(escaped(column.title) for column in self.columns)]]
-        for method in self.methods:
-            rows.append([escaped(method), *(content(method, column) for column in self.columns)])
-        return rows
+def build(references: Sequence[Reference], names: Sequence[str], layout: Layout) -> WideTable:
+    blocks = []
+    captions = {}
+    for reference in references:
+        if reference.scores.settings.summary_only and (layout.digits or 0) > 1:
+            raise InputError("--digits: a secret result has only one decimal")
+        chosen, captions[reference.title] = columns.chosen(reference.scores, names, layout.sort)
+        blocks.append(_block(reference, chosen, layout.digits))
+    labels = dict.fromkeys(label for each in references for label in each.scores.methods)
+    table = WideTable(
+        rows=[Row(label=label) for label in labels], blocks=blocks, caption=_caption(captions)
+    )
+    if layout.sheet is not None:
+        table = copied.completed(table, layout.sheet)
+    if layout.sort:
+        table = _sorted(table)
+    return replace(table, blocks=[_marked(block, layout) for block in table.blocks])
 
 
-def build(result: Scores, names: Sequence[str]) -> WideTable:
-    columns, caption = _columns(result, names)
-    if result.baseline is not None:
-        metric = result.ranking
-        group = result.sole_group or result.headline_group
-        columns.append(Column("Difference", group, [metric], is_difference=True))
-        caption += (
-            f" The last column is the difference from {result.baseline} in {_described([metric])}"
+def places(block: Block) -> dict[Place, Metric]:
+    return _places(block.columns)
+
+
+def _places(chosen: Sequence[columns.Column]) -> dict[Place, Metric]:
+    return {Place(c.group, metric.name): metric for c in chosen for metric in c.metrics}
+
+
+def _caption(by_reference: Mapping[str, str]) -> list[str]:
+    shared = set(by_reference.values())
+    if len(shared) == 1:
+        sentences = list(shared)
+    else:
+        sentences = [f"{title}: {text}" for title, text in by_reference.items() if text]
+    if len(by_reference) > 1:
+        sentences.append("Each block of columns is scored against its own reference.")
+    return sentences
+
+
+def _block(reference: Reference, chosen: Sequence[columns.Column], digits: int | None) -> Block:
+    result = reference.scores
+    filled: dict[Place, dict[str, Cell]] = {}
+    for place, metric in _places(chosen).items():
+        printed = cells.with_decimals(metric, digits)
+        with_lost_runs = cells.shows_lost_runs(result, metric)
+        filled[place] = {
+            label: cells.scored(result, printed, record, paper=True, with_lost_runs=with_lost_runs)
+            for label, method in result.methods.items()
+            if (record := method.row(metric.name, place.group))
+        }
+    return Block(title=reference.title, scores=result, columns=chosen, cells=filled)
+
+
+def _marked(block: Block, layout: Layout) -> Block:
+    tests = PairTests(block.scores)
+    marked = {
+        place: marking.marked(
+            block.scores,
+            tests,
+            cells.with_decimals(metric, layout.digits),
+            place.group,
+            block.cells[place],
+            paper=True,
+            marks=layout.marks,
         )
-        level = text.percent(result.settings.confidence)
-        caption += "." if result.settings.no_intervals else f", with its {level} interval."
-    shown = {metric.name: metric for column in columns for metric in column.metrics}
-    every = {
-        (row.method, row.group, name): cell
-        for row in grids.build(result, list(shown.values()), paper=True).rows
-        for name, cell in row.cells.items()
+        for place, metric in places(block).items()
     }
-    methods = list(result.methods)
-    wanted = [(m, c.group, metric.name) for m in methods for c in columns for metric in c.metrics]
-    cells = {key: every[key] for key in wanted if key in every}
-    return WideTable(methods=methods, columns=columns, cells=cells, caption=caption)
+    return replace(block, cells=marked)
 
 
-def _groups(result: Scores) -> dict[str, str]:
-    """The titles of the columns, by group. A sole list or scene needs no total."""
-    parts = {group: title for group, title in result.titles.items() if group not in _TOTALS}
-    if result.sole_group:
-        return parts
-    return parts | {result.headline_group: _TOTALS[result.headline_group]}
-
-
-def _columns(result: Scores, names: Sequence[str]) -> tuple[list[Column], str]:
-    """The columns, and the caption that explains them."""
-    groups = _groups(result)
-    total = list(groups)[-1]
-    dataset = result.settings.dataset
-    metrics = grids.chosen_metrics(result, names)
-    recalls = [metric for metric in metrics if metric.panel == "pose"]
-    closing = []
-    if dataset.cell is not None and not names:
-        medians = [metric for metric in metrics if metric.name in dataset.cell]
-        closing = recalls if medians and dataset.closing_recalls else []
-        metrics = medians or recalls
-    elif len(groups) == 1:  # With one group there is room for a column a metric.
-        if not names:
-            metrics = grids.with_coverage(result, ranking.headline(result))
-        has_accuracy = any(metric.is_accuracy for metric in metrics)
-        caption = "Accuracies are in percent." if has_accuracy else ""
-        return [Column(heading(metric, True), total, [metric]) for metric in metrics], caption
-    elif not names:
-        metrics = grids.with_coverage(result, [result.ranking])
-    if result.settings.summary_only and result.is_trajectory and not names:
-        # A secret reference gives no ATE for the coverage to stand beside.
-        metrics = [*(metric for metric in metrics if metric is not COVERAGE), COVERAGE]
-    caption = f"Each cell has {_described(metrics)}."
-    if closing:
-        accuracies = "mean accuracies" if total == MEAN else "accuracies"
-        caption += f" The {accuracies} that follow are in percent."
-    columns = [Column(title, group, metrics) for group, title in groups.items()]
-    return columns + [Column(metric.title, total, [metric]) for metric in closing], caption
-
-
-def _described(metrics: Sequence[Metric]) -> str:
-    return text.listed([f"the {metric.phrase} ({metric.unit.words})" for metric in metrics])
+def _sorted(table: WideTable) -> WideTable:
+    """By the first reference. Rows without that number come last, and have no rank."""
+    block = table.blocks[0]
+    result = block.scores
+    metric = result.ranking
+    group = columns.total_group(result)
+    numbers = {label: cell.number for label, cell in block.cells[Place(group, metric.name)].items()}
+    ranks = ranking.ranks(metric, numbers, ranking.too_short(result, metric, group))
+    rows = [replace(row, rank=ranks.get(row.label)) for row in table.rows]
+    rows.sort(key=lambda row: row.rank or len(ranks) + 1)
+    headings = table.text_headings
+    if any(row.family for row in rows):  # Sorting parts the families, so they become a column.
+        headings = [_FAMILY, *headings]
+        rows = [replace(row, family="", texts={_FAMILY: row.family, **row.texts}) for row in rows]
+    mean = "mean " if len(result.scenes) > 1 else ""
+    under = f" under {block.title}" if len(table.blocks) > 1 else ""
+    caption = [*table.caption, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
+    return replace(table, rows=rows, text_headings=headings, caption=caption)

@@ -1,0 +1,119 @@
+"""Which columns a paper's table has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.coverage import COVERAGE
+from posebench_cli.metrics.metric import Metric
+from posebench_cli.output import text
+from posebench_cli.output.numbers import heading
+from posebench_cli.output.tables import grid as grids
+from posebench_cli.results import ranking
+from posebench_cli.results.scores import Scores
+from posebench_cli.settings import DEFAULTS, Settings
+
+TOTALS = {MEAN: "Average", ALL: "All"}
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    group: str
+    metrics: Sequence[Metric]
+    """A cell has these, with slashes between."""
+    is_difference: bool = False
+
+
+def chosen(result: Scores, names: Sequence[str], is_sorted: bool) -> tuple[list[Column], str]:
+    """The columns of one reference, and the sentences of the caption that explain them."""
+    groups = _groups(result)
+    total = total_group(result)
+    metrics, closing = _metrics(result, names)
+    if not names and _wants_pixels(result.settings):
+        closing += _pixel_accuracy(result, [*metrics, *closing])
+    if is_sorted and result.rank_by not in [metric.name for metric in (*metrics, *closing)]:
+        closing.append(result.ranking)
+
+    if _has_a_column_a_metric(result, names):
+        metrics += closing
+        columns = [Column(heading(metric, True), total, [metric]) for metric in metrics]
+        has_accuracy = any(metric.is_accuracy for metric in metrics)
+        sentences = ["Accuracies are in percent."] if has_accuracy else []
+    else:
+        columns = [Column(title, group, metrics) for group, title in groups.items()]
+        columns += [Column(heading(metric, True), total, [metric]) for metric in closing]
+        sentences = [f"Each cell has {described(metrics)}."]
+        if any(metric.is_accuracy for metric in closing):
+            accuracies = "mean accuracies" if total == MEAN else "accuracies"
+            sentences.append(f"The {accuracies} that follow are in percent.")
+    if result.baseline is not None:
+        columns.append(Column("Difference", total, [result.ranking], is_difference=True))
+        sentences.append(_of_difference(result))
+    return columns, " ".join(sentences)
+
+
+def total_group(result: Scores) -> str:
+    return result.sole_group or result.headline_group
+
+
+def described(metrics: Sequence[Metric]) -> str:
+    return text.listed([f"the {metric.phrase} ({metric.unit.words})" for metric in metrics])
+
+
+def _groups(result: Scores) -> dict[str, str]:
+    """The titles of the columns, by group. A sole list or scene needs no total."""
+    parts = {group: title for group, title in result.titles.items() if group not in TOTALS}
+    if result.sole_group:
+        return parts
+    return parts | {result.headline_group: TOTALS[result.headline_group]}
+
+
+def _has_a_column_a_metric(result: Scores, names: Sequence[str]) -> bool:
+    """With one group there is room for that, unless a benchmark has its own cell."""
+    return len(_groups(result)) == 1 and (bool(names) or result.settings.dataset.cell is None)
+
+
+def _metrics(result: Scores, names: Sequence[str]) -> tuple[list[Metric], list[Metric]]:
+    """Those of each group's cell, and those that follow the total in columns of their own."""
+    metrics = grids.chosen_metrics(result, names)
+    if names:
+        return metrics, []
+    if _has_a_column_a_metric(result, names):
+        return grids.with_coverage(result, ranking.headline(result)), []
+    dataset = result.settings.dataset
+    closing = []
+    if dataset.cell is None:
+        metrics = grids.with_coverage(result, [result.ranking])
+    else:
+        recalls = [metric for metric in metrics if metric.panel == "pose"]
+        medians = [metric for metric in metrics if metric.name in dataset.cell]
+        closing = recalls if medians and dataset.closing_recalls else []
+        metrics = medians or recalls
+    if result.settings.summary_only and result.is_trajectory:
+        # A secret reference gives no ATE for the coverage to stand beside.
+        metrics = [*(metric for metric in metrics if metric is not COVERAGE), COVERAGE]
+    return metrics, closing
+
+
+def _wants_pixels(settings: Settings) -> bool:
+    """A model's own points give pixel errors unasked, and most papers do not print them."""
+    names = ("points", "thresholds", "pixel_error", "own_cameras", "map", "camera")
+    return any(getattr(settings, name) != getattr(DEFAULTS, name) for name in names)
+
+
+def _pixel_accuracy(result: Scores, shown: Sequence[Metric]) -> list[Metric]:
+    """That at the tightest threshold, unless the table has pixel errors already."""
+    if any(metric.kind in ("reproj", "auc", "median_reproj_px") for metric in shown):
+        return []
+    return [metric for metric in result.metrics if metric.kind == "reproj"][:1]
+
+
+def _of_difference(result: Scores) -> str:
+    sentence = (
+        f"The last column is the difference from {result.baseline} in {described([result.ranking])}"
+    )
+    if result.settings.no_intervals:
+        return f"{sentence}."
+    sentence += f", with its {text.percent(result.settings.confidence)} interval"
+    return f"{sentence} after Holm's correction." if len(result.methods) > 2 else f"{sentence}."
