@@ -20,6 +20,7 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.points
 	$(BIN)/python -m tests.benchmarks.pose_files
+	$(BIN)/python -m tests.benchmarks.leaderboard
 	$(BIN)/python -m tests.benchmarks.coverage
 	$(BIN)/python -m tests.benchmarks.bundle
 

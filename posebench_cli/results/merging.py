@@ -20,10 +20,9 @@ _FREE_SETTINGS = {
     *("convention", "reference_convention", "sensor_offset", "time_offset", "scenes"),
     *("camera", "map", "depth", "times"),
     # Which numbers there are, and which replicates they came from.
-    *("metrics", "no_intervals", "summary_only", "uncertainty", "seed", "resamples"),
+    *("metrics", "no_intervals", "summary_only", "seed", "resamples"),
 }
 """Results may differ in these. Any other setting must agree, and so must one that is added."""
-_OF_FLOORS = {"method", "fixed_points", "no_bundle"}
 _MEANINGFUL = sorted(
     (field.name for field in fields(Settings) if field.name not in _FREE_SETTINGS),
     key=lambda name: name != "benchmark",  # It is the cause of the settings that it fills.
@@ -54,6 +53,8 @@ class Reference:
 def merged(results: Sequence[Stored], rank_by: str | None = None) -> list[Reference]:
     """In the order in which the references first occur. All rank by one metric."""
     _require_same_meaning(results)
+    if len(results) > 1:  # The images that were left out can change the digest.
+        _refuse_own_images([each for each in results if not each.scores.is_comparison])
     if any(each.scores.settings.summary_only for each in results):
         results = [replace(each, scores=_secret(each.scores)) for each in results]
     by_digest: dict[str, list[Stored]] = {}
@@ -76,14 +77,10 @@ def merged(results: Sequence[Stored], rank_by: str | None = None) -> list[Refere
 
 def _require_same_meaning(results: Sequence[Stored]) -> None:
     first = results[0]
-    with_floors = next((each for each in results if each.scores.settings.uncertainty), None)
     for each in results[1:]:
         for name in _MEANINGFUL:
-            other = first
-            if name in _OF_FLOORS:
-                other = with_floors if with_floors and each.scores.settings.uncertainty else each
             option = "the unit of length" if name == "length_unit" else spell_option(name)
-            _require_equal(option, other, each, _setting(other, name), _setting(each, name))
+            _require_equal(option, first, each, _setting(first, name), _setting(each, name))
         _require_equal("--scenes", first, each, first.scores.scenes, each.scores.scenes)
 
 
@@ -158,10 +155,13 @@ def _require_same_queries(results: Sequence[Stored]) -> None:
         _require_equal(
             "--queries", first, each, list(first.scores.titles), list(each.scores.titles)
         )
-    if len(results) == 1 or not first.scores.settings.only_submitted:
-        return
+    if len(results) > 1:
+        _refuse_own_images(results)
+
+
+def _refuse_own_images(results: Sequence[Stored]) -> None:
     for each in results:
-        if each.scores.counts["left_out"]:
+        if each.scores.counts.get("left_out"):
             raise InputError(
                 f"{each.path}: --only-submitted scored it on its own choice of images, so it "
                 "does not compare with another file. Score the methods in one `compare`"

@@ -1,6 +1,8 @@
 """A writer for each format, by the format's own description. Each returns the path to give."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 
@@ -83,6 +85,11 @@ def _colmap(poses, folder):
     )
 
 
+def _zipped_colmap(poses, folder):
+    _colmap(poses, folder / "packed/sparse/0")
+    return Path(shutil.make_archive(folder / "model", "zip", folder / "packed"))
+
+
 def _real_estate(poses, folder):
     lines = [
         spelled(world.stamp(index, 10**6), [0.8, 1.1, 0.5, 0.5, 0, 0], pose.matrix())
@@ -139,7 +146,7 @@ WRITERS = {
         "splatting": lambda poses, folder: world.write_with_cameras(poses, folder / "cameras.json"),
     },
     "pose_files": {"pose_files": world.write_pose_files},
-    "colmap.model": {"colmap": _colmap},
+    "colmap.model": {"colmap": _colmap, "zipped_colmap": _zipped_colmap},
     "real_estate": {"real_estate": _real_estate},
     "trajectory_log": {"log": _log},
     "matching_challenge": {"challenge": _matching_challenge},

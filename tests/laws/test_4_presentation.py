@@ -14,6 +14,9 @@ from tests.support import posebench
 PRESENTING = {
     "--format": ["--format markdown", "--format latex"],
     "--wide": ["--wide"],
+    "--sheet": ["--sheet sheet.csv"],
+    "--marks": ["--wide --marks second"],
+    "--digits": ["--wide --digits 0"],
     "--metrics": ["--metrics ate_rmse,pair_auc@30"],
     "--fail-under": ["--fail-under rra@5=1"],
     "--fail-over": ["--fail-over ate_rmse=1000"],

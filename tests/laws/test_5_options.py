@@ -29,6 +29,13 @@ def kitti_files(room):
     world.write(room / "times.txt", map(world.stamp, range(len(world.TRUTH))))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def results_and_sheets(room):
+    world.write(room / "published.csv", ["method,0.25/2°", "Old,1.5"])
+    for name in ("a", "elsewhere"):
+        posebench(f"eval {room}/ref.txt {room}/{name}.txt --json {room}/{name}.json")
+
+
 class Example(NamedTuple):
     value: str
     inputs: str = "ref.txt a.txt"
@@ -76,6 +83,9 @@ OF_SCORES = {
     "--seed": Example("1", FLOORS),
     "--format": Example("latex"),
     "--wide": Example(""),
+    "--sheet": Example("sheet.csv"),
+    "--marks": Example("second", "ref.txt a.txt --sheet published.csv"),
+    "--digits": Example("4", "ref.txt a.txt --wide"),
     "--metrics": Example("pose@0.25/2"),
     "--csv": Example("OUT/rows.csv"),
     "--summary-csv": Example("OUT/summary.csv"),
@@ -93,6 +103,16 @@ OF_SCORES = {
 }
 """Those of `eval` and `compare`. Another command shares them, unless it has its own below."""
 OWN = {
+    "table": {
+        name: Example(OF_SCORES[name].value, "a.json elsewhere.json")
+        for name in ("--format", "--metrics", "--sheet", "--marks", "--digits")
+    }
+    | {
+        "--sort": Example("", "a.json elsewhere.json"),
+        "--rank-by": Example("median_position_error", "a.json elsewhere.json --sort"),
+        "--summary-csv": Example("OUT/summary.csv", "a.json"),
+        "--json": Example("OUT/all.json", "a.json"),
+    },
     "check": {
         "--benchmark": Example("aachen"),
         "--points": Example("virtual", "ref.txt a.txt --benchmark 7scenes"),
@@ -132,6 +152,7 @@ OWN = {
 BAREST = {
     "eval": ["ref.txt a.txt --no-intervals --summary-csv -", "ref.txt a.txt --summary-only"],
     "compare": [],
+    "table": ["a.json"],
     "check": ["a.txt"],
     "convert": ["a.txt -"],
     "uncertainty": ["ref.txt"],
@@ -144,6 +165,8 @@ STATING_A_RULE = {
     ("check", "--convention"),
     ("align", "--keep-outliers"),
     *(("eval", name) for name in ("--format", "--wide", "--metrics", "--seed", "--resamples")),
+    ("eval", "--sheet"),
+    *(("table", name) for name in ("--marks", "--rank-by")),
     *(("uncertainty", name) for name in ("--seed", "--resamples")),
 }
 """These are obeyed even where the output stays the same: with no outlier to keep, for example."""

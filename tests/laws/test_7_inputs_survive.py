@@ -45,7 +45,7 @@ def files_read_by(line):
 
 def outputs_of(command):
     options = [o for o in cli.commands[command].params if isinstance(o, click.Option)]
-    inputs = ("align_on", "times")
+    inputs = ("align_on", "sheet", "times")
     return [o.opts[0] for o in options if o.metavar == "FILE" and o.name not in inputs]
 
 
@@ -115,6 +115,12 @@ def test_the_times_of_a_kitti_trajectory(rng):
     assert_all_spared(line, rng)
 
 
+@pytest.mark.parametrize("command", ["eval ref.txt a.txt", "table stored.json"])
+def test_the_sheet_and_stored_results(command, rng):
+    posebench("eval ref.txt a.txt --json stored.json")
+    assert_all_spared(f"{command} --sheet sheet.csv", rng)
+
+
 def test_an_earlier_output_among_the_inputs_is_still_replaced():
     Image.new("RGBA", (8, 6)).save("depth/earlier.png")
     line = "eval model a.txt --depth depth --no-intervals --csv depth/earlier.png"
@@ -124,6 +130,7 @@ def test_an_earlier_output_among_the_inputs_is_still_replaced():
 LINES = {
     "eval": "eval ref.txt a.txt --align rigid",
     "compare": "compare ref.txt b.txt a.txt",
+    "table": "table a.txt",
     "check": "check ref.txt a.txt",
     "convert": "convert a.txt",
     "uncertainty": "uncertainty a.txt",

@@ -135,6 +135,7 @@ def build(folder):
     for name, poses in lists.items():
         write_list(poses, folder / name)
     write(folder / "rounded.txt", simulation.pose_list(first, digits=5).splitlines())
+    write(folder / "sheet.csv", ["method,Size", "a,4 MB"])
     write(folder / "some.txt", NAMES[:14])
     write_with_cameras(first, folder / "cameras.json")
     write_tum(TRUTH, folder / "truth.tum")

@@ -44,7 +44,8 @@ def input_files(path: Path) -> list[Path]:
 def is_zipped(path: Path) -> bool:
     """Whether the path is a zip archive with a model, a folder in one, or a model's file in one."""
     if path.name in _FILE_NAMES and files.exists(path):
-        return any(images.parent == path.parent for images in zipped.images_files(path.parent))
+        images = path.with_stem("images")
+        return files.exists(images) and zipped.is_images_file(images)
     return bool(zipped.images_files(path))
 
 

@@ -14,7 +14,7 @@ def images_files(path: Path) -> list[Path]:
     members = set(archives.members_under(path))
     by_folder: dict[Path, list[Path]] = {}
     for member in sorted(members):
-        if _is_images_file(member, members):
+        if is_images_file(member):
             by_folder.setdefault(member.parent, []).append(member)
 
     def completeness(images: Path) -> list[bool]:
@@ -26,11 +26,13 @@ def images_files(path: Path) -> list[Path]:
     return [max(by_folder[folder], key=completeness) for folder in folders]
 
 
-def _is_images_file(member: Path, members: set[Path]) -> bool:
+def is_images_file(member: Path) -> bool:
     """A list of poses may be called `images.txt` too."""
     if member.name != "images.txt":
         return member.name == "images.bin"
-    return member.with_stem("cameras") in members or text.recognises_images(files.head_of(member))
+    return files.exists(member.with_stem("cameras")) or text.recognises_images(
+        files.head_of(member)
+    )
 
 
 def _refuse_damaged_parts(members: set[Path], folders: set[Path]) -> None:

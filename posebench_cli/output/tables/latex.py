@@ -30,6 +30,9 @@ _SIZES = (
     _Size(r"\scriptsize", 8.0, 3),
     _Size(r"\scriptsize", 8.0, 2),
 )
+_SMALLEST = _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2)
+_LEAST_COLUMNS_FOR_SMALLEST = 9
+"""Papers keep seven scenes in one piece at any cost. A few wide columns read better in parts."""
 _SIZE_OF_BLOCKS = _SIZES[2]
 """For a table that fits the page in no size, and is cut into blocks."""
 _TINY = re.compile(r"{\\tiny(.*?)}")
@@ -105,7 +108,8 @@ def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -
         gaps_pt = 2 * size.gap_pt * (len(shown) - 1)
         return sum(ems[id(strip)] for strip in shown) * size.em_pt + gaps_pt <= _PAGE_PT
 
-    size = next((size for size in _SIZES if fits(strips, size)), None)
+    sizes = [*_SIZES, _SMALLEST] if len(strips) >= _LEAST_COLUMNS_FOR_SMALLEST else _SIZES
+    size = next((size for size in sizes if fits(strips, size)), None)
     command, _, gap_pt = size or _SIZE_OF_BLOCKS
     lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
     lines += [rf"\label{{tab:{_name(table)}}}", r"\smallskip", command]
@@ -114,7 +118,8 @@ def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -
         if index > 0:
             lines.append(r"\par\medskip")
         columns = "r" * (len(labels) - 1) + "l" + "c" * len(part)
-        lines += _tabular(f"@{{}}{columns}@{{}}", _wide_rows(table, [*labels, *part]))
+        rows = _wide_rows(table, [*labels, *part])
+        lines += _tabular(f"@{{}}{columns}@{{}}", rows) if size else _full_tabular(columns, rows)
     return _document([*lines, r"\end{table*}"], notes, signature)
 
 
@@ -212,7 +217,7 @@ def _ems(source: str) -> float:
     tiny = sum(map(_ems, _TINY.findall(source)))
     rest = _CITATION.sub("[00]", _TINY.sub("", source))
     bold = "".join(re.findall(r"\\textbf{(.*?)}", rest))
-    plain = re.sub(r"\\textbf|\\underline", "", rest)
+    plain = re.sub(r"\\(text(bf|it|sc|rm)?|math[a-z]+|underline|emph)\b", "", rest)
     plain = re.sub(r"\\[a-zA-Z]+", "0", plain)  # Any other command is a symbol, a digit wide.
     plain = re.sub(r"[{}$^\\]", "", plain)
     return sum(map(_ems_of_character, plain)) + 0.07 * len(bold) + _TINY_SHARE * tiny
@@ -238,6 +243,13 @@ def _tabular(columns: str, lines: Sequence[str]) -> list[str]:
         r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+def _full_tabular(columns: str, lines: Sequence[str]) -> list[str]:
+    """As wide as the page, so that the parts of one table line up."""
+    _, *body, _ = _tabular(columns, lines)
+    opening = rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{columns}@{{}}}}"
+    return [opening, *body, r"\end{tabular*}"]
 
 
 def _document(lines: Sequence[str], notes: Sequence[str], signature: str) -> str:

@@ -1,0 +1,202 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.output.test_paper import rows
+from tests.output.test_tables import compiled
+from tests.support import ROOT, SAMPLE, document, posebench
+
+LISTS = "--queries ref/queries/day.txt --queries ref/queries/night.txt"
+SECOND = f"second_reference.txt {LISTS}"
+RESULTS = {
+    "both": "compare ref precise.txt rival.txt",
+    "second": f"compare {SECOND} precise.txt rival.txt",
+    "baseline": "compare ref precise.txt rival.txt rough.txt --baseline rival",
+    **{name: f"eval ref {name}.txt" for name in ("precise", "rival", "rough")},
+    "secret": "eval ref incomplete.txt --summary-only",
+    "other/precise": f"eval {SECOND} precise.txt",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results") / "data"
+    shutil.copytree(SAMPLE, folder)
+    (folder / "other").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for name, line in RESULTS.items():
+            assert posebench(f"{line} --json {name}.json").exit_code == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_the_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+def table(arguments):
+    done = posebench(f"table {arguments}")
+    assert done.exit_code == 0, done.stderr
+    return done.stdout
+
+
+def refusal(arguments):
+    done = posebench(f"table {arguments}")
+    assert (done.exit_code, done.stdout) == (2, "")
+    return done.stderr
+
+
+@pytest.mark.parametrize("name", ["precise", "both", "baseline", "secret"])
+def test_one_file_prints_as_it_did(name):
+    assert table(f"{name}.json") == posebench(f"{RESULTS[name]} --wide").stdout
+
+
+def test_differences_of_several_methods_say_that_they_are_corrected():
+    assert "interval after Holm's correction" in table("baseline.json")
+
+
+def test_evals_are_rows_and_are_tested_by_their_intervals():
+    text = table("Ours=precise.json rival.json rough.json")
+    assert [(row[0], row[-1]) for row in rows(text)[1:]] == [
+        ("Ours", "84.3*"),
+        ("rival", "80.2~"),
+        ("rough", "42.4"),
+    ]
+    assert "(unpaired test on the stored intervals" in text
+    assert "scored together, else unpaired" in table("both.json rough.json")
+
+
+def test_a_stored_test_counts_before_the_intervals(tmp_path):
+    edited = json.loads(Path("both.json").read_text())
+    edited["pairs"] = [test | {"significant": True} for test in edited["pairs"]]
+    (tmp_path / "r.json").write_text(json.dumps(edited))
+    assert rows(table(f"{tmp_path}/r.json rough.json"))[2][-1] == "80.2"
+
+
+@pytest.mark.parametrize(
+    "option", ["--pixel-error mean", "--confidence 0.9", "--benchmark aachen", "--only-submitted"]
+)
+def test_a_setting_that_changes_the_meaning_is_named(option, tmp_path):
+    posebench(f"eval ref rough.txt {option} --json {tmp_path}/r.json")
+    assert f"differ in {option.split()[0]} (" in refusal(f"precise.json {tmp_path}/r.json")
+
+
+def test_other_settings_may_differ(tmp_path):
+    options = "--seed 3 --convention world-to-cam --metrics ate_rmse --no-intervals"
+    posebench(f"eval ./ref rough.txt {options} --json {tmp_path}/r.json")
+    text = table(f"precise.json {tmp_path}/r.json")
+    assert (rows(text)[2], "seed" in text) == (["rough", "49.1", "29.0", "42.4"], False)
+
+
+def test_own_choices_of_images_do_not_compare(tmp_path):
+    for name in ("precise", "incomplete"):
+        posebench(f"eval ref {name}.txt --only-submitted --json {tmp_path}/{name}.json")
+    assert "incomplete.json: --only-submitted" in refusal(f"'{tmp_path}/*.json'")
+
+
+def test_an_earlier_version_is_told(tmp_path):
+    text = re.sub(r"posebench:[\d.]+", "posebench:0.2.0", Path("rough.json").read_text())
+    (tmp_path / "old.json").write_text(text)
+    assert re.search(r"earlier version.*old \(0.2.0\)", table(f"precise.json {tmp_path}/old.json"))
+
+
+@pytest.mark.parametrize("name", ["eval-0.1.0", "compare-0.1.0", "compare-0.2.0", "secret-0.1.0"])
+def test_results_of_earlier_versions_are_read(name):
+    text = table(f"{ROOT}/tests/results/exports/{name}.json --sort --json -")
+    assert ("median" in text) == ("secret" not in name)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a=precise.json a=rough.json", "both have a method 'a'"),
+        ("a=both.json a=second.json", "different references"),
+        ("a=both.json b=baseline.json", "against one reference"),
+        ("both.json second.json --rank-by auc@100", "--rank-by cannot use"),
+        ("both.json second.json --sheet published.csv", "does not say which reference"),
+        ("both.json precise.txt", "precise.txt: not JSON"),
+        ("absent.json", "absent.json: cannot be read"),
+        ("both.json --sheet published.csv --json published.csv", "would overwrite"),
+    ],
+)
+def test_refusals(arguments, message):
+    assert message in refusal(arguments)
+
+
+def test_a_secret_result_keeps_the_open_ones_secret():
+    arguments = "rough.json both.json secret.json"
+    for text in (table(arguments), table(f"{arguments} --json -")):
+        assert not re.search(r"(?i)median|auc|\.jpg|\.txt", text)
+    assert "no median_position_error" in refusal(f"{arguments} --metrics median_position_error")
+
+
+def test_a_leaderboard_shares_ranks(tmp_path):
+    arguments = "rough.json a=rival.json precise.json b=rival.json --sort"
+    expected = [["1", "precise"], ["2", "a"], ["2", "b"], ["4", "rough"]]
+    assert [
+        row[:2] for row in rows(table(f"{arguments} --summary-csv {tmp_path}/s.csv"))[1:]
+    ] == expected
+    exported = pd.read_csv(tmp_path / "s.csv").drop_duplicates("method")
+    assert exported[["rank", "method"]].astype(str).to_numpy().tolist() == expected
+
+
+def test_uploads_of_one_name_go_by_their_files(tmp_path):
+    for team in "ab":
+        shutil.copy("rough.json", tmp_path / f"{team}.json")
+    assert [row[0] for row in rows(table(f"'{tmp_path}/*.json'"))[1:]] == ["a", "b"]
+
+
+def test_a_method_that_covers_too_little_ranks_last(tmp_path):
+    lines = Path("drive/truth.txt").read_text().splitlines()
+    (tmp_path / "half.txt").write_text("\n".join(lines[: len(lines) // 2]))
+    for name, path in {"half": tmp_path / "half.txt", "run": "drive/run1.txt"}.items():
+        posebench(f"eval drive/truth.txt {path} --align sim3 --json {tmp_path}/{name}.json")
+    _, first, second = rows(table(f"'{tmp_path}/*.json' --sort --metrics ate_rmse"))
+    assert (first[1], first[2][-1], second[1]) == ("run1", "*", "half")
+
+
+def test_two_references_say_where_the_order_changes():
+    arguments = "A=both.json B=second.json"
+    assert rows(table(arguments))[0] == ["A", "B"]
+    changes = document(f"table {arguments}")["order_changes"]
+    stored = [json.loads(Path(f"{name}.json").read_text())["pairs"] for name in ("both", "second")]
+    expected = {
+        a["group"]: [a["significant"], b["significant"]]
+        for a in stored[0]
+        for b in stored[1]
+        if (a["group"], a["metric"]) == (b["group"], b["metric"])
+        and a["metric"] == "pose@0.25/2"
+        and a["difference"] * b["difference"] < 0
+    }
+    assert expected
+    assert {c["group"]: [lead["significant"] for lead in c["leads"]] for c in changes} == expected
+    assert table(arguments).count("The order changes in") == len(expected)
+
+
+def test_evals_take_their_references_name_from_their_folder(folder):
+    blocks, _, precise, rough = rows(
+        table(f"{folder}/precise.json {folder}/rough.json other/precise.json")
+    )
+    assert (blocks, precise[0], len(precise), rough[4:]) == (
+        ["data", "other"],
+        "precise",
+        7,
+        ["-"] * 3,
+    )
+
+
+def test_a_sheet_names_the_reference_of_each_column(tmp_path):
+    (tmp_path / "s.csv").write_text("method,B: night,A day,Size\nOld,11,22,1 MB\n")
+    text = table(f"A=both.json B=second.json --sheet {tmp_path}/s.csv")
+    assert rows(text)[2] == ["Old‡", "22", "-", "-", "-", "11", "-", "1 MB"]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_two_references_compile(tmp_path):
+    text = table("'A & B=both.json' 50%=second.json --sort --format latex")
+    assert "Overfull" not in compiled(text, tmp_path)
