@@ -36,7 +36,7 @@ _LEAST_COLUMNS_FOR_SMALLEST = 9
 _SIZE_OF_BLOCKS = _SIZES[2]
 """For a table that fits the page in no size, and is cut into blocks."""
 _TINY = re.compile(r"{\\tiny(.*?)}")
-_TINY_SHARE = 0.75
+_TINY_SHARE = 0.85
 _CITATION = re.compile(r"\\cite\w*(\[.*?\])*{.*?}")
 
 # In the order of Unicode. LaTeX has no omicron.
