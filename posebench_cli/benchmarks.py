@@ -20,10 +20,11 @@ class DepthSensor:
 class Dataset:
     """What is known of a dataset, and how its papers print it. The defaults assume nothing."""
 
-    # These three are the defaults of the settings of the same names, and are read from there.
+    # These are the defaults of the settings of the same names, and are read from there.
     pose_thresholds: tuple[tuple[float, float], ...] = ((0.25, 2), (0.5, 5), (5, 10))
     depth_range: tuple[float, ...] = ()
     length_unit: str = ""
+    confidence_column: int | None = None
 
     in_metres: bool = False
     rank_by: str | None = None

@@ -44,6 +44,7 @@ def test_every_setting_that_moves_a_number_shows_in_the_signature(sample):
         "max_time_diff",
         "time_offset",
         "times",
+        "confidence_column",
         "length_unit",
     }
     assert {field.name for field in dataclasses.fields(Settings)} == {*changes, *tested_elsewhere}

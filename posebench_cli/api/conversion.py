@@ -11,7 +11,7 @@ from posebench_cli.checks import coverage, suite, upload
 from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching import clocks
-from posebench_cli.pipeline import load, scenes, sources
+from posebench_cli.pipeline import confidences, load, scenes, sources
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import DEFAULTS, Settings
@@ -50,6 +50,7 @@ def convert(
     if uploaded and not has_lists:
         raise InputError(f"--benchmark {settings.benchmark} needs its query lists, as --queries")
     (scene,) = load.load(None, [source], queries, settings)
+    confidences.check([scene], settings)
     (run,) = scene.runs
     poses = run.submission
     warnings = [*poses.warnings, *scene.warnings, *suite.of_submission(poses, settings)]
@@ -68,6 +69,8 @@ def convert(
     if uploaded:
         names = _base_names(names)
     poses = replace(poses.only(run.rows[kept]), names=names, sub_models=None)
+    if uploaded:
+        poses = replace(poses, confidences=None)  # The server takes no further column.
     if timed:
         if clocks.stamps_of(poses) is None and poses.named:
             warnings.append(Finding(Code.PAIRED_BY_ORDER, _STAMPED_BY_ORDER, poses.source))

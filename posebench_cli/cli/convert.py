@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, sections
+from posebench_cli.cli import console, effects, options, sections
 
 
 @click.command(
@@ -10,7 +10,13 @@ from posebench_cli.cli import console, options, sections
 )
 @click.argument("source", metavar="INPUT", type=options.PATH)
 @click.argument("output", type=options.PATH)
-@sections.section("What to read", options.benchmark, options.queries, options.convention)
+@sections.section(
+    "What to read",
+    options.benchmark,
+    options.queries,
+    options.convention,
+    options.confidence_column,
+)
 @sections.section(
     "What to write",
     click.option(
@@ -46,5 +52,9 @@ def command(source: str, output: str, style: Any, **given: Any) -> None:
         {"OUTPUT": output}, paths.input_files([source, *queries.values()], settings)
     )
     result = convert(source, queries=queries, settings=settings, timed=style == "tum")
+    is_kitti = (style or writers.style_of(result.poses)) == "kitti"
+    keeps_confidences = result.poses.confidences is not None and not is_kitti
+    lack = "here: KITTI's format and a server's upload have no room for a confidence"
+    effects.require(keeps_confidences, lack, "confidence_column")
     destinations.write(str, OUTPUT=lambda: writers.write(result.poses, style))
     console.warn(result.warnings)

@@ -177,7 +177,16 @@ resamples = click.option(
     help="Replicates of a floor or an alignment.",
 )
 confidence = click.option(
-    "--confidence", default=DEFAULTS.confidence, show_default=True, help="Level of the intervals."
+    "--confidence",
+    default=DEFAULTS.confidence,
+    show_default=True,
+    help="Level of the intervals. How sure a method is of each pose is --confidence-column.",
+)
+confidence_column = click.option(
+    "--confidence-column",
+    metavar="N|NAME",
+    help="The submission's column that says how sure each pose is, where higher is surer. The "
+    "name is column 1. The level of the intervals is --confidence.",
 )
 floor_method = together(
     click.option(

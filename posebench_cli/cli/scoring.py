@@ -31,6 +31,7 @@ _what_to_score = section(
         f"In pixels.  [default: {','.join(map(spell_threshold, DEFAULTS.thresholds))}]",
     ),
     options.pose_thresholds,
+    options.confidence_column,
     click.option(
         "--pixel-error",
         type=options.choice(*settings.PIXEL_ERRORS),

@@ -1,4 +1,8 @@
-"""Poses that a program already holds: a mapping from names, or a `(names, poses)` pair."""
+"""Poses that a program already holds: a mapping from names, or a `(names, poses)` pair.
+
+A confidence is a pose's eighth number, the second of `(pose, confidence)`, or in the third of
+`(names, poses, confidences)`.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -28,7 +32,8 @@ def read(source: object) -> PoseSet:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(f"{_SOURCE}: {name!r} is given twice. Keep one")
-    values = [_values(name, pose) for name, pose in zip(names, poses, strict=True)]
+    rated = [_split_confidence(pose) for pose in poses]
+    values = [_values(name, pose) for name, (pose, _) in zip(names, rated, strict=True)]
     numbers = np.array([each if each.ndim == 1 else _FAILED for each in values])
     rows = [row for row, each in enumerate(values) if each.ndim == 2]
     square = np.tile(np.eye(4), (len(rows), 1, 1))
@@ -38,7 +43,31 @@ def read(source: object) -> PoseSet:
     layout = matrices.LAYOUT if np.isnan(numbers).all() else QUATERNION_FIRST
     found = matrices.numbers(square, lambda i: f"{_SOURCE}, {names[rows[i]]!r}")
     numbers[np.ix_(rows, layout)] = found[:, matrices.LAYOUT]
-    return PoseSet(source=_SOURCE, names=names, numbers=numbers, layout=layout)
+    read = PoseSet(source=_SOURCE, names=names, numbers=numbers, layout=layout)
+    return _with_confidences(read, [confidence for _, confidence in rated])
+
+
+def _split_confidence(pose: Any) -> tuple[Any, float | None]:
+    """The pose alone, and its confidence if it brings one. What is no pose is refused later."""
+    with suppress(Exception):  # The caller's objects may raise anything.
+        if isinstance(pose, list | tuple) and len(pose) == 2:
+            return pose[0], _array(pose[1]).item()
+        if (numbers := _array(pose).squeeze()).shape == (8,):
+            return numbers[:7], numbers[7]
+        if pose is not None:
+            return numbers, None
+    return pose, None
+
+
+def _with_confidences(poses: PoseSet, confidences: list[float | None]) -> PoseSet:
+    is_absent = np.array([confidence is None for confidence in confidences])
+    if is_absent.all():
+        return poses
+    unrated = np.flatnonzero(is_absent & poses.cam_from_world.valid)
+    if len(unrated):
+        name = poses.names[unrated[0]]
+        raise InputError(f"{_SOURCE}: other poses have a confidence, but that of {name!r} has none")
+    return poses.with_confidences(np.array(confidences, dtype=float))
 
 
 def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
@@ -46,12 +75,15 @@ def _names_and_poses(source: Any) -> tuple[list[str], list[Any]]:
         if isinstance(source, Mapping):
             return list(map(str, source)), list(source.values())
         if isinstance(source, list | tuple) and not isinstance(source[0], str | bytes | set):
-            names, poses = source
+            names, poses = source[:2] if len(source) == 3 else source
             poses = poses if isinstance(poses, list | tuple) else _array(poses)
+            if len(source) == 3:
+                poses = list(zip(poses, _array(source[2]), strict=True))
             return list(map(str, names)), list(poses)
     raise InputError(
         "poses must be a path, a mapping from names to poses, or a pair of a list of names and "
-        f"an N x 4 x 4, N x 3 x 4 or N x 7 array; this {type(source).__name__} is none of them"
+        "an N x 4 x 4, N x 3 x 4 or N x 7 array, which N confidences may follow; "
+        f"this {type(source).__name__} is none of them"
     )
 
 

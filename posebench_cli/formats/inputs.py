@@ -61,13 +61,15 @@ FORMATS: tuple[Format, ...] = (
 )
 
 
-def read_poses(source: PosesLike) -> PoseSet:
+def read_poses(source: PosesLike, confidence_column: int | str | None = None) -> PoseSet:
+    """Only a list has columns, so any other input is read without `confidence_column`."""
     if isinstance(source, PoseSet):
         return source
     if not isinstance(source, str | os.PathLike):
         return in_memory.read(source)
     path = Path(source)
-    poses = _format_of(path).read(path)
+    form = _format_of(path)
+    poses = pose_list.read(path, confidence_column) if form is pose_list else form.read(path)
     lists = [query_list.read(file, file.stem) for file in _query_files(path)]
     return replace(poses, query_lists=lists) if lists else poses
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted
-from posebench_cli.formats import files, list_kinds, matrices, timed
+from posebench_cli.formats import confidence_column, files, list_kinds, matrices, timed
 from posebench_cli.formats.colmap import text as colmap_text
 from posebench_cli.formats.text import cells, pose_columns, surveys, table
 from posebench_cli.formats.text.columns import Columns
@@ -28,17 +28,20 @@ def input_files(path: Path) -> list[Path]:
     return [path]
 
 
-def read(path: Path) -> PoseSet:
+def read(path: Path, confidence: int | str | None = None) -> PoseSet:
+    """`confidence` is the number, from 1, or the title of the column that holds the confidences."""
     survey = surveys.survey(path, 7, SPELLED)
     is_nvm = survey.head.lstrip().startswith("NVM_V3")
     if is_nvm or colmap_text.recognises_images(survey.head.encode()):
         cause = "a model cannot come from a pipe or in UTF-16. Give its path"
         raise InputError(f"{survey.source}: {cause}")
-    if not survey.sample and files.is_file(path) and (positions := _read_positions(path)):
+    has_no_poses = not survey.sample and files.is_file(path)
+    if has_no_poses and (positions := _read_positions(path, confidence)):
         return positions
     reading = pose_columns.decide(survey)
     kind = list_kinds.of(survey, reading, path)
     columns = replace(reading.columns, names=kind.names or reading.columns.names)
+    columns = confidence_column.located(survey, replace(reading, columns=columns), confidence)
     found = table.read(survey, columns, kind.spelled, pose_columns.columns_of)
     if not found.names and not found.faults:
         raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{SPELLED}`")
@@ -66,25 +69,29 @@ def read(path: Path) -> PoseSet:
         poses = _from_matrices(poses)
     elif kind.is_trajectory:
         poses = _with_positions_alone(poses)
+    poses = confidence_column.rated(poses, found.remarks, confidence)
     if kind.is_timed:
         return timed.with_times(poses, list_kinds.stated_stamps_per_s(survey))
     if kind.is_trajectory and poses.named:
         poses = replace(poses, names=list(map(_frame_index, poses.names)))
-    if _are_focal_lengths(found.further) and not reading.titles and not kind.presumed:
+    is_explained = reading.titles or kind.presumed or poses.confidences is not None
+    if _are_focal_lengths(found.further) and not is_explained:
         poses = replace(poses, focals_px=found.further)
     return poses.without_repeats()
 
 
-def _read_positions(path: Path) -> PoseSet | None:
+def _read_positions(path: Path, confidence: int | str | None) -> PoseSet | None:
     """A trajectory without orientations, or None unless lines have a time and three numbers."""
     survey = surveys.survey(path, 3, _POSITIONS)
     columns = Columns(numbers=(1, 2, 3))
     rows = columns.sample(survey)
-    if cells.usual_width(rows) != 4:
+    widths = (4,) if confidence is None else (4, 5)
+    if cells.usual_width(rows) not in widths:
         return None
     stamps = list_kinds.stamps_in([row[0] for row in rows])
     if not (np.isfinite(stamps).all() and list_kinds.are_times(stamps)):
         return None
+    columns = confidence_column.located(survey, pose_columns.Reading(columns=columns), confidence)
     found = table.read(survey, columns, _POSITIONS, pose_columns.columns_of)
     poses = PoseSet(
         source=survey.source,
@@ -97,7 +104,8 @@ def _read_positions(path: Path) -> PoseSet | None:
         in_metres=True,
         faults=found.faults,
     )
-    return timed.with_times(_with_positions_alone(poses), list_kinds.stated_stamps_per_s(survey))
+    poses = confidence_column.rated(_with_positions_alone(poses), found.remarks, confidence)
+    return timed.with_times(poses, list_kinds.stated_stamps_per_s(survey))
 
 
 def _are_focal_lengths(values: Floats) -> bool:

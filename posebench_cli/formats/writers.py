@@ -4,9 +4,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
 from posebench_cli.formats import list_kinds
+from posebench_cli.formats.confidence_column import TITLE
 from posebench_cli.formats.text import table
+from posebench_cli.formats.text.pose_columns import SPELLED
 from posebench_cli.records.pose_set import PoseSet
 
 Style: TypeAlias = Literal["list", "tum", "kitti"]
@@ -28,20 +31,31 @@ def write(poses: PoseSet, style: Style | None = None) -> str:
 
 def _as_list(poses: PoseSet) -> str:
     """`name qw qx qy qz tx ty tz`, world to camera."""
-    if list_kinds.are_rio10_names(poses.names):
-        # Such a list is read as RIO10's, which is camera to world.
-        return table.write(poses.names, poses.cam_from_world.inverse().rows)
+    numbers = _with_confidences(poses, poses.cam_from_world.rows)
     if not poses.is_trajectory:
-        rows = table.write(poses.names, poses.cam_from_world.rows)
+        # Without a title, a ninth column may be taken for focal lengths.
+        header = "" if poses.confidences is None else _header(poses, SPELLED)
+        if list_kinds.are_rio10_names(poses.names):
+            # Such a list is read as RIO10's, which is camera to world.
+            inverses = _with_confidences(poses, poses.cam_from_world.inverse().rows)
+            return table.write(poses.names, inverses)
+        rows = header + table.write(poses.names, numbers)
         is_doubtful = list_kinds.count_rio10_names(poses.names) > 0
         return f"{list_kinds.DIRECTION_MARK}\n{rows}" if is_doubtful else rows
     if poses.times_s is None:
-        rows = table.write(poses.names, poses.cam_from_world.rows)
-        return f"{list_kinds.TRAJECTORY_MARK}\n{rows}"
-    rows = table.write(list(map(list_kinds.without_repeat, poses.names)), poses.cam_from_world.rows)
-    if list_kinds.are_times(list_kinds.stamps_in(poses.names)):
+        return f"{list_kinds.TRAJECTORY_MARK}\n{table.write(poses.names, numbers)}"
+    rows = table.write(list(map(list_kinds.without_repeat, poses.names)), numbers)
+    if list_kinds.are_times(list_kinds.stamps_in(poses.names)) and poses.confidences is None:
         return rows
-    return f"# timestamp qw qx qy qz tx ty tz\n{rows}"
+    return _header(poses, "timestamp qw qx qy qz tx ty tz") + rows
+
+
+def _with_confidences(poses: PoseSet, numbers: Floats) -> Floats:
+    return numbers if poses.confidences is None else np.column_stack([numbers, poses.confidences])
+
+
+def _header(poses: PoseSet, titles: str) -> str:
+    return f"# {titles}\n" if poses.confidences is None else f"# {titles} {TITLE}\n"
 
 
 def _as_tum(poses: PoseSet) -> str:
@@ -56,8 +70,8 @@ def _as_tum(poses: PoseSet) -> str:
     xyzw = np.roll(world_from_cam.wxyz, -1, axis=-1)
     if not poses.has_orientations:
         xyzw = np.zeros_like(xyzw)
-    rows = table.write(stamps, np.column_stack([world_from_cam.translation, xyzw]))
-    return f"# {list_kinds.TUM.spelled}\n{rows}"
+    numbers = _with_confidences(poses, np.column_stack([world_from_cam.translation, xyzw]))
+    return _header(poses, list_kinds.TUM.spelled) + table.write(stamps, numbers)
 
 
 def _as_kitti(poses: PoseSet) -> str:

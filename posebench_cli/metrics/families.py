@@ -4,7 +4,16 @@ import re
 from contextlib import suppress
 
 from posebench_cli.findings import InputError
-from posebench_cli.metrics import coverage, floor, focal, pairs, pose, reprojection, trajectory
+from posebench_cli.metrics import (
+    confidence,
+    coverage,
+    floor,
+    focal,
+    pairs,
+    pose,
+    reprojection,
+    trajectory,
+)
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings, parse_pose_threshold, spell_threshold
 
@@ -16,6 +25,7 @@ FAMILIES = (
     trajectory.FAMILY,
     coverage.FAMILY,
     pairs.FAMILY,
+    confidence.FAMILY,
 )
 
 
@@ -49,9 +59,9 @@ def judges_wholes(metric: Metric, settings: Settings, is_trajectory: bool) -> bo
 def metric_named(typed: str, settings: Settings, option: str) -> Metric:
     """`Pose@0.50/5.0` and `pose@50cm/5deg` are `pose@0.5/5`."""
     name = re.sub(r"[0-9]*\.[0-9]+", lambda n: spell_threshold(float(n[0])), typed.strip().lower())
-    if units := re.fullmatch(r"pose@([0-9.]+[cm]*/[0-9.]+(deg|°)?)", name):
+    if units := re.fullmatch(r"(pose(?:_ap)?@)([0-9.]+[cm]*/[0-9.]+(deg|°)?)", name):
         with suppress(ValueError):
-            name = "pose@" + spell_threshold(*parse_pose_threshold(units[1]))
+            name = units[1] + spell_threshold(*parse_pose_threshold(units[2]))
     known = {metric.name: metric for metric in metrics_for(settings)}
     if name not in known:
         raise InputError(

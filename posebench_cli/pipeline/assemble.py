@@ -8,6 +8,7 @@ import numpy as np
 
 from posebench_cli.findings import Code, Finding, a_few
 from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics import confidence
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.pipeline import describe
 from posebench_cli.pipeline.contests import paired_tests
@@ -16,7 +17,7 @@ from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import Measurement
 from posebench_cli.results import ranking
 from posebench_cli.results.drawings import Outcome
-from posebench_cli.results.scores import Disagreement, Scores
+from posebench_cli.results.scores import Disagreement, Method, Scores
 
 _UNLIKE_COVERAGE_POINTS = 5
 
@@ -60,6 +61,7 @@ def assemble(
     scores = ranking.ranked(unranked, rank_by)
     scores = replace(
         scores,
+        methods=_with_advice(errors, scores),
         disagreements=_disagreements(errors, scores, pairs) if pairs else (),
         shared_warnings=_unlike_coverage(scores),
     )
@@ -78,6 +80,18 @@ def outcomes_of(errors: Mapping[str, MethodErrors], scores: Scores) -> dict[str,
         )
         for method in scores.shown
     }
+
+
+def _with_advice(errors: Mapping[str, MethodErrors], scores: Scores) -> dict[str, Method]:
+    """Which confidence to demand depends on the cited accuracy, so this follows the ranking."""
+    methods = dict(scores.methods)
+    area = ranking.cited_area(scores)
+    for label, method in scores.methods.items():
+        if area and area.name in method.metric_names:
+            accuracy = confidence.accuracies(scores.settings)[area.name]
+            advice = confidence.advice(accuracy, [run.table for run in errors[label].runs])
+            methods[label] = replace(method, remarks=[*method.remarks, advice])
+    return methods
 
 
 def _pairs(labels: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:

@@ -38,11 +38,13 @@ def paths(source: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def read(source: Mapping[str, Any], scene: str) -> PoseSet:
+def read(
+    source: Mapping[str, Any], scene: str, confidence_column: int | str | None = None
+) -> PoseSet:
     """Poses that come from no file are named after their scene, so that messages tell which."""
     given = source[scene]
     if isinstance(given, str | os.PathLike | PoseSet):
-        return read_poses(given)
+        return read_poses(given, confidence_column)
     try:
         return replace(read_poses(given), source=source_name(scene))
     except InputError as error:
@@ -60,7 +62,7 @@ def _is_whole_input(value: object) -> bool:
         with suppress(InputError, OSError, ValueError):
             return files.exists(Path(value))
     if isinstance(value, list | tuple):
-        return _is_list_of_runs(value) or (len(value) == 2 and _starts_with_a_name(value[0]))
+        return _is_list_of_runs(value) or (len(value) in (2, 3) and _starts_with_a_name(value[0]))
     return False
 
 
@@ -69,7 +71,7 @@ def _is_list_of_runs(values: Iterable[object]) -> bool:
 
 
 def _starts_with_a_name(values: Any) -> bool:
-    """Whether this is the first half of `(names, poses)`, and not of `(rotation, translation)`."""
+    """Whether this is the start of `(names, poses)`, and not of `(rotation, translation)`."""
     if isinstance(values, Iterator):
         return True  # Looking at its first value would use that up.
     with suppress(Exception):  # The caller's objects may raise anything.

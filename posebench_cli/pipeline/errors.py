@@ -119,7 +119,8 @@ class MethodErrors:
         scenes = self._scenes_with(metric)
         value = self.value(metric, group)
         sizes = np.array([len(self.groups.rows[scene]) for scene in scenes], float)
-        if group == ALL and math.isinf(metric.statistic.largest):
+        is_mean = math.isfinite(metric.statistic.largest) and metric.statistic.pools_as_mean
+        if group == ALL and not is_mean:
             values = self._pseudo_values(metric, scenes)
             of_scenes = partial(draws.of_pooled_scenes, scenes=values)
         else:

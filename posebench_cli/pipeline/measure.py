@@ -16,7 +16,7 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
-from posebench_cli.pipeline import align, by_scene, load, lost, sources
+from posebench_cli.pipeline import align, by_scene, confidences, load, lost, sources
 from posebench_cli.pipeline.equip import equip, with_separate_depth
 from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands, with_timeline
 from posebench_cli.pipeline.sources import QueriesLike
@@ -94,6 +94,7 @@ def measure(
         scenes.append(scene if keep_points else scene.without_points())
     if not any(scene.queries.names for scene in scenes):
         raise InputError("--only-submitted leaves no query to score")
+    confidences.check(scenes, settings)
     if not settings.length_unit and all(scene.reference.in_metres for scene in scenes):
         settings = replace(settings, length_unit="m")
 

@@ -33,11 +33,11 @@ def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
         cause = "does not exist, so the scene's queries are missing. --scenes leaves a scene out"
         return _without_poses(name, warnings=[Finding(Code.MISSING_SCENE, cause, name)])
     try:
-        poses = scenes.read(source, scene).read_as(convention_words(settings.convention))
+        poses = scenes.read(source, scene, settings.confidence_column)
     except NoPosesError:
         name = files.source_name(Path(scenes.name_of(source, scene)))
         return _without_poses(name, faults=[Finding(Code.UNREADABLE, _NO_POSES, name)])
-    poses = without_split_faults(poses)
+    poses = without_split_faults(poses.read_as(convention_words(settings.convention)))
     if unclear := numbers.unclear_header(poses, "--convention"):
         poses = replace(poses, faults=[*poses.faults, *unclear])
     # A method's own pose files are the colour camera's; only the dataset's come with a split.

@@ -35,10 +35,10 @@ def has_scenes(source: object) -> bool:
     return is_pattern(source) or by_scene.recognises(source)
 
 
-def read(source: PosesLike, scene: str) -> PoseSet:
+def read(source: PosesLike, scene: str, confidence_column: int | str | None = None) -> PoseSet:
     if by_scene.recognises(source):
-        return by_scene.read(source, scene)
-    return read_poses(fill(source, scene))
+        return by_scene.read(source, scene, confidence_column)
+    return read_poses(fill(source, scene), confidence_column)
 
 
 def name_of(source: object, scene: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Code, Finding
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.records import conventions
@@ -64,6 +64,10 @@ class PoseSet:
     """One a pose; None where it is not calibrated."""
     focals_px: Floats | None = None
     """Where the file gives, or may give, a focal length and no whole camera."""
+    confidences: Floats | None = None
+    """(n,): how sure the method is of each pose, where higher is surer. A valid pose has one."""
+    why_no_confidences: str = ""
+    """If a column of them was asked for, and is not there."""
     points: LazyStructure = _ONLY_POSES
     depth_folder: Path | None = None
     """Where a dataset keeps depth maps, which the names lead to."""
@@ -120,7 +124,20 @@ class PoseSet:
             sub_models=None if self.sub_models is None else self.sub_models[rows],
             cameras=None if self.cameras is None else [self.cameras[row] for row in rows.tolist()],
             focals_px=None if self.focals_px is None else self.focals_px[rows],
+            confidences=None if self.confidences is None else self.confidences[rows],
             query_lists=(),
+        )
+
+    def with_confidences(self, confidences: Floats) -> PoseSet:
+        """A pose whose confidence is not finite becomes invalid, as in map-free's scorer."""
+        is_finite = np.isfinite(confidences)
+        unrated = np.flatnonzero(~is_finite & self.cam_from_world.valid)
+        cause = f"no finite confidence for {counted(len(unrated), 'pose')}. Each is a failure"
+        return replace(
+            self,
+            numbers=np.where(is_finite[:, None], self.numbers, np.nan),
+            confidences=np.where(is_finite, confidences, np.nan),
+            warnings=[*self.warnings, *self.finding(Code.INVALID, cause, unrated)],
         )
 
     def without_repeats(self) -> PoseSet:
@@ -138,6 +155,12 @@ class PoseSet:
             cause = f"{self.names[row]!r} is given twice, with different poses. {remedy}"
             lines = self.lines_of([firsts[row], row])
             faults.append(Finding(Code.DUPLICATE, cause, self.source, lines))
+        if self.confidences is not None:
+            is_rerated = self.confidences[firsts[repeats]] != self.confidences[repeats]
+            for row in repeats[same & is_rerated & self.poses_at(repeats).valid]:
+                cause = f"{self.names[row]!r} is given twice, with different confidences. Keep one"
+                lines = self.lines_of([firsts[row], row])
+                faults.append(Finding(Code.DUPLICATE, cause, self.source, lines))
         if same.any():
             cause = "an earlier name and its pose are repeated; each counts once"
             warnings.append(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from posebench_cli.metrics import confidence
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import only_on_request
 from posebench_cli.metrics.metric import Metric
@@ -69,6 +70,17 @@ def criterion(scores: Scores) -> Metric:
     It is the ranking metric if that counts solved images, and else the first metric that does.
     """
     return next(metric for metric in (scores.ranking, *scores.metrics) if metric.is_solved_share)
+
+
+def cited_area(scores: Scores) -> Metric | None:
+    """The area under a precision-recall curve that ranks, or else that of the criterion."""
+    accuracies = confidence.accuracies(scores.settings)
+    areas = [metric for metric in scores.metrics if metric.name in accuracies]
+    if not areas:
+        return None
+    ranking = [area for area in areas if area.name == scores.rank_by]
+    of_criterion = [area for area in areas if accuracies[area.name].name == criterion(scores).name]
+    return (ranking or of_criterion or areas)[0]
 
 
 def tests(scores: Scores) -> dict[str, Record]:

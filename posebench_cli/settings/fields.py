@@ -21,6 +21,14 @@ class _UnsetWord(str):
     """The same for a setting that is one word."""
 
 
+class _UnsetNumber(int):
+    """The same for a whole number."""
+
+
+def _unset(column: int | None) -> int | None:
+    return None if column is None else _UnsetNumber(column)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Each field is the command-line option of the same name."""
@@ -76,6 +84,9 @@ class Settings:
     """That in which tables show lengths, if the reference is in metres. It is no option: the
     benchmark gives it, or the reference's format."""
     no_bundle: bool = False
+    confidence_column: int | str | None = None
+    """Where a submission's lines say how sure each pose is: a column's number from 1, or its
+    title. `confidence` is something else, the level of the intervals."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -87,6 +98,7 @@ class Settings:
         )
         self._fill("depth_range", _Unset(tidied("depth_range", self.dataset.depth_range)))
         self._fill("length_unit", _UnsetWord(self.dataset.length_unit))
+        self._fill("confidence_column", _unset(self.dataset.confidence_column))
         self._fill("points", _UnsetWord("depth" if self.depth else "observed"))
 
         if self.summary_only and self.only_submitted:
@@ -121,7 +133,7 @@ class Settings:
             # Where a setting cannot be None, that is a given value, and a wrong one.
             may_be_none = getattr(Settings, name) is None or name == "pairs"
             return not may_be_none
-        return not isinstance(value, _Unset | _UnsetWord)
+        return not isinstance(value, _Unset | _UnsetWord | _UnsetNumber)
 
     def _fill(self, name: str, default: object) -> None:
         if not self._is_given(name):
@@ -173,6 +185,7 @@ class Settings:
             "keep-outliers": self.keep_outliers,
             "align-on": self.align_on,
             "times": self.times,
+            "confidence-column": self.confidence_column,
             f"sensor-offset:{offset}": self.sensor_offset,
             "over-runs:median": self.over_runs == "median",
             "no-intervals": self.no_intervals,

@@ -173,6 +173,16 @@ def _convention(text: str | None) -> str:
     return spell_convention(words)
 
 
+def _column(value: int | str) -> int | str:
+    """A column's number from 1, or its title."""
+    if isinstance(value, str) and re.search(r"[^\W\d_]", value):
+        return value.strip()
+    is_whole = re.fullmatch(r"\s*[0-9]+\s*", str(value))
+    if not is_whole or int(value) < 1:
+        raise _RefusedError("takes a column's number, counted from 1, or its title in the header")
+    return int(value)
+
+
 def _names(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str.strip(value) for value in _several(values)))
 
@@ -204,6 +214,7 @@ _TIDY: Mapping[str, Callable[[Any], Any]] = {
     ),
     "seed": _number(operator.index, 0, math.inf, "must be a whole number, and not negative"),
     "delta": _delta,
+    "confidence_column": _column,
     "sensor_offset": _sensor_offset,
     "over_runs": partial(_choice, OVER_RUNS),
     "length_unit": partial(_choice, ("", *METRES_PER_UNIT)),

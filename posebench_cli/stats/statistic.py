@@ -39,6 +39,8 @@ class Statistic:
     """The score of a moment without a pose. None if the scores allow for those already."""
     loss: Callable[[Floats], Floats] = np.positive
     """From scores to numbers of which the smaller is the better image."""
+    pools_as_mean: bool = True
+    """Of a bounded statistic: whether that of pooled scenes is a weighted mean of the scenes'."""
 
     def values(self, scores: Floats, design: Design) -> Floats:
         """(runs,): the statistic in each part, averaged."""

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from posebench_cli import Settings, evaluate
+from posebench_cli.metrics import confidence
 from tests import drives
 from tests.laws import world
 
 
 def accuracies(result):
-    return {
-        metric.name: result.value(metric.name) for metric in result.metrics if metric.is_accuracy
-    }
+    """An AP is left out, since a wrong pose lowers the precision of those that are less sure."""
+    bound = [m for m in result.metrics if m.is_accuracy and m.panel != confidence.PANEL]
+    return {metric.name: result.value(metric.name) for metric in bound}
 
 
 @pytest.mark.parametrize("name", world.CASES)

@@ -74,6 +74,7 @@ OF_SCORES = {
     "--estimator": Example("svd", "ref.txt a.txt --align rigid --resamples 20"),
     "--keep-outliers": Example("", "ref.txt astray.txt --align rigid --resamples 20"),
     "--confidence": Example("0.8"),
+    "--confidence-column": Example("9", "ref.txt rated.txt"),
     "--no-intervals": Example(""),
     "--uncertainty": Example("", "model a.txt --resamples 20"),
     "--method": Example("first-order", FLOORS),
@@ -124,6 +125,7 @@ OWN = {
         "--benchmark": Example("aachen", "a.txt - --queries some.txt"),
         "--queries": Example("some.txt", "a.txt -"),
         "--convention": Example("xyzw", "a.txt -"),
+        "--confidence-column": Example("9", "rated.txt -"),
         "--format": Example("kitti", "a.txt -"),
     },
     "uncertainty": {

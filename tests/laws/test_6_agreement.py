@@ -32,6 +32,21 @@ def _auc(rows, pixels, threshold):
     return 100 * (1 - pixels / float(threshold)).clip(lower=0).mean()
 
 
+def _average_precision(rows, is_right):
+    sure = rows["confidence"]
+    return 100 * sum(is_right[sure >= least].mean() for least in sure.dropna()) / len(rows)
+
+
+def _pose_ap(rows, pixels, threshold):
+    position, degrees = map(float, threshold.split("/"))
+    is_right = (rows["position_error"] < position) & (rows["rotation_error_deg"] < degrees)
+    return _average_precision(rows, is_right)
+
+
+def _reproj_ap(rows, pixels, threshold):
+    return _average_precision(rows[pixels.notna()], pixels.dropna() < float(threshold))
+
+
 def _undecided(rows, pixels, threshold):
     margins = (pixels - float(threshold)).abs() / rows["floor_px"]
     return 100 * (margins.dropna() < 1).mean()
@@ -57,6 +72,8 @@ ATES = {
 FORMULAS = ATES | {
     "reproj": _reproj,
     "auc": _auc,
+    "pose_ap": _pose_ap,
+    "reproj_ap": _reproj_ap,
     "median_reproj_px": lambda rows, pixels, threshold: pixels.median(),
     "pose": _pose,
     "median_position_error": _median_of("position_error"),

@@ -61,6 +61,13 @@ def write_list(poses, path):
     return write(path, simulation.pose_list(poses).splitlines())
 
 
+def write_rated(poses, path):
+    """With a ninth column that depends on the name alone, and has ties."""
+    lines = simulation.pose_list(poses).splitlines()
+    rated = zip(poses, lines, strict=True)
+    return write(path, (f"{line} {7 * NAMES.index(name) % 11}" for name, line in rated))
+
+
 def stamp(index, per_second=1):
     """Of a camera that takes eight frames a second."""
     if per_second == 1:
@@ -136,6 +143,7 @@ def build(folder):
         write_list(poses, folder / name)
     write(folder / "rounded.txt", simulation.pose_list(first, digits=5).splitlines())
     write(folder / "sheet.csv", ["method,Size", "a,4 MB"])
+    write_rated(first, folder / "rated.txt")
     write(folder / "some.txt", NAMES[:14])
     write_with_cameras(first, folder / "cameras.json")
     write_tum(TRUTH, folder / "truth.tum")
@@ -154,6 +162,8 @@ class Case(NamedTuple):
 
     def score(self, poses, folder, **more):
         writer = write_with_cameras if self.has_cameras else write_list
+        if "confidence_column" in self.settings:
+            writer = write_rated
         submission = writer(poses, folder / "submission")
         settings = Settings(**{"no_intervals": True, **self.settings, **more})
         return evaluate(self.reference, submission, settings=settings)
@@ -173,6 +183,7 @@ BY_FAMILY = {
     "trajectory": Case("ref.txt", {"metrics": ["ate_rmse"]}),
     "coverage": Case("ref.txt", {"metrics": ["coverage"]}),
     "pairs": Case("ref.txt", {"pairs": "vggt"}),
+    "confidence": Case("model", {"confidence_column": 9}),
 }
 BY_PRESET = {
     name: Case("ref.txt", {"benchmark": name, "points": "virtual", "camera": CAMERA})

@@ -17,6 +17,8 @@ class Columns:
     names: tuple[int, ...] = (0,)
     """Several cells are joined by `/`. With none, the rows are named by their indices."""
     numbers: tuple[int, ...] = ()
+    remark: int | None = None
+    """One more cell that is wanted, as text. A line may lack it."""
     header_width: int = 0
     """How many columns the header has, or 0 if there is no header."""
     numbered: bool = False

@@ -51,6 +51,8 @@ class Table:
     """(n,): the number after them, where a line has exactly one more cell. Else NaN."""
     lines: Sequence[int]
     faults: list[Finding]
+    remarks: Sequence[str] = ()
+    """Each row's cell in `Columns.remark`, if that is wanted. It is empty on a shorter line."""
 
 
 def read(
@@ -89,6 +91,7 @@ class _Reader:
         self.names: list[str] = []
         self.numbers = array("d")
         self.further = array("d")
+        self.remarks: list[str] = []
         self.lines = array("i")
         self.faults: list[Finding] = []
         self.decimal_marks: set[str] = set()
@@ -128,6 +131,8 @@ class _Reader:
             self.further.extend(map(_number_or_nan, rows[self.needed].tolist()))
         else:
             self.further.extend(array("d", [math.nan]) * len(rows))
+        if (remark := self.columns.remark) is not None:
+            self.remarks += rows[remark].fillna("").tolist() if remark in rows else [""] * len(rows)
         self.lines.extend(range(first, first + len(lines)))
         if (values != np.round(values)).any():
             self.decimal_marks.add(".")
@@ -161,6 +166,8 @@ class _Reader:
             self.numbers.extend(values)
             further = row[-1] if len(row) == self.needed + 1 else ""
             self.further.append(_number_or_nan(further))
+            if (remark := self.columns.remark) is not None:
+                self.remarks.append(row[remark] if remark < len(row) else "")
             self.lines.append(number)
             self._note_decimal_marks(number, parts)
 
@@ -217,7 +224,9 @@ class _Reader:
         end = -1 if _ends_in_total(self.names, numbers) else None
         found = self.names[:end] if self.columns.names else list(map(str, range(len(self.names))))
         further = np.asarray(self.further)[:end]
-        return Table(found, numbers[:end], further, self.lines[:end], self.faults)
+        return Table(
+            found, numbers[:end], further, self.lines[:end], self.faults, self.remarks[:end]
+        )
 
 
 def _most_numbers_in(line: str, count: int) -> int:

@@ -1,0 +1,106 @@
+"""Whether a method's confidence tells its right poses from its wrong ones."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats
+from posebench_cli.findings import counted
+from posebench_cli.matching.estimates import Estimates
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import pose, reprojection
+from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
+from posebench_cli.running import Runner
+from posebench_cli.settings import Settings
+from posebench_cli.stats import precision
+
+COLUMN = "confidence"
+PANEL = "confidence"
+_WANTED_PERCENT = 99
+
+
+def accuracies(settings: Settings) -> dict[str, Metric]:
+    """Each accuracy at a threshold, by the name of its area."""
+    every = [*reprojection.metrics(settings), *pose.metrics(settings)]
+    return {each.name.replace("@", "_ap@"): each for each in every if each.is_solved_share}
+
+
+def metrics(settings: Settings) -> list[Metric]:
+    return [
+        Metric(
+            name=name,
+            title=f"AP at {accuracy.title}",
+            explanation="The area under the precision-recall curve, as poses are accepted from "
+            f"the surest on. A pose is right within {accuracy.title}, and a missing one lowers "
+            "the recall.",
+            unit=ACCURACY,
+            better="higher",
+            statistic=precision.AVERAGE_PRECISION,
+            score=partial(_signed_ranks, accuracy),
+            errors=(*accuracy.errors, COLUMN),
+            panel=PANEL,
+        )
+        for name, accuracy in accuracies(settings).items()
+    ]
+
+
+def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
+    """A run without any pose is rated if its method's other runs are, and so scores 0."""
+    rated = {run.method for run in scene.runs if run.submission.confidences is not None}
+    if not rated:
+        return []
+    return [{COLUMN: _confidences(run), "_is_rated": run.method in rated} for run in scene.runs]
+
+
+def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+    is_expected = COLUMN in table or settings.confidence_column is not None
+    if is_expected and not _is_rated(table):
+        return ["No AP: the submission has no confidences."]
+    return []
+
+
+def advice(accuracy: Metric, tables: Sequence[pd.DataFrame]) -> str:
+    """The least confidence that gives the wanted precision, among the poses of all these runs."""
+    errors = np.concatenate([accuracy.scores(table) for table in tables])
+    confidences = np.concatenate([column(COLUMN, table) for table in tables])
+    confidences[np.isnan(errors)] = np.nan
+    scores = precision.signed_ranks(confidences, errors < 1)
+    curve = precision.curve(scores)
+    aim = f"{_WANTED_PERCENT} % precision at {accuracy.title}"
+    reaching = np.flatnonzero(100 * curve.right >= _WANTED_PERCENT * curve.accepted)
+    if not len(reaching):
+        return f"No confidence gives {aim}."
+    level = reaching[-1]
+    least = float(confidences[np.abs(scores) == curve.ranks[level]][0])
+    kept = f"{curve.accepted[level]:,} of {counted(int(curve.accepted[-1]), 'pose')}"
+    if len(tables) > 1:
+        kept += f" in {len(tables)} runs"
+    # All its digits are given, since a rounded one would keep other poses.
+    spelled = repr(least).removesuffix(".0")
+    return f"For {aim}, demand a confidence of at least {spelled}, which keeps {kept}."
+
+
+def _confidences(run: Estimates) -> Floats:
+    """(queries,); NaN without a pose to score."""
+    found = np.full(len(run.rows), np.nan)
+    if run.submission.confidences is not None:
+        has_pose = run.cam_from_world.valid
+        found[has_pose] = run.submission.confidences[run.rows[has_pose]]
+    return found
+
+
+def _is_rated(table: pd.DataFrame) -> bool:
+    return bool((column("_is_rated", table) == 1).any())
+
+
+def _signed_ranks(accuracy: Metric, table: pd.DataFrame) -> Floats:
+    if not _is_rated(table):
+        return np.full(len(table), np.nan)
+    errors = accuracy.scores(table)
+    scores = precision.signed_ranks(column(COLUMN, table), errors < 1)
+    return np.where(np.isnan(errors), np.nan, scores)
+
+
+FAMILY = Family(metrics=metrics, measure=measure, notes=notes)
