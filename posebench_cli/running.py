@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+from posebench_cli.findings import Finding
 
 _Result = TypeVar("_Result")
 _TRIAL_STEPS = 8
@@ -22,12 +24,18 @@ _work: Callable[[int], Any]
 
 @dataclass(frozen=True)
 class Runner:
-    """Neither field changes any result."""
+    """No field changes any result."""
 
     progress: Callable[[range, str], Iterable[int]] = lambda steps, description: steps
     """Wraps a loop's range, given a word for the work. `tqdm.tqdm` fits."""
     workers: int = 1
     """On Linux, how many forked processes may share a long loop."""
+    warn: Callable[[Finding], object] = lambda warning: None
+    """Hears at once of a warning that should not wait for long work. The result has it too."""
+
+    def discreet(self, is_secret: bool) -> "Runner":
+        """Of a secret reference, only the filtered result may tell."""
+        return replace(self, warn=SERIAL.warn) if is_secret else self
 
     def map(self, work: Callable[[int], _Result], count: int, description: str) -> list[_Result]:
         """`[work(step) for step in range(count)]`."""

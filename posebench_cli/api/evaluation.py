@@ -85,6 +85,7 @@ def score(
 
     others = sources.other_inputs(reference, queries, settings)
     runs = {label: sources.runs_of(method, others) for label, method in methods.items()}
+    runner = runner.discreet(settings.summary_only)
     with guard.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     scoring = assemble(measured, list(runs), rank_by, baseline)

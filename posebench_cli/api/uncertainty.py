@@ -1,6 +1,6 @@
 """The entry point of `posebench uncertainty`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,42 +54,27 @@ def reference_uncertainty(
     queries: QueriesLike = None,
     settings: Settings = DEFAULTS,
     runner: Runner = SERIAL,
-    warn_early: Callable[[Sequence[Finding]], object] = lambda warnings: None,
 ) -> ReferenceUncertainty:
-    """How well each reference pose is known, from the model's own observations.
-
-    `warn_early` hears that a model's bundle floor is left out, before the long work on that model.
-    The result has the same warnings.
-    """
+    """How well each reference pose is known, from the model's own observations."""
     settings = replace(settings, uncertainty=True)
-
-    def warn(warnings: Sequence[Finding]) -> None:
-        warn_early(public.warnings_of_floors(warnings) if settings.summary_only else warnings)
-
+    runner = runner.discreet(settings.summary_only)
     with guard.guarding(reference, [], settings):
         scenes = {
-            scene.name: _measure(scene, settings, runner, warn)
+            scene.name: _measure(scene, settings, runner)
             for scene in load(reference, [], queries, settings)
         }
     result = _joined(scenes, settings)
     return public.filtered_floors(result) if settings.summary_only else result
 
 
-def _measure(
-    scene: MatchedScene,
-    settings: Settings,
-    runner: Runner,
-    warn: Callable[[Sequence[Finding]], None],
-) -> _Scene:
+def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
     model = scene.reference
     images = scene.queries.images
     warnings = [*scene.warnings, *model.structure.warnings]
     # The bundle comes first, so that its being left out does not wait for the other floor.
     of_bundle = None if settings.no_bundle else measure_bundle(scene, settings, runner)
     if of_bundle and of_bundle.why_left_out:
-        warning = left_out(of_bundle.why_left_out, model.source)
-        warn([warning])
-        warnings.append(warning)
+        warnings.append(left_out(of_bundle.why_left_out, model.source))
     subsamples = settings.method == "subsample"
     table, covariances = floors.measure(
         model, images, settings, subsamples=subsamples, runner=runner

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from posebench_cli.running import Runner
 
 _MAX_WORKERS = 4
+_TOLD = "posebench.told"
 Content: TypeAlias = str | bytes | Iterator[str]
 """A long text comes in pieces, so that it need not lie in memory whole."""
 
@@ -53,7 +54,11 @@ def tell(message: str) -> None:
 
 
 def warn(findings: Iterable[Finding]) -> None:
-    for finding in condensed(findings):
+    """Each is told once in a command, though some come early and again with the result."""
+    told = click.get_current_context().meta.setdefault(_TOLD, set())
+    untold = [finding for finding in findings if finding not in told]
+    told.update(untold)
+    for finding in condensed(untold):
         severity = "note" if finding.code.is_note else "warning"
         tell(f"{severity}: {finding}")
 
@@ -62,7 +67,7 @@ def runner() -> Runner:
     from posebench_cli.running import Runner
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    return Runner(_progress, min(cores, _MAX_WORKERS))
+    return Runner(_progress, min(cores, _MAX_WORKERS), lambda warning: warn([warning]))
 
 
 def _progress(steps: range, description: str) -> Iterable[int]:

@@ -1,11 +1,9 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import click
 
 from posebench_cli.cli import console, effects, options, sections
-from posebench_cli.findings import Finding
 
 
 @click.command(
@@ -47,12 +45,6 @@ def command(reference: str, **given: Any) -> None:
 
         return figures.to_bytes(partial(floors.figure, result), destinations.plot_format)
 
-    told: list[Finding] = []
-
-    def warn(warnings: Sequence[Finding]) -> None:
-        console.warn([warning for warning in warnings if warning not in told])
-        told.extend(warnings)
-
     with paths.hidden(reference, [], given):
         options.refuse_in_summary(given, "csv")
         settings = options.settings_from(given)
@@ -62,7 +54,7 @@ def command(reference: str, **given: Any) -> None:
             outputs, paths.input_files([reference, *queries.values()], settings)
         )
         result = reference_uncertainty(
-            reference, queries=queries, settings=settings, runner=console.runner(), warn_early=warn
+            reference, queries=queries, settings=settings, runner=console.runner()
         )
         effects.after_floors(has_floors=result.counts["no_floor"] < result.counts["queries"])
         destinations.write(
@@ -72,4 +64,4 @@ def command(reference: str, **given: Any) -> None:
             json=lambda: exports.to_json(documents.uncertainty(result)),
             plot=plot,
         )
-    warn(result.warnings)
+    console.warn(result.warnings)

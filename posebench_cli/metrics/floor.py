@@ -77,13 +77,14 @@ def metrics(settings: Settings) -> list[Metric]:
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
     if not settings.uncertainty:
         return []
+    # The bundle comes first, so that its being left out does not wait for the other floor.
+    of_bundle = measure_bundle(scene, settings, runner) if settings.judges_by_bundle else None
     images = scene.queries.images
     table, _ = floors.measure(scene.reference, images, settings, subsamples=True, runner=runner)
     noise = digest.of_rounded(table.pop("noise_px").to_numpy(float))
     table = table.drop(columns="num_inliers").rename(columns={"status": "floor_status"})
     hidden: dict[str, object] = {"_fingerprint_of_noise": noise}
-    if settings.judges_by_bundle:
-        of_bundle = measure_bundle(scene, settings, runner)
+    if of_bundle:
         table = table.join(of_bundle.table)
         table[PAIR_FLOOR] = of_bundle.pair_floor_deg
         hidden[_WHY_LEFT_OUT] = of_bundle.why_left_out
@@ -98,7 +99,11 @@ def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> b
     found = bundle.measure(scene.reference, scene.queries.images, at_level, runner)
     # A model without observations has no floor at all, which its statuses say without a warning.
     is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()
-    return replace(found, why_left_out="") if is_bare else found
+    if is_bare:
+        return replace(found, why_left_out="")
+    if found.why_left_out:
+        runner.warn(left_out(found.why_left_out, scene.reference.source))
+    return found
 
 
 def judging(table: pd.DataFrame) -> Floor:

@@ -143,7 +143,8 @@ def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:
     for metric in metrics_for(settings):
         if metric.name in without_interval and metric.why_no_interval:
             first_by_reason.setdefault(metric.why_no_interval, metric.name)
-    return [f"{name} has no interval, since {why}." for why, name in first_by_reason.items()]
+    where = " on a single scene" if summary["group"].eq(MEAN).any() else ""
+    return [f"{name} has no interval{where}, since {why}." for why, name in first_by_reason.items()]
 
 
 def _once(items: Iterable[_Item]) -> list[_Item]:

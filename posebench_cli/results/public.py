@@ -105,11 +105,11 @@ def filtered_floors(result: ReferenceUncertainty) -> ReferenceUncertainty:
         signature=result.signature,
         settings=settings(result.settings),
         query_origin=ORIGIN,
-        warnings=warnings_of_floors(result.warnings),
+        warnings=_warnings_of_floors(result.warnings),
     )
 
 
-def warnings_of_floors(warnings: Iterable[Finding]) -> list[Finding]:
+def _warnings_of_floors(warnings: Iterable[Finding]) -> list[Finding]:
     """Only that the bundle floor is left out, without the model's path or size."""
     return [Finding(w.code, w.message) for w in warnings if w.code == Code.NO_BUNDLE_FLOOR]
 

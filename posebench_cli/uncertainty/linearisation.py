@@ -60,7 +60,7 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     cam_from_world = reference.cam_from_world.matrices[image]
     xyz_cam = to_camera(cam_from_world, structure.xyz.take(rows, axis=0))
     pixels = camera.project(xyz_cam)
-    jacobian = _pose_jacobian(camera, xyz_cam, pixels, cam_from_world[:, :3])
+    jacobian = pose_jacobian(camera, xyz_cam, pixels, cam_from_world[:, :3])
     residuals = np.ascontiguousarray(camera.offsets_px(keypoints, pixels).T)
     usable = np.isfinite(jacobian.sum(axis=(0, 1)) + residuals.sum(axis=0))
     if not usable.all():
@@ -100,7 +100,7 @@ def too_few_points(rows: Ints) -> bool:
     return bool(num_distinct < MIN_POINTS)
 
 
-def _pose_jacobian(camera: Camera, xyz_cam: Floats, pixels: Floats, rotation: Floats) -> Floats:
+def pose_jacobian(camera: Camera, xyz_cam: Floats, pixels: Floats, rotation: Floats) -> Floats:
     """(6, 2, n). pycolmap has no derivatives, so the projection's come from differences."""
     x, y, z = xyz_cam.T
     step = 1e-7 * np.sqrt(x * x + y * y + z * z)

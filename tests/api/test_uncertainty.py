@@ -89,10 +89,9 @@ def test_a_bundle_that_is_too_large_is_announced_before_any_work(model, secret, 
     result = reference_uncertainty(
         model,
         settings=Settings(resamples=20, summary_only=secret),
-        runner=Runner(progress=progress),
-        warn_early=events.extend,
+        runner=Runner(progress=progress, warn=events.append),
     )
-    assert events == [*result.warnings, "resampling"]
+    assert events == (["resampling"] if secret else [*result.warnings, "resampling"])
     assert codes(result.warnings) == ["no_bundle_floor"]
     assert ("vault" in str(result.warnings[0])) != secret
     assert result.counts == {"queries": 6, "no_floor": 0, "no_bundle_floor": 6}

@@ -16,8 +16,8 @@ from posebench_cli.running import Runner
 from posebench_cli.uncertainty.bundle import lenses, limits
 from posebench_cli.uncertainty.linearisation import (
     NoFloorError,
-    _pose_jacobian,
     linearise,
+    pose_jacobian,
 )
 
 # At this many of an image's median residuals, an observation has half the weight.
@@ -163,7 +163,7 @@ def _linearised(
 def _weighted(camera: Camera, xyz_cam: Floats, keypoints: Floats) -> tuple[Floats, Floats]:
     """An image's (terms, 2, n) Jacobian and (2, n) residuals. False matches weigh nothing."""
     pixels = camera.project(xyz_cam)
-    shifts = _pose_jacobian(camera, xyz_cam, pixels, np.eye(3))[3:]
+    shifts = pose_jacobian(camera, xyz_cam, pixels, np.eye(3))[3:]
     # Moving along a ray moves no pixel. Unless that holds exactly, the scale seems to be known.
     rays = (xyz_cam.T / np.linalg.norm(xyz_cam, axis=1))[:, None]
     shifts -= rays * (shifts * rays).sum(axis=0)
