@@ -113,6 +113,15 @@ def write_drive(folder, rng):
         write(f"run{run}.txt", drift * turns[0].inv() * turns, measured, 0)
 
 
+def write_conditions(path, truth, rng):
+    """Made-up weather, and each camera's distance from the origin."""
+    lines = ["name,weather,distance"]
+    for name, pose in truth.items():
+        weather = rng.choice(["clear", "rain"], p=[0.6, 0.4])
+        lines.append(f"{name},{weather},{np.linalg.norm(pose.inverse().translation):.1f}")
+    path.write_text("".join(f"{line}\n" for line in lines))
+
+
 def main(folder):
     rng = np.random.default_rng(7)
     model = facade(rng)
@@ -143,6 +152,7 @@ def main(folder):
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
     (folder / "published.csv").write_text(SHEET)
     write_stereo_pair(folder, rng)
+    write_conditions(folder / "conditions.csv", truth, np.random.default_rng(25))
     write_room(folder / "room", np.random.default_rng(8))
     write_drive(folder / "drive", np.random.default_rng(9))
 

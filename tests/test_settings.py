@@ -35,6 +35,7 @@ def test_every_setting_that_moves_a_number_shows_in_the_signature(sample):
     }
     assert len(signatures) == len(variants)
     tested_elsewhere = {
+        "by",
         "summary_only",
         "metrics",
         "scenes",

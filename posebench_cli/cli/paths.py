@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from posebench_cli.findings import InputError
 from posebench_cli.formats import archives, files
-from posebench_cli.pipeline import globs, guard, scenes, sources
+from posebench_cli.pipeline import attributes, globs, guard, scenes, sources
 from posebench_cli.results import public
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
@@ -41,6 +41,7 @@ def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
         for path in (*paths, camera, settings.map, settings.align_on, settings.times)
         if path is not None
     ]
+    given += attributes.paths(settings)
     if given.count("-") > 1:
         raise InputError("only one input can be -, the standard input")
     if "" in given:
@@ -82,6 +83,10 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
         typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
         typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
         typed |= {path: public.subject(label) for label, path in map(_split, submissions)}
+        for entry in given.get("by", ()):
+            typed[entry] = "FILE:COLUMN"
+            with suppress(InputError):
+                typed[attributes.parse(entry).path] = "FILE"
         typed[reference] = "the reference"
         words = {str(Path(path).parent): "FOLDER" for path in typed if os.sep in str(Path(path))}
         for path, word in typed.items():

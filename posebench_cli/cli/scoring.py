@@ -48,6 +48,13 @@ _what_to_score = section(
     click.option(
         "--by-depth", is_flag=True, help="Also summarise the near, middle and far thirds."
     ),
+    click.option(
+        "--by",
+        multiple=True,
+        metavar="FILE:COLUMN[:EDGES]",
+        help="Also summarise by a column of a table of images: each word, or thirds of the "
+        "numbers, or bins at edges such as 0.2,0.5. Repeatable.",
+    ),
 )
 _relative = section(
     "Trajectories and reconstructions",

@@ -17,7 +17,14 @@ from posebench_cli.pipeline.lost import is_absent
 from posebench_cli.pipeline.measure import Run
 from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.results.alignment import fit_record
-from posebench_cli.results.scores import UNMATCHED, Method, Record, RunFile, exported_columns
+from posebench_cli.results.scores import (
+    ATTRIBUTE_PREFIX,
+    UNMATCHED,
+    Method,
+    Record,
+    RunFile,
+    exported_columns,
+)
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS, PAIR_FLOOR
 
@@ -67,6 +74,7 @@ def _images(runs: Sequence[Run]) -> pd.DataFrame:
             table = table[is_matched]
         tables.append(table.assign(run=number))
     images = pd.concat(tables, ignore_index=True)
+    images = images[sorted(images.columns, key=lambda name: name.startswith(ATTRIBUTE_PREFIX))]
     # The bundle's columns come last, so that they move no other.
     return images[sorted(images.columns, key=lambda name: name in (*BUNDLE_COLUMNS, PAIR_FLOOR))]
 

@@ -1,4 +1,4 @@
-"""The rows of a summary: query lists, scenes, depth bands, `mean` and `all`."""
+"""The rows of a summary: query lists, scenes, the bins of attributes, `mean` and `all`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -139,24 +139,52 @@ def _scene_group(scene: str) -> str:
     return f"{scene} (scene)" if scene in (ALL, MEAN) else scene
 
 
+def with_bins(
+    groups: Groups, labels: Sequence[str], bins: Ints, bins_of_moments: Ints | None = None
+) -> Groups:
+    """Add a group for each bin that is not empty, before the totals.
+
+    `bins` has an index into `labels` for each image, or -1. Unless the timeline's moments have bins
+    of their own, each takes that of a nearby image.
+    """
+    timeline = groups.timeline
+    if timeline is None or bins_of_moments is None:
+        bins_of_moments = bins if timeline is None else bins[timeline.query_rows]
+    # A stretch of time in which no run has a pose is still a group, and it fails.
+    filled = np.union1d(bins, bins_of_moments)
+
+    def added(own: Groups, own_bins: Ints) -> Groups:
+        rows = {labels[index]: np.flatnonzero(own_bins == index) for index in filled[filled >= 0]}
+        totals = {label: own.rows[label] for label in (MEAN, ALL) if label in own.rows}
+        others = {label: members for label, members in own.rows.items() if label not in totals}
+        return replace(own, rows=others | rows | totals)
+
+    if timeline is not None:
+        groups = replace(groups, timeline=added(timeline, bins_of_moments))
+    return added(groups, bins)
+
+
+def unused(labels: Sequence[str], groups: Groups, prefix: str) -> Sequence[str]:
+    """The labels, all with the prefix if a group has one of them already."""
+    while any(label in groups.rows for label in labels):
+        labels = [prefix + label for label in labels]
+    return labels
+
+
 def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:
     """Add the nearest, the middle and the farthest third of the images that have a depth."""
     known_count = np.count_nonzero(~np.isnan(depths))
     nearest_first = np.argsort(depths, kind="stable")[:known_count]
-    names = ["near", "middle", "far"]
-    if any(name in groups.rows for name in names):
-        names = [f"depth:{name}" for name in names]
+    labels = unused(["near", "middle", "far"], groups, "depth:")
     bands = []
-    rows = {}
-    for label, third in zip(names, np.array_split(nearest_first, 3), strict=True):
+    bins = np.full(len(depths), -1)
+    for index, third in enumerate(np.array_split(nearest_first, 3)):
         if len(third):
             own = depths[third]
             position_per_px = float(np.median(own / focals_px[third]))
-            bands.append(DepthBand(label, float(own[0]), float(own[-1]), position_per_px))
-            rows[label] = np.sort(third)
-    totals = {label: groups.rows[label] for label in (MEAN, ALL) if label in groups.rows}
-    others = {label: members for label, members in groups.rows.items() if label not in totals}
-    return replace(groups, rows=others | rows | totals, depth_bands=bands)
+            bands.append(DepthBand(labels[index], float(own[0]), float(own[-1]), position_per_px))
+            bins[third] = index
+    return replace(with_bins(groups, labels, bins), depth_bands=bands)
 
 
 def _titles(groups: Iterable[str], settings: Settings) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """From inputs to a table of per-image errors for each run, over all scenes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,13 +17,20 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
-from posebench_cli.pipeline import align, by_scene, confidences, load, lost, sources
+from posebench_cli.pipeline import align, attributes, by_scene, confidences, load, lost, sources
 from posebench_cli.pipeline.equip import equip, with_separate_depth
-from posebench_cli.pipeline.groups import Groups, of_scenes, with_depth_bands, with_timeline
+from posebench_cli.pipeline.groups import (
+    Groups,
+    of_scenes,
+    unused,
+    with_bins,
+    with_depth_bands,
+    with_timeline,
+)
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records import digest
 from posebench_cli.results.alignment import Alignment
-from posebench_cli.results.scores import UNMATCHED
+from posebench_cli.results.scores import ATTRIBUTE_PREFIX, UNMATCHED
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 
@@ -83,6 +91,7 @@ def measure(
     `keep_points` lets single images be drawn later; else each model goes with its scene.
     """
     submissions = [run for runs in methods for run in runs]
+    requests = attributes.requested(settings)
     loaded = load.load(reference, submissions, queries, settings, allows_lost_runs=True)
     scenes = []
     digests = []
@@ -104,11 +113,18 @@ def measure(
         for index, source in enumerate(submissions)
     ]
     first = runs[0].table
+    groups = with_timeline(groups, (scene.queries for scene in scenes))
     if settings.by_depth:
         groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
-    groups = with_timeline(groups, (scene.queries for scene in scenes))
+    scored = _scored(scenes, first, settings)
+    for attribute in attributes.of_scenes(requests, scenes, settings):
+        labels = unused(attribute.labels, groups, "by:")
+        groups = with_bins(groups, labels, attribute.bins, attribute.bins_of_moments)
+        runs = [_with_attribute(run, attribute) for run in runs]
+        digests.append(attribute.digest)
+        scored.append("by:" + re.sub(r"[^\w.-]+", "_", attribute.title))
     count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
-    signature = settings.signature(digest.of(*digests), count, _scored(scenes, first, settings))
+    signature = settings.signature(digest.of(*digests), count, scored)
     remaining = iter(runs)
     by_method = [[next(remaining) for _ in own] for own in methods]
     return Measurement(
@@ -203,6 +219,11 @@ def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
         fits=[fit for part in parts for fit in part.fits],
         warnings=[warning for part in parts for warning in part.warnings],
     )
+
+
+def _with_attribute(run: Run, attribute: attributes.Attribute) -> Run:
+    table = run.table.assign(**{ATTRIBUTE_PREFIX + attribute.title: attribute.values})
+    return replace(run, table=table, warnings=[*run.warnings, *attribute.warnings])
 
 
 def _source_name(source: PosesLike, first_part: Run) -> str:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import query_list
 from posebench_cli.formats.inputs import PosesLike, files_behind
-from posebench_cli.pipeline import by_scene, globs, scenes
+from posebench_cli.pipeline import attributes, by_scene, globs, scenes
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import PathLike, Settings
@@ -82,6 +82,7 @@ def other_inputs(reference: object, queries: QueriesLike, settings: Settings) ->
         settings.camera,
         settings.align_on,
         settings.times,
+        *attributes.paths(settings),
     ]
     mapped_scenes = []
     if by_scene.recognises(reference):

@@ -1,4 +1,4 @@
-"""The inputs that hold no poses: lists of queries, and of points."""
+"""The inputs that hold no poses: lists of queries, of attributes, and of points."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,19 @@ class QueryList:
 
     def lines_of(self, rows: Collection[int] | Ints) -> tuple[int, ...]:
         return lines_at(self.lines, rows)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AttributeTable:
+    """One column of a table that has a row for each image."""
+
+    source: str
+    title: str
+    names: Sequence[str]
+    cells: Sequence[str]
+    scenes: Sequence[str] | None
+    """Each row's, if a column gives them."""
+    lines: Sequence[int]
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,7 @@ def _warnings_of_floors(warnings: Iterable[Finding]) -> list[Finding]:
 
 def settings(given: Settings) -> Settings:
     no_paths: dict[str, Any] = dict.fromkeys(PATH_FIELDS)
-    return replace(given, **no_paths)
+    return replace(given, by=(), **no_paths)
 
 
 def subject(label: str, scene: str = "", run: int | None = None) -> str:

@@ -23,6 +23,8 @@ SCHEMA = 1
 """The version of the JSON. Keys may be added within one, but none moves or changes its name."""
 UNMATCHED = "unmatched"
 """The status of a moment that only another run's trajectory has. Its row is never exported."""
+ATTRIBUTE_PREFIX = "by_"
+"""It starts the name of each column of the images that `--by` adds."""
 _SUMMED_COUNTS = ("missing", "invalid", "extra", "lost")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.matching.queries import ALL
-from posebench_cli.results.scores import Record
+from posebench_cli.results.scores import ATTRIBUTE_PREFIX, Record
 from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
 
 _OPTIONAL_TEXT_COLUMNS = ("point_source", "floor_status", "bundle_status")
@@ -118,6 +118,9 @@ def _open_ends(difference: float, p_value: float | None, level: float) -> tuple[
 def _column(name: str, cells: list[Any]) -> Any:
     types = set(map(type, cells))
     fault = f"the column {name[:60]!r} of images has the wrong type"
+    if name.startswith(ATTRIBUTE_PREFIX) and str in types:
+        require(types <= {str, NoneType}, fault)
+        return cells
     if name in _TEXT_COLUMNS:
         may_be_null = name in _OPTIONAL_TEXT_COLUMNS
         require(types <= ({str, NoneType} if may_be_null else {str}), fault)

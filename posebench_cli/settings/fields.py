@@ -40,6 +40,8 @@ class Settings:
     points: str = _UnsetWord("observed")
     only_submitted: bool = False
     by_depth: bool = False
+    by: Sequence[str] = ()
+    """Each is `FILE:COLUMN` or `FILE:COLUMN:EDGES`. A single one needs no list."""
     convention: str = ""
     seed: int = 0
     resamples: int = 1000

@@ -187,6 +187,10 @@ def _names(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str.strip(value) for value in _several(values)))
 
 
+def _attributes(values: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_path, [values] if isinstance(values, str) else values)))
+
+
 _TIDY: Mapping[str, Callable[[Any], Any]] = {
     "thresholds": _thresholds,
     "pose_thresholds": _pose_thresholds,
@@ -213,6 +217,7 @@ _TIDY: Mapping[str, Callable[[Any], Any]] = {
         f"must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}",
     ),
     "seed": _number(operator.index, 0, math.inf, "must be a whole number, and not negative"),
+    "by": _attributes,
     "delta": _delta,
     "confidence_column": _column,
     "sensor_offset": _sensor_offset,

@@ -55,6 +55,7 @@ OF_SCORES = {
     "--own-cameras": Example("", "model cameras.json"),
     "--only-submitted": Example("", "ref.txt lacking.txt"),
     "--by-depth": Example("", "model a.txt"),
+    "--by": Example("blur.csv:blur"),
     "--points": Example("virtual", "model a.txt"),
     "--camera": Example("'SIMPLE_PINHOLE 640 480 300 320 240'", "model a.txt"),
     "--map": Example("map.ply", "ref.txt a.txt --benchmark 7scenes"),

@@ -107,6 +107,15 @@ def test_photos_and_the_lists_that_options_name(rng):
     )
 
 
+@pytest.mark.parametrize("table", ["one.csv", "{scene}.csv"])
+def test_the_tables_of_attributes(table, rng):
+    for scene in ("one", "two"):
+        world.write(f"{scene}.csv", (f"{scene}/{name},sun" for name in world.NAMES))
+    line = f"eval refs/{{scene}}.txt runs/{{scene}}.txt --by {table}:2 --no-intervals"
+    assert Path("one.csv").absolute() in files_read_by(line)
+    assert_all_spared(line, rng)
+
+
 def test_the_times_of_a_kitti_trajectory(rng):
     path = forms.FORMS["kitti"](world.TRUTH, Path("input"))
     world.write("stamps.txt", map(world.stamp, range(len(world.TRUTH))))

@@ -145,6 +145,7 @@ def build(folder):
     write(folder / "sheet.csv", ["method,Size", "a,4 MB"])
     write_rated(first, folder / "rated.txt")
     write(folder / "some.txt", NAMES[:14])
+    write(folder / "blur.csv", ["name,blur", *(f"{x},{i % 7}" for i, x in enumerate(NAMES[2:]))])
     write_with_cameras(first, folder / "cameras.json")
     write_tum(TRUTH, folder / "truth.tum")
     write_tum(first, folder / "run.tum")
@@ -189,7 +190,8 @@ BY_PRESET = {
     name: Case("ref.txt", {"benchmark": name, "points": "virtual", "camera": CAMERA})
     for name in BENCHMARKS
 }
-CASES = BY_SOURCE | BY_FAMILY | BY_PRESET
+BY_ATTRIBUTE = {"attribute": Case("ref.txt", {"by": "blur.csv:blur"})}
+CASES = BY_ATTRIBUTE | BY_SOURCE | BY_FAMILY | BY_PRESET
 SOURCE_NAMES = [source.NAME for source in SOURCES]
 FAMILY_BY_NAME = {family.measure.__module__.rpartition(".")[2]: family for family in FAMILIES}
 
