@@ -15,6 +15,7 @@ from posebench_cli.records.lists import AttributeTable
 _SAMPLED_LINES = 200
 _BARE_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
+_OPENING_QUOTE = re.compile(r'(^|[\s,;|])"')
 _SCENE = "scene(name|id)?"
 
 
@@ -133,6 +134,8 @@ def _first_line(content: Sequence[Line], separator: str, width: int) -> int:
 def _row(source: str, line: Line, separator: str, width: int) -> list[str]:
     """Exactly `width` cells. Between spaces, nothing tells which cell a short line lacks."""
     number, text = line
+    if text.count('"') % 2 and _OPENING_QUOTE.search(text):
+        raise line_error(source, number, "a quote is not closed. Keep each row on one line")
     row = _split(text, separator)
     is_short = separator == cells.WHITESPACE and 1 < len(row) < width
     if is_short or any(row[width:]):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -199,8 +200,12 @@ def _values(title: str, found: Sequence[_Cell | None]) -> NDArray[Any]:
     texts = [cell.text if cell else "" for cell in found]
     if numbers:
         return np.array([number_of.get(text, math.nan) for text in texts], float)
-    spelling = {text.casefold(): text for text in sorted(number_of)}
-    return np.array([spelling.get(text.casefold()) for text in texts], object)
+    spelling = {_folded(text): text for text in sorted(number_of)}
+    return np.array([spelling.get(_folded(text)) for text in texts], object)
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
 
 
 def _places(matched: Sequence[MatchedScene]) -> tuple[Ints, Ints]:
