@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
-from posebench_cli.checks import coverage, model, suite, upload
+from posebench_cli.benchmarks import SceneUpload
+from posebench_cli.checks import coverage, model, scene_upload, suite, upload
 from posebench_cli.findings import Code, Finding, InputError
+from posebench_cli.formats import files
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.pipeline import align, load, sources
+from posebench_cli.pipeline import align, load, scenes, sources
 from posebench_cli.pipeline.equip import equip
 from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.results.checks import CheckResult
@@ -28,7 +31,11 @@ def check(
     result = CheckResult(settings=settings)
     counts = Counter[str]()
     has_names = reference is not None or bool(sources.labelled_lists(queries))
+    submission = scenes.of_upload(submission, settings)
+    server = settings.dataset.scene_upload
+    scene_names = []
     for scene in load.load(reference, [submission], queries, settings, collect_faults=True):
+        scene_names.append(scene.name)
         submitted = scene.runs[0].submission
         result.faults.extend([*submitted.faults, *suite.of_submission(submitted, settings)])
         result.warnings.extend(submitted.warnings)
@@ -36,11 +43,17 @@ def check(
         counts["invalid"] += int((~submitted.cam_from_world.valid).sum())
         if has_names:
             counts.update(_check_names(scene, result))
-        if (reference is None and has_names) or settings.dataset.uploaded:
+        if server:
+            _check_scene_upload(scene, server, result)
+        elif (reference is None and has_names) or settings.dataset.uploaded:
             _check_upload(scene, result)
         if reference is not None:
             _check_reference(scene, result, runner)
-    if not has_names:
+    if server and reference is None and any(scene_names) and not settings.scenes:
+        result.warnings.extend(scene_upload.completeness(scene_names, server))
+    if server and not has_names:
+        result.unchecked.append("missing frames, convention and frame (give a reference)")
+    elif not has_names:
         result.unchecked.extend(["names (give a reference or --queries)", "convention and frame"])
     elif reference is None:
         result.unchecked.append("convention and frame (give a reference)")
@@ -48,7 +61,8 @@ def check(
     # Several scenes say the same.
     unchecked = list(dict.fromkeys(result.unchecked))
     name_rules = list(dict.fromkeys(result.name_rules))
-    return replace(result, unchecked=unchecked, name_rules=name_rules)
+    faults = list(dict.fromkeys(result.faults)) if server else result.faults
+    return replace(result, faults=faults, unchecked=unchecked, name_rules=name_rules)
 
 
 def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
@@ -74,6 +88,16 @@ def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
         result.name_rules.extend(rules[:1])
         if rules:  # Dropping the folders is what such a server asks for.
             result.warnings[:] = [w for w in result.warnings if w.code != Code.LOOSE_NAMES]
+
+
+def _check_scene_upload(scene: MatchedScene, server: SceneUpload, result: CheckResult) -> None:
+    submitted = scene.runs[0].submission
+    if not (submitted.names or submitted.faults):
+        return
+    if files.is_file(Path(submitted.source)):
+        result.faults.extend(scene_upload.form(submitted, scene.name, server))
+    else:
+        result.unchecked.append("the file's form (give its path)")
 
 
 def _check_reference(scene: MatchedScene, result: CheckResult, runner: Runner) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import files
+from posebench_cli.formats.frame_folders import RIO10_SEQUENCE
 from posebench_cli.records.names import without_extension
 
 MAX_PIXELS = 2**26
@@ -78,7 +79,11 @@ def _places(name: str) -> list[str]:
     """The image's path below the folder, and then its base name."""
     relative = Path(os.path.normpath(name.replace("\\", "/")))
     stays_inside = not relative.anchor and ".." not in relative.parts
-    return list(dict.fromkeys([str(relative) if stays_inside else relative.name, relative.name]))
+    places = [str(relative) if stays_inside else relative.name]
+    if RIO10_SEQUENCE.fullmatch(sequence := str(relative.parent)):
+        # RIO10 keeps `seq01_02` in `seq01`, which its names leave out.
+        places.append(str(sequence.partition("_")[0] / relative))
+    return list(dict.fromkeys([*places, relative.name]))
 
 
 def _absent(folder: Path, name: str) -> InputError:

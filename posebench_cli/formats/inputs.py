@@ -15,6 +15,7 @@ from posebench_cli.formats import (
     in_memory,
     kapture,
     llff,
+    map_free,
     matching_challenge,
     nvm,
     ply,
@@ -23,6 +24,7 @@ from posebench_cli.formats import (
     pose_list,
     query_list,
     real_estate,
+    rio10,
     trajectory_log,
 )
 from posebench_cli.formats.colmap import model as colmap
@@ -55,7 +57,9 @@ FORMATS: tuple[Format, ...] = (
     matching_challenge,
     real_estate,
     trajectory_log,
+    rio10,
     pose_files,
+    map_free,
     colmap,
     pose_list,
 )

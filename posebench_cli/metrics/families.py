@@ -9,6 +9,7 @@ from posebench_cli.metrics import (
     coverage,
     floor,
     focal,
+    outliers,
     pairs,
     pose,
     reprojection,
@@ -26,6 +27,7 @@ FAMILIES = (
     coverage.FAMILY,
     pairs.FAMILY,
     confidence.FAMILY,
+    outliers.FAMILY,
 )
 
 

@@ -148,4 +148,5 @@ def column(name: str, table: pd.DataFrame) -> Floats:
 
 def is_asked_for(metrics: Sequence[Metric], settings: Settings) -> bool:
     kinds = {metric.kind for metric in metrics}
-    return any(name.lower().partition("@")[0] in kinds for name in settings.metrics)
+    wanted = (*settings.metrics, *settings.dataset.leaderboard)
+    return any(name.lower().partition("@")[0] in kinds for name in wanted)

@@ -10,6 +10,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import dcre
 from posebench_cli.metrics.metric import (
     ACCURACY,
     PIXELS,
@@ -19,6 +20,7 @@ from posebench_cli.metrics.metric import (
     column,
     is_asked_for,
 )
+from posebench_cli.points.depth_view import DepthView
 from posebench_cli.points.sources import view_of
 from posebench_cli.points.views import Drawing, View
 from posebench_cli.running import Runner
@@ -90,6 +92,7 @@ def metrics(settings: Settings) -> list[Metric]:
             score=partial(column, name),
             panel="overall",
         ),
+        *dcre.metrics(settings),
     ]
 
 
@@ -108,19 +111,29 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     poses = [(run.cam_from_world.matrices, run.cam_from_world.valid) for run in runs]
     cameras = [_own_cameras(scene, run, settings) for run in range(len(runs))]
 
-    def errors_of(view: View, run: int, query: int) -> tuple[float, float]:
+    names = ["max_reproj_px", "mean_reproj_px"]
+    if settings.dataset.dcre_thresholds and settings.points == "depth":
+        names.append(dcre.COLUMN)
+
+    def errors_of(view: View, run: int, query: int) -> list[float]:
+        """One for each of `names`."""
         matrices, valid = poses[run]
         own = cameras[run]
         if not runs[run].submission.has_orientations:
-            return np.nan, np.nan
+            return [np.nan] * len(names)
         if not valid[query] or (own and own[query] is None):
-            return np.inf, np.inf
-        return view.errors_px(matrices[query], own[query] if own else None)
+            return [np.inf] * len(names)
+        camera = own[query] if own else None
+        errors = list(view.errors_px(matrices[query], camera))
+        if dcre.COLUMN in names:
+            assert isinstance(view, DepthView)
+            errors.append(view.dcre(matrices[query], camera))
+        return errors
 
-    def measure_one(query: int) -> tuple[tuple[object, ...], list[tuple[float, float]]]:
+    def measure_one(query: int) -> tuple[tuple[object, ...], list[list[float]]]:
         view = view_of(supply, query, settings.points)
         if view is None:
-            return _UNSEEN, [(np.nan, np.nan)] * len(runs)
+            return _UNSEEN, [[np.nan] * len(names)] * len(runs)
         seen = (view.num_points, view.source, view.median_depth, view.camera.focal_px)
         errors = [errors_of(view, run, query) for run in range(len(runs))]
         return (*seen, view.fingerprint, view.assumption), errors
@@ -132,11 +145,8 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
         "_why_no_points": scene.why_no_points,
         "_camera_origin": scene.camera_origin,
     }
-    errors_px = np.array([errors for _, errors in measured]).reshape(count, len(runs), 2)
-    return [
-        {"max_reproj_px": errors_px[:, run, 0], "mean_reproj_px": errors_px[:, run, 1], **shared}
-        for run in range(len(runs))
-    ]
+    by_image = np.array([errors for _, errors in measured]).reshape(count, len(runs), len(names))
+    return [dict(zip(names, by_image[:, run].T, strict=True)) | shared for run in range(len(runs))]
 
 
 def drawing(
@@ -175,6 +185,8 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     lines = []
     if pointless:
         lines.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
+    if settings.dataset.dcre_thresholds and dcre.COLUMN not in table:
+        lines.append("No DCRE: it needs depth maps.")
     if (table["point_source"].notna() & table["max_reproj_px"].isna()).any():
         lines.append(f"No pixel metrics where {_NO_ORIENTATIONS}.")
     return lines

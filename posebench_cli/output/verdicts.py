@@ -38,7 +38,7 @@ def _of_one(result: Scores) -> str:
             by_panel.setdefault(metric.panel, phrase)
         if len(by_panel) == 2 or (by_panel and metric.name not in headline):
             break
-    if len(result.scenes) > 1:
+    if group == MEAN and len(result.scenes) > 1:
         scope = f"On average over {len(result.scenes)} scenes"
     else:
         scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"

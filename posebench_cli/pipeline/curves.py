@@ -94,7 +94,7 @@ def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Float
 
     if not method.takes_medians:
         return 100 * np.mean(of_runs(groups.headline), axis=0)
-    scenes = groups.scenes or [groups.headline]
+    scenes = groups.scenes if groups.scenes and not groups.is_pooled else [groups.headline]
     scored = [scene for scene in scenes if len(groups.scored_rows(scene, scores))]
     medians = [np.median(of_runs(scene), axis=0) for scene in scored]
     return 100 * np.mean(medians, axis=0)

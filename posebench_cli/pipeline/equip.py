@@ -19,6 +19,7 @@ from posebench_cli.pipeline import scenes
 from posebench_cli.points import visible
 from posebench_cli.points.sources import doubts
 from posebench_cli.points.supply import Sensor, Supply
+from posebench_cli.records import names
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.structure import Structure
 from posebench_cli.settings import Settings
@@ -26,6 +27,7 @@ from posebench_cli.settings import Settings
 _Cameras = Sequence[Camera | None]
 _OTHER_POINTS = "Points can come from --map, --depth or --points virtual"
 _NO_CAMERA = "no query has a camera. Give one with --camera, or intrinsics in the query list"
+_NO_DEPTH = "the reference has no depth maps. Name their folder with --depth"
 _NO_ORIENTATIONS = "the reference has positions alone, and a projection needs an orientation"
 _IN_PIXELS = (
     "The intrinsics are not in pixels. Multiply normalised ones by the image's width and height, "
@@ -57,8 +59,12 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
     if needs_model and not cloud:
         remedy = _OTHER_POINTS if any(cameras) else f"{_OTHER_POINTS}, each with --camera"
         return replace(scene, why_no_points=f"{model.why_empty}. {remedy}")
+    # The points that a benchmark chooses are not demanded, since its pose metrics need none.
+    is_benchmarks_choice = settings.points == settings.dataset.points and not settings.depth
+    if is_benchmarks_choice and settings.points == "depth" and reference.depth_folder is None:
+        return replace(scene, why_no_points=_NO_DEPTH)
     if not any(cameras):
-        if len(cameras) and (settings.map or not needs_model):
+        if len(cameras) and (settings.map or not (needs_model or is_benchmarks_choice)):
             raise InputError(f"{reference.source}: {_NO_CAMERA}")
         return replace(scene, why_no_points=_NO_CAMERA)
     supply = Supply(
@@ -72,6 +78,7 @@ def equip(scene: MatchedScene, settings: Settings) -> MatchedScene:
         depth_scale=settings.depth_scale,
         depth_range=_depth_range(settings),
         sensor=_sensor(reference, settings),
+        projects_behind=settings.dataset.projects_behind,
     )
     if settings.map:
         visible.require_same_frame(supply, str(scenes.fill(settings.map, scene.name)))
@@ -234,6 +241,9 @@ def _offers(
         yield "the query lists", [scene.queries.cameras.get(image) for image in images]
     if mapped is not None and len(distinct := set(mapped.cameras or ())) == 1:
         yield "the map", [*distinct] * len(images)
+    if pinholes := settings.dataset.pinholes:
+        by_folder = {name: Camera("PINHOLE", *pinhole) for name, pinhole in pinholes.items()}
+        yield "the benchmark", [by_folder.get(names.folder(name)) for name in scene.queries.names]
     if settings.dataset.pinhole:
         width, height, usual_px = settings.dataset.pinhole
         if reference.focals_px is None:

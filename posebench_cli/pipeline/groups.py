@@ -25,6 +25,8 @@ class Groups:
     """Its parts are the scenes."""
     scenes: Sequence[str] = ()
     """The groups of which `mean` is the mean."""
+    is_pooled: bool = False
+    """Whether the benchmark's figures are those of `all`, even where there is a `mean`."""
     depth_bands: Sequence[DepthBand] = ()
     timeline: "Groups | None" = None
     """The same groups over the reference's moments, where poses are matched by time."""
@@ -35,7 +37,7 @@ class Groups:
     @property
     def headline(self) -> str:
         """What papers print."""
-        return MEAN if MEAN in self.rows else ALL
+        return MEAN if MEAN in self.rows and not self.is_pooled else ALL
 
     def scored_rows(self, group: str, scores: Floats) -> Ints:
         """The group's rows that have all of the (k, queries) scores."""
@@ -89,6 +91,7 @@ def of_scenes(scenes: Mapping[str, Queries], settings: Settings) -> Groups:
         titles=_titles(filled, settings),
         design=design,
         scenes=[title for title in map(_scene_group, scenes) if title in filled],
+        is_pooled=settings.dataset.is_pooled,
     )
 
 

@@ -15,7 +15,7 @@ from posebench_cli.findings import (
     NoPosesError,
     a_few,
 )
-from posebench_cli.formats import files, matching_challenge
+from posebench_cli.formats import files, map_free, matching_challenge
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.formats.text.pose_columns import SPELLED
 from posebench_cli.pipeline import scenes
@@ -28,14 +28,22 @@ _NO_POSES = f"holds no poses. Each line should be `{SPELLED}`"
 
 def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
     """A scene that is absent, or a file without poses, gives an empty set that says so."""
+    upload = settings.dataset.scene_upload
     if not scenes.exists(source, scene):
         name = scenes.name_of(source, scene)
         cause = "does not exist, so the scene's queries are missing. --scenes leaves a scene out"
-        return _without_poses(name, warnings=[Finding(Code.MISSING_SCENE, cause, name)])
+        warning = Finding(
+            Code.MISSING_SCENE, cause, name, details=upload.if_absent if upload else ""
+        )
+        return _without_poses(name, warnings=[warning])
     try:
         poses = scenes.read(source, scene, settings.confidence_column)
     except NoPosesError:
         name = files.source_name(Path(scenes.name_of(source, scene)))
+        if upload and scene:
+            # Such a server takes an empty file for a scene in which every image failed.
+            cause = "holds no poses, so the scene's queries are missing"
+            return _without_poses(name, warnings=[Finding(Code.MISSING_SCENE, cause, name)])
         return _without_poses(name, faults=[Finding(Code.UNREADABLE, _NO_POSES, name)])
     poses = without_split_faults(poses.read_as(convention_words(settings.convention)))
     if unclear := numbers.unclear_header(poses, "--convention"):
@@ -71,7 +79,20 @@ def reference(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
     faults += several_models(poses)
     if faults:
         poses = replace(poses, faults=[*poses.faults, *faults])
-    return _calibrated(poses, settings)
+    return _calibrated(_under_benchmark(poses, settings), settings)
+
+
+def _under_benchmark(poses: PoseSet, settings: Settings) -> PoseSet:
+    """A benchmark chooses its queries in any format, and its format tells if it is not named."""
+    if poses.benchmark and poses.benchmark != settings.benchmark:
+        message = (
+            f"the reference is laid out for --benchmark {poses.benchmark}. Without it, the "
+            "thresholds and the averages are not those of its leaderboard"
+        )
+        return replace(poses, warnings=[*poses.warnings, Finding(Code.LAYOUT, message)])
+    if settings.benchmark == map_free.BENCHMARK and not (poses.benchmark or poses.query_lists):
+        return map_free.with_queries(poses)
+    return poses
 
 
 def several_models(poses: PoseSet) -> list[Finding]:

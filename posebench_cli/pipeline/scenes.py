@@ -35,6 +35,16 @@ def has_scenes(source: object) -> bool:
     return is_pattern(source) or by_scene.recognises(source)
 
 
+def of_upload(source: _Source, settings: Settings) -> _Source | str:
+    """The pattern of the files in an archive or a folder, if the benchmark takes one a scene."""
+    upload = settings.dataset.scene_upload
+    if upload is None or not isinstance(source, str | os.PathLike) or is_pattern(source):
+        return source
+    path = Path(source)
+    is_archive = path.suffix.lower() == ".zip" and files.is_file(path)
+    return str(path / upload.file_name) if is_archive or files.is_folder(path) else source
+
+
 def read(source: PosesLike, scene: str, confidence_column: int | str | None = None) -> PoseSet:
     if by_scene.recognises(source):
         return by_scene.read(source, scene, confidence_column)

@@ -54,6 +54,26 @@ class DepthView:
             return math.inf, math.inf
         return largest, total / self.num_points
 
+    @np.errstate(all="ignore")
+    def dcre(self, cam_from_world: Floats, camera: Camera | None = None) -> float:
+        """The mean error in diagonals of the image, as RIO10's scorer has it.
+
+        No pixel counts for more than one diagonal. Through a pinhole, a point behind the estimate
+        is projected all the same, and the first pixel is at (0, 0).
+        """
+        camera = camera or self.camera
+        diagonal_px = math.hypot(self.camera.width, self.camera.height)
+        turn, shift = change_of(self.cam_from_world, cam_from_world)
+        blocks: Iterator[Floats]
+        if self.camera.is_pinhole and camera.is_pinhole:
+            u, v = _pixel_centres(self.camera, self.depths.shape)
+            moves = self._pinhole_moves(turn, shift, camera, u - u[0], v - v[0])
+            blocks = (np.where(valid, lengths / np.abs(z), 0) for lengths, z, valid in moves)
+        else:
+            blocks = self._through_a_lens(turn, shift, camera)
+        total_px = sum(float(np.fmin(distances, diagonal_px).sum()) for distances in blocks)
+        return total_px / diagonal_px / self.num_points
+
     def thinned(self, most: int) -> PointView:
         return self._points(self._sample(most))
 
@@ -122,8 +142,21 @@ class DepthView:
             yield np.where(depths > 0, np.sqrt(x * x + y * y).reshape(depths.shape), 0)
 
     def _through_a_pinhole(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
-        """The pixel p = (u, v, 1) at the depth d goes to p + q, with q = E p + e / d.
+        u, v = _pixel_centres(self.camera, self.depths.shape)
+        for lengths, z, valid in self._pinhole_moves(turn, shift, camera, u, v):
+            if not z.min() > 0:
+                z[z <= 0] = np.nan  # A point behind the camera has no pixel.
+                z[valid == 0] = 1
+            lengths /= z
+            lengths *= valid
+            yield lengths
 
+    def _pinhole_moves(
+        self, turn: Floats, shift: Floats, camera: Camera, u: Floats, v: Floats
+    ) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """For each block: a length and a z, whose ratio is the error, and 1 where there is depth.
+
+        The pixel p = (u, v, 1) at the depth d goes to p + q, with q = E p + e / d.
         So it moves by (qx - u qz, qy - v qz) / (1 + qz). No large terms cancel in that, which
         makes single precision enough. The terms without d are polynomials in v.
         """
@@ -131,7 +164,6 @@ class DepthView:
         theirs = camera.calibration
         ex, ey, ez = (theirs @ turn + (theirs - own)) @ np.linalg.inv(own)
         tx, ty, tz = theirs @ shift
-        u, v = _pixel_centres(self.camera, self.depths.shape)
         qx, qy, qz = (e[0] * u + e[2] for e in (ex, ey, ez))
         zero = 0 * u
         terms = [
@@ -149,16 +181,10 @@ class DepthView:
             x += inverse * by_column
             y += inverse * by_row[rows, None]
             z += inverse * np.float32(tz)
-            if not z.min() > 0:
-                z = np.where(z > 0, z, np.nan)  # A point behind the camera has no pixel.
-                z = np.where(valid, z, 1)
             x *= x
             y *= y
             x += y
-            np.sqrt(x, out=x)
-            x /= z
-            x *= valid
-            yield x
+            yield np.sqrt(x, out=x), z, valid
 
     @cached_property
     def _inverses(self) -> list[tuple[Floats, Floats]]:

@@ -54,6 +54,8 @@ class Supply:
     """How many steps of a depth map of integers make one unit of length."""
     depth_range: tuple[float, float] | None = None
     sensor: Sensor | None = None
+    projects_behind: bool = False
+    """Whether a virtual point behind an estimate is projected all the same."""
     _prepared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, prepare: Callable[[Supply], _Prepared]) -> _Prepared:

@@ -27,10 +27,19 @@ class _ClampedView(PointView):
         return camera.project(xyz_cam).clip(0, [camera.width, camera.height])
 
 
+class _TwoSidedView(_ClampedView):
+    """A point behind the camera has the pixel of its line of sight, as in map-free's scorer."""
+
+    @staticmethod
+    def _project(camera: Camera, xyz_cam: Floats) -> Floats:
+        return _ClampedView._project(camera, xyz_cam * np.sign(xyz_cam[:, 2:]))
+
+
 def view(supply: Supply, query: int) -> View | None:
     camera = supply.cameras[query]
     cam_from_world = supply.cam_from_world.matrices[query]
     if camera is None or not camera.has_size:
         return None
     xyz_world = (_GRID_M - cam_from_world[:, 3]) @ cam_from_world[:, :3]
-    return _ClampedView.of(NAME, camera, cam_from_world, xyz_world, origin=NAME)
+    kind = _TwoSidedView if supply.projects_behind else _ClampedView
+    return kind.of(NAME, camera, cam_from_world, xyz_world, origin=NAME)

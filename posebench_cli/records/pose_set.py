@@ -55,6 +55,8 @@ class PoseSet:
     """False for a file of positions alone, whose rotations are placeholders."""
     is_download: bool = False
     """Whether it is a dataset's own folder with its test split, and so not a method's output."""
+    benchmark: str = ""
+    """The preset without which the scores of this layout are not the published ones."""
     times_s: Floats | None = None
     guessed_stamps_per_s: float | None = None
     """The unit that `times_s` assumes, where the file alone does not settle it."""

@@ -23,7 +23,18 @@ ORIGIN = "the reference's choice"
 NOTE = "--summary-only: only the metrics that are counts are given."
 SUBMISSION = "the submission"
 
-_KINDS_OF_METRIC = ("reproj", "pose", "position", "coverage", "registered", "rra", "rta")
+_KINDS_OF_METRIC = (
+    "reproj",
+    "pose",
+    "position",
+    "coverage",
+    "registered",
+    "rra",
+    "rta",
+    "dcre",
+    "pose_outliers",
+    "dcre_outliers",
+)
 _COUNTS = ("queries", "missing", "invalid", "extra", "lost", "no_floor")
 _LABELS = ("a", "b", "group", "metric", "n", "runs", "lost_runs", "significant")
 _FORMAT_OF_NUMBER = {
@@ -40,6 +51,7 @@ _FORMAT_OF_NUMBER = {
 _OPENINGS_OF_NOTES = (
     "No pixel metrics",
     "The pixel metrics leave out",
+    "No DCRE",
     "No rotation errors",
     "The floor metrics leave out",
     floor.BUNDLE_NOTE,

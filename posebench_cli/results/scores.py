@@ -181,7 +181,7 @@ class Scores:
     @property
     def headline_group(self) -> str:
         """What papers print."""
-        return MEAN if MEAN in self.titles else ALL
+        return MEAN if MEAN in self.titles and not self.settings.dataset.is_pooled else ALL
 
     @property
     def is_trajectory(self) -> bool:

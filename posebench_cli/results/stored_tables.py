@@ -90,6 +90,7 @@ def with_failures(table: pd.DataFrame, summary_rows: Sequence[Record]) -> pd.Dat
     is_failure: Mapping[str, Any] = {
         "max_reproj_px": fails_in_pixels,
         "mean_reproj_px": fails_in_pixels,
+        "dcre": fails_in_pixels,
         "position_error": True,
         "rotation_error_deg": "median_rotation_error_deg" in scored,
         "focal_error": (lacks_pose | every_focal_counts) & ("median_focal_error" in scored),

@@ -33,11 +33,11 @@ def _unset(column: int | None) -> int | None:
 class Settings:
     """Each field is the command-line option of the same name."""
 
-    thresholds: Sequence[float] = _Unset((10.0, 20.0, 50.0, 100.0))
+    thresholds: Sequence[float] = _Unset(ANY_DATASET.thresholds)
     """In pixels."""
     pose_thresholds: Sequence[tuple[float, float]] = _Unset(ANY_DATASET.pose_thresholds)
     """Position in model units, and degrees. Each may also be given as text, such as `5cm/5deg`."""
-    points: str = _UnsetWord("observed")
+    points: str = _UnsetWord(ANY_DATASET.points)
     only_submitted: bool = False
     by_depth: bool = False
     by: Sequence[str] = ()
@@ -64,7 +64,7 @@ class Settings:
     depth: PathLike | None = None
     depth_scale: float = 1000.0
     depth_range: Sequence[float] = _Unset()
-    pixel_error: str = "max"
+    pixel_error: str = _UnsetWord(ANY_DATASET.pixel_error)
     own_cameras: bool = False
     align_on: PathLike | None = None
     max_time_diff: float = 0.01
@@ -101,7 +101,9 @@ class Settings:
         self._fill("depth_range", _Unset(tidied("depth_range", self.dataset.depth_range)))
         self._fill("length_unit", _UnsetWord(self.dataset.length_unit))
         self._fill("confidence_column", _unset(self.dataset.confidence_column))
-        self._fill("points", _UnsetWord("depth" if self.depth else "observed"))
+        self._fill("points", _UnsetWord("depth" if self.depth else self.dataset.points))
+        self._fill("thresholds", _Unset(tidied("thresholds", self.dataset.thresholds)))
+        self._fill("pixel_error", _UnsetWord(self.dataset.pixel_error))
 
         if self.summary_only and self.only_submitted:
             raise InputError(

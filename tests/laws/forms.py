@@ -114,6 +114,20 @@ def _matching_challenge(poses, folder):
     return write(folder / "submission.csv", lines)
 
 
+def _rio10(poses, folder):
+    inverses = {name: pose.inverse() for name, pose in poses.items()}
+    world.write_list(inverses, folder / "GT_RIO10.txt")
+    sequences = {name.partition("/")[0] for name in poses}
+    write(folder / "intrinsics.txt", (f"{name} 525 525 270 480" for name in sequences))
+    return folder
+
+
+def _map_free(poses, folder):
+    world.write_list(poses, folder / "poses.txt")
+    write(folder / "intrinsics.txt", (f"{name} 525 525 320 240 640 480" for name in poses))
+    return folder
+
+
 def plain(poses, folder):
     return world.write_list(poses, folder / "poses.txt")
 
@@ -150,6 +164,8 @@ WRITERS = {
     "real_estate": {"real_estate": _real_estate},
     "trajectory_log": {"log": _log},
     "matching_challenge": {"challenge": _matching_challenge},
+    "rio10": {"rio10": _rio10},
+    "map_free": {"map_free": _map_free},
     "pose_list": {"list": plain, "tum": tum, "euroc": _euroc, "kitti": _kitti},
 }
 """By the module that reads them, and then by form."""

@@ -52,6 +52,18 @@ def _undecided(rows, pixels, threshold):
     return 100 * (margins.dropna() < 1).mean()
 
 
+def _pose_outliers(rows, pixels, threshold):
+    return _posed(rows, pixels, threshold) - _pose(rows, pixels, threshold)
+
+
+def _dcre(rows, pixels, threshold):
+    return 100 * (rows["dcre"] < float(threshold)).mean()
+
+
+def _dcre_outliers(rows, pixels, threshold):
+    return _posed(rows, pixels, threshold) - _dcre(rows, pixels, threshold)
+
+
 def _median_of(column):
     return lambda rows, pixels, threshold: rows[column].median()
 
@@ -82,6 +94,9 @@ FORMULAS = ATES | {
     "median_focal_error": _median_of("focal_error"),
     "registered": _posed,
     "coverage": _posed,
+    "dcre": _dcre,
+    "pose_outliers": _pose_outliers,
+    "dcre_outliers": _dcre_outliers,
 }
 """By the part of a metric's name before the `@`."""
 OF_PAIRS = ("pair_auc", "rra", "rta")

@@ -185,6 +185,7 @@ BY_FAMILY = {
     "coverage": Case("ref.txt", {"metrics": ["coverage"]}),
     "pairs": Case("ref.txt", {"pairs": "vggt"}),
     "confidence": Case("model", {"confidence_column": 9}),
+    "outliers": Case("ref.txt", {"benchmark": "rio10", "camera": CAMERA, "depth": "depth"}),
 }
 BY_PRESET = {
     name: Case("ref.txt", {"benchmark": name, "points": "virtual", "camera": CAMERA})

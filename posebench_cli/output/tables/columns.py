@@ -12,6 +12,7 @@ from posebench_cli.output.tables import grid as grids
 from posebench_cli.results import ranking
 from posebench_cli.results.scores import Scores
 from posebench_cli.settings import DEFAULTS, Settings
+from posebench_cli.stats.statistic import MEDIAN
 
 TOTALS = {MEAN: "Average", ALL: "All"}
 
@@ -35,7 +36,9 @@ def chosen(result: Scores, names: Sequence[str], is_sorted: bool) -> tuple[list[
     if is_sorted and result.rank_by not in [metric.name for metric in (*metrics, *closing)]:
         closing.append(result.ranking)
 
-    if _has_a_column_a_metric(result, names):
+    if _is_leaderboard(result, names):
+        columns, sentences = _leaderboard(result, is_sorted)
+    elif _has_a_column_a_metric(result, names):
         metrics += closing
         columns = [Column(heading(metric, True), total, [metric]) for metric in metrics]
         has_accuracy = any(metric.is_accuracy for metric in metrics)
@@ -61,9 +64,35 @@ def described(metrics: Sequence[Metric]) -> str:
     return text.listed([f"the {metric.phrase} ({metric.unit.words})" for metric in metrics])
 
 
+def _is_leaderboard(result: Scores, names: Sequence[str]) -> bool:
+    """Metrics or groups that were asked for replace a leaderboard's columns."""
+    settings = result.settings
+    return bool(settings.dataset.leaderboard) and not (names or settings.by_depth)
+
+
+def _leaderboard(result: Scores, is_sorted: bool) -> tuple[list[Column], list[str]]:
+    dataset = result.settings.dataset
+    metrics = [m for kind in dataset.leaderboard for m in result.metrics if m.kind == kind]
+    total = total_group(result)
+    of_medians = MEAN if dataset.averages_medians and len(result.scenes) > 1 else total
+    columns = [
+        Column(heading(metric, True), of_medians if metric.statistic is MEDIAN else total, [metric])
+        for metric in metrics
+    ]
+    sentences = ["Accuracies are in percent, over all the images."]
+    if any(column.group == MEAN for column in columns):
+        sentences.append("Each median is the mean of the scenes' medians.")
+    shown = [(column.group, column.metrics[0].name) for column in columns]
+    if is_sorted and (total, result.rank_by) not in shown:
+        title = f"{TOTALS[ALL]}: {heading(result.ranking, True)}"
+        columns.append(Column(title, total, [result.ranking]))
+    return columns, sentences
+
+
 def _groups(result: Scores) -> dict[str, str]:
     """The titles of the columns, by group. A sole list or scene needs no total."""
-    parts = {group: title for group, title in result.titles.items() if group not in TOTALS}
+    titles = grids.printed_titles(result)
+    parts = {group: title for group, title in titles.items() if group not in TOTALS}
     if result.sole_group:
         return parts
     return parts | {result.headline_group: TOTALS[result.headline_group]}

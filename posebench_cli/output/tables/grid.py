@@ -1,6 +1,6 @@
 """A summary as formatted cells, from which every kind of table is laid out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from posebench_cli.output.tables.cells import Cell, scored, shows_lost_runs
 from posebench_cli.results import ranking
 from posebench_cli.results.pair_tests import PairTests
 from posebench_cli.results.scores import Scores
+
+_MOST_POOLED_SCENES = 12
 
 
 class Row(NamedTuple):
@@ -61,10 +63,20 @@ def with_coverage(result: Scores, metrics: Sequence[Metric]) -> list[Metric]:
     return [*others[:place], *coverage, *others[place:]]
 
 
-def build(result: Scores, metrics: Sequence[Metric]) -> Grid:
-    """A row for each group and method."""
+def printed_titles(result: Scores) -> Mapping[str, str]:
+    """The groups of a printed table. It leaves out a pooled benchmark's scenes if they are many."""
+    if not result.settings.dataset.is_pooled or len(result.scenes) <= _MOST_POOLED_SCENES:
+        return result.titles
+    titles = result.titles.items()
+    return {group: title for group, title in titles if group.partition("/")[0] not in result.scenes}
+
+
+def build(
+    result: Scores, metrics: Sequence[Metric], titles: Mapping[str, str] | None = None
+) -> Grid:
+    """A row for each method in each group that `titles` has, or else in every group."""
     tests = PairTests(result)
-    titles = dict(result.titles)
+    titles = titles or result.titles
     if result.sole_group:
         titles = {result.sole_group: f"{titles[result.sole_group]} ({ALL})"}
     label_columns = _label_columns(result)

@@ -40,7 +40,11 @@ def render(
     def prose(*sentences: str) -> list[str]:
         return text.wrapped(filter(None, sentences), screen_width)
 
-    grid = grids.build(result, grids.chosen_metrics(result, metrics))
+    titles = grids.printed_titles(result)
+    if len(titles) < len(result.titles):
+        count = len(result.scenes)
+        notes.append(f"The rows of the {count} scenes are in --summary-csv, --json and --report.")
+    grid = grids.build(result, grids.chosen_metrics(result, metrics), titles)
     marks = remarks.marks(result, grid.cells, *_MARKS[style])
     legend = f"{remarks.legend(result, grid)} {marks}".strip()
     if style != "table":

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from posebench_cli.findings import InputError
+from posebench_cli.matching.queries import MEAN
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.tables import cells, columns, copied, marking
 from posebench_cli.output.tables.cells import Cell
@@ -98,7 +99,7 @@ def _sorted(table: WideTable) -> WideTable:
     if any(row.family for row in rows):  # Sorting parts the families, so they become a column.
         headings = [_FAMILY, *headings]
         rows = [replace(row, family="", texts={_FAMILY: row.family, **row.texts}) for row in rows]
-    mean = "mean " if len(result.scenes) > 1 else ""
+    mean = "mean " if group == MEAN else ""
     under = f" under {block.title}" if len(table.blocks) > 1 else ""
     caption = [*table.caption, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
     return replace(table, rows=rows, text_headings=headings, caption=caption)

@@ -1,0 +1,59 @@
+"""How often a method gives a pose that is far off, where it could have given none."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.arrays import Floats
+from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import dcre, pose
+from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
+from posebench_cli.running import Runner
+from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.stats.statistic import SHARE
+
+_HAS_POSE = "_has_pose"
+
+
+def metrics(settings: Settings) -> list[Metric]:
+    bounds = settings.dataset.outliers
+    if bounds is None:
+        return []
+    # They do not rank, since a method that submits nothing has none.
+    share = partial(Metric, unit=ACCURACY, better="neither", statistic=SHARE, panel="outliers")
+    return [
+        share(
+            name=f"pose_outliers@{spell_threshold(bounds.position_m, bounds.rotation_deg)}",
+            title="Pose outliers",
+            explanation="The share of images that have a pose which is at least "
+            f"{bounds.position_m:g} m or {bounds.rotation_deg:g}° off.",
+            score=partial(_beyond, partial(pose.within, bounds.position_m, bounds.rotation_deg)),
+            errors=pose.ERRORS,
+        ),
+        share(
+            name=f"dcre_outliers@{spell_threshold(bounds.dcre)}",
+            title="DCRE outliers",
+            explanation="The share of images that have a pose whose DCRE is at least "
+            f"{bounds.dcre:g} of the image's diagonal.",
+            score=partial(_beyond, partial(dcre.in_thresholds, bounds.dcre)),
+            errors=(dcre.COLUMN,),
+        ),
+    ]
+
+
+def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
+    if settings.dataset.outliers is None:
+        return []
+    return [{_HAS_POSE: run.cam_from_world.valid} for run in scene.runs]
+
+
+def _beyond(in_bounds: Callable[[pd.DataFrame], Floats], table: pd.DataFrame) -> Floats:
+    """(images,) scores, which are 0, and so count, where there is a pose and it reaches its bound."""
+    errors = in_bounds(table)
+    is_outlier = (column(_HAS_POSE, table) > 0) & (errors >= 1)
+    return np.select([np.isnan(errors), is_outlier], [np.nan, 0.0], np.inf)
+
+
+FAMILY = Family(metrics=metrics, measure=measure)
