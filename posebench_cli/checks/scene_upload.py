@@ -79,10 +79,9 @@ def _place(path: Path, scene: str, upload: SceneUpload) -> list[Finding]:
         cause = f"the server looks for {upload.file_name.format(scene=scene or 'SCENE')}. Rename it"
         return [Finding(Code.NAME_FORM, cause, str(path))]
     archive = archives.holding(path)
+    members = archives.members(archive) if archive else []
     # A member of an archive's only folder is listed both with and without that folder.
-    if archive and any(
-        m.name == path.name and m.parent != archive for m in archives.members(archive)
-    ):
+    if any(member.name == path.name and member.parent != archive for member in members):
         cause = "has its files in a folder, where the server finds none. Pack the files themselves"
         return [Finding(Code.NAME_FORM, cause, str(archive))]
     return []

@@ -50,7 +50,7 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 
 
 def _beyond(in_bounds: Callable[[pd.DataFrame], Floats], table: pd.DataFrame) -> Floats:
-    """(images,) scores, which are 0, and so count, where there is a pose and it reaches its bound."""
+    """(images,) scores, which are under 1 where there is a pose and it reaches its bound."""
     errors = in_bounds(table)
     is_outlier = (column(_HAS_POSE, table) > 0) & (errors >= 1)
     return np.select([np.isnan(errors), is_outlier], [np.nan, 0.0], np.inf)

@@ -32,9 +32,8 @@ def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
     if not scenes.exists(source, scene):
         name = scenes.name_of(source, scene)
         cause = "does not exist, so the scene's queries are missing. --scenes leaves a scene out"
-        warning = Finding(
-            Code.MISSING_SCENE, cause, name, details=upload.if_absent if upload else ""
-        )
+        details = upload.if_absent if upload else ""
+        warning = Finding(Code.MISSING_SCENE, cause, name, details=details)
         return _without_poses(name, warnings=[warning])
     try:
         poses = scenes.read(source, scene, settings.confidence_column)
