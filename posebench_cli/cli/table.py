@@ -66,3 +66,6 @@ def command(results: tuple[str, ...], **given: Any) -> None:
         summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
         json=lambda: exports.to_json(document()),
     )
+    for reference in references:
+        for note in reference.notes:
+            console.tell(f"warning: {note}")

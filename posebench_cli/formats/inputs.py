@@ -91,7 +91,7 @@ def files_behind(path: Path) -> list[Path]:
 def _format_of(path: Path) -> Format:
     if matching_challenge.names_a_scene(path):
         return matching_challenge
-    if archives.holding(path) and colmap.is_zipped(path):
+    if colmap.is_zipped(path):
         return colmap
     head = files.head_of(path) if files.is_file(path) else b""
     if archives.holding(path) and colmap.recognises(path, head):

@@ -10,6 +10,7 @@ import numpy as np
 
 from posebench_cli.findings import InputError, raise_first, shorten
 from posebench_cli.formats import camera_list, depth_maps, files, ply
+from posebench_cli.formats.colmap import model as colmap
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import spread
@@ -181,7 +182,8 @@ def _depth_folder(scene: MatchedScene, settings: Settings) -> Path | None:
 def _read_map(scene: MatchedScene, settings: Settings) -> tuple[PoseSet | None, Structure]:
     """The map's images, of which a PLY cloud has none, and its points."""
     path = Path(scenes.fill(str(settings.map), scene.name))
-    is_cloud = not files.is_folder(path) and ply.recognises(path, files.head_of(path))
+    is_model = files.is_folder(path) or colmap.is_zipped(path)
+    is_cloud = not is_model and ply.recognises(path, files.head_of(path))
     mapped = None if is_cloud else read_poses(path)
     cloud = ply.read(path) if mapped is None else mapped.structure
     if not cloud:

@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from posebench_cli import InputError, evaluate
+from posebench_cli import InputError, Settings, evaluate
 from tests import support
 from tests.support import SAMPLE
 
@@ -54,3 +54,11 @@ def test_a_list_that_is_called_images_stays_a_list(tmp_path):
     with zipfile.ZipFile(tmp_path / "up.zip", "w") as opened:
         opened.write(SAMPLE / "rough.txt", "images.txt")
     assert evaluate(SAMPLE / "rough.txt", tmp_path / "up.zip").value("pose@0.25/2") == 100
+
+
+def test_it_may_be_the_map(tmp_path):
+    maps = (packed(tmp_path / "map.zip", {"": SAMPLE / "ref"}), SAMPLE / "ref")
+    settings = [Settings(map=path, camera="SIMPLE_PINHOLE 640 480 500 320 240") for path in maps]
+    lists = (SAMPLE / "rival.txt", SAMPLE / "rough.txt")
+    zipped, plain = (evaluate(*lists, settings=each) for each in settings)
+    assert zipped.value("auc@100") == plain.value("auc@100")

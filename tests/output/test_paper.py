@@ -70,7 +70,14 @@ def test_an_average_over_other_scenes_is_not_used(table):
 
 @pytest.mark.parametrize(
     "typed",
-    ["7,5/0,40", "**7.5** / 0.40†", r"\textbf{7.5}/$0.40^\dagger$", "7.5 cm/0.40°", "7.5²/.40*"],
+    [
+        "7,5/0,40",
+        "7.5E+00/4.0e-1",
+        "**7.5** / 0.40†",
+        r"\textbf{7.5}/$0.40^\dagger$",
+        "7.5 cm/0.40°",
+        "7.5²/.40*",
+    ],
 )
 def test_a_cell_may_be_pasted_with_its_marks(typed, table):
     text = table(f"method;Chess;Kitchen;5cm/5deg\nA;{typed};\u2013/9;12 %\n")

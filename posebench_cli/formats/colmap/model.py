@@ -43,6 +43,8 @@ def input_files(path: Path) -> list[Path]:
 
 def is_zipped(path: Path) -> bool:
     """Whether the path is a zip archive with a model, a folder in one, or a model's file in one."""
+    if not archives.holding(path):
+        return False
     if path.name in _FILE_NAMES and files.exists(path):
         images = path.with_stem("images")
         return files.exists(images) and zipped.is_images_file(images)

@@ -139,9 +139,7 @@ def _pixel_accuracy(result: Scores, shown: Sequence[Metric]) -> list[Metric]:
 
 
 def _of_difference(result: Scores) -> str:
-    sentence = (
-        f"The last column is the difference from {result.baseline} in {described([result.ranking])}"
-    )
+    sentence = f"The difference is from {result.baseline}, in {described([result.ranking])}"
     if result.settings.no_intervals:
         return f"{sentence}."
     sentence += f", with its {text.percent(result.settings.confidence)} interval"

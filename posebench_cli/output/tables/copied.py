@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -83,7 +84,7 @@ def _by_label(sheet: Sheet, scored: Sequence[str]) -> dict[str, SheetRow]:
 
 
 def _key(label: str) -> str:
-    return " ".join(label.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def _refuse_numbers(sheet: Sheet, row: SheetRow, headings: Headings) -> None:

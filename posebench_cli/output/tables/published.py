@@ -5,7 +5,7 @@ import re
 import statistics
 import unicodedata
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
 from posebench_cli.findings import counted
 from posebench_cli.metrics.metric import Metric
@@ -18,7 +18,7 @@ _MARKS = re.compile(
     r"|[*\u2217†‡~_^${}]|^'|\\(?=%)"
 )
 _UNPUBLISHED = re.compile(r"(?i)[-\u2010-\u2015\u2212]*|#?n[/.]?a\.?|nan")
-_DIGITS = r"\d{1,9}(?:[.,]\d{1,9})?|[.,]\d{1,9}"
+_DIGITS = r"(?:\d{1,9}(?:[.,]\d{1,17})?|[.,]\d{1,17})(?:[eE][-+]?0?\d)?"
 _NUMBER = re.compile(
     rf"(?P<value>{_DIGITS}|inf|∞)(?:(?:±|\+/?-|\\pm)(?P<deviation>{_DIGITS}))?(?P<unit>\D*)"
 )
@@ -54,7 +54,8 @@ def average(cells: Sequence[Cell]) -> Cell:
     if any(math.isinf(cell.number) for cell in cells):
         return Cell(value="inf", number=math.inf, is_copied=True)
     mean = statistics.mean(Decimal(cell.value) for cell in cells)
-    rounded = mean.quantize(Decimal(1).scaleb(-max(map(decimals, cells))), "ROUND_HALF_UP")
+    last_place = Decimal(1).scaleb(-max(map(decimals, cells)))
+    rounded = mean.quantize(last_place, ROUND_HALF_UP, Context(prec=MAX_PREC))
     return Cell(value=f"{rounded:f}", number=float(rounded), is_copied=True)
 
 
