@@ -11,6 +11,7 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import judges_wholes
 from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.pipeline.groups import Groups
@@ -189,7 +190,11 @@ class MethodErrors:
         return found
 
     def _scores_in(self, metric: Metric, group: str) -> Floats:
-        """The groups share their scores, except for one that pools the pairs of several scenes."""
+        """The groups share their scores, but for pooled pairs and the coverage of an attribute."""
+        if metric.name == COVERAGE.name and group in self.groups.of_attributes:
+            # Else a stretch without poses would show the coverage of its whole scene.
+            covered = np.array([run.covered for run in self.runs], float)
+            return np.where(np.isnan(self.scores(metric)), np.nan, covered)
         if metric.pooled_score and self.groups.pools_scenes(group):
             return self._scored(replace(metric, score=metric.pooled_score))
         return self.scores(metric)

@@ -7,6 +7,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN, Queries
+from posebench_cli.pipeline.attributes import Attribute
 from posebench_cli.records.names import numbered, sequence_ids
 from posebench_cli.results.scores import DepthBand
 from posebench_cli.settings import Settings
@@ -28,6 +29,8 @@ class Groups:
     is_pooled: bool = False
     """Whether the benchmark's figures are those of `all`, even where there is a `mean`."""
     depth_bands: Sequence[DepthBand] = ()
+    of_attributes: Sequence[str] = ()
+    """The groups that `--by` adds."""
     timeline: "Groups | None" = None
     """The same groups over the reference's moments, where poses are matched by time."""
     query_rows: Ints | None = None
@@ -142,7 +145,7 @@ def _scene_group(scene: str) -> str:
     return f"{scene} (scene)" if scene in (ALL, MEAN) else scene
 
 
-def with_bins(
+def _with_bins(
     groups: Groups, labels: Sequence[str], bins: Ints, bins_of_moments: Ints | None = None
 ) -> Groups:
     """Add a group for each bin that is not empty, before the totals.
@@ -167,18 +170,26 @@ def with_bins(
     return added(groups, bins)
 
 
-def unused(labels: Sequence[str], groups: Groups, prefix: str) -> Sequence[str]:
+def _unused(labels: Sequence[str], groups: Groups, prefix: str) -> Sequence[str]:
     """The labels, all with the prefix if a group has one of them already."""
     while any(label in groups.rows for label in labels):
         labels = [prefix + label for label in labels]
     return labels
 
 
+def with_attribute(groups: Groups, attribute: Attribute) -> Groups:
+    labels = _unused(attribute.labels, groups, "by:")
+    named = [*groups.of_attributes, *labels]
+    timeline = groups.timeline and replace(groups.timeline, of_attributes=named)
+    groups = replace(groups, of_attributes=named, timeline=timeline)
+    return _with_bins(groups, labels, attribute.bins, attribute.bins_of_moments)
+
+
 def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Groups:
     """Add the nearest, the middle and the farthest third of the images that have a depth."""
     known_count = np.count_nonzero(~np.isnan(depths))
     nearest_first = np.argsort(depths, kind="stable")[:known_count]
-    labels = unused(["near", "middle", "far"], groups, "depth:")
+    labels = _unused(["near", "middle", "far"], groups, "depth:")
     bands = []
     bins = np.full(len(depths), -1)
     for index, third in enumerate(np.array_split(nearest_first, 3)):
@@ -187,7 +198,7 @@ def with_depth_bands(groups: Groups, depths: Floats, focals_px: Floats) -> Group
             position_per_px = float(np.median(own / focals_px[third]))
             bands.append(DepthBand(labels[index], float(own[0]), float(own[-1]), position_per_px))
             bins[third] = index
-    return replace(with_bins(groups, labels, bins), depth_bands=bands)
+    return replace(_with_bins(groups, labels, bins), depth_bands=bands)
 
 
 def _titles(groups: Iterable[str], settings: Settings) -> dict[str, str]:

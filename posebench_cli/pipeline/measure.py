@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from posebench_cli.arrays import Ints
+from posebench_cli.arrays import Bools, Ints
 from posebench_cli.checks import suite
 from posebench_cli.findings import Finding, InputError, without_symptoms
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics.coverage import covered_moments
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.metrics.metric import Columns, column
 from posebench_cli.pipeline import align, attributes, by_scene, confidences, load, lost, sources
@@ -22,8 +23,7 @@ from posebench_cli.pipeline.equip import equip, with_separate_depth
 from posebench_cli.pipeline.groups import (
     Groups,
     of_scenes,
-    unused,
-    with_bins,
+    with_attribute,
     with_depth_bands,
     with_timeline,
 )
@@ -59,6 +59,8 @@ class Run:
     """A row a query. Every run's table has the same rows."""
     answers: Ints
     """For each moment of the groups' timeline, the row whose pose answers for it, or -1."""
+    covered: Bools
+    """Whether each of these moments counts towards the coverage."""
     fits: Sequence[SceneFit]
     warnings: Sequence[Finding]
 
@@ -118,9 +120,8 @@ def measure(
         groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
     scored = _scored(scenes, first, settings)
     for attribute in attributes.of_scenes(requests, scenes, settings):
-        labels = unused(attribute.labels, groups, "by:")
-        groups = with_bins(groups, labels, attribute.bins, attribute.bins_of_moments)
-        runs = [_with_attribute(run, attribute) for run in runs]
+        groups = with_attribute(groups, attribute)
+        runs = [_with_column(run, attribute) for run in runs]
         digests.append(attribute.digest)
         scored.append("by:" + re.sub(r"[^\w.-]+", "_", attribute.title))
     count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
@@ -168,6 +169,7 @@ def _measure_scene(
                 source=run.submission.source,
                 table=_table(scene, run, [each[index] for each in measured if each]),
                 answers=np.arange(len(run.rows)) if run.answers is None else run.answers,
+                covered=covered_moments(scene, run),
                 fits=fits,
                 warnings=warnings,
             )
@@ -216,12 +218,13 @@ def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
         source=_source_name(source, parts[0]),
         table=pd.concat(filled, ignore_index=True).assign(group=groups.labels),
         answers=np.concatenate(answers),
+        covered=np.concatenate([part.covered for part in parts]),
         fits=[fit for part in parts for fit in part.fits],
         warnings=[warning for part in parts for warning in part.warnings],
     )
 
 
-def _with_attribute(run: Run, attribute: attributes.Attribute) -> Run:
+def _with_column(run: Run, attribute: attributes.Attribute) -> Run:
     table = run.table.assign(**{ATTRIBUTE_PREFIX + attribute.title: attribute.values})
     return replace(run, table=table, warnings=[*run.warnings, *attribute.warnings])
 

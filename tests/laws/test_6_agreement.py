@@ -103,6 +103,12 @@ OF_PAIRS = ("pair_auc", "rra", "rta")
 """No row of an image holds a pair's error. Only pairs of images with poses can count, though."""
 OF_STEPS = ("rpe_rmse", "rpe_rotation_rmse_deg", "drift_percent", "drift_deg_per_100m")
 """Nor does a row hold the error of a step."""
+OF_GROUPS = {
+    "blur<2": "by_blur < 2",
+    "2<=blur<4": "2 <= by_blur < 4",
+    "blur>=4": "by_blur >= 4",
+    "no blur": "by_blur.isna()",
+}
 
 
 @pytest.mark.parametrize(
@@ -121,12 +127,13 @@ def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
 
     pixels = rows[f"{result.settings.pixel_error}_reproj_px"]
     posed = len(rows) - 3
-    for metric, value in zip(result.summary["metric"], result.summary["value"], strict=True):
+    for group, metric, value in result.summary[["group", "metric", "value"]].to_numpy():
         kind, _, threshold = metric.partition("@")
+        own = rows.query(OF_GROUPS[group]) if group in OF_GROUPS else rows
         if kind in OF_PAIRS:
             assert value <= 100 * posed * (posed - 1) / (len(rows) * (len(rows) - 1)) + 1e-9
         elif kind not in OF_STEPS:
-            assert value == pytest.approx(FORMULAS[kind](rows, pixels, threshold)), metric
+            assert value == pytest.approx(FORMULAS[kind](own, pixels[own.index], threshold)), metric
 
 
 @pytest.mark.parametrize("align", [None, "rigid", "sim3"])

@@ -191,8 +191,8 @@ BY_PRESET = {
     name: Case("ref.txt", {"benchmark": name, "points": "virtual", "camera": CAMERA})
     for name in BENCHMARKS
 }
-BY_ATTRIBUTE = {"attribute": Case("ref.txt", {"by": "blur.csv:blur"})}
-CASES = BY_ATTRIBUTE | BY_SOURCE | BY_FAMILY | BY_PRESET
+BY_ATTRIBUTE = {"attribute": Case("ref.txt", {"by": "blur.csv:blur:2,4", "metrics": ["coverage"]})}
+CASES = BY_SOURCE | BY_FAMILY | BY_PRESET | BY_ATTRIBUTE
 SOURCE_NAMES = [source.NAME for source in SOURCES]
 FAMILY_BY_NAME = {family.measure.__module__.rpartition(".")[2]: family for family in FAMILIES}
 

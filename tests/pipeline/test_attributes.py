@@ -174,6 +174,9 @@ def test_a_stretch_of_time_without_poses_fails_in_its_own_group():
     result = evaluate(reference, run, settings=Settings(by="t.csv:place"))
     values = [result.value(POSE, f"place={place}") for place in ("road", "tunnel", "yard")]
     assert values == pytest.approx([100, 0, 100], abs=0.5)
+    covered = [result.value("coverage", f"place={place}") for place in ("road", "tunnel", "yard")]
+    assert covered == pytest.approx([100, 0, 100], abs=0.5)
+    assert np.mean(covered) == pytest.approx(result.value("coverage", "all"), abs=0.2)
     assert summary_row(result, POSE, "place=road")["n"] == 200
     Path("copy.txt").write_text(run.read_text())
     line = "compare truth.txt run.txt copy.txt --by t.csv:place --json out.json --report out.html"
