@@ -64,6 +64,16 @@ def localise(truth, method, rng):
     return estimates
 
 
+def with_inliers(estimates, truth, rng):
+    """A pose list whose ninth column is a made-up count, which is mostly lower for worse poses."""
+    lines = ["# name qw qx qy qz tx ty tz inliers"]
+    plain = simulation.pose_list(estimates, digits=10).splitlines()
+    for line, (name, pose) in zip(plain, estimates.items(), strict=True):
+        degrees = np.degrees(pose.rotation.angle_to(truth[name].rotation))
+        lines.append(f"{line} {rng.poisson(60 / np.sqrt(degrees) * rng.lognormal(0, 0.2))}")
+    return "\n".join(lines) + "\n"
+
+
 def write_stereo_pair(folder, rng):
     before, _, _, after = simulation.stereo_scene(rng)
     for name, xyz in {"before": before, "after": after}.items():
@@ -151,6 +161,8 @@ def main(folder):
     for label, poses in submissions.items():
         (folder / f"{label}.txt").write_text(simulation.pose_list(poses, digits=10))
     (folder / "published.csv").write_text(SHEET)
+    rated = with_inliers(submissions["incomplete"], truth, np.random.default_rng(10))
+    (folder / "with_inliers.txt").write_text(rated)
     write_stereo_pair(folder, rng)
     write_conditions(folder / "conditions.csv", truth, np.random.default_rng(25))
     write_room(folder / "room", np.random.default_rng(8))

@@ -1,6 +1,6 @@
-"""Accuracy against threshold, in percent, for the headline group and over the runs."""
+"""The curves of accuracy and of precision, in percent, for the headline group and over the runs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,12 +9,15 @@ import pandas as pd
 
 from posebench_cli.arrays import Floats
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics import floor, pairs
+from posebench_cli.metrics import confidence, floor, pairs
 from posebench_cli.metrics.metric import PIXELS, Metric, column
 from posebench_cli.pipeline.errors import MethodErrors
-from posebench_cli.results.drawings import Curves, PairCurves
+from posebench_cli.results import ranking
+from posebench_cli.results.drawings import Curves, PairCurves, PrecisionCurves
 from posebench_cli.results.quantities import Quantity
 from posebench_cli.results.scores import Scores
+from posebench_cli.stats import precision
+from posebench_cli.stats.design import Design
 
 MAX_BANDS = 8
 _BAND_POINTS = 40
@@ -63,6 +66,22 @@ def of_pairs(
     return PairCurves(degrees=degrees, percent=percent)
 
 
+def of_confidences(methods: Mapping[str, MethodErrors], scores: Scores) -> PrecisionCurves | None:
+    area = ranking.cited_area(scores)
+    if area is None:
+        return None
+    recalls = (np.arange(_LINE_POINTS) + 0.5) / _LINE_POINTS
+    percent = {
+        label: _precision(errors.judging(area), area, recalls)
+        for label, errors in methods.items()
+        if area.name in scores.methods[label].metric_names
+    }
+    if not percent:
+        return None
+    threshold = confidence.accuracies(scores.settings)[area.name].title
+    return PrecisionCurves(threshold=threshold, recall_percent=100 * recalls, percent=percent)
+
+
 def _span(
     methods: Iterable[MethodErrors], name: str, marks: Sequence[float]
 ) -> tuple[float, float]:
@@ -79,18 +98,35 @@ def _span(
 
 
 def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
+    def of_run(errors: Floats, design: Design) -> Floats:
+        order = np.argsort(errors)
+        below = np.searchsorted(errors[order], thresholds)
+        return np.append(0, np.cumsum(design.weights[order]))[below]
+
+    return _over_runs(method, metric, of_run)
+
+
+def _precision(method: MethodErrors, metric: Metric, recalls: Floats) -> Floats:
+    def of_run(scores: Floats, design: Design) -> Floats:
+        by_scene = [precision.precisions_at(scores[rows], recalls) for rows in design.part_rows]
+        return np.asarray(np.mean(by_scene, axis=0))
+
+    return _over_runs(method, metric, of_run)
+
+
+def _over_runs(
+    method: MethodErrors, metric: Metric, of_run: Callable[[Floats, Design], Floats]
+) -> Floats:
+    """The runs' curves, summed up as the table sums up their values."""
     scores = method.scores(metric)
     groups = method.groups
 
     def of_runs(group: str) -> list[Floats]:
-        shares = []
-        for errors in scores:
-            rows = groups.scored_rows(group, errors[None])
-            order = np.argsort(errors[rows])
-            weights = groups.design_of(group, rows).weights[order]
-            below = np.searchsorted(errors[rows][order], thresholds)
-            shares.append(np.append(0, np.cumsum(weights))[below])
-        return shares
+        found = []
+        for own in scores:
+            rows = groups.scored_rows(group, own[None])
+            found.append(of_run(own[rows], groups.design_of(group, rows)))
+        return found
 
     if not method.takes_medians:
         return 100 * np.mean(of_runs(groups.headline), axis=0)

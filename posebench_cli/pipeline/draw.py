@@ -68,6 +68,7 @@ def _charts(
         labels=labels,
         scenes=list(_scenes(scoring, methods, photo_pattern)),
         curves=[curves.of_images(methods, scoring.scores, quantity) for quantity in errors],
+        precision_curves=curves.of_confidences(methods, scoring.scores),
         pair_curves=curves.of_pairs(methods, scoring.scores, scoring.measurement.scenes),
     )
 

@@ -74,6 +74,17 @@ class PairCurves:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class PrecisionCurves:
+    """Precision against recall in the headline group. The area under each is the table's AP."""
+
+    threshold: str
+    """Within which a pose is right, as in `10 px`."""
+    recall_percent: Floats
+    percent: Mapping[str, Floats]
+    """By label, for the methods that have confidences."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Charts:
     """What the figures with axes draw, in `--plot` and in the report."""
 
@@ -82,6 +93,7 @@ class Charts:
     scenes: Sequence[Scene]
     curves: Sequence[Curves]
     pair_curves: PairCurves | None
+    precision_curves: PrecisionCurves | None
 
     @property
     def has_trajectories(self) -> bool:

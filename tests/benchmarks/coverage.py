@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.stats.statistic import SHARE
-from tests.simulations import alignment, floors, intervals, medians, reconstructions, scenes
+from tests.simulations import (
+    alignment,
+    floors,
+    intervals,
+    medians,
+    precision,
+    reconstructions,
+    scenes,
+)
 from tests.stats import published
 
 TRIALS = 2000
@@ -61,6 +69,19 @@ def of_runs():
             covered = intervals.coverage(images, correlation, [0.7], **noisy)[:, 0]
             rejected = intervals.rejections(images, correlation, (0.7, 0.7), **noisy)
             row(images, correlation, runs, noise, *percents([covered, rejected]))
+
+
+def of_confidence():
+    row("Confidence", "Images", "Correlation", "Covered", "Width", "False alarms")
+    for name, method in precision.METHODS.items():
+        for video in VIDEOS:
+            covered = precision.coverage(method, *video, TRIALS // 2)
+            alarms = precision.rejections([method, method], *video, TRIALS // 2)
+            row(name, *video, *percents([*covered, alarms]))
+    row("Images", "Correlation", "Informative called different from useless")
+    rivals = [precision.METHODS["informative"], precision.METHODS["useless"]]
+    for video in VIDEOS:
+        row(*video, *percents(precision.rejections(rivals, *video, TRIALS // 2)))
 
 
 def of_published():

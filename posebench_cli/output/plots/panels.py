@@ -60,6 +60,19 @@ def pair_accuracy(result: Scores, charts: Charts, axes: Axes) -> Entries:
     return entries
 
 
+def precision(result: Scores, charts: Charts, axes: Axes) -> Entries:
+    curves = charts.precision_curves
+    assert curves is not None
+    entries: Entries = []
+    for label, shares in curves.percent.items():
+        (line,) = axes.plot(curves.recall_percent, shares, **_marked(charts.labels.index(label)))
+        entries.append((line, label))
+    _percent_axis(axes, result, "precision")
+    axes.set(xlim=(0, 100), xlabel="Recall: queries accepted, the surest first (%)")
+    axes.set_title(f"Right within {curves.threshold}")
+    return entries
+
+
 def paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
     """A trajectory from above, after the fit that its ATE has."""
     ground = plans.ground_axes(scene.path)

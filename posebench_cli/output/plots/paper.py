@@ -24,6 +24,8 @@ def scores(result: Scores, charts: Charts) -> Figure:
     if charts.pair_curves:
         drawn.append(partial(panels.pair_accuracy, result, charts))
     drawn += [partial(panels.accuracy, result, charts, curves) for curves in charts.curves]
+    if charts.precision_curves:
+        drawn.append(partial(panels.precision, result, charts))
     figure = figures.stacked(drawn, inches_each=2.2 if scenes else 1.6)
     if len(scenes) > MAX_TRAJECTORIES:
         figure.suptitle(f"The first {MAX_TRAJECTORIES} of {len(scenes)} scenes")

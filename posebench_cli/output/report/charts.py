@@ -38,6 +38,13 @@ def curves(result: Scores, charts: Charts) -> list[Chart]:
     ]
 
 
+def precision(result: Scores, charts: Charts) -> list[Chart]:
+    if not charts.precision_curves:
+        return []
+    drawing = _drawn(partial(panels.precision, result, charts), "svg")
+    return [Chart("Precision against recall", pictures.data_uri("image/svg+xml", drawing))]
+
+
 def trajectories(result: Scores, charts: Charts) -> list[Chart]:
     if not charts.has_trajectories:
         return []

@@ -82,6 +82,7 @@ def _details(result: Scores, drawings: Drawings) -> dict[str, Any]:
         "has_baseline": result.baseline is not None,
         "has_runs": any(len(method.tables) > 1 for method in drawn),
         "curves": charts.curves(result, drawings.charts),
+        "precision": charts.precision(result, drawings.charts),
         "trajectories": charts.trajectories(result, drawings.charts),
         "depth_charts": charts.against_depth(result, drawings),
         "places": where,

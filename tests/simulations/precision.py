@@ -1,0 +1,79 @@
+"""Coverage and false alarms of the area under the precision-recall curve, on simulated poses."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from posebench_cli.stats.precision import AVERAGE_PRECISION, signed_ranks
+from posebench_cli.stats.sample import Sample
+from tests.simulations.intervals import between, covered, design_of, estimate_of, video
+
+
+class Method(NamedTuple):
+    accuracy: float = 0.7
+    insight: float = 0.8
+    """The correlation of its confidence with the ease of an image."""
+    levels: int = 0
+    """How many different confidences it gives, if they are few."""
+    missing: float = 0.05
+    blunders: float = 0
+    """The share of poses that are wrong, whatever their confidence."""
+
+    def results(self, rng, difficulty, correlation):
+        """(1, n) scores, and the (2, n) errors and confidences that show their dependence."""
+        noise, luck = video(rng, (2, len(difficulty)), correlation)
+        confidences = np.sqrt(1 - self.insight**2) * noise - self.insight * difficulty
+        if self.levels:
+            confidences = np.floor(self.levels * stats.norm.cdf(confidences))
+        errors = np.exp(difficulty - stats.norm.ppf(self.accuracy))
+        errors[luck > stats.norm.isf(self.blunders)] = 1000
+        is_missing = luck < stats.norm.ppf(self.missing)
+        scores = signed_ranks(np.where(is_missing, np.nan, confidences), errors < 1)
+        return scores[None], np.where(is_missing, np.inf, [errors, confidences])
+
+    def true_value(self):
+        rng = np.random.default_rng(0)
+        scores, _ = self.results(rng, rng.standard_normal(500_000), 0)
+        return AVERAGE_PRECISION.of_part(scores)[0]
+
+
+METHODS = {
+    "informative": Method(),
+    "useless": Method(insight=0),
+    "misleading": Method(insight=-0.5),
+    "three levels": Method(levels=3),
+    "nearly perfect": Method(accuracy=0.95, missing=0),
+    "sure blunders": Method(accuracy=0.9, missing=0, blunders=0.03),
+}
+
+
+def _estimate(method, rng, difficulty, correlation, design):
+    scores, errors = method.results(rng, difficulty, correlation)
+    return estimate_of(AVERAGE_PRECISION, scores, Sample(errors, design))
+
+
+def coverage(method, images, correlation, trials):
+    """The share covered, and the mean width."""
+    rng = np.random.default_rng(6)
+    design = design_of(images)
+    estimates = (
+        _estimate(method, rng, video(rng, images, correlation), correlation, design)
+        for _ in range(trials)
+    )
+    return covered((each.interval for each in estimates), method.true_value())
+
+
+def rejections(methods, images, correlation, trials):
+    """How often two methods are called different. Half of their difficulty is shared."""
+    rng = np.random.default_rng(7)
+    design = design_of(images)
+    p_values = []
+    for _ in range(trials):
+        shared, *own = video(rng, (3, images), correlation) / np.sqrt(2)
+        estimates = [
+            _estimate(method, rng, shared + series, correlation, design)
+            for method, series in zip(methods, own, strict=True)
+        ]
+        p_values.append(between(*estimates, largest=1).p_value)
+    return np.mean(np.array(p_values) <= 0.05)
