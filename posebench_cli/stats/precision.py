@@ -7,6 +7,7 @@ An image's score is a signed rank. Its size is the rank of the pose's confidence
 least sure. It is positive for a right pose, negative for a wrong one, and 0 without a pose.
 """
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from posebench_cli.stats import intervals
 from posebench_cli.stats.linear import Linear
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Statistic
+from posebench_cli.stats.variance import Variance
+
+_BLUNDER = math.sqrt(2)
+"""A wrong pose at the recall r costs as much as -ln r images. This is the root mean square."""
 
 
 class Curve(NamedTuple):
@@ -89,14 +94,25 @@ def _linearise(scores: Floats, sample: Sample) -> Linear:
     for rows in sample.design.part_rows:
         influences[:, rows] = [_influences(run) for run in scores[:, rows]]
     weights = sample.design.weights
-    step = float(weights @ weights)
+    step = _BLUNDER * float(weights @ weights)
     return Linear(runs=influences @ weights, series=influences.mean(axis=0), step=step)
+
+
+def _bounds(method: Linear, sample: Sample, confidence: float) -> intervals.Bounds:
+    """Wrong poses among the surest are rare and costly, so the low bound allows for one more."""
+    value = float(method.runs.mean().clip(0, 1))
+    images = sample.effective_n
+    seen = sample.variance(method.series)
+    with_blunder = Variance(seen.value + (_BLUNDER * value / images) ** 2, seen.dof)
+    down, _ = intervals.bounded_margins(value, with_blunder, images, confidence)
+    _, up = intervals.bounded_margins(value, seen, images, confidence)
+    return intervals.with_runs(method.runs, down, up, seen, confidence)
 
 
 AVERAGE_PRECISION = Statistic(
     of_part=_areas,
     linearise=_linearise,
-    bounds=intervals.bounded_mean,
+    bounds=_bounds,
     largest=1,
     failure=0,
     loss=partial(np.full_like, fill_value=np.nan),
