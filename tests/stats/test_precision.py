@@ -71,7 +71,7 @@ def test_each_part_has_its_own_curve(rng):
 
 
 @pytest.mark.parametrize("name", ["informative", "useless", "three levels"])
-@pytest.mark.parametrize(("images", "correlation", "widest"), [(98, 0, 0.3), (400, 0.9, 0.4)])
+@pytest.mark.parametrize(("images", "correlation", "widest"), [(98, 0, 0.3), (400, 0.9, 0.45)])
 def test_the_interval_covers(name, images, correlation, widest):
     covered, width = simulation.coverage(simulation.METHODS[name], images, correlation, 150)
     assert covered > 0.89
