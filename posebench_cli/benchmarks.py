@@ -123,9 +123,7 @@ _RIO10_SCENES_BY_CAMERA = {
     (757.958, 759.273, 263.450, 490.819): (8,),
 }
 """The cameras of the validation sequences, which are the only queries with public poses."""
-_LEADERBOARD = Dataset(
-    in_metres=True, length_unit="m", fixed_decimals=True, is_pooled=True, pixel_error="mean"
-)
+_LEADERBOARD = Dataset(in_metres=True, length_unit="m", is_pooled=True, pixel_error="mean")
 
 BENCHMARKS = {
     "7scenes": replace(_SEVEN_SCENES, other_camera="7scenes-calibrated"),

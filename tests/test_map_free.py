@@ -89,7 +89,7 @@ def test_the_figures_are_pooled_also_once_stored(scenes):
     done = posebench(
         f"eval {REFERENCE} {packed()}/pose_{{scene}}.txt --benchmark mapfree --json result.json"
     )
-    assert "Over all 31 queries" in done.stdout
+    assert "Over all 31 queries, reproj_ap@90 is" in done.stdout
     result = read_result("result.json")
     vcre_px, is_near, confidences = np.concatenate(scenes).T
     np.testing.assert_allclose(result.images["mean_reproj_px"], vcre_px)
@@ -98,6 +98,13 @@ def test_the_figures_are_pooled_also_once_stored(scenes):
     assert result.value("reproj_ap@90") == pytest.approx(plain_area(vcre_px < 90, confidences))
     assert result.value("pose_ap@0.25/5") == pytest.approx(plain_area(is_near, confidences))
     assert result.rank_by == "reproj_ap@90"
+
+
+def test_an_archive_or_a_folder_alone_stands_for_its_files(scenes):
+    pooled = 100 * np.mean(np.concatenate(scenes)[:, 0] < 90)
+    for upload in (packed(), "out"):
+        result = evaluate(REFERENCE, upload, settings=MAP_FREE)
+        assert result.value("reproj@90") == pytest.approx(pooled)
 
 
 def test_a_gate_judges_the_pooled_figure(scenes):
@@ -193,8 +200,9 @@ def test_an_archive_of_the_folder_is_one_fault(scenes):
     assert "in a folder" in fault.message
 
 
-def test_no_output_replaces_a_file_of_the_upload(scenes):
-    done = posebench("check out --benchmark mapfree --json out/pose_s00460.txt")
+@pytest.mark.parametrize("command", ["check", f"eval {REFERENCE}"])
+def test_no_output_replaces_a_file_of_the_upload(scenes, command):
+    done = posebench(f"{command} out --benchmark mapfree --json out/pose_s00460.txt")
     assert "would overwrite" in done.stderr
 
 

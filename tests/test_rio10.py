@@ -119,3 +119,16 @@ def test_a_cut_camera_is_refused(simulated, tmp_path):
     write(tmp_path / "intrinsics.txt", ["seq01_02 756 756 270"])
     with pytest.raises(InputError, match=r"intrinsics\.txt, line 1"):
         evaluate(tmp_path, folder / "ours.txt", settings=RIO10)
+
+
+def test_the_verdict_cites_the_dcre(simulated):
+    folder, _ = simulated
+    done = posebench(f"eval {folder}/data {folder}/ours.txt --benchmark rio10")
+    assert "Over all 15 queries, dcre@0.05 is" in done.stdout
+
+
+def test_groups_that_are_asked_for_are_the_wide_tables_columns(simulated, tmp_path):
+    folder, _ = simulated
+    table = write(tmp_path / "stats.txt", ["frame\tlight", "seq01_02/frame-000001\tdim"])
+    command = f"eval {folder}/data {folder}/ours.txt --benchmark rio10 --wide --by {table}:light"
+    assert "dim" in posebench(command).stdout.splitlines()[0]

@@ -9,7 +9,7 @@ from posebench_cli.api.result import Evaluation
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.metrics.families import metric_named
-from posebench_cli.pipeline import guard, sources
+from posebench_cli.pipeline import guard, scenes, sources
 from posebench_cli.pipeline.assemble import Scoring, assemble
 from posebench_cli.pipeline.measure import measure
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
@@ -86,6 +86,8 @@ def score(
     others = sources.other_inputs(reference, queries, settings)
     runs = {label: sources.runs_of(method, others) for label, method in methods.items()}
     runner = runner.discreet(settings.summary_only)
+    if scenes.has_scenes(reference):
+        runs = {label: [scenes.of_upload(r, settings) for r in own] for label, own in runs.items()}
     with guard.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     scoring = assemble(measured, list(runs), rank_by, baseline)

@@ -34,13 +34,11 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
-    from posebench_cli.pipeline import scenes
 
     settings = options.settings_from(given)
     queries = paths.labelled(given["queries"])
-    read = [*inputs[:-1], scenes.of_upload(inputs[-1], settings)]
     destinations = Destinations(
-        {"json": given["json"]}, paths.input_files([*read, *queries.values()], settings)
+        {"json": given["json"]}, paths.input_files([*inputs, *queries.values()], settings)
     )
     reference = inputs[0] if has_reference else None
     result = check(

@@ -46,7 +46,8 @@ def input_files(paths: Iterable[PathLike], settings: Settings) -> list[Path]:
         raise InputError("only one input can be -, the standard input")
     if "" in given:
         raise InputError("an input's path is empty. Is a shell variable unset?")
-    return [file for path in given for file in sources.files_of(path)]
+    given += [scenes.of_upload(path, settings) for path in given]
+    return [file for path in dict.fromkeys(given) for file in sources.files_of(path)]
 
 
 def results(arguments: Sequence[str]) -> list[tuple[str, str]]:

@@ -42,7 +42,8 @@ def of_upload(source: _Source, settings: Settings) -> _Source | str:
         return source
     path = Path(source)
     is_archive = path.suffix.lower() == ".zip" and files.is_file(path)
-    return str(path / upload.file_name) if is_archive or files.is_folder(path) else source
+    pattern = str(path / upload.file_name)
+    return pattern if (is_archive or files.is_folder(path)) and matches(pattern) else source
 
 
 def read(source: PosesLike, scene: str, confidence_column: int | str | None = None) -> PoseSet:

@@ -55,6 +55,10 @@ def headline(scores: Scores) -> list[Metric]:
     on_request = only_on_request(scores.settings, scores.is_trajectory)
     ranking_panel = scores.ranking.panel
     leading = [m for m in scores.metrics if m.name not in on_request or m.panel == ranking_panel]
+    kinds = scores.settings.dataset.leaderboard
+    if scores.ranking.is_accuracy and scores.ranking.kind in kinds:
+        ordered = dict.fromkeys([scores.ranking.kind, *kinds])
+        return [m for kind in ordered for m in leading if m.kind == kind and m.is_accuracy]
     return [metric for panel in _HEADLINE_PANELS for metric in leading if metric.panel == panel]
 
 

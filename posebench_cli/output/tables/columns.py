@@ -11,7 +11,7 @@ from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.results import ranking
 from posebench_cli.results.scores import Scores
-from posebench_cli.settings import DEFAULTS, Settings
+from posebench_cli.settings import Settings
 from posebench_cli.stats.statistic import MEDIAN
 
 TOTALS = {MEAN: "Average", ALL: "All"}
@@ -67,7 +67,7 @@ def described(metrics: Sequence[Metric]) -> str:
 def _is_leaderboard(result: Scores, names: Sequence[str]) -> bool:
     """Metrics or groups that were asked for replace a leaderboard's columns."""
     settings = result.settings
-    return bool(settings.dataset.leaderboard) and not (names or settings.by_depth)
+    return bool(settings.dataset.leaderboard) and not (names or settings.by or settings.by_depth)
 
 
 def _leaderboard(result: Scores, is_sorted: bool) -> tuple[list[Column], list[str]]:
@@ -128,7 +128,8 @@ def _metrics(result: Scores, names: Sequence[str]) -> tuple[list[Metric], list[M
 def _wants_pixels(settings: Settings) -> bool:
     """A model's own points give pixel errors unasked, and most papers do not print them."""
     names = ("points", "thresholds", "pixel_error", "own_cameras", "map", "camera")
-    return any(getattr(settings, name) != getattr(DEFAULTS, name) for name in names)
+    usual = Settings(benchmark=settings.benchmark)
+    return any(getattr(settings, name) != getattr(usual, name) for name in names)
 
 
 def _pixel_accuracy(result: Scores, shown: Sequence[Metric]) -> list[Metric]:
