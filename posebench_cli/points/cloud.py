@@ -15,7 +15,7 @@ class Cloud:
     """The points' order follows from their coordinates alone, whatever order the file had."""
 
     def __init__(self, xyz_world: Floats) -> None:
-        self.fingerprint = str(digest.of_points(xyz_world))
+        self.fingerprint = str(digest.of_cloud(xyz_world))
         self._count = len(xyz_world)
         padding = -self._count % _CLUSTER  # Copies of the last point fill the last cluster.
         order = np.pad(_z_order(xyz_world), (0, padding), "edge")

@@ -24,7 +24,15 @@ def of(*parts: str | Floats) -> str:
 
 
 def of_points(xyz: Floats) -> int:
-    """A checksum of (n, 3) points in any order, cheap enough for every image of a city."""
+    """A checksum of (n, 3) points in any order, cheap enough for every image of a city.
+
+    Stored results are set beside new ones by their digests, so it must not change.
+    """
+    return int(xyz.view(np.uint64).sum())
+
+
+def of_cloud(xyz: Floats) -> int:
+    """The same for a map, which may come in another frame than the poses."""
     bits = xyz.view(np.uint64)
     # A plain sum would lose pairs of signs, and would not see two axes swapped.
     return int(((bits ^ (bits >> 32)) @ _AXIS_WEIGHTS).sum())

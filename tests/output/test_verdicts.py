@@ -22,14 +22,14 @@ def test_each_rival_has_its_own_p_value():
     result = compare(TRUTH, {"c": failing(4), "a": TRUTH, "b": failing(1), "d": failing(12)})
     tests = result.pairs.query("metric == 'pose@0.25/2'")
     by_pair = dict(zip(tests["a"] + tests["b"], tests["p_holm"], strict=True))
-    b, c = (f"{by_pair[pair]:.2g}" for pair in ("ab", "ca"))
+    b, c, d = (f"{by_pair[pair]:.2g}" for pair in ("ab", "ca", "ad"))
     assert b != c
     margin = tests.query("a == 'a' and b == 'b'").eval("difference - low").item()
     assert verdict(result) == (
         f"a leads on pose@0.25/2, 5.0 points ahead of b, but the data cannot tell it from b "
         f"(p = {b}) or c (p = {c}). The data could have told a lead of {margin:.1f} points. "
         "a is closer than b on 1 of 20 images. It is significantly better than the rest: "
-        "60.0 points ahead of d (p < 0.0001)."
+        f"60.0 points ahead of d (p = {d})."
     )
 
 

@@ -189,3 +189,9 @@ def test_a_damaged_file_is_refused_or_can_be_printed(tmp_path, count=300):
             continue
         assert all([result.table(), result.table("latex", wide=True), result.to_json()])
     assert refused > count / 2
+
+
+def test_a_model_has_the_digest_that_earlier_versions_gave_it():
+    sample = Path(__file__).parents[2] / "sample_data"
+    result = evaluate(sample / "ref", sample / "precise.txt")
+    assert result.signature.startswith("ref:c9c2a247990f|")
