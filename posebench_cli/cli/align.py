@@ -11,6 +11,7 @@ from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
 @click.command(
     "align",
     cls=sections.Command,
+    common=("--queries", "--point-pairs", "--model", "--estimator", "--output", "--json"),
     short_help="Find the transform between two frames, with error bars.",
 )
 @click.argument("reference", metavar="REF", type=options.PATH)

@@ -6,7 +6,10 @@ from posebench_cli.cli import console, effects, options, sections
 
 
 @click.command(
-    "check", cls=sections.Command, short_help="Find faults in the inputs before trusting a score."
+    "check",
+    cls=sections.Command,
+    common=("--benchmark", "--queries", "--convention", "--align", "--json"),
+    short_help="Find faults in the inputs before trusting a score.",
 )
 @click.argument("inputs", metavar="[REF] SUBMISSION", type=options.PATH, nargs=-1, required=True)
 @options.reading

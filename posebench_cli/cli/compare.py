@@ -6,7 +6,10 @@ from posebench_cli.cli import options, scoring, sections
 
 
 @click.command(
-    "compare", cls=sections.Command, short_help="Rank several methods, with paired tests."
+    "compare",
+    cls=sections.Command,
+    common=("--rank-by", "--baseline", *scoring.COMMON_OPTIONS),
+    short_help="Rank several methods, with paired tests.",
 )
 @click.argument("reference", metavar="REF", type=options.PATH)
 @click.argument(

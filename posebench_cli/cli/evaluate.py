@@ -6,7 +6,12 @@ from posebench_cli.cli import options, scoring, sections
 from posebench_cli.findings import InputError
 
 
-@click.command("eval", cls=sections.Command, short_help="Score one method.")
+@click.command(
+    "eval",
+    cls=sections.Command,
+    common=(*scoring.COMMON_OPTIONS, "--pairs", "--fail-under"),
+    short_help="Score one method.",
+)
 @click.argument("reference", metavar="REF", type=options.PATH)
 @click.argument(
     "submissions", metavar="[LABEL=]SUBMISSION...", type=options.PATH, nargs=-1, required=True

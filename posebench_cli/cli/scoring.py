@@ -118,7 +118,7 @@ style = click.option(
     "style",
     type=options.choice("table", "markdown", "latex"),
     default="table",
-    help="[default: table]",
+    help="For a terminal, a web page or a paper.  [default: table]",
 )
 printed_metrics = click.option(
     "--metrics",
@@ -188,6 +188,18 @@ _outputs = section(
         help="Exit with 1 above this error, as in ate_rmse=0.2 or median_position_error=5cm. A "
         "bare number is in the unit that the table prints. Repeatable.",
     ),
+)
+COMMON_OPTIONS = (
+    "--benchmark",
+    "--queries",
+    "--convention",
+    "--align",
+    "--metrics",
+    "--wide",
+    "--format",
+    "--csv",
+    "--json",
+    "--report",
 )
 shared_options = together(
     options.reading,

@@ -35,16 +35,17 @@ def cells(line):
     return re.split(r" {2,}", line.strip())
 
 
-def test_the_headline_and_a_sentence_come_first_within_eighty_columns(sample):
+def test_one_method_has_every_number_and_a_sentence_within_eighty_columns(sample):
     text, result = posebench("eval ref precise.txt").stdout, evaluate("ref", "precise.txt")
-    headline, sentence, *details, _, _ = text.split("\n\n")
-    head, _, night, _ = map(cells, headline.splitlines())
-    assert head == ["group", "10 px", "20 px", "50 px", "100 px", "0.25/2°", "0.5/5°", "5/10°"]
-    assert night[1:] == [f"{result.value(m.name, 'night'):.1f}" for m in result.metrics[:7]]
+    accuracies, errors, sentences, _ = text.split("\n\n")
+    head, first, *_ = accuracies.splitlines()
+    assert cells(head) == ["group", "day", "night", "all"]
+    by_group = [f"{result.value('reproj@10', group):.1f}" for group in cells(head)[1:]]
+    assert re.findall(r"([\d.]+) \[", first) == by_group
     row = summary_row(result, "reproj@10")
-    assert f"reproj@10 is {row['value']:.1f} % [{row['low']:.1f}, {row['high']:.1f}]" in sentence
-    assert all(metric.name in "".join(details) for metric in result.metrics)
-    assert max(len(line) for block in (headline, *details) for line in block.splitlines()) <= 80
+    assert f"reproj@10 is {row['value']:.1f} % [{row['low']:.1f}, {row['high']:.1f}]" in sentences
+    assert all(metric.name in accuracies + errors for metric in result.metrics)
+    assert max(map(len, f"{accuracies}\n{errors}".splitlines())) <= 80
 
 
 def test_a_screen_gets_wrapped_sentences(comparison):

@@ -54,6 +54,8 @@ def render(
         blocks = [terminal.single_row(grid, result.settings.confidence), prose(*notes, *closing)]
     elif metrics:
         blocks = [*terminal.details(grid), prose(legend, *notes), prose(*closing)]
+    elif len(result.methods) == 1:
+        blocks = [*terminal.one_method(grid), prose(f"{verdict} {legend}".strip(), *notes)]
     else:
         blocks = [
             *terminal.headline(grid, grids.with_coverage(result, ranking.headline(result))),

@@ -1,9 +1,9 @@
-"""Scores as aligned text: the headline first, and then every metric with its interval."""
+"""Scores as aligned text, in tables that fit a terminal."""
 
 import math
 from collections.abc import Callable, Sequence
 
-from posebench_cli.metrics.metric import Metric
+from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.cells import Cell
@@ -34,19 +34,42 @@ def single_row(grid: Grid, confidence: float) -> list[str]:
     return text.columns(list(zip(*_filled(columns), strict=True)))
 
 
+def one_method(grid: Grid) -> list[list[str]]:
+    """One method on several groups: a table of accuracies and one of errors, in few lines."""
+    accuracies = [metric for metric in grid.metrics if metric.unit is ACCURACY]
+    errors = [metric for metric in grid.metrics if metric.unit is not ACCURACY]
+    sizes = _filled(_sizes([list(row.cells.values()) for row in grid.rows], "eff. n"))
+    return [*_shortest(grid, accuracies, sizes), *_shortest(grid, errors, [])]
+
+
+def _shortest(grid: Grid, metrics: Sequence[Metric], sizes: Sequence[_Column]) -> list[list[str]]:
+    """With a line for each group, or else with a line for each metric."""
+    by_group = _blocks(_labels(grid), [*(_with_margins(grid, m) for m in metrics), *sizes])
+    labels = [list(grid.titles), *([heading(metric, False)] for metric in metrics)]
+    columns = []
+    for row in grid.rows:
+        cells = [row.cells.get(metric.name) for metric in metrics]
+        columns.append([*row.labels, *_lined_up(cells, lambda cell: cell.margin)])
+    if sizes:
+        labels.append([", ".join(size[0] for size in sizes)])
+        for place, column in enumerate(columns, 1):
+            column.append(", ".join(filter(None, (size[place] for size in sizes))))
+    by_metric = _blocks(labels, columns)
+    return min(by_group, by_metric, key=lambda blocks: sum(len(block) + 1 for block in blocks))
+
+
 def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
     """The values that a reader wants first, bare."""
-    return _blocks(
-        grid, [_column(grid, metric, heading(metric, True), lambda cell: "") for metric in metrics]
-    )
+    columns = [_column(grid, metric, heading(metric, True), lambda cell: "") for metric in metrics]
+    return _blocks(_labels(grid), columns)
 
 
 def details(grid: Grid) -> list[list[str]]:
     """Every metric with its interval. The columns of n stand last, unless that adds a block."""
-    columns = [_column(grid, m, heading(m, False), lambda cell: cell.margin) for m in grid.metrics]
+    columns = [_with_margins(grid, metric) for metric in grid.metrics]
     sizes = _filled(_sizes([list(row.cells.values()) for row in grid.rows], "eff. n"))
-    sizes_last = _blocks(grid, [*columns, *sizes])
-    sizes_first = _blocks(grid, [*sizes, *columns])
+    sizes_last = _blocks(_labels(grid), [*columns, *sizes])
+    sizes_first = _blocks(_labels(grid), [*sizes, *columns])
     return min(sizes_last, sizes_first, key=len)
 
 
@@ -82,16 +105,21 @@ def _filled(columns: Sequence[_Column]) -> list[_Column]:
     return [column for column in columns if any(column[1:])]
 
 
-def _blocks(grid: Grid, columns: Sequence[_Column]) -> list[list[str]]:
-    """The columns, cut into tables that fit a terminal. Each repeats the rows' labels."""
-    labels = [grid.titles]
+def _labels(grid: Grid) -> list[Sequence[str]]:
+    """The headings of the label columns, and then each row's. A group is named once."""
+    labels: list[Sequence[str]] = [grid.titles]
     for row in grid.rows:
         repeats_group = len(row.labels) > 1 and not row.starts_group
         labels.append(("", *row.labels[1:]) if repeats_group else row.labels)
+    return labels
+
+
+def _blocks(labels: Sequence[Sequence[str]], columns: Sequence[_Column]) -> list[list[str]]:
+    """The columns, cut into tables that fit a terminal. Each repeats the rows' labels."""
 
     def lines(block: Sequence[_Column]) -> list[str]:
         rows = [[*first, *rest] for first, *rest in zip(labels, *block, strict=True)]
-        return text.columns(rows, left=len(grid.titles))
+        return text.columns(rows, left=len(labels[0]))
 
     def fits(block: Sequence[_Column]) -> bool:
         # Very long labels would otherwise be repeated for every column.
@@ -102,13 +130,22 @@ def _blocks(grid: Grid, columns: Sequence[_Column]) -> list[list[str]]:
 
 
 def _column(grid: Grid, metric: Metric, title: str, beside: Callable[[Cell], str]) -> _Column:
+    return [title, *_lined_up([row.cells.get(metric.name) for row in grid.rows], beside)]
+
+
+def _with_margins(grid: Grid, metric: Metric) -> _Column:
+    return _column(grid, metric, heading(metric, False), lambda cell: cell.margin)
+
+
+def _lined_up(cells: Sequence[Cell | None], beside: Callable[[Cell], str]) -> list[str]:
     """Values line up, whatever follows them."""
-    cells = [row.cells.get(metric.name) for row in grid.rows]
+    if not cells:
+        return []
     parts = [
         (_value(c), _marks(c), f" {beside(c)}".rstrip()) if c else ("-", "", "") for c in cells
     ]
     values, marks, margins = zip(*parts, strict=True)
-    return [title, *map("".join, zip(values, _padded(marks), _padded(margins), strict=True))]
+    return list(map("".join, zip(values, _padded(marks), _padded(margins), strict=True)))
 
 
 def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
