@@ -1,28 +1,37 @@
-import shutil
+import contextlib
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
+from tests.output.report.browsers import launch_chromium, launch_firefox
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+@pytest.fixture(scope="session")
+def playwright():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright):
+    with contextlib.closing(launch_chromium(playwright)) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    with contextlib.closing(launch_firefox(playwright)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(request):
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Opens a page in Chromium. It may cause no error, no dialog and no request."""
+    """Opens a page in the browser. It may cause no error, no dialog and no request."""
     page = browser.new_page()
     events = []
 
@@ -30,9 +39,9 @@ def visit(browser, tmp_path):
         if not (request.url.startswith("data:") or request.is_navigation_request()):
             events.append(request)
 
-    def open_page(html):
+    def open_page(html, fragment=""):
         (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
+        page.goto((tmp_path / "page.html").as_uri() + fragment)
         return page
 
     for event in ("console", "pageerror", "dialog"):

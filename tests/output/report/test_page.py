@@ -11,6 +11,7 @@ import pytest
 from posebench_cli.output.report.page import render
 from posebench_cli.pipeline import draw
 from tests import support
+from tests.output.report.browsers import go_back, in_both_browsers
 from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
@@ -97,6 +98,7 @@ def test_nothing_is_cut_off_or_too_small(width, media, visit, compared):
     assert narrowest * 7 / 72 / 3.35 > (9 if media == "screen" else 6)
 
 
+@in_both_browsers
 def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
     page = visit(compared[1])
     page.set_viewport_size({"width": 700, "height": 800})
@@ -107,6 +109,7 @@ def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
     assert np.subtract(before, after) == pytest.approx([0, 0, 300], abs=1)
 
 
+@in_both_browsers
 def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
     scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, no_intervals=True)
     result = scoring.scores
@@ -128,6 +131,7 @@ def test_the_filter_takes_a_method_or_a_pasted_name_exactly(visit, compared):
     assert column(page, "name") == ["night/004.jpg"] * 3
 
 
+@in_both_browsers
 def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compared):
     result, html = compared
     page = visit(html)
@@ -137,9 +141,14 @@ def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compare
     assert column(page, "name")[::2] == solved.query("hloc_sg and not hloc").index.tolist()
     assert set(column(page, "method")) == {"hloc", "hloc_sg"}
     assert page.locator(".pair").first.locator("svg").count() == 2
-    page.go_back()
+    go_back(page)
     assert page.input_value("#filter") == "hloc_sg night"
     assert column(page, "method") == ["hloc_sg"] * 30
+
+
+def test_the_filter_is_restored_after_a_visit_elsewhere(visit, compared):
+    page = visit(compared[1])
+    page.fill("#filter", "hloc_sg night")
     page.goto("about:blank")
     page.go_back()
     assert (page.input_value("#filter"), len(column(page, "name"))) == ("hloc_sg night", 30)
@@ -155,6 +164,7 @@ def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure
     assert column(page, "name") == ["19999.png"]
 
 
+@in_both_browsers
 def test_a_failing_stretch_has_its_frame_numbers_and_a_turn_shows(visit):
     truth = {f"seq/frame-{1000 + i}.png": [1, 0, 0, 0, 0, 0, i] for i in range(200)}
     turned = {
@@ -182,6 +192,7 @@ def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
     assert page.locator(".sequence h4").all_text_contents() == folders * 26
 
 
+@in_both_browsers
 def test_names_and_labels_stay_text(visit, rng, tmp_path):
     model, _ = support.small_model(rng, images=3)
     for image, name in zip(model.images.values(), HOSTILE, strict=True):

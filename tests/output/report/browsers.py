@@ -1,0 +1,65 @@
+"""The installed Chromium and Firefox, both behind Playwright's interface."""
+
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+# Neither browser may look up a host, report on its use or update itself.
+QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+QUIET_FIREFOX = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,  # No DNS over HTTPS either.
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "extensions.update.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "toolkit.telemetry.enabled": False,
+}
+
+# A test without this mark runs in Chromium alone, which is also the only one that can print.
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
+
+def launch_chromium(playwright):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    return playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+
+
+def launch_firefox(playwright):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        pytest.skip("Firefox is not installed")
+    # This channel speaks WebDriver BiDi, so it needs no patched build of Firefox.
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=program, firefox_user_prefs=QUIET_FIREFOX
+    )
+
+
+def go_back(page):
+    """Back within the page. In Firefox, Playwright's own waits for a load that never comes."""
+    page.evaluate("""() => new Promise(resolve => {
+        addEventListener("popstate", () => setTimeout(resolve, 50), {once: true});
+        history.back();
+    })""")
+
+
+def accessibility_faults(page):
+    """One line for each element that breaks a rule of axe-core, as the page stands now."""
+    return [
+        f"{rule['id']} at {node['target'][0]}: {' '.join(node['failureSummary'].split())}"
+        for rule in Axe().run(page).response["violations"]
+        for node in rule["nodes"]
+    ]
