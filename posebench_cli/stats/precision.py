@@ -18,7 +18,6 @@ from posebench_cli.stats import intervals
 from posebench_cli.stats.linear import Linear
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import Statistic
-from posebench_cli.stats.variance import Variance
 
 _BLUNDER = math.sqrt(2)
 """A wrong pose at the recall r costs as much as -ln r images. This is the root mean square."""
@@ -102,11 +101,10 @@ def _bounds(method: Linear, sample: Sample, confidence: float) -> intervals.Boun
     """Wrong poses among the surest are rare and costly, so the low bound allows for one more."""
     value = float(method.runs.mean().clip(0, 1))
     images = sample.effective_n
-    seen = sample.variance(method.series)
-    with_blunder = Variance(seen.value + (_BLUNDER * value / images) ** 2, seen.dof)
-    down, _ = intervals.bounded_margins(value, with_blunder, images, confidence)
-    _, up = intervals.bounded_margins(value, seen, images, confidence)
-    return intervals.with_runs(method.runs, down, up, seen, confidence)
+    variance = sample.variance(method.series)
+    down, up = intervals.bounded_margins(value, variance, images, confidence)
+    of_blunder = variance.quantile(confidence) * _BLUNDER * value / images
+    return intervals.with_runs(method.runs, np.hypot(down, of_blunder), up, variance, confidence)
 
 
 AVERAGE_PRECISION = Statistic(

@@ -75,13 +75,13 @@ def of_confidence():
     row("Confidence", "Images", "Correlation", "Covered", "Width", "False alarms")
     for name, method in precision.METHODS.items():
         for video in VIDEOS:
-            covered = precision.coverage(method, *video, TRIALS // 2)
-            alarms = precision.rejections([method, method], *video, TRIALS // 2)
+            covered = precision.coverage(method, *video, TRIALS // 4)
+            alarms = precision.rejections([method, method], *video, TRIALS // 4)
             row(name, *video, *percents([*covered, alarms]))
     row("Images", "Correlation", "Informative called different from useless")
     rivals = [precision.METHODS["informative"], precision.METHODS["useless"]]
     for video in VIDEOS:
-        row(*video, *percents(precision.rejections(rivals, *video, TRIALS // 2)))
+        row(*video, *percents(precision.rejections(rivals, *video, TRIALS // 4)))
 
 
 def of_published():

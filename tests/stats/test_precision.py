@@ -78,6 +78,13 @@ def test_the_interval_covers(name, images, correlation, widest):
     assert width < widest
 
 
+def test_it_allows_for_unseen_blunders_and_stays_narrow_near_the_top():
+    covered, _ = simulation.coverage(simulation.METHODS["sure blunders"], 98, 0, 400)
+    _, width = simulation.coverage(simulation.METHODS["nearly perfect"], 98, 0, 20)
+    assert covered > 0.93
+    assert width < 0.06
+
+
 @pytest.mark.parametrize(("images", "correlation"), [(98, 0), (400, 0.9)])
 def test_equal_methods_are_seldom_called_different(images, correlation):
     assert simulation.rejections([simulation.Method()] * 2, images, correlation, 150) < 0.1
