@@ -72,7 +72,7 @@ def read_poses(source: PosesLike, confidence_column: int | str | None = None) ->
     if not isinstance(source, str | os.PathLike):
         return in_memory.read(source)
     path = Path(source)
-    form = _format_of(path)
+    form = format_of(path)
     poses = pose_list.read(path, confidence_column) if form is pose_list else form.read(path)
     lists = [query_list.read(file, file.stem) for file in _query_files(path)]
     return replace(poses, query_lists=lists) if lists else poses
@@ -85,10 +85,11 @@ def files_behind(path: Path) -> list[Path]:
         return [archive, *ply.input_files(path)[1:]] if is_cloud else [archive]
     if files.is_file(path) and ply.recognises(path, files.head_of(path)):
         return ply.input_files(path)
-    return [*_format_of(path).input_files(path), *_query_files(path)]
+    return [*format_of(path).input_files(path), *_query_files(path)]
 
 
-def _format_of(path: Path) -> Format:
+def format_of(path: Path) -> Format:
+    """The first two are told by the path, since it leads to no file whose head could be read."""
     if matching_challenge.names_a_scene(path):
         return matching_challenge
     if colmap.is_zipped(path):

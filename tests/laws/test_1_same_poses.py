@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from posebench_cli.formats.inputs import FORMATS
+from posebench_cli.formats.inputs import FORMATS, format_of
 from tests.laws import forms, world
 from tests.laws.forms import FORMS
 from tests.support import document, posebench
@@ -46,8 +46,7 @@ def test_every_format_has_a_writer(reader, tmp_path):
     name = reader.__name__.removeprefix("posebench_cli.formats.")
     for form, writer in forms.WRITERS[name].items():
         path = writer(world.TRUTH, tmp_path / form)
-        head = path.read_bytes() if path.is_file() else b""
-        assert next(each for each in FORMATS if each.recognises(path, head)) is reader
+        assert format_of(path) is reader
 
 
 @pytest.mark.parametrize("form", FORMS)
