@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from posebench_cli.cli import options, scoring, sections
+from posebench_cli.cli.job import Job
 
 
 @click.command(
@@ -50,6 +51,6 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     from posebench_cli.cli import paths
 
     with paths.hidden(reference, submissions, given):
-        job = scoring.Job(reference, submissions, given)
+        job = Job(reference, submissions, given)
         scored = job.score(rank_by=given["rank_by"], baseline=given["baseline"], is_comparison=True)
         job.finish(scored)

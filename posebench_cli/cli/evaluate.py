@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from posebench_cli.cli import options, scoring, sections
+from posebench_cli.cli.job import Job
 from posebench_cli.findings import InputError
 
 
@@ -47,7 +48,7 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
         return writers.write(poses)
 
     with paths.hidden(reference, submissions, given):
-        job = scoring.Job(reference, submissions, given)
+        job = Job(reference, submissions, given)
         runs, *other_methods = job.methods.values()
         if other_methods:
             raise InputError(

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, scoring, sections
+from posebench_cli.cli import console, job, options, scoring, sections
 
 
 @click.command("table", cls=sections.Command, short_help="Make one table from stored results.")
@@ -49,13 +49,13 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])
     destinations = Destinations({name: given[name] for name in ("summary_csv", "json")}, inputs)
-    layout = scoring.layout_from(given)
+    layout = job.layout_from(given)
     read = [
         merging.Stored(Path(path), label, stored.read(Path(path), with_images=False))
         for label, path in labelled
     ]
     references = merging.merged(read, given["rank_by"])
-    names = scoring.metric_names(given["printed"], references[0].scores.settings)
+    names = job.metric_names(given["printed"], references[0].scores.settings)
     table = wide.build(references, names, layout)
 
     def document() -> dict[str, Any]:

@@ -15,6 +15,9 @@ from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import MAX_OVER_RUNS, Interval, Statistic
 from posebench_cli.stats.variance import Variance
 
+_LARGEST_EXPONENT = 200
+"""It makes a bound count as infinite, without an overflow."""
+
 
 def of_runs(statistic: Statistic, values: Floats, confidence: float) -> Estimate:
     """The mean of (runs,) finite values. One run has no interval."""
@@ -118,5 +121,6 @@ def _with_tail(of_mean: Variance, values: Floats) -> Variance:
 
 def _in_logarithms(value: float, variance: Variance, confidence: float) -> intervals.Bounds:
     """For a few positive, skewed draws: Student's interval for the logarithm of their mean."""
-    factor = np.asarray(np.exp(variance.margin(confidence) / (value or 1)))
+    exponent = variance.margin(confidence) / (value or 1)
+    factor = np.asarray(np.exp(exponent.clip(max=_LARGEST_EXPONENT)))
     return value / factor, value * factor

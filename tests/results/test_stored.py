@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate, read_result
-from posebench_cli.cli import scoring
+from posebench_cli.cli.job import Job
 from tests.support import SAMPLE, posebench, shifted
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -52,13 +52,13 @@ def inputs(sample):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_export_reads_back_as_what_was_scored(command, inputs, monkeypatch):
     scored = []
-    finish = scoring.Job.finish
+    finish = Job.finish
 
     def remembering(job, result, **more):
         scored.append(result.scores)
         finish(job, result, **more)
 
-    monkeypatch.setattr(scoring.Job, "finish", remembering)
+    monkeypatch.setattr(Job, "finish", remembering)
     done = posebench(f"{command} --json result.json")
     assert done.exit_code == 0, done.stderr
     result = read_result("result.json")
