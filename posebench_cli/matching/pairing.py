@@ -10,7 +10,7 @@ from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.matching import by_time, clocks, timeline
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.queries import Queries, in_order
+from posebench_cli.matching.queries import BY_TIME, Queries, in_order
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import DEFAULTS, Settings, spell_option
 
@@ -204,7 +204,7 @@ def _against_trajectory(
         )
     matched = replace(
         posed[stamp_of_query],
-        origin="the poses matched by time",
+        origin=BY_TIME,
         timeline=np.searchsorted(stamp_of_query, moments).clip(max=len(union) - 1),
         chosen_from=posed,
     )

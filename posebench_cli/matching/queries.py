@@ -18,6 +18,8 @@ from posebench_cli.settings import Settings
 
 ALL = "all"
 MEAN = "mean"
+BY_TIME = "the poses matched by time"
+"""The origin of the queries where the submissions choose them."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

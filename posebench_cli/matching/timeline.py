@@ -23,12 +23,18 @@ _OWN_FRAMES = 0.49
 """Just under a half, so that rounding does not decide who has the stamp between two frames."""
 
 
+def usual_step_s(times_s: Floats) -> float | None:
+    """The median time between the sorted stamps; None if they are all the same."""
+    steps_s = np.diff(times_s)
+    return float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else None
+
+
 def moments(times_s: Floats) -> Ints:
     """Indices of the sorted stamps, each as often as it lasts a usual step. Holes do not count."""
-    steps_s = np.diff(times_s)
-    if not (steps_s > 0).any():
+    usual_s = usual_step_s(times_s)
+    if usual_s is None:
         return np.arange(len(times_s))
-    usual_s = float(np.median(steps_s[steps_s > 0]))
+    steps_s = np.diff(times_s)
     lengths = np.append(steps_s / usual_s, 1)
     is_hole = np.append(steps_s > max(_HOLE_STEPS * usual_s, _LEAST_HOLE_S), False)
     lengths[is_hole | (np.abs(lengths - 1) < _JITTER)] = 1

@@ -96,6 +96,8 @@ def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str, second: s
         sentences.append(
             f"{tied} not significantly {tie} ({test}, Holm's correction, level {level})."
         )
+        if any(cell.lacks_test for cell in cells):
+            sentences.append("On one scene, the ATE and coverage of a single run have no test.")
     return " ".join(sentences)
 
 
@@ -119,10 +121,9 @@ def disagreements(result: Scores) -> list[str]:
 
 def _tally(method: Method, most_queries: int) -> str:
     counts = method.counts
-    keys = ["missing", "invalid", "extra"]
+    tally = ", ".join(f"{counts[key]:,} {key}" for key in ("missing", "invalid", "extra"))
     if counts["queries"] != most_queries:
-        keys.insert(0, "queries")
-    tally = ", ".join(f"{counts[key]:,} {key}" for key in keys)
+        tally = f"{counted(counts['queries'], 'query', 'queries')}, {tally}"
     if method.run_count > 1:
         tally += f" in {method.run_count} runs"
     if "lost" in counts:

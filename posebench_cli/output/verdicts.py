@@ -115,7 +115,8 @@ def _of_the_tests(result: Scores, tests: _Tests) -> list[str]:
         return []
     untested = [rival for rival, test in tests.items() if math.isnan(test["p_holm"])]
     if untested:
-        return [f"There is no test, since {why_untested(result, [*untested, result.pivot])}"]
+        scope = f" of {listed(untested)}" if len(untested) < len(tests) else ""
+        return [f"There is no test{scope}, since {why_untested(result, [*untested, result.pivot])}"]
     if not _is_of_wholes(result) or not any(test["difference"] for test in tests.values()):
         return []
     if len(result.scenes) > 1:

@@ -78,6 +78,9 @@ def _exported(metric: Metric, values: Floats) -> Floats:
 def _losses(method: MethodErrors, metric: Metric) -> Floats:
     """(queries,): how far off each image is, in the middle one of the runs that have it."""
     scores = metric.statistic.loss(method.scores(metric))
+    if method.groups.timeline:
+        # Each run has its own stamps, so a lost one would decide wherever the others have no pose.
+        scores = np.where(method.lost & ~method.lost.all(axis=0), np.nan, scores)
     middle = (~np.isnan(scores)).sum(axis=0) // 2
     return np.take_along_axis(np.sort(scores, axis=0), middle[None], axis=0)[0]
 

@@ -11,6 +11,7 @@ from posebench_cli.findings import a_few
 from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import floor
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import FAMILIES, metrics_for
 from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.pipeline.lost import is_absent
@@ -57,7 +58,7 @@ def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> 
         run_count=len(runs),
         run_sources=[run.source for run in runs] if len(runs) > 1 else (),
         files=files,
-        coverage_percent=_coverage_percent(scenes, runs),
+        coverage_percent=_coverage_percent(errors),
         notes=notes,
         remarks=remarks,
         fits=_fits(runs),
@@ -101,11 +102,12 @@ def _count_statuses(runs: Sequence[Run], rows: Ints) -> dict[str, int]:
     }
 
 
-def _coverage_percent(scenes: Sequence[MatchedScene], runs: Sequence[Run]) -> float | None:
-    if not any(scene.is_trajectory for scene in scenes):
+def _coverage_percent(errors: MethodErrors) -> float | None:
+    """As in the row of the table that the headline cites."""
+    if not errors.is_trajectory:
         return None
-    shares = [scene.runs[run.index].coverage for scene in scenes for run in runs]
-    return round(100 * float(np.mean(shares)), 1)
+    share = errors.judging(COVERAGE).value(COVERAGE, errors.groups.headline)
+    return round(100 * share, 1)
 
 
 def _fits(runs: Sequence[Run]) -> list[Record]:

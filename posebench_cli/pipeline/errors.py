@@ -52,9 +52,9 @@ class MethodErrors:
             self._latest_scores[metric.name] = self._scored(metric)
         return self._latest_scores[metric.name]
 
-    def lost_runs(self, group: str) -> int:
-        """Those that are lost in any of the group's scenes."""
-        return int(self._lost[:, self.groups.rows[group]].any(axis=1).sum())
+    def lost_runs(self, group: str) -> Bools:
+        """(runs,): whether each is lost in any of the group's scenes."""
+        return np.asarray(self.lost[:, self.groups.rows[group]].any(axis=1))
 
     def run_values(self, metric: Metric, group: str) -> Floats:
         """(runs,), each on the rows that it has; NaN if it has none."""
@@ -83,7 +83,7 @@ class MethodErrors:
         is_over_scenes = self._draws_scenes(metric, group)
         # One failure makes a mean over runs or scenes infinite, and says nothing of the others.
         is_spoilt = math.isinf(value) and (
-            is_over_scenes or (self.lost_runs(group) and not self.takes_medians)
+            is_over_scenes or (self.lost_runs(group).any() and not self.takes_medians)
         )
         if self.settings.no_intervals or math.isnan(value) or is_spoilt:
             return Estimate(interval=Interval.bare(value))
@@ -119,7 +119,9 @@ class MethodErrors:
     def _over_scenes(self, metric: Metric, group: str) -> Estimate:
         scenes = self._scenes_with(metric)
         value = self.value(metric, group)
-        sizes = np.array([len(self.groups.rows[scene]) for scene in scenes], float)
+        rows = self.groups.rows
+        sizes = np.bincount(self.groups.design.parts[rows[group]]).astype(float)
+        sizes = sizes[[self.groups.design.parts[rows[scene][0]] for scene in scenes]]
         is_mean = math.isfinite(metric.statistic.largest) and metric.statistic.pools_as_mean
         if group == ALL and not is_mean:
             values = self._pseudo_values(metric, scenes)
@@ -190,8 +192,8 @@ class MethodErrors:
         return found
 
     def _scores_in(self, metric: Metric, group: str) -> Floats:
-        """The groups share their scores, but for pooled pairs and the coverage of an attribute."""
-        if metric.name == COVERAGE.name and group in self.groups.of_attributes:
+        """The groups share their scores, but for pooled pairs and the coverage of a part."""
+        if metric.name == COVERAGE.name and self._has_own_coverage(group):
             # Else a stretch without poses would show the coverage of its whole scene.
             covered = np.array([run.covered for run in self.runs], float)
             return np.where(np.isnan(self.scores(metric)), np.nan, covered)
@@ -199,13 +201,20 @@ class MethodErrors:
             return self._scored(replace(metric, score=metric.pooled_score))
         return self.scores(metric)
 
+    def _has_own_coverage(self, group: str) -> bool:
+        if group in self.groups.of_attributes:
+            return True
+        # With `only_submitted`, the rows no longer show which of a list's queries are missing.
+        is_part = group not in (MEAN, ALL, *self.groups.scenes)
+        return is_part and not self.settings.only_submitted
+
     def _scored(self, metric: Metric) -> Floats:
         scores = np.array([metric.scores(run.table) for run in self.runs])
         if self.groups.query_rows is not None:
             return self._at_moments(scores, metric.statistic.failure)
         if not metric.is_accuracy and not self.settings.only_submitted:
             # The typical error of a run's few good seconds says nothing of the rest.
-            scores[self._lost & ~np.isnan(scores)] = np.inf
+            scores[self.lost & ~np.isnan(scores)] = np.inf
         return np.where(self._unmatched, np.nan, scores)
 
     def _errors(self, name: str) -> Floats:
@@ -242,6 +251,7 @@ class MethodErrors:
         return np.array([run.statuses == UNMATCHED for run in self.runs])
 
     @cached_property
-    def _lost(self) -> Bools:
+    def lost(self) -> Bools:
+        """(runs, rows): whether the run is lost in the row's scene."""
         lost = np.array([run.table[LOST].to_numpy(bool) for run in self.runs])
         return lost if self.groups.query_rows is None else lost[:, self.groups.query_rows]

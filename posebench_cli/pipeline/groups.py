@@ -7,11 +7,14 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.matching.queries import ALL, MEAN, Queries
+from posebench_cli.matching.timeline import usual_step_s
 from posebench_cli.pipeline.attributes import Attribute
 from posebench_cli.records.names import numbered, sequence_ids
 from posebench_cli.results.scores import DepthBand
 from posebench_cli.settings import Settings
 from posebench_cli.stats.design import Design
+
+_UNLIKE_RATES = 1.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,7 +114,7 @@ def _numbering(queries: Queries, scene_index: int, start: int) -> list[Ints]:
     return [start + sequences, start + strata, np.full(count, scene_index), start + moments]
 
 
-def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
+def with_timeline(groups: Groups, scenes: Sequence[Queries]) -> Groups:
     """A scene that is not matched by time has a moment for each query."""
     nearby = []
     is_timed = []
@@ -131,6 +134,7 @@ def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
     rows: dict[str, Ints] = {
         label: np.flatnonzero(np.isin(query_rows, own)) for label, own in groups.rows.items()
     }
+    rows[ALL] = _at_one_rate(scenes, [len(own) for own in nearby])
     timeline = replace(
         groups,
         rows=rows,
@@ -139,6 +143,28 @@ def with_timeline(groups: Groups, scenes: Iterable[Queries]) -> Groups:
         query_rows=query_rows,
     )
     return replace(groups, timeline=timeline)
+
+
+def _at_one_rate(scenes: Sequence[Queries], moment_counts: Sequence[int]) -> Ints:
+    """All the moments, thinned to the slowest reference's rate, so that seconds weigh alike."""
+    steps_s = [_step_s(queries) for queries in scenes]
+    slowest_s = max((step_s for step_s in steps_s if step_s), default=1.0)
+    kept = []
+    start = 0
+    for step_s, count in zip(steps_s, moment_counts, strict=True):
+        stride = slowest_s / step_s if step_s else 1
+        if stride < _UNLIKE_RATES:
+            stride = 1
+        kept.append(start + np.arange(0, count - 0.5, stride).astype(int))
+        start += count
+    return np.concatenate(kept)
+
+
+def _step_s(queries: Queries) -> float | None:
+    """How long a moment lasts, where the scene has a timeline."""
+    if queries.chosen_from is None or queries.chosen_from.times_s is None:
+        return None
+    return usual_step_s(queries.chosen_from.times_s)
 
 
 def _scene_group(scene: str) -> str:

@@ -83,6 +83,15 @@ def forgiving_stumps(runs: Sequence[Estimates]) -> list[Estimates]:
     return found
 
 
+def missing_its_methods_poses(run: Estimates, runs: Sequence[Estimates]) -> Estimates:
+    """A trajectory without poses misses those of its method's fullest run, not another method's."""
+    if run.own_queries is None or (run.rows >= 0).any():
+        return run
+    of_method = [other for other in runs if other.method == run.method]
+    fullest = max(of_method, key=lambda other: np.count_nonzero(other.rows >= 0))
+    return replace(run, own_queries=fullest.own_queries)
+
+
 def _percent(run: Estimates) -> float:
     """Rounded, since 100 * 0.29 falls just short of 29."""
     return round(100 * run.coverage, 9)

@@ -115,7 +115,7 @@ def measure(
         for index, source in enumerate(submissions)
     ]
     first = runs[0].table
-    groups = with_timeline(groups, (scene.queries for scene in scenes))
+    groups = with_timeline(groups, [scene.queries for scene in scenes])
     if settings.by_depth:
         groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
     scored = _scored(scenes, first, settings)
@@ -140,7 +140,7 @@ def _by_method(scene: MatchedScene, methods: Sequence[Sequence[object]]) -> Matc
         replace(run, method=method, turn=turn)
         for run, (method, turn) in zip(scene.runs, places, strict=True)
     ]
-    return replace(scene, runs=runs)
+    return replace(scene, runs=[lost.missing_its_methods_poses(run, runs) for run in runs])
 
 
 def _measure_scene(

@@ -26,6 +26,10 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric]) -> pd.DataFrame:
             values = judged.run_values(metric, group)
             with np.errstate(invalid="ignore"):
                 run_std = float(values.std(ddof=1)) if len(values) > 1 else math.nan
+            is_lost = method.lost_runs(group)
+            counts = is_scored[:, rows].sum(axis=1)
+            if not is_lost.all():
+                counts = counts[~is_lost]
             records[group].append(
                 {
                     "group": group,
@@ -33,11 +37,11 @@ def summarise(method: MethodErrors, metrics: Sequence[Metric]) -> pd.DataFrame:
                     "value": metric.exported(interval.value),
                     "low": metric.exported(interval.low),
                     "high": metric.exported(interval.high),
-                    "n": int(is_scored[:, rows].sum(axis=1).min()),
+                    "n": int(counts.min()),
                     "effective_n": interval.effective_n,
                     "runs": len(values),
                     "run_std": metric.exported(run_std),
-                    "lost_runs": method.lost_runs(group),
+                    "lost_runs": int(is_lost.sum()),
                 }
             )
     return pd.DataFrame([row for rows in records.values() for row in rows], columns=SUMMARY_COLUMNS)

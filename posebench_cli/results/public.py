@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from posebench_cli.findings import Code, Finding
+from posebench_cli.matching.queries import BY_TIME
 from posebench_cli.metrics import floor
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results import ranking
@@ -99,7 +100,7 @@ def filtered(scores: Scores) -> Scores:
         titles=scores.titles,
         sole_group=scores.sole_group,
         scenes=scores.scenes,
-        query_origin=ORIGIN,
+        query_origin=BY_TIME if scores.query_origin == BY_TIME else ORIGIN,
         settings=settings(scores.settings),
         signature=scores.signature,
     )

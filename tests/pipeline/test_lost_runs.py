@@ -1,6 +1,8 @@
 """No run gains by giving less, and one failure is one cell."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +150,72 @@ def test_one_right_pose_does_not_pass_a_gate(real, monkeypatch):
     monkeypatch.chdir(real / "faults/secret-one-pose")
     assert posebench("eval gt.txt one.txt --summary-only --fail-under pose@0.25/2=1").exit_code == 1
     assert evaluate("gt.txt", "one.txt").value("pose@0.25/2") == 0.5
+
+
+def test_the_average_counts_the_runs_of_all_scenes(rng, tmp_path):
+    inputs = two_scenes(tmp_path, rng)
+    (tmp_path / "runs/hall/0.txt").write_text("")
+    drives.tum(tmp_path / "runs/yard/1.txt", FRAMES[:15])
+    result = evaluate(*inputs, settings=Settings(over_runs="median"))
+    printed = result.table(wide=True)
+    assert re.findall(r"\((\d/\d)\)", printed.splitlines()[1]) == ["2/3", "2/3", "4/6"]
+    assert result.value("coverage") == result.coverage_percent == 100
+    assert "the poses cover 100.0 %" in printed
+    assert summary_row(result, "ate_rmse", "yard")["n"] == 200
+
+
+def test_a_lost_run_takes_no_stamps_from_another_method(truth, tmp_path):
+    keyframes = [drives.tum(tmp_path / f"{run}.txt", FRAMES[::5], 0.01) for run in range(2)]
+    keyframes.append(drives.tum(tmp_path / "empty.txt", FRAMES[:0]))
+    methods = {"keyframes": keyframes, "dense": drives.tum(tmp_path / "dense.txt", errors=0.1)}
+    settings = Settings(over_runs="median")
+    result = compare(truth, methods, settings=settings)
+    assert result.methods["keyframes"].counts == evaluate(truth, keyframes).counts
+    assert "keyframes is closer than dense on 40 of 40 " in repr(result)
+
+
+def test_a_lost_run_does_not_decide_who_is_closer(truth, tmp_path):
+    keyframes = [drives.tum(tmp_path / f"{run}.txt", FRAMES[::5], 0.01) for run in range(2)]
+    keyframes.append(drives.tum(tmp_path / "short.txt", FRAMES[:50]))
+    methods = {"keyframes": keyframes, "dense": drives.tum(tmp_path / "dense.txt", errors=0.1)}
+    result = compare(truth, methods, settings=Settings(over_runs="median"))
+    assert "keyframes is closer than dense on 40 of 40 " in repr(result)
+
+
+def test_the_table_says_which_methods_have_no_test(rng, tmp_path):
+    truth, runs = two_scenes(tmp_path, rng)
+    for scene in ("hall", "yard"):
+        drives.tum(tmp_path / f"once/{scene}.txt", errors=0.5)
+        for run in range(3):
+            drives.tum(tmp_path / f"more/{scene}/{run}.txt", errors=rng.normal(0, 0.1, 200))
+            drives.tum(tmp_path / f"lost/{scene}/{run}.txt")
+    (tmp_path / "lost/yard/0.txt").write_text("")
+    methods = {name: f"{tmp_path}/{name}/{{scene}}/*.txt" for name in ("more", "lost")}
+    methods |= {"runs": runs, "once": f"{tmp_path}/once/{{scene}}.txt"}
+    printed = compare(truth, methods).table(wide=True)
+    assert "There is no test of lost, since" in printed
+    assert "a single run have no test" in printed
+
+
+def test_each_list_has_its_own_coverage(truth, tmp_path):
+    stamps = [line.split()[0] for line in Path(truth).read_text().splitlines() if line[0] != "#"]
+    queries = {"first": stamps[:100], "second": stamps[100:]}
+    result = evaluate(truth, drives.tum(tmp_path / "run.txt", FRAMES[:120]), queries=queries)
+    found = [result.value("coverage", group) for group in ("first", "second", "all")]
+    assert found == pytest.approx([100, 20, 60])
+
+
+def test_pooled_scenes_weigh_by_their_duration_whatever_the_references_rate(tmp_path):
+    drives.tum(tmp_path / "truth/fast.txt")
+    drives.tum(tmp_path / "truth/slow.txt", FRAMES[::5])
+    drives.tum(tmp_path / "run/fast.txt")
+    drives.tum(tmp_path / "run/slow.txt", FRAMES[:0])
+    result = evaluate(f"{tmp_path}/truth/{{scene}}.txt", f"{tmp_path}/run/{{scene}}.txt")
+    assert result.value("coverage", "all") == pytest.approx(50)
+    assert result.value("pose@5/10", "all") == pytest.approx(50)
+
+
+def test_a_secret_trajectory_does_not_call_the_matched_poses_its_own_choice(truth, tmp_path):
+    run = drives.tum(tmp_path / "run.txt", FRAMES[:1])
+    result = evaluate(truth, run, settings=Settings(summary_only=True))
+    assert "1 query (the poses matched by time)" in result.table()

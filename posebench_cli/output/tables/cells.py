@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
+from posebench_cli.matching.queries import MEAN
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import spell
 from posebench_cli.output.text import significant
-from posebench_cli.results.scores import Record, Scores
+from posebench_cli.results.scores import Method, Record, Scores
 
 _ROUNDING_NOISE = 1e-9
 
@@ -35,6 +37,8 @@ class Cell:
     """Tested against the best, or against the baseline, and not significantly different."""
     test: str = ""
     """`paired` or `intervals`, if it was tested."""
+    lacks_test: bool = False
+    """Whether it has no mark only because it, or the best, comes from a single run."""
 
     @property
     def margin(self) -> str:
@@ -51,23 +55,39 @@ def with_decimals(metric: Metric, decimals: int | None) -> Metric:
 
 def shows_lost_runs(result: Scores, metric: Metric) -> bool:
     """Where there is an ATE, it is enough that the errors show a lost run."""
+    if metric.name == COVERAGE.name:
+        return False
     return not (metric.is_accuracy and any(each.needs_coverage for each in result.metrics))
 
 
 def scored(
-    result: Scores, metric: Metric, record: Record, *, paper: bool, with_lost_runs: bool
+    result: Scores,
+    method: Method,
+    metric: Metric,
+    record: Record,
+    *,
+    paper: bool,
+    with_lost_runs: bool,
 ) -> Cell:
     """From a row of the summary, without its interval or marks."""
-    runs = record["runs"]
-    lost = record["lost_runs"]
     return Cell(
         value=spell(metric, record["value"], paper),
         number=record["value"] * metric.unit.shown,
         deviation=_deviation(metric, record, paper) if result.settings.over_runs == "mean" else "",
-        kept_runs=f"{runs - lost}/{runs}" if lost and with_lost_runs else "",
+        kept_runs=_kept_runs(result, method, record) if with_lost_runs else "",
         n=record["n"],
         effective_n=record["effective_n"],
     )
+
+
+def _kept_runs(result: Scores, method: Method, record: Record) -> str:
+    runs = record["runs"]
+    lost = record["lost_runs"]
+    if lost and record["group"] == MEAN:
+        # It is the mean of the scenes' cells, so it has the runs of them all.
+        runs *= len(result.scenes)
+        lost = method.counts["lost"]
+    return f"{runs - lost}/{runs}" if lost else ""
 
 
 def _deviation(metric: Metric, record: Record, paper: bool) -> str:

@@ -112,6 +112,8 @@ def _cells(result: Scores, metric: Metric, group: str) -> dict[str, Cell]:
     cells = {}
     for method in result.shown:
         if record := method.row(metric.name, group):
-            cell = scored(result, metric, record, paper=False, with_lost_runs=with_lost_runs)
+            cell = scored(
+                result, method, metric, record, paper=False, with_lost_runs=with_lost_runs
+            )
             cells[method.label] = replace(cell, interval=interval(metric, record))
     return cells

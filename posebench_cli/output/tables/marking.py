@@ -57,6 +57,9 @@ def marked(
             kind = "intervals" if test.get("by_intervals") else "paired"
             may_tie = result.baseline is not None or (label in competing and label not in best)
             is_tied = may_tie and not test["significant"]
+        lacks_test = False
+        if test and paper and not kind and label in competing and label not in best:
+            lacks_test = metric.statistic.needs_runs
         if test and result.baseline is not None:
             values = [result.methods[m].value(metric.name, group) for m in (label, result.baseline)]
             lead = gap(metric, values[0], values[1], paper)
@@ -67,6 +70,7 @@ def marked(
             is_second=label in second,
             is_tied=is_tied,
             test=kind,
+            lacks_test=lacks_test,
             difference=difference,
         )
 

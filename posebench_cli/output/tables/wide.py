@@ -61,7 +61,9 @@ def _block(reference: Reference, chosen: Sequence[columns.Column], digits: int |
         printed = cells.with_decimals(metric, digits)
         with_lost_runs = cells.shows_lost_runs(result, metric)
         filled[place] = {
-            label: cells.scored(result, printed, record, paper=True, with_lost_runs=with_lost_runs)
+            label: cells.scored(
+                result, method, printed, record, paper=True, with_lost_runs=with_lost_runs
+            )
             for label, method in result.methods.items()
             if (record := method.row(metric.name, place.group))
         }
