@@ -96,16 +96,20 @@ def tests(scores: Scores) -> dict[str, Record]:
     return {rival: by_pair[frozenset((rival, scores.pivot))] for rival in rivals}
 
 
-def too_short(scores: Scores, metric: Metric, group: str) -> set[str]:
+def too_short(
+    scores: Scores, metric: Metric, group: str, copied: Mapping[str, float] | None = None
+) -> set[str]:
     """The methods that cover too little of the group to be the best at this metric.
 
     A coverage that is there only to be printed judges only the metrics that need it.
+    `copied` has the published coverage in percent of methods that were not scored.
     """
     is_on_request = COVERAGE.name in only_on_request(scores.settings, scores.is_trajectory)
     if is_on_request and not metric.needs_coverage:
         return set()
     rows = {label: method.row(COVERAGE.name, group) for label, method in scores.methods.items()}
     covered = {label: row["value"] for label, row in rows.items() if row}
+    covered.update(copied or {})
     least = _LEAST_SHARE_OF_FULLEST * max(covered.values(), default=0)
     return {label for label, percent in covered.items() if percent < least}
 

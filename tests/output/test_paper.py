@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
+from tests import drives
 from tests.output.test_tables import HOSTILE, SCENES, cells, compiled, over_scenes
 from tests.support import SAMPLE, posebench, shifted
 
@@ -160,3 +161,14 @@ def test_seven_scenes_and_a_sheet_fit_the_page_in_one_piece(tmp_path):
     sheet.write_text("method,family,latex,Fire,Map size\nOld,R & D,Old$^2$~\\cite{x},9/9,50 MB\n")
     text = result.table("latex", sheet=sheet, marks="second")
     assert (text.count("toprule"), "Overfull" in compiled(text, tmp_path)) == (1, False)
+
+
+def test_a_copied_ate_needs_no_coverage_but_is_not_best_with_too_little(tmp_path):
+    for scene in ("hall", "yard"):
+        drives.tum(tmp_path / f"truth/{scene}.txt")
+        drives.tum(tmp_path / f"ours/{scene}.txt", errors=0.5)
+    result = evaluate(f"{tmp_path}/truth/{{scene}}.txt", f"{tmp_path}/ours/{{scene}}.txt")
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("method,hall\nShort,0.1/20\nPlain,0.3\n")
+    printed = result.table(sheet=sheet)
+    assert [row[1] for row in rows(printed)[1:]] == ["0.1/20", "0.3*/-", "0.500/100.0*"]

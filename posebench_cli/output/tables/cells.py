@@ -86,7 +86,7 @@ def _kept_runs(result: Scores, method: Method, record: Record) -> str:
     if lost and record["group"] == MEAN:
         # It is the mean of the scenes' cells, so it has the runs of them all.
         runs *= len(result.scenes)
-        lost = method.counts["lost"]
+        lost = method.counts.get("lost", lost)
     return f"{runs - lost}/{runs}" if lost else ""
 
 

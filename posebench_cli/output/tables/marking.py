@@ -22,11 +22,12 @@ def marked(
     *,
     paper: bool = False,
     marks: str = "tests",
+    copied_coverage: Mapping[str, float] | None = None,
 ) -> dict[str, Cell]:
     """The cells of one metric and group, by method. Values that print alike share their mark."""
     if len(cells) < 2 or metric.better == "neither":
         return dict(cells)
-    too_short = ranking.too_short(result, metric, group)
+    too_short = ranking.too_short(result, metric, group, copied_coverage)
     competing = {
         label: cell
         for label, cell in cells.items()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
 from posebench_cli.findings import counted
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.columns import described
@@ -38,6 +39,8 @@ def read(text: str, metrics: Sequence[Metric], has_decimal_points: bool) -> list
     if is_unpublished(text):
         return [None] * len(metrics)
     parts = re.split(r"(?<!\+)/", re.sub("(?i)n/a", "-", _bare(text)))
+    if len(parts) == len(metrics) - 1 and metrics[-1].name == COVERAGE.name:
+        parts.append("-")  # Few papers print it.
     if len(parts) != len(metrics):
         raise ValueError(
             f"should have {counted(len(metrics), 'number')}: {described(metrics)}. If a "

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from posebench_cli.findings import InputError
 from posebench_cli.matching.queries import MEAN
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.tables import cells, columns, copied, marking
 from posebench_cli.output.tables.cells import Cell
@@ -81,10 +82,16 @@ def _marked(block: Block, layout: Layout) -> Block:
             block.cells[place],
             paper=True,
             marks=layout.marks,
+            copied_coverage=_copied_coverage(block, place.group),
         )
         for place, metric in places(block).items()
     }
     return replace(block, cells=marked)
+
+
+def _copied_coverage(block: Block, group: str) -> dict[str, float]:
+    covered = block.cells.get(Place(group, COVERAGE.name), {})
+    return {label: cell.number for label, cell in covered.items() if cell.is_copied}
 
 
 def _sorted(table: WideTable) -> WideTable:
@@ -94,7 +101,8 @@ def _sorted(table: WideTable) -> WideTable:
     metric = result.ranking
     group = columns.total_group(result)
     numbers = {label: cell.number for label, cell in block.cells[Place(group, metric.name)].items()}
-    ranks = ranking.ranks(metric, numbers, ranking.too_short(result, metric, group))
+    too_short = ranking.too_short(result, metric, group, _copied_coverage(block, group))
+    ranks = ranking.ranks(metric, numbers, too_short)
     rows = [replace(row, rank=ranks.get(row.label)) for row in table.rows]
     rows.sort(key=lambda row: row.rank or len(ranks) + 1)
     headings = table.text_headings
