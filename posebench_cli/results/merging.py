@@ -87,6 +87,8 @@ def _require_same_meaning(results: Sequence[Stored]) -> None:
 def _setting(result: Stored, name: str) -> object:
     if name == "align_on":  # The path may differ, and a secret result has none.
         return "|align-on|" in result.scores.signature
+    if name == "length_unit" and result.scores.settings.length_unit == "m":
+        return ""  # Metres print as a model's units do, and 0.2.0 knew of none in trajectories.
     return getattr(result.scores.settings, name)
 
 

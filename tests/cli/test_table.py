@@ -200,3 +200,12 @@ def test_a_sheet_names_the_reference_of_each_column(tmp_path):
 def test_two_references_compile(tmp_path):
     text = table("'A & B=both.json' 50%=second.json --sort --format latex")
     assert "Overfull" not in compiled(text, tmp_path)
+
+
+def test_a_trajectory_that_was_scored_without_its_unit_is_a_block_of_its_own(tmp_path):
+    new = json.loads(posebench("eval drive/truth.txt drive/run1.txt --json -").stdout)
+    (tmp_path / "new.json").write_text(json.dumps(new))
+    new["settings"]["length_unit"] = ""
+    new["signature"] = re.sub(r"ref:\w+", "ref:0123456789ab", new["signature"])
+    (tmp_path / "old.json").write_text(json.dumps(new))
+    assert "its own reference" in table(f"{tmp_path}/old.json {tmp_path}/new.json")
