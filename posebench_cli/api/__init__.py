@@ -1,1 +1,1 @@
-"""A thin function for each command, with its result type."""
+"""The library: functions that run each command's stages in order."""

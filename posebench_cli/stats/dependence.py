@@ -3,7 +3,7 @@
 The long-run variance is the equal-weighted cosine (EWC) estimator: the mean power of the lowest
 frequencies, each of which is one degree of freedom for Student's t (Lazarus, Lewis, Stock and
 Watson, "HAR inference: recommendations for practice", JBES 36, 2018). How many frequencies count
-is our own rule, set by the simulations and the published results in docs/intervals.md.
+is our own rule, set by the simulations and the published results in docs/measured-coverage.md.
 """
 
 import math
