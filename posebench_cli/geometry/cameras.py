@@ -51,6 +51,16 @@ MODELS = {
 }
 # These take a few lines of numpy, which spare the import of pycolmap.
 _PLAIN_MODELS = ("SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL")
+# Their distortion has no terms but those that `Model` describes.
+_POLYNOMIAL_MODELS = (
+    *_PLAIN_MODELS,
+    *("OPENCV", "FULL_OPENCV", "OPENCV_FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE"),
+    *("SIMPLE_FISHEYE", "FISHEYE"),
+)
+_LEAST_DIVISOR = 0.25
+"""Dividing by less would magnify the rounding of single precision."""
+_WIDEST_QUICK_RADIUS = 3
+"""So would a ray further off axis than this tangent."""
 _MAX_PARAMETER = 1e15
 _LEAST_FOCAL_RATIO = 0.1
 """The least focal length over the image's longer side, as in COLMAP. A fisheye has about 0.3."""
@@ -167,6 +177,44 @@ class Camera:
         if not xyz_cam[:, 2].min(initial=1) > 0:
             pixels[xyz_cam[:, 2] <= 0] = np.nan
         return pixels
+
+    def project_quickly(self, xyz_cam: Floats) -> Floats | None:
+        """(3, n) points to (2, n) pixels from the principal point, in the points' own precision.
+
+        None unless the lens is a ratio of polynomials that holds for every one of the points.
+        """
+        end, rings = self._trust
+        if rings or not (self.model in _POLYNOMIAL_MODELS or self.is_pinhole):
+            return None
+        if not xyz_cam[2].min() > 0:
+            return None
+        model = MODELS[self.model]
+        xy = xyz_cam[:2] / xyz_cam[2]
+        x, y = xy
+        squared = x * x
+        squared += y * y
+        if self._is_fisheye:
+            tangents = np.sqrt(squared + 1e-30)
+            angles_rad = np.arctan(tangents)
+            xy *= angles_rad / tangents
+            squared = angles_rad * angles_rad
+        if not math.sqrt(squared.max()) < min(end, _WIDEST_QUICK_RADIUS):
+            return None
+        factor = lens.polynomial(self._radial, squared)
+        if any(coefficients := [self.params[index] for index in model.divisor]):
+            divisor = lens.polynomial(coefficients, squared)
+            if divisor.min() < _LEAST_DIVISOR:
+                return None
+            factor /= divisor
+        skew = np.array([self.params[index] for index in model.tangential[::-1]], xy.dtype)
+        if skew.any():
+            factor += 2 * skew @ xy
+            xy *= factor
+            xy += skew[:, None] * squared
+        else:
+            xy *= factor
+        xy *= self.calibration.diagonal()[:2, None].astype(xy.dtype)
+        return xy
 
     @np.errstate(all="ignore")
     def unproject(self, pixels: Floats) -> Floats:
@@ -306,7 +354,7 @@ class Camera:
         x, y = offsets / self.calibration.diagonal()[:2, None]
         return np.sqrt(x * x + y * y).reshape(len(turns), -1)
 
-    @property
+    @cached_property
     def _profile(self) -> tuple[Floats, Floats]:
         """Angles off axis, and the image radii that they have on average, both rising."""
         angles_rad = np.linspace(0, min(self.field_rad, math.pi / 2 - 1e-3), 1024)

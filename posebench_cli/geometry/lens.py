@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posebench_cli.arrays import Floats
+
 _POLE_SLOPE = 1 / 3
 """A pole's ring is where it alone changes the lens's slope, about 1, by more than this."""
 _WIDEST_RING = 0.2
@@ -65,6 +67,17 @@ def trust(radial: Sequence[float], divisor: Sequence[float], limit: float = math
         if outer > end or not far.real > near.real:
             end = min(end, inner)
     return Trust(end, tuple((inner, outer) for inner, outer in rings if outer <= end))
+
+
+def polynomial(coefficients: Sequence[float], squared: Floats) -> Floats:
+    """1 + c1 r^2 + c2 r^4 + ... at the (n,) squared radii, in their precision."""
+    *lower, highest = map(float, coefficients or [0])
+    value = squared * highest
+    for coefficient in reversed(lower):
+        value += coefficient
+        value *= squared
+    value += 1
+    return value
 
 
 def _reach(top: list[float], bottom: list[float], pole: complex) -> float:

@@ -15,7 +15,7 @@ from posebench_cli.formats import depth_maps
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.points import depth_edges, depth_sensor, depth_unit
 from posebench_cli.points.depth_sensor import SensorView
-from posebench_cli.points.depth_view import DepthView, rays_of
+from posebench_cli.points.depth_view import DepthView, has_ray
 from posebench_cli.points.supply import Supply
 
 NAME = "depth"
@@ -66,8 +66,7 @@ def _load(
     valid &= depths >= max(limits[0], _ANY_DEPTH[0])
     valid &= depths <= min(limits[1], _ANY_DEPTH[1])
     if not (sensor or camera.is_pinhole):
-        has_ray = [np.isfinite(rays[0]) for rays, _ in rays_of(camera, depths.shape)]
-        valid &= np.concatenate(has_ray).reshape(depths.shape)
+        valid &= has_ray(camera, depths.shape)
     if not valid.any():
         return None
     np.copyto(depths, 0, where=~valid)

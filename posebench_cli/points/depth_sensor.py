@@ -13,7 +13,13 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.points.depth_view import DepthView, blocks_of, change_of, rays_of
+from posebench_cli.points.depth_view import (
+    DepthView,
+    blocks_of,
+    change_of,
+    quick_distances_px,
+    rays_of,
+)
 from posebench_cli.points.supply import Sensor
 from posebench_cli.points.views import Drawing, PointView, median
 
@@ -82,7 +88,7 @@ class SensorView:
     ) -> tuple[float, float]:
         camera = camera or self.camera
         if not (self.camera.is_pinhole and camera.is_pinhole):
-            return self._points.errors_px(cam_from_world, camera)
+            return self._through_a_lens(cam_from_world, camera)
         # The point (x, y, 1) / w goes to ((x, y, 1) + q) / w in the reference camera's frame.
         # Only the small q is computed, which makes single precision enough.
         turn, shift = change_of(self.cam_from_world, cam_from_world)
@@ -129,6 +135,23 @@ class SensorView:
             cam_from_world=self.cam_from_world,
             depths=depths,
         )
+
+    def _through_a_lens(self, cam_from_world: Floats, camera: Camera) -> tuple[float, float]:
+        """Single precision serves if it can for every block, and double precision otherwise."""
+        turn, shift = change_of(self.cam_from_world, cam_from_world)
+        estimate_from_truth = np.column_stack([turn + np.eye(3), shift]).astype(np.float32)
+        largest = total = 0.0
+        for block in self._blocks:
+            origins = self.camera.project_quickly(block[:3])
+            xyz_cam = estimate_from_truth @ block
+            distances = quick_distances_px(xyz_cam, camera, origins, self.camera)
+            if distances is None:
+                return self._points.errors_px(cam_from_world, camera)
+            largest = max(largest, float(distances.max()))
+            total += float(distances.sum())
+        if not math.isfinite(total):
+            return math.inf, math.inf
+        return largest, total / self.num_points
 
     @cached_property
     def _blocks(self) -> list[Floats]:

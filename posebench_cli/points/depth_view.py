@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, Ints, stride
+from posebench_cli.arrays import Bools, Floats, Ints, stride
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.points.views import Drawing, PointView, median
 
@@ -134,12 +134,32 @@ class DepthView:
         return self._through_a_lens(turn, shift, camera)
 
     def _through_a_lens(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
+        """Single precision serves the blocks that it can, and double precision the others."""
         shape = self.depths.shape
-        for rows, (rays, pixels) in zip(blocks_of(shape), rays_of(self.camera, shape), strict=True):
+        rotation = turn + np.eye(3)
+        for index, rows in enumerate(blocks_of(shape)):
             depths = self.depths[rows]
-            xyz_cam = (turn + np.eye(3)) @ rays * depths.ravel() + shift[:, None]
-            x, y = self.camera.offsets_px(camera.project(xyz_cam.T), pixels).T
-            yield np.where(depths > 0, np.sqrt(x * x + y * y).reshape(depths.shape), 0)
+            distances = self._quickly_through_a_lens(index, rotation, shift, camera)
+            if distances is None:
+                rays, pixels = rays_of(self.camera, shape)[index]
+                xyz_cam = rotation @ rays * depths.ravel() + shift[:, None]
+                x, y = self.camera.offsets_px(camera.project(xyz_cam.T), pixels).T
+                distances = np.where(depths.ravel() > 0, np.sqrt(x * x + y * y), 0)
+            yield distances.reshape(depths.shape)
+
+    def _quickly_through_a_lens(
+        self, index: int, rotation: Floats, shift: Floats, camera: Camera
+    ) -> Floats | None:
+        """The (n,) errors of one block; None if either lens needs double precision there."""
+        rays, origins = _single_rays_of(self.camera, self.depths.shape)[index]
+        valid, inverse = self._inverses[index]
+        # Each point is divided by its depth, which leaves its pixel where it is.
+        xyz_cam = rotation.astype(np.float32) @ rays
+        xyz_cam += shift.astype(np.float32)[:, None] * inverse.ravel()
+        distances = quick_distances_px(xyz_cam, camera, origins, self.camera)
+        if distances is not None:
+            distances *= valid.ravel()
+        return distances
 
     def _through_a_pinhole(self, turn: Floats, shift: Floats, camera: Camera) -> Iterator[Floats]:
         u, v = _pixel_centres(self.camera, self.depths.shape)
@@ -189,11 +209,31 @@ class DepthView:
     @cached_property
     def _inverses(self) -> list[tuple[Floats, Floats]]:
         """For each block: 1 where there is depth, and 1 / depth; both 0 elsewhere."""
-        blocks = []
-        for rows in blocks_of(self.depths.shape):
-            valid = (self.depths[rows] > 0).astype(np.float32)
-            blocks.append((valid, valid / (self.depths[rows] + (1 - valid))))
-        return blocks
+        # One large allocation is reused from map to map, where many small ones are paged in anew.
+        valid, inverse = np.empty((2, *self.depths.shape), np.float32)
+        np.greater(self.depths, 0, out=valid)
+        np.subtract(1, valid, out=inverse)
+        inverse += self.depths
+        np.divide(valid, inverse, out=inverse)
+        return [(valid[rows], inverse[rows]) for rows in blocks_of(self.depths.shape)]
+
+
+def quick_distances_px(
+    xyz_cam: Floats, camera: Camera, origins: Floats | None, true_camera: Camera
+) -> Floats | None:
+    """How far (3, n) points land from `origins`, a quick projection through `true_camera`.
+
+    None if either of the projections cannot be made quickly.
+    """
+    if origins is None or (offsets := camera.project_quickly(xyz_cam)) is None:
+        return None
+    offsets -= origins
+    if camera != true_camera:
+        offsets += (camera.calibration - true_camera.calibration)[:2, 2:].astype(np.float32)
+    offsets *= offsets
+    x, y = offsets
+    x += y
+    return np.sqrt(x, out=x)
 
 
 def _heat_map(distances_px: Floats) -> Floats:
@@ -227,6 +267,22 @@ def rays_of(camera: Camera, shape: tuple[int, ...]) -> list[tuple[Floats, Floats
         rays = camera.unproject(centres_px)
         blocks.append((rays.T, camera.project(rays)))
     return blocks
+
+
+@lru_cache(maxsize=2)
+def _single_rays_of(camera: Camera, shape: tuple[int, ...]) -> list[tuple[Floats, Floats | None]]:
+    """For each block: its (3, n) rays in single precision, and their quick projection."""
+    blocks = [np.nan_to_num(rays).astype(np.float32) for rays, _ in rays_of(camera, shape)]
+    for rays in blocks:
+        rays[2] = 1  # A pixel without a ray has no depth either, so the axis may stand in.
+    return [(rays, camera.project_quickly(rays)) for rays in blocks]
+
+
+@lru_cache(maxsize=2)
+def has_ray(camera: Camera, shape: tuple[int, ...]) -> Bools:
+    """Which of a map's (height, width) pixels the camera can look through."""
+    blocks = [np.isfinite(rays[0]) for rays, _ in rays_of(camera, shape)]
+    return np.concatenate(blocks).reshape(shape)
 
 
 def _pixel_centres(camera: Camera, shape: tuple[int, ...]) -> tuple[Floats, Floats]:

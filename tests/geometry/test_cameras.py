@@ -81,3 +81,35 @@ def test_plain_cameras_do_not_import_pycolmap():
         "sys.exit('pycolmap' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], cwd=support.ROOT, check=True)
+
+
+@every_model
+def test_a_quick_projection_agrees_with_pycolmap_or_declines(name, rng):
+    camera, xyz = support.camera(name), rng.uniform([-1, -1, 1], [1, 1, 3], (500, 3))
+    xyz[0] = 0, 0, 1
+    found = ours(camera).project_quickly(xyz.T.astype(np.float32))
+    other_terms = ("FOV", "PRISM", "DIVISION", "EUCM", "EQUIRECTANGULAR")
+    if any(word in name for word in other_terms):
+        assert found is None
+    else:
+        centre = camera.principal_point_x, camera.principal_point_y
+        assert found.dtype == np.float32
+        assert_allclose(found.T + centre, camera.img_from_cam(xyz), atol=3e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "distortion", "point"),
+    [
+        ("PINHOLE", (), (0, 0, -1)),
+        ("PINHOLE", (), (100, 0, 1)),
+        ("OPENCV", (-0.3, 0, 0, 0), (1.2, 0, 1)),
+        ("OPENCV_FISHEYE", (-0.3, 0, 0, 0), (2.5, 0, 1)),
+        ("FULL_OPENCV", (-1.7, 0.9, 0, 0, 0, -1.7, 0.9, 0), (1, 0, 1)),
+    ],
+    ids=["behind", "far aside", "past the turn", "past a fisheye's turn", "small divisor"],
+)
+def test_a_quick_projection_declines_a_point_that_it_would_misplace(model, distortion, point):
+    camera = Camera(model, 1000, 800, (500, 500, 500, 400, *distortion))
+    xyz = np.array([(0.1, 0.1, 1), point], np.float32).T
+    assert camera.project_quickly(xyz[:, :1]) is not None
+    assert camera.project_quickly(xyz) is None
