@@ -84,6 +84,8 @@ class Evaluation(Scores):
         """The text that the command prints with the options of these names."""
         if format not in _FORMATS:
             raise InputError(f"--format takes {', '.join(_FORMATS)}; not {shorten(repr(format))}")
+        if wide not in (True, False):
+            raise InputError(f"wide takes True or False, not {shorten(repr(wide))}")
         is_wide = wide or sheet is not None
         if not is_wide and (marks is not None or digits is not None):
             option = "--digits" if marks is None else "--marks"

@@ -39,7 +39,7 @@ def gap(metric: Metric, a: float, b: float, paper: bool = False) -> str:
 
 def interval(metric: Metric, record: Mapping[Any, Any], paper: bool = False) -> str:
     """From a row with `low` and `high`; empty if it has no interval."""
-    if math.isnan(record["low"]):
+    if math.isnan(record["low"]) or record["low"] == math.inf == record.get("value"):
         return ""
     ends = [spell(metric, record[end], paper) for end in ("low", "high")]
     if record.get("significant"):  # A reader must see that it leaves out zero.

@@ -79,7 +79,7 @@ def _of_leader(result: Scores, tests: _Tests) -> list[str]:
     sentences = [opening]
     if close:
         sentences.append(f"The data could have told {_resolution(result, tests[close[0]])}")
-    if not level and (evidence := _closer(tests[second], leader)):
+    if not level and (evidence := _closer(result, tests[second], leader)):
         sentences.append(f"{leader} is closer than {second} on {evidence}")
     if beaten:
         leads = [f"{_lead(result, leader, x)} ahead of {x} ({_p(tests[x])})" for x in beaten]
@@ -103,7 +103,7 @@ def _standing(result: Scores, method: str, test: Record) -> str:
     elif _is_undecided(test):
         facts.append(f"not significant, {_p(test)}")
         facts.append(f"the data could have told {_resolution(result, test)}")
-    if evidence := _closer(test, method):
+    if evidence := _closer(result, test, method):
         facts.append(f"closer on {evidence}")
     standing = f"{method} is {_lead(result, method, result.pivot)} {side}"
     return f"{standing} ({'; '.join(facts)})" if facts else standing
@@ -186,13 +186,14 @@ def _resolution(result: Scores, test: Record) -> str:
     return f"a lead of {size} {metric.unit.words_of_difference}"
 
 
-def _closer(test: Record, method: str) -> str:
+def _closer(result: Scores, test: Record, method: str) -> str:
     """As in `102 of 103 images`; empty if the result does not tell."""
     shared = test.get("shared_images")
     if not shared:
         return ""
     percent = test["closer_percent" if method == test["a"] else "farther_percent"]
-    return f"{round(percent * shared / 100):,} of {counted(shared, 'image')}"
+    noun = "pose" if result.is_trajectory else "image"
+    return f"{round(percent * shared / 100):,} of {counted(shared, noun)}"
 
 
 def _is_undecided(test: Record) -> bool:

@@ -17,7 +17,7 @@ from posebench_cli.pipeline.groups import Groups
 from posebench_cli.pipeline.measure import Measurement
 from posebench_cli.results import ranking
 from posebench_cli.results.drawings import Outcome
-from posebench_cli.results.scores import Disagreement, Method, Scores
+from posebench_cli.results.scores import UNMATCHED, Disagreement, Method, Scores
 
 _UNLIKE_COVERAGE_POINTS = 5
 
@@ -63,7 +63,7 @@ def assemble(
         scores,
         methods=_with_advice(errors, scores),
         disagreements=_disagreements(errors, scores, pairs) if pairs else (),
-        shared_warnings=_unlike_coverage(scores),
+        shared_warnings=_unlike_coverage(errors, scores),
     )
     return Scoring(scores=scores, measurement=measured, errors=errors)
 
@@ -132,7 +132,7 @@ def _disagreements(
     return found
 
 
-def _unlike_coverage(scores: Scores) -> list[Finding]:
+def _unlike_coverage(errors: Mapping[str, MethodErrors], scores: Scores) -> list[Finding]:
     covered = {
         method.label: method.coverage_percent
         for method in scores.shown
@@ -145,6 +145,11 @@ def _unlike_coverage(scores: Scores) -> list[Finding]:
     shares = ", ".join(f"{label} {percent:g} %" for label, percent in covered.items())
     message = (
         f"the methods cover different shares of the reference ({shares}), and each one's ATE "
-        "is of its own part. --only-submitted scores them on the poses that all have"
+        "is of its own part"
     )
+    runs = [run for label in covered for run in errors[label].runs]
+    is_submitted = np.array([(x.statuses != UNMATCHED) & (x.statuses != "missing") for x in runs])
+    # Runs of keyframes may share next to no stamp, which would leave nothing to score.
+    if is_submitted.all(axis=0).sum() >= is_submitted.sum(axis=1).min() / 2:
+        message += ". --only-submitted scores them on the poses that all have"
     return [Finding(Code.UNLIKE_COVERAGE, message)]
