@@ -94,9 +94,7 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 
 
 def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> bundle.BundleFloors:
-    """A floor is a 95th percentile, whatever level the intervals have."""
-    at_level = replace(settings, confidence=floors.LEVEL)
-    found = bundle.measure(scene.reference, scene.queries.images, at_level, runner)
+    found = bundle.measure(scene.reference, scene.queries.images, settings, runner)
     # A model without observations has no floor at all, which its statuses say without a warning.
     is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()
     if is_bare:

@@ -22,9 +22,14 @@ def _pose(rows, pixels, threshold):
     return 100 * within[limits[0].notna()].mean()
 
 
+def _floors_px(rows):
+    """Only rows that are judged against the bundle floor have its column."""
+    return rows["bundle_floor_px" if "bundle_floor_px" in rows else "floor_px"]
+
+
 def _reproj(rows, pixels, threshold):
     limit = float(threshold.removesuffix("x"))
-    scaled = pixels / rows["floor_px"] if threshold.endswith("x") else pixels
+    scaled = pixels / _floors_px(rows) if threshold.endswith("x") else pixels
     return 100 * (scaled.dropna() < limit).mean()
 
 
@@ -48,7 +53,7 @@ def _reproj_ap(rows, pixels, threshold):
 
 
 def _undecided(rows, pixels, threshold):
-    margins = (pixels - float(threshold)).abs() / rows["floor_px"]
+    margins = (pixels - float(threshold)).abs() / _floors_px(rows)
     return 100 * (margins.dropna() < 1).mean()
 
 
@@ -111,8 +116,11 @@ OF_GROUPS = {
 }
 
 
+ALIGNED_CASES = zip(world.CASES, itertools.cycle([None, "sim3", "rigid"]))
+
+
 @pytest.mark.parametrize(
-    ("name", "align"), [*zip(world.CASES, itertools.cycle([None, "sim3", "rigid"]))]
+    ("name", "align"), list(dict.fromkeys([*ALIGNED_CASES, ("floor", None), ("floor", "sim3")]))
 )
 def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
     lost, invalid = np.split(rng.choice(world.NAMES, 3, replace=False), [2])
@@ -124,6 +132,7 @@ def test_the_summary_follows_from_the_rows(name, align, rng, tmp_path):
     statuses = rows["status"].value_counts()
     assert (len(rows), statuses["missing"], statuses["invalid"]) == (len(world.NAMES), 2, 1)
     assert [result.counts[key] for key in ("queries", "missing", "invalid")] == [len(rows), 2, 1]
+    assert ("bundle_floor_px" in rows) == bool(result.settings.uncertainty and align)
 
     pixels = rows[f"{result.settings.pixel_error}_reproj_px"]
     posed = len(rows) - 3

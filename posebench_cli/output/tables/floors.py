@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from posebench_cli.findings import counted
 from posebench_cli.matching.queries import ALL
@@ -65,24 +66,40 @@ def _radii(image: dict[Any, Any], floor: Floor) -> list[str]:
 def _cameras(result: ReferenceUncertainty) -> list[str]:
     cameras = result.cameras.dropna(subset=["focal_px", "focal_margin_px"])
     if len(cameras) > _MOST_CAMERAS:
-        focals_px = cameras["focal_px"].to_numpy(float)
-        margins_percent = 100 * cameras["focal_margin_px"].to_numpy(float) / focals_px
-        return [
-            f"{counted(len(cameras), 'camera')} have focal lengths from {focals_px.min():.1f} to "
-            f"{focals_px.max():.1f} px. Their 95 % margins are "
-            f"{significant(float(np.median(margins_percent)), 2)} % at the median, and at most "
-            f"{significant(margins_percent.max(), 2)} %. --json has each."
-        ]
+        return [_many_cameras(cameras)]
     rows = [
         [
             f"{camera['scene']} {camera['camera']}".strip(),
             f"{camera['images']:,}",
             f"{camera['focal_px']:.1f}",
-            f"+- {significant(camera['focal_margin_px'], 2)}",
+            _margin(camera["focal_margin_px"]),
         ]
         for camera in cameras.to_dict("records")
     ]
     return _table(["camera", "images", "focal_px", "95 % margin"], rows)
+
+
+def _margin(margin_px: float) -> str:
+    return f"+- {significant(margin_px, 2)}" if np.isfinite(margin_px) else "not fixed"
+
+
+def _many_cameras(cameras: pd.DataFrame) -> str:
+    focals_px = cameras["focal_px"].to_numpy(float)
+    margins_percent = 100 * cameras["focal_margin_px"].to_numpy(float) / focals_px
+    known = margins_percent[np.isfinite(margins_percent)]
+    sentences = [
+        f"{counted(len(cameras), 'camera')} have focal lengths from {focals_px.min():.1f} to "
+        f"{focals_px.max():.1f} px."
+    ]
+    if len(known):
+        sentences.append(
+            f"Their 95 % margins are {significant(float(np.median(known)), 2)} % at the median, "
+            f"and at most {significant(known.max(), 2)} %."
+        )
+    if len(known) < len(cameras):
+        unfixed = len(cameras) - len(known)
+        sentences.append(f"The observations do not fix {unfixed:,} of the focal lengths.")
+    return " ".join([*sentences, "--json has each."])
 
 
 def _table(titles: list[str], rows: list[list[str]], left: int = 1) -> list[str]:

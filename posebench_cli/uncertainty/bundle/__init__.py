@@ -4,6 +4,6 @@
 adjustment, `resampling` makes replicates, `gauge` aligns them, and `floors` summarises them.
 """
 
-from posebench_cli.uncertainty.bundle.floors import REASONS, BundleFloors, measure
+from posebench_cli.uncertainty.bundle.floors import BundleFloors, measure
 
-__all__ = ["REASONS", "BundleFloors", "measure"]
+__all__ = ["BundleFloors", "measure"]

@@ -10,21 +10,12 @@ from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
-from posebench_cli.uncertainty.bundle import gauge, limits, network, resampling, unknowns
+from posebench_cli.uncertainty.bundle import gauge, lenses, limits, network, resampling, unknowns
+from posebench_cli.uncertainty.floors import LEVEL
 from posebench_cli.uncertainty.linearisation import linearise
 from posebench_cli.uncertainty.replicates import shifts_px
 
 RADII = ["bundle_floor_px", "bundle_floor_position", "bundle_floor_rotation_deg"]
-REASONS = {
-    "no_observations": "the image has no measured observations",
-    "too_few_observations": "the image has too few observations",
-    "exact_observations": "its observations were written from the projections",
-    "inconsistent_pose": "its pose does not fit its observations",
-    "degenerate": "its observations do not fix its pose",
-    "disconnected": "it is not connected to the model's largest part, of 3 images or more",
-    "weakly_held": "the other images hardly hold it in place",
-    "left_out": "the bundle floor was left out for the whole model",
-}
 _CAMERA_COLUMNS = ["camera", "images", "focal_px", "focal_margin_px"]
 # Beyond these the linearisation means nothing, and neither does the pose.
 _MAX_ROTATION_DEG = 10
@@ -34,6 +25,7 @@ _MAX_IMAGE_REPLICATES = 200_000
 _LEAST_REPLICATES = 256
 _PAIRS = 20_000
 _SHARE_OF_PAIRS = 0.95
+_MOST_OF_PRIOR = 0.8
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +35,8 @@ class BundleFloors:
     covariances: Floats
     """(images, 6, 6), of (dtheta, dc) about the stored pose, after the alignment."""
     cameras: pd.DataFrame
-    """A row for each camera of those images. They count from 1, in the order of the names."""
+    """A row for each camera of those images. They count from 1, in the order of the names.
+    The margin is infinite where the observations do not fix the focal length."""
     pair_floor_deg: float = math.nan
     why_left_out: str = ""
 
@@ -86,6 +79,7 @@ def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runne
     statuses = np.array(all_statuses, object)[images]
     if part is None:
         return _left_out(list(statuses), _why_no_network(set(all_statuses)))
+    network.require_parallax(part)
     affordable = max(_MAX_IMAGE_REPLICATES // len(part.images), _LEAST_REPLICATES)
     count = min(settings.resamples, _MAX_REPLICATES, affordable)
     rng = np.random.default_rng(settings.seed)
@@ -126,7 +120,7 @@ def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runne
     return BundleFloors(
         table=table,
         covariances=covariances,
-        cameras=_cameras(part, asked, [steps[:, 6] for steps in both], settings.confidence),
+        cameras=_cameras(part, asked, [steps[:, 6] for steps in both]),
         pair_floor_deg=max(_pair_floor_deg(each, part.centres, held, rng) for each in motions),
     )
 
@@ -146,20 +140,21 @@ def _image_floor(
             np.linalg.norm(steps[3:], axis=0),
             np.degrees(np.linalg.norm(steps[:3], axis=0)),
         ]
-        radii.append(_radius(np.array(sizes), settings.confidence))
+        radii.append(_radius(np.array(sizes)))
         covariances.append(steps @ steps.T / steps.shape[1])
     return np.max(radii, axis=0), covariances[np.argmax(radii, axis=0)[0]]
 
 
-def _radius(sizes: Floats, confidence: float) -> Floats:
-    """The size that this share of the replicates, along the last axis, stay within."""
-    return np.sort(sizes)[..., math.ceil(confidence * sizes.shape[-1]) - 1]
+def _radius(sizes: Floats) -> Floats:
+    """The 95th percentile along the last axis, whatever level the intervals have."""
+    return np.sort(sizes)[..., math.ceil(LEVEL * sizes.shape[-1]) - 1]
 
 
-def _cameras(
-    part: network.Network, asked: Bools, log_focals: list[Floats], confidence: float
-) -> pd.DataFrame:
-    shares = _radius(np.abs(log_focals), confidence).max(axis=0)
+def _cameras(part: network.Network, asked: Bools, log_focals: list[Floats]) -> pd.DataFrame:
+    shares = _radius(np.abs(log_focals)).max(axis=0)
+    # Such a margin would only repeat the prior, as when no camera turns.
+    is_unfixed = np.std(log_focals, axis=2).max(axis=0) > _MOST_OF_PRIOR * lenses.PRIORS["focal"]
+    shares[is_unfixed] = np.inf
     focals_px = np.array([camera.focal_px for camera in part.cameras])
     numbers = unknowns.camera_numbers(part)
     counts = np.bincount(numbers)[numbers]

@@ -23,6 +23,8 @@ from posebench_cli.uncertainty.linearisation import (
 # At this many of an image's median residuals, an observation has half the weight.
 _DOUBTFUL_FACTOR = 8
 _LEAST_SHARED_POINTS = 3
+# In median residuals. Below it, the noise explains the whole baseline.
+_LEAST_PARALLAX = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,6 +76,17 @@ def read(reference: PoseSet, runner: Runner) -> tuple[Network | None, list[str]]
         return None, statuses
     images = images[connected]
     return _linearised(reference, images, [seen[image] for image in images], runner), statuses
+
+
+def require_parallax(network: Network) -> None:
+    """A camera that only turns fixes no depth, so its model has no scale and no baselines."""
+    middle = network.centres.mean(axis=0)
+    baseline = 2 * np.linalg.norm(network.centres - middle, axis=1).max()
+    distance = np.median(np.linalg.norm(network.xyz - middle, axis=1))
+    focal_px = np.median([camera.focal_px for camera in network.cameras])
+    residual_px = np.median(np.hypot(*network.residuals_px.T))
+    if focal_px * baseline < _LEAST_PARALLAX * residual_px * distance:
+        raise limits.LeftOutError("the cameras stand in one place, so they fix no point's depth")
 
 
 def _own_status(reference: PoseSet, image: int) -> str:

@@ -10,6 +10,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.uncertainty.bundle import lenses
 from posebench_cli.uncertainty.bundle.network import Network
 
+_PINHOLE = slice(0, 3)
 _PRINCIPAL_POINT = slice(1, 3)
 _OWN_SHARE = 0.5
 """How far one camera's principal point strays from that of its kind, over the latter's prior."""
@@ -34,11 +35,11 @@ def choose(network: Network) -> Unknowns:
     for row, camera in zip(priors, network.cameras, strict=True):
         names = lenses.terms(camera)
         row[: len(names)] = [lenses.PRIORS[name] for name in names]
-    # Cameras of one model and size are mostly one device, whose principal point is off in all of
-    # them alike. With only priors of their own, that error would seem to average out.
+    # Cameras of one model and size are mostly one device, whose focal length and principal point
+    # are off in all of them alike. With only priors of their own, that would seem to average out.
     kinds = [f"{camera.model} {camera.width} {camera.height}" for camera in network.cameras]
     common_priors = np.zeros_like(priors)
-    common_priors[:, _PRINCIPAL_POINT] = priors[:, _PRINCIPAL_POINT]
+    common_priors[:, _PINHOLE] = priors[:, _PINHOLE]
     priors[:, _PRINCIPAL_POINT] *= _OWN_SHARE
     own = _lens_terms(priors, camera_numbers(network))
     common = _lens_terms(common_priors, pd.factorize(np.array(kinds))[0])

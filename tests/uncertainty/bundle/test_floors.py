@@ -10,7 +10,7 @@ from posebench_cli.uncertainty.bundle import limits
 from sample_data import simulation
 from sample_data.simulation import pycolmap
 from tests.simulations import bundle as simulated
-from tests.support import CAMERA_MODELS, camera, saved, small_model
+from tests.support import CAMERA_MODELS, camera, posebench, saved, small_model
 
 QUICK = Settings(resamples=120)
 
@@ -100,12 +100,42 @@ def test_the_seed_decides_and_progress_is_shown(scene, tmp_path):
     assert {"eliminating", "solving", "measuring"} < set(stages)
 
 
-def test_the_settings_choose_the_level_and_the_pixel_error(scene, tmp_path):
+def test_the_settings_choose_the_pixel_error_but_not_the_level(scene, tmp_path):
     saved(observed(scene), tmp_path)
-    usual = measure(tmp_path).table["bundle_floor_px"]
-    for options in ({"confidence": 0.6}, {"pixel_error": "mean"}):
-        lower = measure(tmp_path, Settings(resamples=120, **options)).table["bundle_floor_px"]
-        assert (lower < usual).all()
+    usual = measure(tmp_path)
+    of_mean = measure(tmp_path, Settings(resamples=120, pixel_error="mean"))
+    assert (of_mean.table["bundle_floor_px"] < usual.table["bundle_floor_px"]).all()
+    at_60 = measure(tmp_path, Settings(resamples=120, confidence=0.6))
+    assert at_60.table.equals(usual.table)
+    assert at_60.cameras.equals(usual.cameras)
+
+
+def facing_a_wall(centres, targets, rng):
+    poses = map(simulation.looking_at, centres, targets)
+    xyz = rng.uniform([-2, -1.5, 6], [2, 1.5, 12], (200, 3))
+    seen = np.ones((len(centres), len(xyz)), bool)
+    return {f"{index}.jpg": pose for index, pose in enumerate(poses)}, xyz, seen
+
+
+@pytest.mark.parametrize(("sway", "status"), [(0, "left_out"), (5e-4, "left_out"), (0.2, "ok")])
+def test_a_camera_that_only_turns_has_no_floor(sway, status, rng, tmp_path):
+    scene = facing_a_wall(rng.normal(0, sway, (6, 3)), rng.normal([0, 0, 9], 1, (6, 3)), rng)
+    found = measure(saved(observed(scene), tmp_path))
+    assert set(found.table["bundle_status"]) == {status}
+    assert ("one place" in found.why_left_out) == (status == "left_out")
+
+
+@pytest.mark.parametrize("count", [1, 9])
+def test_cameras_that_never_turn_do_not_fix_the_focal_length(count, rng, tmp_path):
+    centres = rng.normal(0, 0.5, (9, 3))
+    poses, xyz, seen = facing_a_wall(centres, centres + np.array([0, 0, 1]), rng)
+    lenses = [
+        simulated.lens(camera_id=1 + index, focal_px=simulated.FOCAL_PX + index / 1000)
+        for index in range(count)
+    ]
+    model = simulated.observed((poses, xyz, seen), rng, lenses * (9 // count))
+    printed = posebench(f"uncertainty {saved(model, tmp_path)} --resamples 120").stdout
+    assert ("not fixed" if count == 1 else "do not fix 9 of the focal lengths") in printed
 
 
 def test_the_pair_floor_holds_most_pairs(rng, tmp_path):
@@ -214,4 +244,4 @@ def test_without_measured_observations_it_is_left_out(rng, tmp_path):
     ]:
         found = measure(source)
         assert found.why_left_out
-        assert set(found.table["bundle_status"]) == {status} < set(bundle.REASONS)
+        assert set(found.table["bundle_status"]) == {status}
