@@ -213,3 +213,12 @@ def test_the_official_scorers_figures(real):
     names = ["pose@0.25/5", "pose_ap@0.25/5", "reproj@90", "reproj_ap@90"]
     expected = [40.3509, 68.5640, 64.0351, 80.5131]
     assert list(map(result.value, names)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_coverage_does_not_set_the_effective_n(scenes):
+    options = "--benchmark mapfree --metrics pose@0.25/5,coverage"
+    printed = posebench(f"eval {REFERENCE} {SUBMISSION} {options}")
+    (row,) = (line for line in printed.stdout.splitlines() if line.startswith("all"))
+    count, effective = map(int, row.split()[-2:])
+    assert count == 31
+    assert effective > 10

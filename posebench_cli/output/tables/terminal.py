@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
@@ -38,7 +39,7 @@ def one_method(grid: Grid) -> list[list[str]]:
     """One method on several groups: a table of accuracies and one of errors, in few lines."""
     accuracies = [metric for metric in grid.metrics if metric.unit is ACCURACY]
     errors = [metric for metric in grid.metrics if metric.unit is not ACCURACY]
-    sizes = _filled(_sizes([list(row.cells.values()) for row in grid.rows], "eff. n"))
+    sizes = _sizes_of_rows(grid)
     return [*_shortest(grid, accuracies, sizes), *_shortest(grid, errors, [])]
 
 
@@ -67,7 +68,7 @@ def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
 def details(grid: Grid) -> list[list[str]]:
     """Every metric with its interval. The columns of n stand last, unless that adds a block."""
     columns = [_with_margins(grid, metric) for metric in grid.metrics]
-    sizes = _filled(_sizes([list(row.cells.values()) for row in grid.rows], "eff. n"))
+    sizes = _sizes_of_rows(grid)
     sizes_last = _blocks(_labels(grid), [*columns, *sizes])
     sizes_first = _blocks(_labels(grid), [*sizes, *columns])
     return min(sizes_last, sizes_first, key=len)
@@ -146,6 +147,15 @@ def _lined_up(cells: Sequence[Cell | None], beside: Callable[[Cell], str]) -> li
     ]
     values, marks, margins = zip(*parts, strict=True)
     return list(map("".join, zip(values, _padded(marks), _padded(margins), strict=True)))
+
+
+def _sizes_of_rows(grid: Grid) -> Sequence[_Column]:
+    """The coverage's draws are whole scenes or runs, so it counts only where it stands alone."""
+    rows = []
+    for row in grid.rows:
+        others = [cell for name, cell in row.cells.items() if name != COVERAGE.name]
+        rows.append(others or list(row.cells.values()))
+    return _filled(_sizes(rows, "eff. n"))
 
 
 def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
