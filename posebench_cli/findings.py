@@ -85,6 +85,9 @@ class Code(str, Enum):
     NEARLY_COLLINEAR = "nearly_collinear"
     POOR_FIT = "poor_fit"
 
+    # An output
+    NOT_WRITTEN = "not_written"
+
     @property
     def is_note(self) -> bool:
         """Whether it only tells how an input was read."""

@@ -14,6 +14,7 @@ from posebench_cli.pipeline.assemble import Scoring, assemble
 from posebench_cli.pipeline.measure import measure
 from posebench_cli.pipeline.sources import QueriesLike, RunsLike
 from posebench_cli.results import public
+from posebench_cli.results.scores import Scores
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
@@ -96,5 +97,15 @@ def score(
     if settings.summary_only:
         scores = public.filtered(scores)
     if rank_by and scores.rank_by != rank_by:
-        raise InputError(" ".join([f"--rank-by cannot use {rank_by} here.", *scores.notes]))
+        raise InputError(_why_no_ranking(scores, rank_by))
     return replace(scoring, scores=scores)
+
+
+def _why_no_ranking(scores: Scores, metric: str) -> str:
+    """With the notes of a method that lacks the metric, which need not be the first."""
+    group = scores.headline_group
+    lacking = [each for each in scores.methods.values() if each.row(metric, group) is None]
+    if not 0 < len(lacking) < len(scores.methods):
+        return " ".join([f"--rank-by cannot use {metric} here.", *scores.notes])
+    cause = f"--rank-by cannot use {metric} here, since {lacking[0].label} has none."
+    return " ".join([cause, *lacking[0].notes])

@@ -14,6 +14,8 @@ from posebench_cli.records.pose_set import PoseSet
 
 def invalid_poses(submission: PoseSet, rows: Ints) -> list[Finding]:
     cause = "a NaN, an infinity, an empty cell or a zero quaternion"
+    if submission.confidences is not None and np.isnan(submission.confidences[rows]).any():
+        cause = f"no finite confidence, or with {cause}"
     message = f"{counted(len(rows), 'invalid pose')}, with {cause}"
     return submission.finding(Code.INVALID, message, rows)
 

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import options, scoring, sections
+from posebench_cli.cli import console, options, scoring, sections
 from posebench_cli.cli.job import Job
-from posebench_cli.findings import InputError
+from posebench_cli.findings import Code, Finding, InputError
 
 
 @click.command(
@@ -45,6 +45,9 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     def aligned() -> str:
         poses = scored.measurement.methods[0][0].fits[0].alignment.aligned
         assert isinstance(poses, PoseSet)
+        if poses.confidences is not None and writers.style_of(poses) == "kitti":
+            loss = "--output has the poses alone: KITTI's format has no room for a confidence"
+            console.warn([Finding(Code.NOT_WRITTEN, loss)])
         return writers.write(poses)
 
     with paths.hidden(reference, submissions, given):

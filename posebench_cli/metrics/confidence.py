@@ -11,7 +11,7 @@ from posebench_cli.findings import counted
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
-from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
+from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column, is_asked_for
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings
 from posebench_cli.stats import precision
@@ -55,9 +55,12 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 
 
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    is_expected = COLUMN in table or settings.confidence_column is not None
-    if is_expected and not _is_rated(table):
+    if _is_rated(table):
+        return []
+    if COLUMN in table or settings.confidence_column is not None:
         return ["No AP: the submission has no confidences."]
+    if is_asked_for(metrics(settings), settings):
+        return ["No AP: it needs the poses' confidences. Name them with --confidence-column."]
     return []
 
 

@@ -66,8 +66,13 @@ def metric_named(typed: str, settings: Settings, option: str) -> Metric:
             name = units[1] + spell_threshold(*parse_pose_threshold(units[2]))
     known = {metric.name: metric for metric in metrics_for(settings)}
     if name not in known:
+        listed = list(known)
+        hint = ""
+        if settings.confidence_column is None:
+            listed = [each for each in known if known[each].panel != confidence.PANEL]
+            hint = ". With --confidence-column, each accuracy has an AP, as in pose_ap@POS/DEG"
         raise InputError(
             f"{option}: no metric is called {typed!r}. With these --thresholds, --pose-thresholds "
-            f"and --pair-thresholds there are {', '.join(known)}"
+            f"and --pair-thresholds there are {', '.join(listed)}{hint}"
         )
     return known[name]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Code, Finding, counted
+from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.records import conventions
@@ -133,13 +133,10 @@ class PoseSet:
     def with_confidences(self, confidences: Floats) -> PoseSet:
         """A pose whose confidence is not finite becomes invalid, as in map-free's scorer."""
         is_finite = np.isfinite(confidences)
-        unrated = np.flatnonzero(~is_finite & self.cam_from_world.valid)
-        cause = f"no finite confidence for {counted(len(unrated), 'pose')}. Each is a failure"
         return replace(
             self,
             numbers=np.where(is_finite[:, None], self.numbers, np.nan),
             confidences=np.where(is_finite, confidences, np.nan),
-            warnings=[*self.warnings, *self.finding(Code.INVALID, cause, unrated)],
         )
 
     def without_repeats(self) -> PoseSet:

@@ -177,3 +177,21 @@ def test_aces_inliers_score_as_in_map_frees_scorer(
     settings = Settings(confidence_column=11, pose_thresholds=[threshold])
     result = evaluate(real / reference, real / submission, settings=settings)
     assert result.value(f"pose_ap@{threshold}") == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("option", [f"--metrics {AP}", f"--fail-under {AP}=50"])
+def test_an_area_without_confidences_names_the_option(option, sample):
+    done = posebench(f"eval ref with_inliers.txt --no-intervals {option}")
+    assert done.exit_code == 2
+    assert "--confidence-column" in done.stderr
+
+
+def test_an_unknown_metric_lists_the_areas_only_with_confidences(sample):
+    assert AP in posebench(f"eval {RATED} --metrics nonsense").stderr
+    assert AP not in posebench("eval ref with_inliers.txt --metrics nonsense").stderr
+
+
+def test_a_method_without_confidences_is_named_if_the_area_ranks():
+    methods = {"sure": rated([1, 2, 3], [True] * 3), "bare": line_of(3)}
+    with pytest.raises(InputError, match=r"since bare has none.*has no confidences"):
+        compare(line_of(3), methods, rank_by=AP)

@@ -77,6 +77,17 @@ def test_convert_refuses_to_drop_them(tmp_path):
     assert "no room for a confidence" in done.stderr
 
 
+@pytest.mark.parametrize("form", ["KITTI", "TUM"])
+def test_eval_warns_if_its_output_drops_them(form, tmp_path):
+    lines, column = FORMS[form]
+    source = world.write(tmp_path / "in.txt", lines)
+    truth = world.write(tmp_path / "truth.txt", [line.rpartition(" ")[0] for line in lines])
+    options = f"--confidence-column {column} --align rigid --no-intervals"
+    done = posebench(f"eval {truth} {source} {options} --output {tmp_path / 'out.txt'}")
+    assert done.exit_code == 0
+    assert ("no room for a confidence" in done.stderr) == (form == "KITTI")
+
+
 def test_archives(tmp_path):
     text = "\n".join(plain())
     (tmp_path / "a.txt.gz").write_bytes(gzip.compress(text.encode()))
@@ -118,7 +129,8 @@ def test_a_pose_without_a_finite_confidence_fails_with_a_warning(cell, tmp_path)
     lines[3] = f"{lines[3].rpartition(' ')[0]} {cell}"
     result = evaluate(world.TRUTH, read(lines, 9, tmp_path))
     assert np.flatnonzero(result.images["status"] == "invalid").tolist() == [3]
-    assert any("no finite confidence for 1 pose" in str(each) for each in result.warnings)
+    (warning,) = (each for each in result.warnings if each.code == "invalid")
+    assert "line 4: 1 invalid pose, with no finite confidence" in str(warning)
 
 
 def test_a_repeat_must_have_the_same_confidence(tmp_path):
