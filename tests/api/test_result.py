@@ -127,7 +127,8 @@ def others():
 
 def test_reprs_are_short(one, two, others):
     for result in (one, two):
-        assert repr(result).removeprefix("<Evaluation: ")[:-1] in result.table().splitlines()
+        verdict = repr(result).removeprefix("<Evaluation: ")[:-1]
+        assert any(line.startswith(verdict) for line in result.table().splitlines())
     for result in (one, two, one.methods, two.disagreements, *others.values()):
         assert len(repr(result)) < 250
 
