@@ -149,19 +149,25 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     return [dict(zip(names, by_image[:, run].T, strict=True)) | shared for run in range(len(runs))]
 
 
-def drawing(
-    scene: MatchedScene, run: int, query: int, settings: Settings
-) -> tuple[Camera, Drawing] | None:
-    """How one estimate moves one image's points; None if it has no pose, camera or point."""
-    estimate = scene.runs[run].cam_from_world[query]
-    own = _own_cameras(scene, run, settings)
-    if not scene.runs[run].submission.has_orientations or (own and own[query] is None):
-        return None
+def drawings(
+    scene: MatchedScene, query: int, most: int, settings: Settings
+) -> list[Drawing | None]:
+    """How each run moves at most so many of an image's points.
+
+    A run has None if it has no pose or camera, or the image has no point.
+    """
+    found: list[Drawing | None] = []
     with np.errstate(all="ignore"):
         view = view_of(scene.supply, query, settings.points) if scene.supply else None
-        if view is None or not estimate.valid:
-            return None
-        return view.camera, view.drawing(estimate.matrices, own[query] if own else None)
+        for index, run in enumerate(scene.runs):
+            own = _own_cameras(scene, index, settings)
+            camera = own[query] if own else None
+            has_pose = run.submission.has_orientations and run.cam_from_world.valid[query]
+            if view is None or not has_pose or (own and camera is None):
+                found.append(None)
+            else:
+                found.append(view.drawing(run.cam_from_world.matrices[query], camera, most))
+    return found
 
 
 def signature(table: pd.DataFrame, settings: Settings) -> list[str]:

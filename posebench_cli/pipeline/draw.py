@@ -1,25 +1,27 @@
 """From the measured scenes to what the plots and the report draw."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.formats import photos
-from posebench_cli.geometry import rotations
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics import reprojection
-from posebench_cli.pipeline import curves, scenes
+from posebench_cli.metrics import pose, reprojection
+from posebench_cli.metrics.metric import column
+from posebench_cli.pipeline import curves, highlights, moves, scenes
 from posebench_cli.pipeline.assemble import Scoring, outcomes_of
 from posebench_cli.pipeline.errors import MethodErrors
 from posebench_cli.results import quantities, ranking
-from posebench_cli.results.drawings import Charts, Drawings, MovedPoints, Scene, Track
+from posebench_cli.results.drawings import Charts, Drawings, Outcome, Scene, Track
 from posebench_cli.results.quantities import Quantity
 from posebench_cli.results.scores import Scores
+from posebench_cli.running import SERIAL, Runner
 
 MAX_METHODS_OF_A_REPORT = 8
+_SHARE_UNDER_A_PATHS_THRESHOLD = 0.9
 
 
 def for_plot(scoring: Scoring) -> Charts:
@@ -36,19 +38,62 @@ def for_plot(scoring: Scoring) -> Charts:
     return _charts(scoring, labels, errors, photo_pattern=None)
 
 
-def for_report(scoring: Scoring, photo_pattern: str | None = None) -> Drawings:
+def for_report(
+    scoring: Scoring, photo_pattern: str | None = None, runner: Runner = SERIAL
+) -> Drawings:
     """The best few methods are drawn, and any baseline. Single images need the points kept."""
     scores = scoring.scores
     pivot_first = list(dict.fromkeys([scores.pivot, *scores.ranked]))
     chosen = pivot_first[:MAX_METHODS_OF_A_REPORT]
     labels = [method.label for method in scores.shown if method.label in chosen]
+    outcomes = outcomes_of(scoring.errors, scores)
+    along_paths = _judged_by_distance(scores, outcomes)
+    outcomes = along_paths or outcomes
+    drawn = [outcomes[label] for label in chosen]
+    galleries = {label: highlights.gallery(outcomes[label]) for label in labels}
+    detailed = highlights.detailed(drawn, galleries.values())
+    listed = highlights.listed(list(outcomes.values()), detailed)
     return Drawings(
         charts=_charts(scoring, labels, quantities.measured(scores, labels[0]), photo_pattern),
-        outcomes=outcomes_of(scoring.errors, scores),
+        outcomes=outcomes,
+        has_own_threshold=along_paths is not None,
         threshold_px=_threshold_px(scores),
-        has_points=any(scene.supply for scene in scoring.measurement.scenes),
-        moved_points=partial(_moved_points, scoring),
+        listed=listed,
+        detailed=detailed,
+        galleries=galleries,
+        frames_px=moves.frames_px(scoring),
+        moves=moves.of_methods(scoring, listed, detailed, runner),
     )
+
+
+def _judged_by_distance(
+    scores: Scores, outcomes: Mapping[str, Outcome]
+) -> dict[str, Outcome] | None:
+    """A localiser's threshold may fail a whole trajectory, so that gets one that suits its errors.
+
+    It is None if the result is no trajectory's, or if the user has named a threshold.
+    """
+    settings = scores.settings
+    has_chosen = settings.pose_thresholds != settings.dataset.pose_thresholds
+    if not scores.is_trajectory or not scores.ranking.needs_coverage or has_chosen:
+        return None
+    distances = np.concatenate([each.errors("position_error") for each in outcomes.values()])
+    distances = distances[np.isfinite(distances) & (distances > 0)]
+    if not len(distances):
+        return None
+    threshold = float(f"{np.quantile(distances, _SHARE_UNDER_A_PATHS_THRESHOLD):.2g}")
+    (metric,) = (
+        metric
+        for metric in pose.metrics(replace(settings, pose_thresholds=[(threshold, 1)]))
+        if metric.kind == "position"
+    )
+    criterion = replace(metric, score=lambda table: column("position_error", table) / threshold)
+    judged = {}
+    for label, outcome in outcomes.items():
+        by_run = np.array([criterion.scores(table) for table in outcome.tables])
+        by_run[np.isnan(outcome.run_scores)] = np.nan
+        judged[label] = replace(outcome, criterion=criterion, run_scores=by_run)
+    return judged
 
 
 def photo_files(pattern: str, matched: Sequence[MatchedScene]) -> list[Path]:
@@ -78,7 +123,7 @@ def _scenes(
 ) -> Iterator[Scene]:
     groups = scoring.measurement.groups
     has_ate = any("ate_rmse" in scoring.scores.methods[label].metric_names for label in methods)
-    for scene, rows in _with_rows(scoring.measurement.scenes):
+    for scene, rows in moves.with_rows(scoring.measurement.scenes):
         frames = scene.queries.images
         times_s = scene.reference.times_s
         yield Scene(
@@ -95,15 +140,6 @@ def _scenes(
             tracks={label: _tracks(scene, own) for label, own in methods.items() if has_ate},
             photo_folder=Path(scenes.fill(photo_pattern, scene.name)) if photo_pattern else None,
         )
-
-
-def _with_rows(matched: Sequence[MatchedScene]) -> Iterator[tuple[MatchedScene, slice]]:
-    """Each scene that has queries, with their rows in the per-image table."""
-    start = 0
-    for scene in matched:
-        if count := len(scene.queries.names):
-            yield scene, slice(start, start + count)
-            start += count
 
 
 def _path(scene: MatchedScene) -> Floats:
@@ -126,19 +162,3 @@ def _threshold_px(scores: Scores) -> float:
     names = [metric.name for metric in reprojection.metrics(scores.settings)]
     by_name = dict(zip(names, thresholds, strict=False))
     return by_name.get(ranking.criterion(scores).name, thresholds[0])
-
-
-def _moved_points(scoring: Scoring, label: str, run: int, row: int) -> MovedPoints | None:
-    placed = _with_rows(scoring.measurement.scenes)
-    scene, rows = next((scene, rows) for scene, rows in placed if row < rows.stop)
-    query = row - rows.start
-    index = scoring.errors[label].runs[run].index
-    found = reprojection.drawing(scene, index, query, scoring.measurement.settings)
-    if found is None:
-        return None
-    estimate = scene.runs[index].cam_from_world[query]
-    w, _, _, z = rotations.multiply(estimate.wxyz, rotations.inverse(scene.truth[query].wxyz))
-    # The roll is the twist about the optical axis. It means nothing if the camera looks away.
-    looks_the_same_way = w * w + z * z > 0.5
-    roll_rad = np.angle(complex(w, z) ** 2) if looks_the_same_way else 0
-    return MovedPoints(*found, float(roll_rad))

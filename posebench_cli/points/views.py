@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, stride
+from posebench_cli.arrays import Floats, Ints, stride
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import to_camera
 from posebench_cli.records import digest
@@ -75,6 +76,12 @@ def median(values: Floats, skipped: int = 0) -> float:
     upper = float(parted[middle])
     lower = float(parted[: middle + is_odd].max())
     return (upper + lower) / 2
+
+
+@lru_cache(maxsize=16)
+def _scattered(count: int, most: int) -> Ints:
+    """Some of `count` rows, by a seeded draw, since every nth point of a grid makes stripes."""
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -159,14 +166,14 @@ class PointView:
         self, cam_from_world: Floats, camera: Camera | None = None, most: int = 120
     ) -> Drawing:
         offsets = self.offsets_px(cam_from_world, camera)
-        distances = np.nan_to_num(np.hypot(*offsets.T), nan=np.inf, posinf=np.inf)
+        distances = np.hypot(offsets[:, 0], offsets[:, 1])
+        distances[np.isnan(distances)] = np.inf
         worst = int(distances.argmax())
-        shown = np.arange(0, len(offsets), stride(len(offsets), most))
-        # The worst point takes the place of the shown one before it.
-        deciding = int(np.searchsorted(shown, worst, "right")) - 1
-        shown[deciding] = worst
-        runner_up = float(np.delete(distances, worst).max()) if len(offsets) > 1 else math.nan
-        return Drawing(self.pixels[shown], offsets[shown], deciding, runner_up)
+        distances[worst] = -1
+        runner_up = float(distances.max()) if len(offsets) > 1 else math.nan
+        others = _scattered(len(offsets), most)
+        shown = np.append(worst, others[others != worst][: most - 1])
+        return Drawing(self.pixels[shown], offsets[shown], 0, runner_up)
 
     @staticmethod
     def _project(camera: Camera, xyz_cam: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.points.views import Drawing
@@ -132,25 +131,16 @@ class Outcome:
         by_run = [self.criterion.scores(table.assign(**others)) for table in self.tables]
         return self._where_scored(by_run)
 
-    def percent_solved(self, rows: slice) -> float:
-        """The mean over the runs, as in the tables. It is NaN if a run has no score there."""
-        scores = self.run_scores[:, rows]
-        solved = (scores < 1).sum(axis=1)
-        scored = (~np.isnan(scores)).sum(axis=1)
-        with np.errstate(invalid="ignore"):
-            shares = solved / scored
-        return self.criterion.exported(float(shares.mean()))
-
     def solves_alone(self, other: Outcome) -> Ints:
         """The queries that most of its runs solve, and half or more of the other's fail."""
-        return np.flatnonzero(self._solves & other._fails)
+        return np.flatnonzero(self.solves & other.fails)
 
     @cached_property
-    def _solves(self) -> Bools:
+    def solves(self) -> Bools:
         return np.asarray((self.run_scores < 1).mean(axis=0) > 0.5)
 
     @cached_property
-    def _fails(self) -> Bools:
+    def fails(self) -> Bools:
         return np.asarray((self.run_scores >= 1).mean(axis=0) >= 0.5)
 
     def _where_scored(self, by_run: Sequence[Floats]) -> Floats:
@@ -160,13 +150,27 @@ class Outcome:
         return np.take_along_axis(values, self.middle_runs[None], axis=0)[0]
 
 
-class MovedPoints(NamedTuple):
-    """How one estimate moves one image's points."""
+class Moves(NamedTuple):
+    """How one run's estimates differ from the reference, in the reference camera's axes.
 
-    camera: Camera
-    drawing: Drawing
-    roll_rad: float
-    """How far the estimate turns the picture about its centre, clockwise."""
+    A point at x in that camera's frame is at `exp(turn) (x - offset)` in the estimate's.
+    """
+
+    offsets: Floats
+    """(queries, 3), in the reference's unit; NaN without a pose."""
+    turns_rad: Floats
+    """(queries, 3) rotation vectors; NaN also where either side has no orientations."""
+    points: Mapping[int, Drawing]
+    """By query, for those that are listed and have points."""
+    is_lost: Bools
+    """(queries,): whether the run is lost in the query's scene."""
+
+
+class Gallery(NamedTuple):
+    """The queries that stand for one method's errors, the worst first."""
+
+    worst: list[int]
+    near_misses: list[int]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -175,12 +179,21 @@ class Drawings:
 
     charts: Charts
     outcomes: Mapping[str, Outcome]
-    """Every method has one, even a method that is not drawn."""
+    """Every method has one, even a method that has no curves or maps."""
+    has_own_threshold: bool
+    """Whether the outcomes' threshold was chosen to suit a trajectory's errors."""
     threshold_px: float
     """The criterion's threshold if it is in pixels, and else the tightest that is."""
-    has_points: bool
-    moved_points: Callable[[str, int, int], MovedPoints | None]
-    """Takes a label, a run and a query. Returns None without a pose, a camera or a point."""
+    listed: Ints
+    """The queries that the page holds: all, or as many as fit."""
+    detailed: Sequence[int]
+    """The few of them that have more points, and their heat maps and photos."""
+    galleries: Mapping[str, Gallery]
+    """By label, for the methods that are drawn."""
+    frames_px: Floats
+    """(queries, 3): each camera's width, height and focal length; NaN where one is unknown."""
+    moves: Mapping[str, Sequence[Moves]]
+    """Each method's runs, by label."""
 
     @property
     def drawn(self) -> list[Outcome]:

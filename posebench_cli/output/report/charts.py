@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from posebench_cli.arrays import Floats, stride
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.plots import figures, panels
+from posebench_cli.output.plots import figures, panels, plans
 from posebench_cli.output.plots.figures import Entries, Panel
-from posebench_cli.output.report import pictures
+from posebench_cli.output.report import pictures, sequences
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Charts, Drawings, Outcome
+from posebench_cli.results.drawings import Charts, Drawings, Outcome, Scene
 from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 
@@ -48,12 +48,30 @@ def precision(result: Scores, charts: Charts) -> list[Chart]:
 def trajectories(result: Scores, charts: Charts) -> list[Chart]:
     if not charts.has_trajectories:
         return []
-    kinds = {"from above": panels.paths, "with its distance from the reference": panels.path_errors}
+    kinds = {"from above": timed_paths, "with its distance from the reference": panels.path_errors}
     return [
         _raster(f"The trajectory {scene.title} {what}", partial(panel, result, scene))
         for scene in charts.scenes[:MAX_TRAJECTORIES]
         for what, panel in kinds.items()
     ]
+
+
+def timed_paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
+    """The paths, with the start and a few moments marked on the reference."""
+    entries = panels.paths(result, scene, axes)
+    ground = scene.truth.centres[:, plans.ground_axes(scene.path)]
+    for sequence in sequences.of_scene(scene)[:1]:
+        for place in sequence.milestones(3):
+            label = sequence.spell(place) if place else f"start, {sequence.span(0, 0)}"
+            axes.plot(*ground[place], "o" if place else "s", color="black", markersize=2.5)
+            axes.annotate(
+                label,
+                tuple(ground[place]),
+                xytext=(3, 3),
+                textcoords="offset points",
+                bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5},
+            )
+    return entries
 
 
 def against_depth(result: Scores, drawings: Drawings) -> list[Chart]:

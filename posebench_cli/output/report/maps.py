@@ -1,78 +1,137 @@
 """A scene's cameras from above: a map for each method, all at one scale and in one palette."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence as Several
 from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
+from posebench_cli.output.numbers import spell_error
 from posebench_cli.output.plots import plans
-from posebench_cli.output.report import palette, rulers
+from posebench_cli.output.report import palette, routes, rulers, strips
+from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.results import quantities
 from posebench_cli.results.drawings import Outcome, Scene
-from posebench_cli.settings import Settings
+from posebench_cli.results.scores import Scores
 
 WIDTH = 120
 """Of a map, in cells. A cell holds one dot, which bounds the size of the page."""
-_MARGIN = 4
+_MARGIN = 8
+
+
+class Failure(NamedTuple):
+    image: int
+    name: str
+    """As `#image=` takes it."""
+    moment: str
+    """As in `seq-01 frame 168`."""
+    errors: str
+    cell: list[int]
 
 
 class Map(NamedTuple):
     method: str
-    percent_solved: float
+    scored: int
+    failures: int
     dots: list[tuple[str, str]]
-    """Colours and SVG paths."""
+    """Colours and SVG paths, for the middle error in each cell."""
+    cores: list[tuple[str, str]]
+    """The same for the largest finite error in each cell, where that fails."""
     crosses: str
-    """An SVG path."""
+    """An SVG path, for the cells that have an infinite error."""
+    worst: list[Failure]
 
 
 class Maps(NamedTuple):
     height: int
     dot_size: float
     scale_bar: rulers.ScaleBar
+    cells: Ints
+    """(queries, 2): x and y of each camera."""
+    routes: routes.Routes
     each: list[Map]
 
 
-def draw(scene: Scene, outcomes: Sequence[Outcome], settings: Settings) -> Maps:
-    truth = scene.truth
-    if scene.is_trajectory:
-        ground = truth.centres[:, plans.ground_axes(truth.centres)]
-    else:
-        ground = plans.from_above(truth)
-    ground = (ground - [ground[:, 0].min(), ground[:, 1].max()]) * [1, -1]  # SVG's y points down.
+def draw(result: Scores, sequences: Several[Sequence], outcomes: Several[Outcome]) -> Maps:
+    """The sequences are all those of one scene."""
+    ground = _ground(sequences[0].scene)
     cell_size = (ground.max() or 1) / (WIDTH - 2 * _MARGIN)
     extent = ground.max(axis=0) / cell_size
-    size = np.array([WIDTH, max(round(extent[1]) + 2 * _MARGIN, WIDTH // 3)])
-    cells = np.rint(ground / cell_size + (size - extent) / 2).astype(int)
-    unit = length_unit(settings)
+    height = max(round(extent[1]) + 2 * _MARGIN, WIDTH // 3)
+    size = np.array([WIDTH, height])
+    places = ground / cell_size + (size - extent) / 2
+    cells = np.rint(places).astype(int)
+    unit = length_unit(result.settings)
     return Maps(
-        height=int(size[1]),
-        dot_size=round(float(np.clip(30 / np.sqrt(len(cells)), 1.7, 4)), 1),
+        height=height,
+        dot_size=round(float(np.clip(30 / np.sqrt(len(cells)), 1.9, 4)), 1),
         scale_bar=rulers.scale_bar(WIDTH * cell_size * unit.shown, unit.words),
-        each=[_map(outcome, scene.rows, cells) for outcome in outcomes],
+        cells=cells,
+        routes=routes.draw(sequences, places, size),
+        each=[_map(result, sequences, outcome, cells) for outcome in outcomes],
     )
 
 
-def _map(outcome: Outcome, rows: slice, cells: Ints) -> Map:
-    cells, scores = _middle_of_each_cell(cells, outcome.scores[rows])
-    lost = np.isinf(scores)
-    levels = palette.levels(scores)
-    dots = [
-        (palette.COLOURS[level], _path(cells[~lost & (levels == level)], "h0"))
-        for level in np.unique(levels[~lost])
-    ]
-    crosses = _path(cells[lost], "m-1.5-1.5l3 3m0-3l-3 3")
-    return Map(outcome.label, outcome.percent_solved(rows), dots, crosses)
+def _ground(scene: Scene) -> Floats:
+    """(queries, 2) camera centres from the top left corner, since SVG's y points down."""
+    centres = scene.truth.centres
+    if scene.is_trajectory:
+        ground = centres[:, plans.ground_axes(scene.path)]
+    else:
+        ground = plans.from_above(scene.truth)
+    return (ground - [ground[:, 0].min(), ground[:, 1].max()]) * [1, -1]
 
 
-def _middle_of_each_cell(cells: Ints, scores: Floats) -> tuple[Ints, Floats]:
-    """With the worst instead, scattered failures would look worse than many in one place."""
-    known = np.flatnonzero(~np.isnan(scores))
+def _map(result: Scores, sequences: Several[Sequence], outcome: Outcome, cells: Ints) -> Map:
+    scores = outcome.scores[sequences[0].scene.rows]
+    middle, largest = _of_each_cell(cells, scores)
+    failing = largest[scores[largest] >= 1]
+    worst = strips.largest_failures(scores)
+    return Map(
+        method=outcome.label,
+        scored=int((~np.isnan(scores)).sum()),
+        failures=int((scores >= 1).sum()),
+        dots=_dots(cells[middle], scores[middle]),
+        cores=_dots(cells[failing], scores[failing]),
+        crosses=_path(np.unique(cells[np.isinf(scores)], axis=0), "m-1.5-1.5l3 3m0-3l-3 3"),
+        worst=[_failure(result, sequences, outcome, query, cells[query]) for query in worst],
+    )
+
+
+def _of_each_cell(cells: Ints, scores: Floats) -> tuple[Ints, Ints]:
+    """The queries with the middle and with the largest finite score."""
+    known = np.flatnonzero(np.isfinite(scores))
     keys = cells[known] @ [1, WIDTH + 1]
     order = np.lexsort((scores[known], keys))
     _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
-    middle = known[order[starts + counts // 2]]
-    return cells[middle], scores[middle]
+    return known[order[starts + counts // 2]], known[order[starts + counts - 1]]
+
+
+def _dots(cells: Ints, scores: Floats) -> list[tuple[str, str]]:
+    levels = palette.levels(scores)
+    return [
+        (palette.COLOURS[level], _path(cells[levels == level], "h0")) for level in np.unique(levels)
+    ]
+
+
+def _failure(
+    result: Scores, sequences: Several[Sequence], outcome: Outcome, query: int, cell: Ints
+) -> Failure:
+    sequence = next(each for each in sequences if query < each.queries.stop)
+    image = sequence.scene.rows.start + query
+    record = outcome.tables[outcome.middle_runs[image]].iloc[image]
+    every = [quantities.pixels(result.settings), *quantities.of_pose(result.settings)]
+    judged = [each for each in every if each.column in outcome.criterion.errors]
+    place = query - sequence.queries.start
+    moment = f"{sequence.title} {sequence.span(place, place)}".strip()
+    return Failure(
+        image=image,
+        name=f"{record['group']}:{record['name']}" if result.scenes else record["name"],
+        moment=record["name"] if sequence.clock[0] == "image" else moment,
+        errors=", ".join(spell_error(each, record[each.column]) for each in judged),
+        cell=cell.tolist(),
+    )
 
 
 def _path(cells: Ints, mark: str) -> str:

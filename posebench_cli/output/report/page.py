@@ -1,22 +1,21 @@
 """Gathers the parts of the page, and fills the templates with them."""
 
-import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from posebench_cli.findings import condensed
+from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.output import numbers, remarks, verdicts
 from posebench_cli.output.report import (
     charts,
-    duels,
-    galleries,
     listing,
     maps,
     palette,
     places,
     scores,
+    sketches,
     strips,
 )
 from posebench_cli.output.tables import grid as grids
@@ -24,6 +23,12 @@ from posebench_cli.output.text import percent, printable, significant
 from posebench_cli.results import quantities
 from posebench_cli.results.drawings import Drawings
 from posebench_cli.results.scores import Scores
+
+
+class LostRun(NamedTuple):
+    method: str
+    number: int
+    scene: str
 
 
 def render(result: Scores, drawings: Drawings | None, metric_names: Sequence[str] = ()) -> str:
@@ -59,25 +64,25 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         "explained": {metric.name: metric for metric in explained},
         "has_pixels": quantities.pixels(result.settings).metric_in(result, result.first.label),
         "settings": result.settings,
+        "has_other_groups": len(set(result.titles) - {ALL, MEAN, *result.scenes}) > 0,
         "signature": result.signature,
     }
 
 
 def _details(result: Scores, drawings: Drawings) -> dict[str, Any]:
     drawn = drawings.drawn
-    every = list(drawings.outcomes.values())
     where = places.draw(result, drawings)
-    versus = duels.of_methods(result, drawings)
-    sides = [side for duel in versus for side in duel]
-    having_points = drawn if drawings.has_points else []
-    worst = {method.label: galleries.worst(result, drawings, method) for method in having_points}
-    shown = [*itertools.chain(*worst.values()), *(side.gallery for side in sides if side.gallery)]
-    cards = [card for gallery in shown for card in gallery.cards]
-    images = listing.kept_images(every, [card.row for card in cards])
-    selections = [*where.selections, *(side.selection for side in sides)]
+    table = listing.table(drawings)
+    data = {
+        **listing.data(result, drawings, table, where.selections),
+        **sketches.data(result, drawings, table),
+        **places.data(where),
+    }
+    pivot = drawings.outcomes[result.pivot]
     return {
         "drawn": drawn,
-        "criterion": drawn[0].criterion,
+        "criterion": pivot.criterion,
+        "has_own_threshold": drawings.has_own_threshold,
         "threshold_px": drawings.threshold_px,
         "has_baseline": result.baseline is not None,
         "has_runs": any(len(method.tables) > 1 for method in drawn),
@@ -85,16 +90,26 @@ def _details(result: Scores, drawings: Drawings) -> dict[str, Any]:
         "precision": charts.precision(result, drawings.charts),
         "trajectories": charts.trajectories(result, drawings.charts),
         "depth_charts": charts.against_depth(result, drawings),
+        "lost_runs": _lost_runs(result, drawings),
         "places": where,
-        "duels": versus,
-        "worst": {name: own for name, own in worst.items() if own},
-        "has_sketches": any(card.sketch for card in cards),
-        "has_heat": any(card.heat for card in cards),
-        "wants_photos": any(scene.photo_folder for scene in drawings.charts.scenes),
-        "image_count": len(drawn[0].scores),
-        "listed_count": len(images),
-        "listing": listing.data(result, every, images, selections),
+        "pivot": pivot,
+        "rivals": [each for each in drawings.outcomes.values() if each is not pivot],
+        "galleries": drawings.galleries,
+        "has_heat": bool(data["heat"]),
+        "image_count": len(pivot.scores),
+        "listed_count": len(drawings.listed),
+        "data": data,
     }
+
+
+def _lost_runs(result: Scores, drawings: Drawings) -> list[LostRun]:
+    return [
+        LostRun(method.label, number, scene.title)
+        for method in result.shown
+        for number, run in enumerate(drawings.moves[method.label], 1)
+        for scene in drawings.charts.scenes
+        if run.is_lost[scene.rows.start]
+    ]
 
 
 def _environment() -> jinja2.Environment:
@@ -117,7 +132,7 @@ def _environment() -> jinja2.Environment:
         "maps": maps,
         "palette": palette,
         "strips": strips,
-        "new_id": map("id{}".format, itertools.count()).__next__,
+        "scores": scores,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -1,7 +1,7 @@
 """Where the methods fail: each scene's maps and sequences, as many as a page can hold."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from posebench_cli.findings import counted
 from posebench_cli.output.report import maps, sequences, strips
 from posebench_cli.output.report.listing import Selection
 from posebench_cli.output.report.sequences import Sequence
-from posebench_cli.results.drawings import Drawings
+from posebench_cli.output.text import printable
+from posebench_cli.results.drawings import Drawings, Scene
 from posebench_cli.results.scores import Scores
 
 MAX_SCENES = 40
@@ -18,7 +19,7 @@ _Item = TypeVar("_Item")
 
 
 class Place(NamedTuple):
-    title: str
+    scene: Scene
     is_hardest: bool
     maps: maps.Maps
     sequences: list[tuple[Sequence, list[strips.Strip]]]
@@ -27,6 +28,7 @@ class Place(NamedTuple):
 class Places(NamedTuple):
     axes: list[strips.Axis]
     each: list[Place]
+    sequences: list[Sequence]
     left_out: list[str]
     """As in `3 scenes`."""
 
@@ -47,13 +49,35 @@ def draw(result: Scores, drawings: Drawings) -> Places:
     by_error = {m: [m.scores_of(name) for name in m.criterion.errors] for m in methods}
     places = []
     for scene in scenes:
-        own = [sequence for sequence in shown if sequence.scene is scene]
-        drawn = [(each, [strips.draw(each, m, by_error[m]) for m in methods]) for each in own]
-        from_above = maps.draw(scene, methods, result.settings)
-        places.append(Place(scene.title, scene is hardest, from_above, drawn))
+        own = [sequence for sequence in all_sequences if sequence.scene is scene]
+        drawn = [
+            (sequence, [strips.draw(sequence, method, by_error[method]) for method in methods])
+            for sequence in own
+            if sequence in shown
+        ]
+        from_above = maps.draw(result, own, methods)
+        places.append(Place(scene, scene is hardest, from_above, drawn))
     rest = {"scene": len(all_scenes) - len(scenes), "sequence": len(all_sequences) - len(shown)}
     left_out = [counted(count, noun) for noun, count in rest.items() if count]
-    return Places(strips.axes(result, methods[0]), places, left_out)
+    return Places(strips.axes(result, methods[0]), places, all_sequences, left_out)
+
+
+def data(places: Places) -> dict[str, Any]:
+    """What `marks.js` needs to find an image on its map and to name its moment."""
+    return {
+        "cells": {
+            place.scene.rows.start: place.maps.cells.ravel().tolist() for place in places.each
+        },
+        "sequences": [
+            {
+                "first": sequence.rows.start,
+                "title": printable(f"{sequence.scene.title} {sequence.title}".strip()),
+                "noun": sequence.clock[0],
+                "counts": " ".join(map(sequence.spell, range(len(sequence.clock[1])))),
+            }
+            for sequence in places.sequences
+        ],
+    }
 
 
 def _greatest(items: list[_Item], most: int, size: Callable[[_Item], float]) -> list[_Item]:

@@ -1,6 +1,7 @@
 """The summary, cut into tables that are narrow enough for a phone and for paper."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from posebench_cli.output.tables.grid import Grid, chosen_metrics
 from posebench_cli.results.scores import Scores
 
 _MAX_COLUMNS = 4
+_MAX_CHARACTERS = 58
+"""Of the intervals in one row. More do not fit a phone."""
 
 
 class Heading(NamedTuple):
@@ -56,7 +59,7 @@ def leading(result: Scores, grid: Grid) -> list[Table]:
             [Heading(numbers.heading(m, True), m.name, m.name == ranking) for m in metrics],
             [(label, [cells.get(m.name) for m in metrics]) for label, cells in rows],
         )
-        for metrics in _by_panel(grid.metrics)
+        for metrics in _by_panel(grid.metrics, partial(_fits, _interval_lengths(grid)))
     ]
 
 
@@ -75,8 +78,32 @@ def by_group(result: Scores, grid: Grid) -> list[list[Table]]:
         ]
         return Table("Method", [Heading(_title(result, group)) for group in groups], rows, metric)
 
-    blocks = text.blocks(others, lambda groups: len(groups) <= _MAX_COLUMNS)
-    return [[table(m, groups) for groups in blocks] for m in grid.metrics if others]
+    lengths = _interval_lengths(grid)
+
+    def tables(metric: Metric) -> list[Table]:
+        blocks = text.blocks(others, lambda groups: _fits(lengths, [metric] * len(groups)))
+        return [table(metric, groups) for groups in blocks]
+
+    return [tables(metric) for metric in grid.metrics if others]
+
+
+def margin_lines(cell: Cell) -> list[str]:
+    """A difference and its interval have a line each, so that neither has to break."""
+    return list(filter(None, cell.margin.replace(" [", "\n[").split("\n")))
+
+
+def _interval_lengths(grid: Grid) -> dict[str, int]:
+    """By metric: the characters of the longest line beneath a value."""
+    lengths = dict.fromkeys((metric.name for metric in grid.metrics), 0)
+    for row in grid.rows:
+        for name, cell in row.cells.items():
+            lengths[name] = max([lengths.get(name, 0), *map(len, margin_lines(cell))])
+    return lengths
+
+
+def _fits(lengths: Mapping[str, int], columns: Sequence[Metric]) -> bool:
+    widest = max(lengths[metric.name] for metric in columns)
+    return len(columns) <= _MAX_COLUMNS and len(columns) * widest <= _MAX_CHARACTERS
 
 
 def _title(result: Scores, group: str) -> str:
@@ -84,12 +111,14 @@ def _title(result: Scores, group: str) -> str:
     return totals.get(group) or result.titles[group]
 
 
-def _by_panel(metrics: Sequence[Metric]) -> list[list[Metric]]:
+def _by_panel(
+    metrics: Sequence[Metric], fits: Callable[[list[Metric]], bool]
+) -> list[list[Metric]]:
     """A panel is split only if it is too wide, and small ones share a table."""
     pieces = [
         piece
         for _, panel in groupby(metrics, lambda metric: metric.panel)
-        for piece in text.blocks(list(panel), lambda some: len(some) <= _MAX_COLUMNS)
+        for piece in text.blocks(list(panel), fits)
     ]
-    tables = text.blocks(pieces, lambda some: sum(map(len, some)) <= _MAX_COLUMNS)
+    tables = text.blocks(pieces, lambda some: fits([metric for piece in some for metric in piece]))
     return [[metric for piece in table for metric in piece] for table in tables]

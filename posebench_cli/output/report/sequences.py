@@ -13,6 +13,7 @@ from posebench_cli.records.names import folder, without_extension
 from posebench_cli.results.drawings import Scene
 
 _LEAST_MEAN_LENGTH = 3
+_LABEL_PERCENT = 11
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,15})[^0-9/]*\Z")
 
 
@@ -41,20 +42,34 @@ class Sequence:
             return "frame", numbers
         return "image", np.arange(1.0, len(names) + 1)
 
-    def ticks(self) -> list[tuple[float, str]]:
-        """A few frames at round distances: the percent along the sequence, and the label."""
+    def milestones(self, least: float) -> list[int]:
+        """The first place, and at least about so many others, at round counts."""
         counts = self.clock[1]
-        step = max(int(rulers.round_down(len(counts) / 2.5)), 1)
-        places = range(0, max(round(0.93 * len(counts)), 1), step)
-        return [(round(100 * (i + 0.5) / len(counts), 2), self._spell(i)) for i in places]
+        extent = counts[-1] - counts[0]
+        if not extent > 0:
+            return [0]
+        step = max(rulers.round_down(extent / least), 1)
+        round_counts = step * np.arange(np.ceil(counts[0] / step + 0.5), counts[-1] / step)
+        return np.unique([0, *np.searchsorted(counts, round_counts)]).tolist()
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """A few frames whose labels have room: the percent along the sequence, and the label."""
+        found = [(0.0, self.span(0, 0))]
+        free_from = 2.0 * _LABEL_PERCENT
+        for place in self.milestones(2.5):
+            percent = round(100 * (place + 0.5) / len(self.clock[1]), 2)
+            if place and free_from <= percent <= 100 - _LABEL_PERCENT:
+                found.append((percent, self.spell(place)))
+                free_from = percent + _LABEL_PERCENT
+        return found
 
     def span(self, first: int, last: int) -> str:
         """As in `frames 120 to 185`, from places in the sequence."""
         if first == last:
-            return f"{self.clock[0]} {self._spell(first)}"
-        return f"{self.clock[0]}s {self._spell(first)} to {self._spell(last)}"
+            return f"{self.clock[0]} {self.spell(first)}"
+        return f"{self.clock[0]}s {self.spell(first)} to {self.spell(last)}"
 
-    def _spell(self, place: int) -> str:
+    def spell(self, place: int) -> str:
         noun, counts = self.clock
         return f"{counts[place]:.{1 if noun == 'second' else 0}f}"
 

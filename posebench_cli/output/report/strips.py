@@ -17,6 +17,7 @@ from posebench_cli.results.scores import Scores
 HALF_HEIGHT = 50
 _MAX_BARS = 250
 _MAX_STRETCHES = 4
+_WORST = 3
 _GAP_SHARE = 0.01
 
 
@@ -39,6 +40,8 @@ class Stretch(NamedTuple):
     frames: int
     failures: int
     selection: Selection
+    rows: slice
+    """From its first frame to its last, in the per-image table."""
 
 
 class Strip(NamedTuple):
@@ -48,7 +51,7 @@ class Strip(NamedTuple):
     charts: list[Chart]
     """One for each error that the criterion judges."""
     stretches: list[Stretch]
-    """The few with the most failures, in their order."""
+    """The few with the most failures, and those with the worst, in their order."""
 
 
 def axes(result: Scores, outcome: Outcome) -> list[Axis]:
@@ -70,23 +73,41 @@ def axes(result: Scores, outcome: Outcome) -> list[Axis]:
 def draw(sequence: Sequence, outcome: Outcome, scores_by_error: Several[Floats]) -> Strip:
     """`scores_by_error` is `Outcome.scores_of` each of the criterion's errors."""
     scores = outcome.scores[sequence.rows]
-    start = sequence.rows.start
     fails = scores >= 1
-    place = " ".join(filter(None, [sequence.scene.title, sequence.title]))
-    before = np.append(0, np.cumsum(fails))
-    found = sequences.stretches(fails, int(_GAP_SHARE * len(fails)))
-    found.sort(key=lambda ends: before[ends[0]] - before[ends[1] + 1])
-    stretches = []
-    for first, last in sorted(found[:_MAX_STRETCHES]):
-        span = sequence.span(first, last)
-        rows = start + first + np.flatnonzero(fails[first : last + 1])
-        name = f"{outcome.label} fails in {span}"
-        if place:
-            name += f" of {place}"
-        selection = Selection(name, [outcome.label], rows)
-        stretches.append(Stretch(span, last + 1 - first, len(rows), selection))
-    charts = [_chart(each[sequence.rows]) for each in scores_by_error]
-    return Strip(outcome.label, int((~np.isnan(scores)).sum()), int(fails.sum()), charts, stretches)
+    return Strip(
+        method=outcome.label,
+        scored=int((~np.isnan(scores)).sum()),
+        failures=int(fails.sum()),
+        charts=[_chart(each[sequence.rows]) for each in scores_by_error],
+        stretches=[_stretch(sequence, outcome, *ends) for ends in _worth_naming(scores)],
+    )
+
+
+def _worth_naming(scores: Floats) -> list[tuple[int, int]]:
+    """The ends of the stretches with the most failures, and of those with the largest errors."""
+    fails = scores >= 1
+    every = sequences.stretches(fails, int(_GAP_SHARE * len(fails)))
+    fullest = sorted(every, key=lambda ends: -fails[ends[0] : ends[1] + 1].sum())
+    worst = largest_failures(scores)
+    gravest = [ends for ends in every if any(ends[0] <= place <= ends[1] for place in worst)]
+    return sorted({*fullest[:_MAX_STRETCHES], *gravest})
+
+
+def largest_failures(scores: Floats) -> list[int]:
+    """The places of the few largest finite scores that fail, the largest first."""
+    failing = np.flatnonzero((scores >= 1) & np.isfinite(scores))
+    return failing[np.argsort(-scores[failing], kind="stable")][:_WORST].tolist()
+
+
+def _stretch(sequence: Sequence, outcome: Outcome, first: int, last: int) -> Stretch:
+    span = sequence.span(first, last)
+    rows = slice(sequence.rows.start + first, sequence.rows.start + last + 1)
+    failing = rows.start + np.flatnonzero(outcome.scores[rows] >= 1)
+    name = f"{outcome.label} fails in {span}"
+    if place := " ".join(filter(None, [sequence.scene.title, sequence.title])):
+        name += f" of {place}"
+    selection = Selection(name, outcome.label, failing)
+    return Stretch(span, last + 1 - first, len(failing), selection, rows)
 
 
 def _chart(scores: Floats) -> Chart:
