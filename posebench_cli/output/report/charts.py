@@ -62,7 +62,7 @@ def timed_paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
     ground = scene.truth.centres[:, plans.ground_axes(scene.path)]
     for sequence in sequences.of_scene(scene)[:1]:
         for place in sequence.milestones(3):
-            label = sequence.spell(place) if place else f"start, {sequence.span(0, 0)}"
+            label = sequence.signpost(place) if place else f"start, {sequence.span(0, 0)}"
             axes.plot(*ground[place], "o" if place else "s", color="black", markersize=2.5)
             axes.annotate(
                 label,

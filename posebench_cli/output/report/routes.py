@@ -16,6 +16,7 @@ _LONGEST_STEP = 6
 _ARROW_REACH = 2
 _LETTER_SIZE = np.array([2.2, 4.2])
 _GAP = 2
+_SIDES = np.array([[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]])
 
 
 class Label(NamedTuple):
@@ -52,10 +53,10 @@ def draw(sequences: Several[Sequence], places: Floats, size: Ints) -> Routes:
         lines.append("M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in corners))
         starts.append(track[0].round(1).tolist())
         wanted.append((track[0], f"{letter} start".strip(), True))
-        for place in sequence.milestones(4 if len(videos) < 4 else 2)[1:]:
+        for place in sequence.milestones(4 if len(videos) < 3 else 1.5)[1:]:
             arrows.append([*track[place].round(1).tolist(), _heading_deg(track, place)])
-            wanted.append((track[place], f"{letter} {sequence.spell(place)}".strip(), False))
-    return Routes(letters, "".join(lines), starts, arrows, _placed(wanted, size))
+            wanted.append((track[place], f"{letter} {sequence.signpost(place)}".strip(), False))
+    return Routes(letters, "".join(lines), starts, arrows, _placed(wanted, places, size))
 
 
 def _is_a_path(track: Floats) -> bool:
@@ -71,14 +72,18 @@ def _heading_deg(track: Floats, place: int) -> int:
     return round(np.degrees(np.arctan2(y, x)))
 
 
-def _placed(wanted: Several[tuple[Floats, str, bool]], size: Ints) -> list[Label]:
-    """Each label on a free side of its point. The starts choose first, and the rest if they can."""
+def _placed(wanted: Several[tuple[Floats, str, bool]], places: Floats, size: Ints) -> list[Label]:
+    """Each label beside its point, where it hides the fewest cameras and no other label.
+
+    The starts choose first. Any other label is left out if it finds no room.
+    """
     taken = [(point, np.full(2, _GAP / 2)) for point, _, _ in wanted]
     labels = []
     for point, text, is_start in sorted(wanted, key=lambda each: not each[2]):
         half = _LETTER_SIZE * [len(text), 1] / 2
-        sides = np.array([[0, -1], [0, 1], [1, 0], [-1, 0]])
-        middles = (point + sides * (half + _GAP)).clip(half, size - half)
+        middles = (point + _SIDES * (half + _GAP)).clip(half, size - half)
+        hidden = [(abs(places - middle) < half + 1).all(axis=1).sum() for middle in middles]
+        middles = middles[np.argsort(hidden, kind="stable")]
         free = [
             middle
             for middle in middles

@@ -13,7 +13,8 @@ from posebench_cli.records.names import folder, without_extension
 from posebench_cli.results.drawings import Scene
 
 _LEAST_MEAN_LENGTH = 3
-_LABEL_PERCENT = 11
+_LETTER_PERCENT = 2.4
+"""How much of a phone's axis a letter takes."""
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,15})[^0-9/]*\Z")
 
 
@@ -54,13 +55,16 @@ class Sequence:
 
     def ticks(self) -> list[tuple[float, str]]:
         """A few frames whose labels have room: the percent along the sequence, and the label."""
-        found = [(0.0, self.span(0, 0))]
-        free_from = 2.0 * _LABEL_PERCENT
+        opening = self.span(0, 0)
+        found = [(0.0, opening)]
+        free_from = _LETTER_PERCENT * (len(opening) + 1)
         for place in self.milestones(2.5):
             percent = round(100 * (place + 0.5) / len(self.clock[1]), 2)
-            if place and free_from <= percent <= 100 - _LABEL_PERCENT:
-                found.append((percent, self.spell(place)))
-                free_from = percent + _LABEL_PERCENT
+            label = self.signpost(place)
+            end = percent + _LETTER_PERCENT * (len(label) + 1)
+            if free_from <= percent and end <= 100:
+                found.append((percent, label))
+                free_from = end
         return found
 
     def span(self, first: int, last: int) -> str:
@@ -70,8 +74,21 @@ class Sequence:
         return f"{self.clock[0]}s {self.spell(first)} to {self.spell(last)}"
 
     def spell(self, place: int) -> str:
+        return f"{self.clock[1][place]:.{self._decimals}f}"
+
+    def signpost(self, place: int) -> str:
+        """A milestone's label, as in `200` or `40 s`."""
         noun, counts = self.clock
-        return f"{counts[place]:.{1 if noun == 'second' else 0}f}"
+        return f"{counts[place]:.0f} s" if noun == "second" else self.spell(place)
+
+    @cached_property
+    def _decimals(self) -> int:
+        """As many as tell most neighbours apart."""
+        noun, counts = self.clock
+        if noun != "second":
+            return 0
+        step_s = np.median(np.diff(counts)) if len(counts) > 1 else 1
+        return int(np.clip(np.ceil(-np.log10(max(1.01 * step_s, 1e-3))), 1, 3))
 
 
 def of_scene(scene: Scene) -> list[Sequence]:

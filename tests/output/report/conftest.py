@@ -1,9 +1,13 @@
 import contextlib
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.output.report.browsers import launch_chromium, launch_firefox
+from tests.output.report.pages import report
+from tests.output.scoring import scored
+from tests.support import SAMPLE
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +54,16 @@ def visit(browser, tmp_path):
     yield open_page
     page.close()
     assert events == []
+
+
+@pytest.fixture(scope="session")
+def compared():
+    """Three methods on the sample data: the result and its page."""
+    files = {
+        "hloc": "precise.txt",
+        "hloc_sg": "rival.txt",
+        "a method with a long label": "rough.txt",
+    }
+    methods = {label: SAMPLE / name for label, name in files.items()}
+    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=50)
+    return replace(scoring.scores, is_comparison=True), report(scoring)

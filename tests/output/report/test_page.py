@@ -2,48 +2,24 @@
 
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from posebench_cli.output.report.page import render
-from posebench_cli.pipeline import draw
 from tests import support
 from tests.output.report.browsers import go_back, in_both_browsers
+from tests.output.report.pages import column, report, report_on, texts
 from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
 HOSTILE = ["<img src=x onerror=alert(1)>.jpg", "</script><script>alert(2)</script>", '"$x$<!--.jpg']
-FILES = {"hloc": "precise.txt", "hloc_sg": "rival.txt", "a method with a long label": "rough.txt"}
 OVERFLOWING = """[...document.querySelectorAll(".scores, .scores td, .scores th, img, svg")]
     .filter(e => e.checkVisibility() && (
         e.getBoundingClientRect().right > document.documentElement.clientWidth + 1
         || (e.matches("td, th") && e.scrollWidth > e.clientWidth + 1)))
     .map(e => e.outerHTML.slice(0, 200))"""
-
-
-def report(scoring):
-    return render(scoring.scores, draw.for_report(scoring))
-
-
-def report_on(reference, submission):
-    return report(scored(reference, {"ours": submission}, no_intervals=True))
-
-
-@pytest.fixture(scope="module")
-def compared():
-    methods = {label: SAMPLE / name for label, name in FILES.items()}
-    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=50)
-    return replace(scoring.scores, is_comparison=True), report(scoring)
-
-
-def column(page, title):
-    titles = page.locator("#images th").all_text_contents()
-    return page.locator(
-        f"#images tbody td:nth-child({titles.index(title) + 1})"
-    ).all_text_contents()
 
 
 def printed_values(result):
@@ -81,7 +57,7 @@ def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_pa
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     every = result.summary.query("metric.str.contains('@')")["value"]
     assert {f"{value:.1f}" for value in every} <= set(text.replace("†", " ").split())
-    assert text.count("The worst") == len(FILES)
+    assert text.count("The worst") == len(result.methods)
     assert "Previous" not in text
 
 
@@ -137,9 +113,11 @@ def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compare
     page = visit(html)
     solved = result.images.pivot(index="name", columns="method", values="max_reproj_px") < 10
     page.fill("#filter", "hloc_sg night")
-    page.locator(".duels tbody tr").first.locator("a").nth(1).click()
-    assert column(page, "name")[::2] == solved.query("hloc_sg and not hloc").index.tolist()
-    assert set(column(page, "method")) == {"hloc", "hloc_sg"}
+    count = page.locator(".duels tbody tr").first.locator("a").nth(1)
+    count.click()
+    assert sorted(column(page, "name")) == solved.query("hloc_sg and not hloc").index.tolist()
+    assert page.inner_text("#shown").endswith(f" of {count.inner_text()} rows")
+    assert set(column(page, "method")) == {"hloc"}
     assert page.locator(".pair").first.locator("svg").count() == 2
     go_back(page)
     assert page.input_value("#filter") == "hloc_sg night"
@@ -152,6 +130,48 @@ def test_the_filter_is_restored_after_a_visit_elsewhere(visit, compared):
     page.goto("about:blank")
     page.go_back()
     assert (page.input_value("#filter"), len(column(page, "name"))) == ("hloc_sg night", 30)
+
+
+def test_any_two_methods_can_be_set_against_each_other(visit, compared):
+    result, html = compared
+    page = visit(html)
+    _, first, second = result.ranked
+    solved = result.images.pivot(index="name", columns="method", values="max_reproj_px") < 10
+    expected = solved.index[solved[first] & ~solved[second]].tolist()
+    page.select_option("#first", label=first)
+    page.select_option("#second", label=second)
+    assert texts(page, "#duel .card strong")[:2] == [first, second]
+    assert texts(page, "#duel .badge")[:2] == ["solved at 10 px", "failed at 10 px"]
+    page.click(f"#duel h3 a:text-is('{len(expected)} images')")
+    assert sorted(column(page, "name")) == expected
+
+
+@in_both_browsers
+def test_the_keyboard_keeps_its_place(visit, compared):
+    page = visit(compared[1])
+    page.locator("#next").focus()
+    for _ in range(4):
+        page.keyboard.press("Enter")
+    assert page.inner_text("#shown") == "201 to 270 of 270 rows, for 90 images"
+    assert page.evaluate("document.activeElement.id") == "next"
+    page.locator(".duels a").first.focus()
+    page.keyboard.press("Enter")
+    scrolled = page.evaluate("scrollY")
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.closest('section').id") == "listing"
+    assert page.evaluate("scrollY") == scrolled
+
+
+@in_both_browsers
+def test_a_phone_has_whole_intervals_and_room_in_the_table(visit, sample):
+    page = visit(posebench("compare ref precise.txt rough.txt --baseline rough --report -").stdout)
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate(OVERFLOWING) == []
+    lines = page.locator("#summary > .tables small")
+    assert lines.evaluate_all("all => all.every(e => e.offsetHeight < 24)")
+    assert lines.evaluate_all("all => all.every(e => parseInt(getComputedStyle(e).fontSize) >= 12)")
+    fixed = page.locator("#images tbody tr").first.locator(".label")
+    assert sum(fixed.evaluate_all("all => all.map(e => e.offsetWidth)")) < 390 / 3
 
 
 def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure(visit):
@@ -172,11 +192,11 @@ def test_a_failing_stretch_has_its_frame_numbers_and_a_turn_shows(visit):
         for i, (name, pose) in enumerate(truth.items())
     }
     page = visit(report_on(truth, turned))
-    assert page.inner_text(".stretches") == "Fails in frames 1050 to 1079."
-    failing = page.locator(".bars:has(.failed) > p")
+    assert page.inner_text("#places .stretches") == "Fails in frames 1050 to 1079."
+    failing = page.locator("#places .bars:has(.failed) > p")
     assert failing.all_text_contents() == ["Rotation error"]
-    page.click(".stretches a")
-    assert column(page, "name") == list(truth)[50:80]
+    page.click("#places .stretches a")
+    assert sorted(column(page, "name")) == list(truth)[50:80]
 
 
 def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
@@ -189,7 +209,7 @@ def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
     assert [
         text.split()[0] for text in page.locator("#places summary").all_text_contents()
     ] == scenes
-    assert page.locator(".sequence h4").all_text_contents() == folders * 26
+    assert page.locator(".sequence h3").all_text_contents() == folders * 26
 
 
 @in_both_browsers
@@ -227,6 +247,13 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
             "#worst .heat",
             "",
         ),
+        ("eval ref with_inliers.txt --confidence-column 9", "#viewer figcaption", "confidence"),
+        (
+            "eval ref own_frame.txt --align sim3 --uncertainty --resamples 20",
+            "#viewer figcaption",
+            "bundle floor",
+        ),
+        ("eval ref precise.txt --by conditions.csv:weather", "#images thead", "by_weather"),
     ],
 )
 def test_the_page_covers_every_kind_of_result(command, selector, text, visit, sample):
@@ -242,4 +269,6 @@ def test_a_bare_summary_holds_nothing_of_single_images(command, sample):
     done = posebench(f"{command} --summary-only --report page.html --json all.json")
     for text in (done.output, Path("page.html").read_text(), Path("all.json").read_text()):
         assert "reproj@10" in text
-        assert not any(word in text for word in (".jpg", "image/png", '"images"', "quaternion"))
+        assert not any(
+            word in text for word in (".jpg", "image/png", '"records"', '"images"', "quaternion")
+        )

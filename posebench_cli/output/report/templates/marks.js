@@ -1,7 +1,7 @@
 // Pointing at a stretch, a row, a camera or a moment marks it on the maps, the bars and the table.
 // Maps, bars and stretches carry their first and last image.
 const MAP_REACH = 5;
-let chosenImage = null;
+let resting = { span: [NaN, NaN], within: document }; // What is marked while nothing is pointed at.
 
 const spanOf = ({ dataset }) => [Number(dataset.first ?? dataset.image), Number(dataset.last ?? dataset.image)];
 
@@ -37,15 +37,16 @@ function markBars(bars, first, last) {
   bars.querySelector(".mark").setAttribute("d", `M${xOf(first)} -99V99H${xOf(last + 1)}V-99z`);
 }
 
-// Without a span, the mark returns to the chosen image.
-function mark([first, last] = [chosenImage ?? NaN, chosenImage ?? NaN]) {
+function mark({ span: [first, last], within }) {
   for (const old of document.querySelectorAll(".mark[d], .pin[d]")) old.removeAttribute("d");
-  for (const map of document.querySelectorAll(".map")) if (holds(map, first)) markMap(map, first, last);
-  for (const bars of document.querySelectorAll(".bars svg")) if (holds(bars, first)) markBars(bars, first, last);
+  for (const map of within.querySelectorAll(".map")) if (holds(map, first)) markMap(map, first, last);
+  for (const bars of within.querySelectorAll(".bars svg")) if (holds(bars, first)) markBars(bars, first, last);
   for (const line of table.tBodies[0].rows) {
     line.classList.toggle("marked", first <= line.dataset.image && line.dataset.image <= last);
   }
-  for (const link of document.querySelectorAll(".stretches a")) link.classList.toggle("marked", holds(link, first));
+  for (const link of document.querySelectorAll(".stretches a")) {
+    link.classList.toggle("marked", within.contains(link) && holds(link, first));
+  }
 }
 
 // Of the images that share a dot or a bar, the one that the figure's method fails worst.
@@ -75,7 +76,7 @@ function pointAt(event) {
   const image = event.type === "pointermove" ? imageUnder(event) : undefined;
   const holder = event.target.closest("a[data-first], [data-image]");
   const span = image === undefined ? holder && spanOf(holder) : [image, image];
-  if (String(span) !== pointedAt) mark(span ?? undefined);
+  if (String(span) !== pointedAt) mark(span ? { span, within: document } : resting);
   pointedAt = String(span);
   const label = byId("pointer");
   label.hidden = image === undefined;

@@ -8,7 +8,7 @@ function update(changes) {
   const matching = filtered(state.filter);
   if (state.sortedBy !== null) sorted(matching.rows, columns[state.sortedBy], state.descending);
   showTable(matching, state);
-  showImage(state.row ?? matching.rows[0], state.remark);
+  showImage(state.row ?? matching.rows[0], { isChosen: state.row !== null, remark: state.remark });
 }
 
 // The address names the chosen image only for as long as it is the one that is shown.
@@ -26,7 +26,7 @@ function goToTable() {
 function chooseRow(row) {
   state = { ...state, row, remark: "" };
   history.replaceState(state, "", imageHash(row));
-  showImage(row, "");
+  showImage(row, { isChosen: true, remark: "" });
   byId("browser").scrollIntoView();
 }
 

@@ -9,18 +9,25 @@ function locator(row) {
   return html("div", { class: "locator" }, copyOf(".map", "figure"), copyOf(".bars svg", ".strip"));
 }
 
-function showImage(chosenRow, remark) {
-  const viewer = byId("viewer");
-  chosenImage = data.imageOfRow[chosenRow] ?? null;
-  for (const line of table.tBodies[0].rows) line.classList.toggle("chosen", Number(line.dataset.row) === chosenRow);
-  if (chosenImage === null) {
-    viewer.replaceChildren();
-  } else {
-    // The chosen row's method is shown in that row's run, and the others in their middle runs.
-    const rows = rowsOfImage(chosenImage).map((row) => (data.methodOfRow[row] === data.methodOfRow[chosenRow] ? chosenRow : row));
-    const heading = html("h3", {}, imageLink(chosenRow), " ", html("small", {}, momentOf(chosenImage)));
-    viewer.replaceChildren(heading, ...cards(rows, methodLabel), locator(chosenRow));
-  }
+function drawImage(chosenRow) {
+  const image = data.imageOfRow[chosenRow];
+  // The chosen row's method is shown in that row's run, and the others in their middle runs.
+  const rows = rowsOfImage(image).map((row) => (data.methodOfRow[row] === data.methodOfRow[chosenRow] ? chosenRow : row));
+  const absent = data.methods.filter((_, method) => !middleRows[method].has(image)).map(({ label }) => label);
+  return [
+    html("h3", {}, imageLink(chosenRow), " ", html("small", {}, momentOf(image))),
+    html("p", { class: "note" }, absent.length ? `No pose at this moment: ${absent.join(", ")}.` : ""),
+    ...cards(rows, methodLabel),
+    locator(chosenRow),
+  ];
+}
+
+// A row that is shown only because it comes first leaves the rest of the page unmarked.
+function showImage(row, { isChosen, remark }) {
+  for (const line of table.tBodies[0].rows) line.classList.toggle("chosen", Number(line.dataset.row) === row);
+  byId("viewer").replaceChildren(...(row === undefined ? [] : drawImage(row)));
   byId("remark").textContent = remark;
-  mark();
+  const image = data.imageOfRow[row] ?? NaN;
+  resting = { span: [image, image], within: isChosen ? document : byId("viewer") };
+  mark(resting);
 }
