@@ -247,7 +247,7 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
             "#worst .heat",
             "",
         ),
-        ("eval ref with_inliers.txt --confidence-column 9", "#viewer figcaption", "confidence"),
+        ("eval ref with_inliers.txt --confidence-column 9", "#worst figcaption", "confidence"),
         (
             "eval ref own_frame.txt --align sim3 --uncertainty --resamples 20",
             "#viewer figcaption",

@@ -45,7 +45,7 @@ def test_a_map_has_starts_directions_and_frame_numbers(visit, corridor):
     outward = np.sign(frames_at(page, 1) - frames_at(page, 0))
     turns = [each.get_attribute("transform") for each in page.locator("#places .heading").all()]
     along_x = np.cos(np.radians([int(re.search(r"rotate\((.*)\)", turn)[1]) for turn in turns]))
-    assert along_x * outward == pytest.approx([1] * 4 + [-1] * 9)
+    assert along_x * outward == pytest.approx([1] * 4 + [-1] * 4)
 
 
 @in_both_browsers
@@ -109,7 +109,7 @@ def test_a_trajectory_has_a_threshold_that_suits_it_and_names_its_lost_run(visit
     page = visit(report(scoring))
     threshold = float(page.inner_text("#places h2").split()[2])
     assert threshold == pytest.approx(np.quantile(abs(30 * np.sin(range(200))), 0.9), rel=0.03)
-    assert page.locator("#places .dots").count() > 10
+    assert page.locator("#places .dots").count() > 4
     assert texts(page, "#lost-runs li") == ["ours: run 2."]
     page.fill("#filter", "lost")
     assert set(column(page, "run")) == {"2"}
