@@ -31,6 +31,13 @@ class Table(NamedTuple):
     metric: Metric | None = None
     """Where all the cells are of one."""
 
+    @property
+    def column_share(self) -> float:
+        """Each column's part of a full table's width: a quarter, or more for long intervals."""
+        cells = (cell for _, cells in self.rows for cell in cells if cell)
+        longest = max((len(line) for cell in cells for line in margin_lines(cell)), default=0)
+        return round(min(max(longest / _MAX_CHARACTERS, 1 / _MAX_COLUMNS), 1), 3)
+
 
 def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
     """As `--metrics` has them. Without it, what the verdict cites comes first."""

@@ -118,7 +118,7 @@ def _chart(scores: Floats) -> Chart:
     heights = np.where(lost, np.nan, HALF_HEIGHT * palette.heights(scores))
     # Even an error at the threshold itself gets a bar that can be seen.
     down = np.fmax.reduceat(np.where(heights < 0, np.minimum(heights, -2), np.nan), starts)
-    up = np.fmax.reduceat(np.where(heights >= 0, np.maximum(heights, 2), np.nan), starts)
+    up = np.fmax.reduceat(np.where(heights >= 0, np.maximum(heights, 8), np.nan), starts)
     whole = HALF_HEIGHT * np.logical_or.reduceat(lost, starts)
     return Chart(width, _bars(np.nan_to_num(down)), _bars(np.nan_to_num(up)), _bars(whole))
 
