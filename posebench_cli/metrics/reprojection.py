@@ -20,6 +20,7 @@ from posebench_cli.metrics.metric import (
     column,
     is_asked_for,
 )
+from posebench_cli.points.depth_sensor import SensorView
 from posebench_cli.points.depth_view import DepthView
 from posebench_cli.points.sources import view_of
 from posebench_cli.points.views import Drawing, View
@@ -159,6 +160,8 @@ def drawings(
     found: list[Drawing | None] = []
     with np.errstate(all="ignore"):
         view = view_of(scene.supply, query, settings.points) if scene.supply else None
+        if isinstance(view, SensorView):
+            view = view.registered()  # This is slow, so it is done once for all the runs.
         for index, run in enumerate(scene.runs):
             own = _own_cameras(scene, index, settings)
             camera = own[query] if own else None

@@ -22,6 +22,7 @@ from posebench_cli.running import SERIAL, Runner
 
 MAX_METHODS_OF_A_REPORT = 8
 _SHARE_UNDER_A_PATHS_THRESHOLD = 0.9
+_ROUNDING_NOISE = 1e-6
 
 
 def for_plot(scoring: Scoring) -> Charts:
@@ -78,7 +79,7 @@ def _judged_by_distance(
     if not scores.is_trajectory or not scores.ranking.needs_coverage or has_chosen:
         return None
     distances = np.concatenate([each.errors("position_error") for each in outcomes.values()])
-    distances = distances[np.isfinite(distances) & (distances > 0)]
+    distances = distances[np.isfinite(distances) & (distances > _ROUNDING_NOISE)]
     if not len(distances):
         return None
     threshold = float(f"{np.quantile(distances, _SHARE_UNDER_A_PATHS_THRESHOLD):.2g}")

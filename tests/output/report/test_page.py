@@ -59,6 +59,7 @@ def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_pa
     assert {f"{value:.1f}" for value in every} <= set(text.replace("†", " ").split())
     assert text.count("The worst") == len(result.methods)
     assert "Previous" not in text
+    assert "hloc solves, hloc_sg fails" in text
 
 
 @pytest.mark.parametrize(("width", "media"), [(390, "screen"), (1280, "screen"), (688, "print")])

@@ -77,6 +77,10 @@ def test_pointing_marks_the_map_the_bars_and_the_table(visit, corridor):
     assert page.text_content("#pointer") == "out, frame 800"
     assert marked_on_the_map() == [800, 800]
 
+    bars.evaluate("bars => bars.scrollIntoView()")
+    bars.hover(position={"x": 5, "y": 10})
+    assert cells(page.locator("#inset .mark")).size == 2
+
     ring = page.locator("#places circle.worst").first
     ring.scroll_into_view_if_needed()
     box = ring.bounding_box()

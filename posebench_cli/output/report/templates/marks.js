@@ -71,6 +71,15 @@ function imageUnder({ target, clientX, clientY }) {
   return worstOf(figure, images.slice(startOf(Math.floor(x)), startOf(Math.floor(x) + 1)));
 }
 
+// While a sequence is pointed at and its map has scrolled away, a copy stands in the corner.
+function showInset(strip) {
+  const bars = strip?.querySelector("svg");
+  const maps = bars ? [...document.querySelectorAll("#places .map")] : [];
+  const map = maps.find((each) => holds(each, spanOf(bars)[0]) && each.dataset.method === bars.dataset.method);
+  const isAway = map?.getBoundingClientRect().top < 0;
+  byId("inset").replaceChildren(...(isAway ? [map.cloneNode(true)] : []));
+}
+
 let pointedAt = "";
 function pointAt(event) {
   const image = event.type === "pointermove" ? imageUnder(event) : undefined;
@@ -78,6 +87,7 @@ function pointAt(event) {
   const span = image === undefined ? holder && spanOf(holder) : [image, image];
   if (String(span) !== pointedAt) mark(span ? { span, within: document } : resting);
   pointedAt = String(span);
+  showInset(span && event.target.closest("#places .strip"));
   const label = byId("pointer");
   label.hidden = image === undefined;
   if (label.hidden) return;
