@@ -77,8 +77,8 @@ def test_pointing_marks_the_map_the_bars_and_the_table(visit, corridor):
     assert page.text_content("#pointer") == "out, frame 800"
     assert marked_on_the_map() == [800, 800]
 
-    bars.evaluate("bars => bars.scrollIntoView()")
-    bars.hover(position={"x": 5, "y": 10})
+    page.evaluate("down => scrollBy(0, down)", bars.bounding_box()["y"])
+    page.mouse.move(bars.bounding_box()["x"] + 5, 10)
     assert cells(page.locator("#inset .mark")).size == 2
 
     ring = page.locator("#places circle.worst").first
