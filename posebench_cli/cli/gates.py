@@ -95,7 +95,8 @@ def _failure(gate: Gate, method: Method, result: Scores) -> str | None:
     if gate.option == UNDER and value < limit:
         return f"{found} on {group}, under {limit:g}"
     if gate.option == OVER and value > limit:
-        return f"{found} {metric.unit.words} on {group}, over {limit:g}"
+        symbol = f" {metric.unit.symbol}".rstrip()
+        return f"{found} {metric.unit.words} on {group}, over {limit:g}{symbol}"
     return None
 
 

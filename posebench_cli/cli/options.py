@@ -214,6 +214,6 @@ json = output("--json", "Write everything as JSON; - is standard output.")
 summary_only = click.option(
     "--summary-only",
     is_flag=True,
-    help="Keep the reference secret: publish no image, name or path, and give only the metrics "
-    "that are counts.",
+    help="Keep the reference secret: publish no image, name or path. Of a submission, give only "
+    "the metrics that are counts.",
 )

@@ -72,7 +72,8 @@ def metric_named(typed: str, settings: Settings, option: str) -> Metric:
             listed = [each for each in known if known[each].panel != confidence.PANEL]
             hint = ". With --confidence-column, each accuracy has an AP, as in pose_ap@POS/DEG"
         raise InputError(
-            f"{option}: no metric is called {typed!r}. With these --thresholds, --pose-thresholds "
-            f"and --pair-thresholds there are {', '.join(listed)}{hint}"
+            f"{option}: no metric is called {typed!r}. A threshold must be among --thresholds, "
+            f"--pose-thresholds or --pair-thresholds. With these there are "
+            f"{', '.join(listed)}{hint}"
         )
     return known[name]

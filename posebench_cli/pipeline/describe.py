@@ -19,7 +19,6 @@ from posebench_cli.pipeline.measure import Run
 from posebench_cli.pipeline.summarise import summarise
 from posebench_cli.results.alignment import fit_record
 from posebench_cli.results.scores import (
-    ATTRIBUTE_PREFIX,
     UNMATCHED,
     Method,
     Record,
@@ -27,9 +26,13 @@ from posebench_cli.results.scores import (
     exported_columns,
 )
 from posebench_cli.settings import Settings
-from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS, PAIR_FLOOR
 
 _Item = TypeVar("_Item")
+_LEADING_COLUMNS = (
+    "name", "group", "status", "max_reproj_px", "mean_reproj_px", "position_", "rotation_",
+    "num_points", "point_source", "median_depth", "floor_", "sub", "focal_error", "run",
+)  # fmt: skip
+"""How the names of the columns start that scripts may count on by their place. Others follow."""
 
 
 def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> Method:
@@ -75,9 +78,7 @@ def _images(runs: Sequence[Run]) -> pd.DataFrame:
             table = table[is_matched]
         tables.append(table.assign(run=number))
     images = pd.concat(tables, ignore_index=True)
-    images = images[sorted(images.columns, key=lambda name: name.startswith(ATTRIBUTE_PREFIX))]
-    # The bundle's columns come last, so that they move no other.
-    return images[sorted(images.columns, key=lambda name: name in (*BUNDLE_COLUMNS, PAIR_FLOOR))]
+    return images[sorted(images.columns, key=lambda name: not name.startswith(_LEADING_COLUMNS))]
 
 
 def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, int]:

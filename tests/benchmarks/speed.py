@@ -74,7 +74,14 @@ def scoring():
         "eval, every image, to CSV": evaluate(folder, *to_csv),
         "the same on one core": [*ONE_CORE, *evaluate(folder, *to_csv)],
         "eval, a seventh": evaluate(folder, *seventh, *to_csv),
-        "uncertainty, a seventh": [POSEBENCH, "uncertainty", folder / "ref", *seventh, *to_csv],
+        "uncertainty --no-bundle, a seventh": [
+            POSEBENCH,
+            "uncertainty",
+            folder / "ref",
+            "--no-bundle",
+            *seventh,
+            *to_csv,
+        ],
         "imports alone": IMPORTS,
     }
     side_by_side(load(folder / "ref"), commands)

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -218,7 +219,7 @@ def test_a_gate_passes_on_equality(sample):
 def test_every_option_stands_under_a_heading():
     for name, command in cli.commands.items():
         text = posebench(f"{name} --help").stdout
-        assert text.partition("Help:")[2].split()[:2] == ["-h,", "--help"]
+        assert re.findall(r"(?m)^  (?:-h, )?(--\S+)", text.partition("Help:")[2]) == ["--help"]
         assert all(
             option.opts[0] in text for option in command.params if option.opts[0].startswith("--")
         )

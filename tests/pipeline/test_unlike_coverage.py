@@ -24,3 +24,9 @@ def test_only_submitted_is_advised_only_where_it_leaves_poses(first_frame, is_ad
     result = compare(trajectory(tmp_path / "truth.txt", range(400)), methods)
     (warning,) = (each for each in result.warnings if each.code == "unlike_coverage")
     assert ("--only-submitted" in warning.message) == is_advised
+
+
+def test_later_columns_follow_those_that_scripts_count_on(tmp_path):
+    truth = trajectory(tmp_path / "truth.txt", range(40))
+    columns = list(compare(truth, {"same": truth}).images)
+    assert columns[-3:] == ["median_depth", "run", "duration_percent"]
