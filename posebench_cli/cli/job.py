@@ -131,7 +131,9 @@ class Job:
         def report() -> str:
             from posebench_cli.output.report import page
 
-            drawings = None if given["summary_only"] else draw.for_report(scoring, given["images"])
+            drawings = None
+            if not given["summary_only"]:
+                drawings = draw.for_report(scoring, given["images"], console.runner())
             return page.render(result, drawings, self._printed)
 
         failures = gates.failures(self._gates, result)

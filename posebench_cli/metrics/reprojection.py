@@ -161,7 +161,7 @@ def drawings(
     with np.errstate(all="ignore"):
         view = view_of(scene.supply, query, settings.points) if scene.supply else None
         if isinstance(view, SensorView):
-            view = view.registered()  # This is slow, so it is done once for all the runs.
+            view = view.registered  # This is slow, so it is done once for all the runs.
         for index, run in enumerate(scene.runs):
             own = _own_cameras(scene, index, settings)
             camera = own[query] if own else None

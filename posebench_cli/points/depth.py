@@ -86,7 +86,7 @@ def _load(
 
 def _load_registered(supply: Supply, query: int) -> DepthView | None:
     loaded = _load(supply, query)
-    return loaded.registered() if isinstance(loaded, SensorView) else loaded
+    return loaded.registered if isinstance(loaded, SensorView) else loaded
 
 
 def _require_fit(path: Path, camera: Camera, height: int, width: int) -> None:

@@ -117,8 +117,9 @@ class SensorView:
     def drawing(
         self, cam_from_world: Floats, camera: Camera | None = None, most: int = 120
     ) -> Drawing:
-        return self.registered().drawing(cam_from_world, camera, most)
+        return self.registered.drawing(cam_from_world, camera, most)
 
+    @cached_property
     def registered(self) -> DepthView:
         """The map that the photo's camera would have recorded, to the nearest pixel."""
         height, width = self.depths.shape
