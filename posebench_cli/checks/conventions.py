@@ -6,7 +6,7 @@ other side was read rightly, and the advice says so.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -140,14 +140,17 @@ def _is_vouched_for(poses: PoseSet) -> bool:
 def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
     """Each way to read these rows, under the `hint` or else its simplest words."""
     sample = replace(poses, cameras=None).only(rows)
-    wordings: dict[object, _Words] = {}
+    wordings: dict[tuple[conventions.Layout, _Words], _Words] = {}
     for words in (poses.words, hint, *_wordings()):
         meant = poses.declared | conventions.resolve(poses.presumed, words)
         order = conventions.reorder(poses.layout, meant)
         effect = (order, meant & {"centre", "inverse-rotation", "opengl"})
         wordings.setdefault(effect, words)
     given, *others = map(sample.read_as, wordings.values())
-    others = list(filter(has_unit_quaternions, others)) or others
+    _, *orders = (order for order, _ in wordings)
+    # Only the order of the columns decides a quaternion's length, so one reading speaks for each.
+    is_unit = {order: has_unit_quaternions(others[orders.index(order)]) for order in set(orders)}
+    others = list(compress(others, map(is_unit.get, orders))) or others
     return [_Reading(each.words, each.cam_from_world) for each in (given, *others)]
 
 

@@ -120,7 +120,7 @@ def _are_mostly_unit(quaternions: Floats) -> bool:
 def _length_tolerance(quaternions: Floats) -> float:
     """How far from 1 a length may be. Coarse rounding widens this, and `digits` warns of that."""
     with np.errstate(all="ignore"):
-        is_coarse = np.allclose(np.round(quaternions, 1), quaternions, rtol=0, atol=1e-12)
+        is_coarse = (np.abs(np.round(quaternions, 1) - quaternions) <= 1e-12).all()
     return _COARSEST_ROUNDING if is_coarse else _UNIT_TOLERANCE
 
 

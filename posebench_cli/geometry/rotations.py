@@ -1,5 +1,7 @@
 """Batched rotations: Hamilton unit quaternions (..., 4), w first."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from posebench_cli.arrays import Floats, stride
@@ -18,8 +20,8 @@ def inverse(wxyz: Floats) -> Floats:
 
 
 def multiply(c_from_b: Floats, b_from_a: Floats) -> Floats:
-    w, x, y, z = np.moveaxis(c_from_b, -1, 0)
-    s, i, j, k = np.moveaxis(b_from_a, -1, 0)
+    w, x, y, z = _components(c_from_b)
+    s, i, j, k = _components(b_from_a)
     # The brackets cancel exactly in q times its own inverse.
     parts = [
         w * s - x * i - y * j - z * k,
@@ -27,16 +29,23 @@ def multiply(c_from_b: Floats, b_from_a: Floats) -> Floats:
         (w * j + y * s) + (z * i - x * k),
         (w * k + z * s) + (x * j - y * i),
     ]
-    return np.stack(parts, axis=-1)
+    return _joined(parts)
 
 
 def rotate(wxyz: Floats, xyz: Floats) -> Floats:
-    twice_cross = 2 * np.cross(wxyz[..., 1:], xyz)
-    return xyz + wxyz[..., :1] * twice_cross + np.cross(wxyz[..., 1:], twice_cross)
+    twice_cross = 2 * _cross(wxyz[..., 1:], xyz)
+    return xyz + wxyz[..., :1] * twice_cross + _cross(wxyz[..., 1:], twice_cross)
 
 
 def to_matrix(wxyz: Floats) -> Floats:
-    return rotate(wxyz[..., None, :], np.eye(3)).mT
+    w, x, y, z = _components(wxyz)
+    columns = [
+        *(1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)),
+        *(2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)),
+        *(2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)),
+    ]
+    # Adding zero turns -0 into 0, which would otherwise be printed with its sign.
+    return (_joined(columns) + 0.0).reshape(*wxyz.shape[:-1], 3, 3).mT
 
 
 def nearest(matrix: Floats) -> Floats:
@@ -94,3 +103,22 @@ def log_steps(wxyz: Floats, turns_rad: Floats) -> Floats:
     across = np.cross(vector, turns_rad)
     second_order = (1 - angle / 2 / np.tan(angle / 2)) / angle**2
     return turns_rad - across / 2 + second_order * np.cross(vector, across)
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    """On a few vectors, `np.cross` spends most of its time on moving axes."""
+    x, y, z = _components(a)
+    i, j, k = _components(b)
+    return _joined([y * k - z * j, z * i - x * k, x * j - y * i])
+
+
+def _components(vectors: Floats) -> list[Floats]:
+    return [vectors[..., axis] for axis in range(vectors.shape[-1])]
+
+
+def _joined(components: Sequence[Floats]) -> Floats:
+    """The reverse of `_components`, with less cost a call than `np.stack`."""
+    vectors = np.empty((*components[0].shape, len(components)))
+    for axis, component in enumerate(components):
+        vectors[..., axis] = component
+    return vectors

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,11 @@ from posebench_cli.records import digest
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
-from posebench_cli.uncertainty import bundle, floors
+from posebench_cli.uncertainty import floors
 from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, PAIR_FLOOR, Floor
+
+if TYPE_CHECKING:
+    from posebench_cli.uncertainty.bundle import BundleFloors
 
 MULTIPLES = (1, 3, 10)
 _FLOOR = "An image's floor is the pixel error that a perfect localiser could still score by chance."
@@ -93,7 +97,10 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
     return [columns | hidden] * len(scene.runs)
 
 
-def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> bundle.BundleFloors:
+def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> "BundleFloors":
+    # Its sparse solvers take as long to load as all the rest, and few commands need them.
+    from posebench_cli.uncertainty import bundle
+
     found = bundle.measure(scene.reference, scene.queries.images, settings, runner)
     # A model without observations has no floor at all, which its statuses say without a warning.
     is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()

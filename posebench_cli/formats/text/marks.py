@@ -40,7 +40,8 @@ def numbers_of(line: str) -> list[float]:
     if len(line) > _MOST_MARKED_CHARACTERS:
         return []
     bare = line.strip(" \t,;|")
-    readings = (cells.numbers(cells.split(bare, mark)) or [] for mark in cells.SEPARATORS)
+    present = [mark for mark in cells.SEPARATORS if mark in bare] or [cells.WHITESPACE]
+    readings = (cells.numbers(cells.split(bare, mark)) or [] for mark in present)
     return max(readings, key=len)
 
 
