@@ -3,9 +3,11 @@ import pytest
 from scipy import optimize, stats
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import InputError, PointSet, Settings, align, align_points
+from posebench_cli import InputError, PointSet, Settings, align_points
 from posebench_cli.alignment import estimators
+from posebench_cli.alignment.fitting import fit_pairs
 from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.geometry.poses import Poses
 from tests import support
 
 YAW = Rotation.from_euler("z", 2.5)
@@ -62,7 +64,8 @@ def test_the_regions_cover_the_truth(estimator, rng):
         if estimator == "pose":
             noise = Rotation.from_rotvec(rng.normal(0, 0.005, (30, 3)))
             sides = cameras(turns, ref), cameras(noise * turns * YAW, source)
-            fit = align(*sides, settings=settings).favoured
+            pairs = Pairs.of_cameras(*(Poses.from_rows(np.array([*x.values()])) for x in sides))
+            (fit,), _ = fit_pairs(pairs, list(sides[0]), "simulated", settings)
         else:
             sides = (points(xyz, sizes[..., None] ** 2 * np.eye(3)) for xyz in (ref, source))
             fit = align_points(*sides, settings=settings).favoured

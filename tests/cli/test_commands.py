@@ -211,6 +211,11 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_scoring_without_floors_loads_no_sparse_solver():
+    code = "import sys, posebench_cli.api.evaluation; print('scipy.sparse' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
 def test_a_gate_passes_on_equality(sample):
     command = "eval ref precise.txt --fail-under night:reproj@10="
     assert [posebench(command + limit).exit_code for limit in ("30", "30.001")] == [0, 1]

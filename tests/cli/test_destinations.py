@@ -63,7 +63,7 @@ def test_a_redirected_input_is_protected_too():
 def test_a_descriptor_is_appended_to(outputs):
     Path("log").write_text("earlier\n")
     Path("link").symlink_to("/dev/fd/3")
-    command = f"{shlex.join(PROGRAM)} eval ref precise.txt --csv {outputs}"
+    command = f"{shlex.join(PROGRAM)} eval ref precise.txt --no-intervals --csv {outputs}"
     subprocess.run(["bash", "-c", command], check=True, stdout=subprocess.DEVNULL)
     assert Path("log").read_text().startswith("earlier\nname,")
     assert len(Path("log").read_text().splitlines()) == 92

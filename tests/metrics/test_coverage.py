@@ -1,6 +1,15 @@
 """Smaller runs of the simulations in the manual, from poses to intervals."""
 
+import pytest
+
+from posebench_cli.checks import suite
 from tests.simulations import reconstructions
+
+
+@pytest.fixture(autouse=True)
+def without_advice(monkeypatch):
+    """The search for mistakes moves no number, and would take a third of each trial."""
+    monkeypatch.setattr(suite, "warnings", lambda *_: [])
 
 
 def test_pairs_from_thirty_images():

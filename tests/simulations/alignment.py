@@ -6,7 +6,10 @@ import numpy as np
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import PointSet, Settings, align, align_points
+from posebench_cli import PointSet, Settings, align_points
+from posebench_cli.alignment.fitting import favoured, fit_pairs
+from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.geometry.poses import Poses
 from sample_data import simulation
 
 
@@ -50,10 +53,9 @@ def cameras(rng, settings, count=50):
     ):
         turn = Rotation.from_rotvec(rng.normal(0, 0.3, (count, 3)), degrees=True) * turn
         shift = -turn.apply(centre + rng.normal(0, 0.02, (count, 3)))
-        sides.append(
-            dict(zip(names, np.c_[np.roll(turn.as_quat(), 1, axis=1), shift], strict=True))
-        )
-    fit = align(*sides, settings=settings).favoured
+        sides.append(Poses.from_rows(np.c_[np.roll(turn.as_quat(), 1, axis=1), shift]))
+    fits, _ = fit_pairs(Pairs.of_cameras(*sides), names, "simulated", settings)
+    fit = favoured(fits)
     return fit, rotation, translation, dict(zip(names, centres, strict=True))
 
 
