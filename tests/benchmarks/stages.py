@@ -46,7 +46,7 @@ def main(folder):
     (runs,) = scoring.measurement.methods
     groups = scoring.measurement.groups
     metrics = scoring.scores.metrics
-    summary = seconds(lambda: summarise(MethodErrors(runs, groups, settings), metrics, settings))
+    summary = seconds(lambda: summarise(MethodErrors(runs, groups, settings), metrics))
     diagnosis = seconds(lambda: diagnose(scene, scene.runs[0], settings))
     print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
     print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")
