@@ -66,7 +66,9 @@ def of_scenes(
     variance = Variance.total([over_scenes, Variance.over_runs(runs)])
     if math.isfinite(statistic.largest):
         down, up = intervals.bounded_margins(value, variance, images, confidence)
-        bounds = value - down, value + up
+        # Wilson's interval never reaches the ends, so one failed scene would tell from none.
+        student = variance.margin(confidence)
+        bounds = value - np.maximum(down, student), value + np.maximum(up, student)
         step = 1 / images
     else:
         bounds = _in_logarithms(value, variance, confidence)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from posebench_cli import Settings
 from posebench_cli.stats.statistic import SHARE
 from tests.simulations import (
     alignment,
@@ -142,6 +143,11 @@ def of_scenes():
                 scenes.rejections(statistic, count, TRIALS, ratio=5),
             ]
             row(name, count, *percents(found))
+    row("Scenes", "Noise at which one fails whole", "Called different")
+    for count, threshold in ((5, 2.5), (5, 5), (20, 6), (20, 12), (100, 15)):
+        row(count, threshold, *percents(scenes.saturated_rejections(count, 400, threshold)))
+    print("Called different by `compare --pairs vggt`, on 5 scenes:")
+    print(100 * reconstructions.scene_rejections(5, 400, Settings(pairs="vggt")))
     row("Pooled", "Scenes", "Called different", "Found, if 5 times")
     for name, statistic in scenes.POOLED.items():
         for count in (5, 20, 100):

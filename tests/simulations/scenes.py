@@ -66,3 +66,25 @@ def pooled_rejections(statistic, scenes, trials, ratio=1):
         )
 
     return np.mean([between(estimate(1), estimate(ratio)).p_value <= 0.05 for _ in range(trials)])
+
+
+def saturated_rejections(scenes, trials, threshold):
+    """The same for a share of pairs that is near 100 %, except in a few scenes that fail whole.
+
+    A scene fails where its noise passes `threshold`.
+    """
+    rng = np.random.default_rng(15)
+
+    def estimate():
+        noise = np.exp(rng.standard_normal(scenes))
+        shares = 1 / (1 + (noise / threshold) ** 6)
+        return draws.of_scenes(
+            PAIR_MEAN,
+            runs=shares.mean(keepdims=True),
+            scenes=shares,
+            weights=np.full(scenes, 1 / scenes),
+            images=IMAGES * scenes,
+            confidence=0.95,
+        )
+
+    return np.mean([between(estimate(), estimate()).p_value <= 0.05 for _ in range(trials)])

@@ -60,3 +60,8 @@ def test_runs_that_differ_widen_the_interval_over_scenes():
 def test_more_runs_on_much_the_same_images_keep_their_margins():
     run = Interval(0.5, 0.4, 0.7, 30)
     assert draws.of_unlike_runs(SHARE, [run] * 9, 0.95) == pytest.approx(run)
+
+
+@pytest.mark.parametrize(("count", "threshold"), [(5, 2.5), (20, 6), (100, 15)])
+def test_a_scene_that_fails_whole_does_not_tell_equal_methods_apart(count, threshold):
+    assert scenes.saturated_rejections(count, 400, threshold) <= 0.065
