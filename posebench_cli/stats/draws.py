@@ -64,6 +64,7 @@ def of_scenes(
     sample = Sample(scenes[None], Design.independent(len(scenes)))
     over_scenes = _with_tail(sample.variance(series), series)
     variance = Variance.total([over_scenes, Variance.over_runs(runs)])
+    bounds: intervals.Bounds
     if math.isfinite(statistic.largest):
         down, up = intervals.bounded_margins(value, variance, images, confidence)
         # Wilson's interval never reaches the ends, so one failed scene would tell from none.
