@@ -9,7 +9,7 @@ from pathlib import Path
 
 from posebench_cli.findings import InputError, a_few, shorten
 from posebench_cli.formats import sheet as sheets
-from posebench_cli.metrics.families import metric_named, only_on_request
+from posebench_cli.metrics.families import listed_metrics, metric_named, only_on_request
 from posebench_cli.output import documents, exports, text, verdicts
 from posebench_cli.output.tables import notebook
 from posebench_cli.output.tables import scores as tables
@@ -118,8 +118,7 @@ class Evaluation(Scores):
         entries = [typed] if isinstance(typed, str) else typed
         if not isinstance(entries, Sequence) or not all(isinstance(x, str) for x in entries):
             raise InputError(f"--metrics takes a list of names, not {shorten(repr(typed))}")
-        words = " ".join(entries).replace(",", " ").split()
-        names = [metric_named(word, self.settings, "--metrics").name for word in words]
+        names = listed_metrics(" ".join(entries), self.settings)
 
         # The command would measure these for the table. Here it is too late for that.
         unmeasured = only_on_request(self.settings, self.is_trajectory)
@@ -130,7 +129,7 @@ class Evaluation(Scores):
                 raise InputError(
                     f"--metrics: {name} was not measured. Score with Settings(metrics=[{name!r}])"
                 )
-        return list(dict.fromkeys(names))
+        return names
 
 
 Comparison = Evaluation

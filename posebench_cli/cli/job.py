@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from posebench_cli.cli import console, effects, options
-from posebench_cli.settings import Settings
 
 if TYPE_CHECKING:
     from posebench_cli.output.tables.paper import Layout
@@ -19,13 +18,6 @@ if TYPE_CHECKING:
     from posebench_cli.pipeline.measure import Measurement
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
-
-
-def metric_names(typed: str, chosen: Settings) -> list[str]:
-    from posebench_cli.metrics.families import metric_named
-
-    words = typed.replace(",", " ").split()
-    return list(dict.fromkeys(metric_named(word, chosen, "--metrics").name for word in words))
 
 
 def layout_from(given: Mapping[str, Any]) -> Layout:
@@ -48,6 +40,7 @@ class Job:
     ) -> None:
         from posebench_cli.cli import gates, paths
         from posebench_cli.cli.destinations import Destinations
+        from posebench_cli.metrics.families import listed_metrics
         from posebench_cli.pipeline import sources
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
@@ -62,7 +55,7 @@ class Job:
         ]
         self._is_wide = given["wide"] or given["sheet"] is not None
         effects.require(self._is_wide, "without --wide", "marks", "digits")
-        self._printed = metric_names(given["printed"], chosen)
+        self._printed = listed_metrics(given["printed"], chosen)
         self.settings = replace(
             chosen, metrics=[*self._printed, *(gate.metric for gate in self._gates)]
         )

@@ -41,6 +41,7 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     """
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
+    from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
     from posebench_cli.output.tables import references as remarks
     from posebench_cli.output.tables import scores, wide
@@ -55,7 +56,7 @@ def command(results: tuple[str, ...], **given: Any) -> None:
         for label, path in labelled
     ]
     references = merging.merged(read, given["rank_by"])
-    names = job.metric_names(given["printed"], references[0].scores.settings)
+    names = listed_metrics(given["printed"], references[0].scores.settings)
     table = wide.build(references, names, layout)
 
     def document() -> dict[str, Any]:

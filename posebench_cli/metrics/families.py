@@ -77,3 +77,9 @@ def metric_named(typed: str, settings: Settings, option: str) -> Metric:
             f"{', '.join(listed)}{hint}"
         )
     return known[name]
+
+
+def listed_metrics(typed: str, settings: Settings) -> list[str]:
+    """The names that `--metrics` lists with commas or spaces between them, each once."""
+    words = typed.replace(",", " ").split()
+    return list(dict.fromkeys(metric_named(word, settings, "--metrics").name for word in words))

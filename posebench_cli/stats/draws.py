@@ -13,7 +13,7 @@ from posebench_cli.stats.linear import Linear, capped
 from posebench_cli.stats.paired import Estimate
 from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import MAX_OVER_RUNS, Interval, Statistic
-from posebench_cli.stats.variance import Variance
+from posebench_cli.stats.variance import GAUSSIAN, Variance
 
 _LARGEST_EXPONENT = 200
 """It makes a bound count as infinite, without an overflow."""
@@ -40,8 +40,7 @@ def of_unlike_runs(statistic: Statistic, runs: Sequence[Interval], confidence: f
     values, lows, highs, _ = capped(np.transpose(runs))
     down = (values - lows).mean()
     up = (highs - values).mean()
-    gaussian = Variance(np.array(1.0), math.inf)
-    bounds = intervals.with_runs(values, down, up, gaussian, confidence)
+    bounds = intervals.with_runs(values, down, up, GAUSSIAN, confidence)
     return statistic.around(value, bounds, effective_n)
 
 

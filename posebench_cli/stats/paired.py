@@ -21,14 +21,13 @@ from posebench_cli.stats.design import Arrangement
 from posebench_cli.stats.linear import Linear
 from posebench_cli.stats.sample import Sample, variances
 from posebench_cli.stats.statistic import Interval
-from posebench_cli.stats.variance import Variance
+from posebench_cli.stats.variance import GAUSSIAN, Variance
 
 _BATCH_VALUES = 2**18
 _UNSEEN_DRAWS = 2
 """The margins allow for this many more draws on which the methods disagree. So a few images cannot
 decide, much as in McNemar's exact test."""
 _LEAST_P = 1e-300
-_GAUSSIAN = Variance(np.array(1.0), math.inf)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +66,7 @@ def differences(
     centre = _minus(*centres)
     down = _minus(centres, lows)
     up = _minus(highs, centres)
-    z = _GAUSSIAN.quantile(confidence)
+    z = GAUSSIAN.quantile(confidence)
     below = Variance(_recovered(down[0], up[1], correlations) / z**2, math.inf)
     above = Variance(_recovered(up[0], down[1], correlations) / z**2, math.inf)
 

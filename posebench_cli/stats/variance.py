@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from statistics import NormalDist
 from typing import NamedTuple
@@ -46,3 +47,7 @@ class Variance(NamedTuple):
         from scipy import special
 
         return np.asarray(2 * special.stdtr(self.dof, -np.abs(gap) / np.sqrt(self.value + 1e-300)))
+
+
+GAUSSIAN = Variance(np.array(1.0), math.inf)
+"""A variance of 1 that is known exactly, so that its quantiles are the Gaussian's."""

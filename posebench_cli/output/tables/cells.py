@@ -41,6 +41,14 @@ class Cell:
     """Whether it has no mark only because it, or the best, comes from a single run."""
 
     @property
+    def suffix(self) -> str:
+        """What follows the value in Markdown and HTML, as in ` (9/10) ± 0.3†`."""
+        kept_runs = f" ({self.kept_runs})" if self.kept_runs else ""
+        deviation = f" ± {self.deviation}" if self.deviation else ""
+        dagger = "†" if self.is_tied else ""
+        return kept_runs + deviation + dagger
+
+    @property
     def margin(self) -> str:
         """What stands beside the value."""
         return self.difference or self.interval

@@ -44,13 +44,7 @@ def _value(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.is_best else cell.value
     if cell.is_second:
         value = f"<ins>{value}</ins>"
-    if cell.kept_runs:
-        value += f" ({cell.kept_runs})"
-    if cell.deviation:
-        value += f" ± {cell.deviation}"
-    if cell.is_tied:
-        value += "†"
-    return value
+    return value + cell.suffix
 
 
 def _table(rows: Sequence[Sequence[str]], left: int, notes: Sequence[str], signature: str) -> str:

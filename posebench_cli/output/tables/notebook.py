@@ -42,13 +42,7 @@ def render(result: Scores) -> str:
 def _cell(cell: Cell | None) -> str:
     if cell is None:
         return "<td>-</td>"
-    content = _element("b" if cell.is_best else "span", cell.value)
-    if cell.kept_runs:
-        content += f" ({cell.kept_runs})"
-    if cell.deviation:
-        content += f" ± {cell.deviation}"
-    if cell.is_tied:
-        content += "†"
+    content = _element("b" if cell.is_best else "span", cell.value) + cell.suffix
     if cell.margin:
         content += " " + _element("small", cell.margin)
     return f'<td style="white-space: nowrap">{content}</td>'
