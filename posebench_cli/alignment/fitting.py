@@ -13,7 +13,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity, spread
-from posebench_cli.records.names import sequence_ids
+from posebench_cli.names import sequence_ids
 from posebench_cli.settings import Estimator, Settings
 from posebench_cli.stats.resampling import Resampling, gaussian_radius
 

@@ -9,14 +9,15 @@ from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
 from posebench_cli.checks import suite
 from posebench_cli.findings import InputError, raise_first, without_symptoms
-from posebench_cli.formats import in_memory_points, point_list
+from posebench_cli.formats import in_memory_points
 from posebench_cli.formats.inputs import PosesLike
+from posebench_cli.formats.lists import point_list
 from posebench_cli.matching.by_name import Matcher
-from posebench_cli.pipeline import load, scenes
-from posebench_cli.pipeline.align import align_run, for_fit, placed
-from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.lists import PointSet, QueryList
 from posebench_cli.results.alignment import Alignment
+from posebench_cli.scoring.load import matched_scenes, scenes
+from posebench_cli.scoring.load.sources import QueriesLike
+from posebench_cli.scoring.measure.align import align_run, for_fit, placed
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 
@@ -46,7 +47,7 @@ def align_scenes(
     settings = replace(settings, align=settings.align or "sim3")
     found = {}
     # A reference's own query lists say what to score, not what to align on.
-    for scene in load.load(reference, [submission], queries, settings, own_lists=False):
+    for scene in matched_scenes.load(reference, [submission], queries, settings, own_lists=False):
         (run,) = scene.runs
         if not run.submission.names:
             raise_first(run.submission.warnings)

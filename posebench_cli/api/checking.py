@@ -11,11 +11,12 @@ from posebench_cli.formats import files
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.pipeline import align, load, scenes, sources
-from posebench_cli.pipeline.equip import equip
-from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.results.checks import CheckResult
 from posebench_cli.running import SERIAL, Runner
+from posebench_cli.scoring.load import matched_scenes, scenes, sources
+from posebench_cli.scoring.load.sources import QueriesLike
+from posebench_cli.scoring.measure import align
+from posebench_cli.scoring.measure.cameras_and_points import equip
 from posebench_cli.settings import DEFAULTS, Settings
 
 
@@ -34,7 +35,9 @@ def check(
     submission = scenes.of_upload(submission, settings)
     server = settings.dataset.scene_upload
     scene_names = []
-    for scene in load.load(reference, [submission], queries, settings, collect_faults=True):
+    for scene in matched_scenes.load(
+        reference, [submission], queries, settings, collect_faults=True
+    ):
         scene_names.append(scene.name)
         submitted = scene.runs[0].submission
         result.faults.extend([*submitted.faults, *suite.of_submission(submitted, settings)])

@@ -11,9 +11,9 @@ from posebench_cli.checks import coverage, suite, upload
 from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching import clocks
-from posebench_cli.pipeline import confidences, load, scenes, sources
-from posebench_cli.pipeline.sources import QueriesLike
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.scoring.load import confidences, matched_scenes, scenes, sources
+from posebench_cli.scoring.load.sources import QueriesLike
 from posebench_cli.settings import DEFAULTS, Settings
 
 _STAMPED_BY_ORDER = (
@@ -49,7 +49,7 @@ def convert(
         raise InputError("convert writes one file. Run it for each scene")
     if uploaded and not has_lists:
         raise InputError(f"--benchmark {settings.benchmark} needs its query lists, as --queries")
-    (scene,) = load.load(None, [source], queries, settings)
+    (scene,) = matched_scenes.load(None, [source], queries, settings)
     confidences.check([scene], settings)
     (run,) = scene.runs
     poses = run.submission

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from posebench_cli.analysis import secrecy
+from posebench_cli.analysis.assemble import Scoring, assemble
 from posebench_cli.api.result import Evaluation
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.metrics.families import metric_named
-from posebench_cli.pipeline import guard, scenes, sources
-from posebench_cli.pipeline.assemble import Scoring, assemble
-from posebench_cli.pipeline.measure import measure
-from posebench_cli.pipeline.sources import QueriesLike, RunsLike
-from posebench_cli.results import public
 from posebench_cli.results.scores import Scores
 from posebench_cli.running import SERIAL, Runner
+from posebench_cli.scoring.load import scenes, secret_errors, sources
+from posebench_cli.scoring.load.sources import QueriesLike, RunsLike
+from posebench_cli.scoring.measure.measurement import measure
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 MAX_METHODS = 50
@@ -89,13 +89,13 @@ def score(
     runner = runner.discreet(settings.summary_only)
     if scenes.has_scenes(reference):
         runs = {label: [scenes.of_upload(r, settings) for r in own] for label, own in runs.items()}
-    with guard.guarding(reference, list(runs.items()), settings):
+    with secret_errors.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     scoring = assemble(measured, list(runs), rank_by, baseline)
 
     scores = replace(scoring.scores, is_comparison=is_comparison)
     if settings.summary_only:
-        scores = public.filtered(scores)
+        scores = secrecy.filtered(scores)
     if rank_by and scores.rank_by != rank_by:
         raise InputError(_why_no_ranking(scores, rank_by))
     return replace(scoring, scores=scores)

@@ -2,9 +2,9 @@
 
 from posebench_cli.findings import raise_first
 from posebench_cli.formats.inputs import PosesLike, read_poses
-from posebench_cli.pipeline import confidences, scenes
-from posebench_cli.pipeline.read import several_models
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.scoring.load import confidences, scenes
+from posebench_cli.scoring.load.read import several_models
 from posebench_cli.settings import DEFAULTS, Settings
 
 

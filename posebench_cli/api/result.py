@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from posebench_cli.findings import InputError, a_few, shorten
-from posebench_cli.formats import sheet as sheets
+from posebench_cli.formats.tables import sheet as sheets
 from posebench_cli.metrics.families import listed_metrics, metric_named, only_on_request
 from posebench_cli.output import documents, exports, text, verdicts
 from posebench_cli.output.tables import notebook

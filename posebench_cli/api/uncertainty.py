@@ -6,19 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from posebench_cli import digest
+from posebench_cli.analysis import secrecy
+from posebench_cli.analysis.groups import Groups, of_scenes
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.matching.queries import ALL, MEAN, Queries
+from posebench_cli.matching.queries import Queries
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics.floor import left_out, measure_bundle
-from posebench_cli.pipeline import guard
-from posebench_cli.pipeline.groups import Groups, of_scenes
-from posebench_cli.pipeline.load import load
-from posebench_cli.pipeline.sources import QueriesLike
-from posebench_cli.records import digest
-from posebench_cli.results import public
+from posebench_cli.metrics.floor import left_out
+from posebench_cli.metrics.floor_kinds import (
+    BUNDLE,
+    BUNDLE_STATUS,
+    FIXED_MAP,
+    Floor,
+    reasons_for_no_floor,
+)
 from posebench_cli.results.floors import (
     CAMERA_COLUMNS,
     COUNT_WITHOUT,
@@ -27,9 +32,12 @@ from posebench_cli.results.floors import (
     ReferenceUncertainty,
 )
 from posebench_cli.running import SERIAL, Runner
+from posebench_cli.scoring.load import secret_errors
+from posebench_cli.scoring.load.matched_scenes import load
+from posebench_cli.scoring.load.sources import QueriesLike
+from posebench_cli.scoring.measure.floor import measure_bundle
 from posebench_cli.settings import DEFAULTS, Settings
 from posebench_cli.uncertainty import bundle, floors
-from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, Floor
 
 _MAX_GROUP_CURVES = 7
 _CURVE_POINTS = 400
@@ -58,13 +66,13 @@ def reference_uncertainty(
     """How well each reference pose is known, from the model's own observations."""
     settings = replace(settings, uncertainty=True)
     runner = runner.discreet(settings.summary_only)
-    with guard.guarding(reference, [], settings):
+    with secret_errors.guarding(reference, [], settings):
         scenes = {
             scene.name: _measure(scene, settings, runner)
             for scene in load(reference, [], queries, settings)
         }
     result = _joined(scenes, settings)
-    return public.filtered_floors(result) if settings.summary_only else result
+    return secrecy.filtered_floors(result) if settings.summary_only else result
 
 
 def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
@@ -97,9 +105,9 @@ def _joined(scenes: Mapping[str, _Scene], settings: Settings) -> ReferenceUncert
     origins = list(dict.fromkeys(scene.queries.origin for scene in scenes.values()))
     bundles = {name: scene.of_bundle for name, scene in scenes.items() if scene.of_bundle}
 
-    reasons = {FIXED_MAP: floors.reasons_for_no_floor(table["status"])}
+    reasons = {FIXED_MAP: reasons_for_no_floor(table["status"])}
     if bundles:
-        reasons[BUNDLE] = floors.reasons_for_no_floor(table[BUNDLE_STATUS])
+        reasons[BUNDLE] = reasons_for_no_floor(table[BUNDLE_STATUS])
     lacking = {COUNT_WITHOUT[floor]: int(table[floor.pixels].isna().sum()) for floor in reasons}
     result = ReferenceUncertainty(
         summary=_quantiles(table.drop(columns=_NOT_RADII, errors="ignore"), groups),

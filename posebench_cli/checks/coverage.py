@@ -8,7 +8,7 @@ from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
-from posebench_cli.records.names import folder
+from posebench_cli.names import folder
 from posebench_cli.records.pose_set import PoseSet
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import Code, Finding
-from posebench_cli.formats.list_kinds import are_rio10_names
+from posebench_cli.formats.lists.list_kinds import are_rio10_names
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
 from posebench_cli.records import conventions

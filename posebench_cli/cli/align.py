@@ -69,11 +69,12 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
     from posebench_cli.api.alignment import align_points, align_scenes
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
-    from posebench_cli.formats import point_list, writers
+    from posebench_cli.formats import writers
+    from posebench_cli.formats.lists import point_list
     from posebench_cli.output import documents, exports
     from posebench_cli.output.tables import listings
-    from posebench_cli.pipeline import scenes
     from posebench_cli.records.lists import PointSet
+    from posebench_cli.scoring.load import scenes
 
     if scenes.is_pattern(reference) and (given["output"] or given["plot"] or point_pairs):
         raise InputError("--output, --plot and --point-pairs take one scene. Call it for each")

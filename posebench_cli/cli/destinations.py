@@ -13,8 +13,8 @@ from pathlib import Path
 from posebench_cli.cli import console
 from posebench_cli.cli.console import Content
 from posebench_cli.findings import InputError
-from posebench_cli.formats import depth_maps
 from posebench_cli.formats.files import identity
+from posebench_cli.formats.images import depth_maps
 from posebench_cli.settings import spell_option
 
 PLOT_FORMATS = ("png", "pdf", "svg")

@@ -17,9 +17,9 @@ from posebench_cli.findings import InputError
 from posebench_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from posebench_cli.pipeline.measure import Measurement
     from posebench_cli.records.pose_set import PoseSet
     from posebench_cli.results.alignment import Alignment
+    from posebench_cli.scoring.measure.measurement import Measurement
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
 _OF_CLOCKS = ("max_time_diff", "time_offset", "times")

@@ -39,8 +39,8 @@ def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     """
     from posebench_cli.cli import paths
     from posebench_cli.formats import writers
-    from posebench_cli.pipeline import scenes
     from posebench_cli.records.pose_set import PoseSet
+    from posebench_cli.scoring.load import scenes
 
     def aligned() -> str:
         poses = scored.measurement.methods[0][0].fits[0].alignment.aligned

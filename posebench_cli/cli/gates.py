@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from posebench_cli.analysis import ranking
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.families import metric_named
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import numbers, verdicts
-from posebench_cli.results import ranking
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import METRES_PER_UNIT, Settings
 

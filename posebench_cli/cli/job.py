@@ -13,15 +13,15 @@ import click
 from posebench_cli.cli import console, effects, options
 
 if TYPE_CHECKING:
+    from posebench_cli.analysis.assemble import Scoring
     from posebench_cli.output.tables.paper import Layout
-    from posebench_cli.pipeline.assemble import Scoring
-    from posebench_cli.pipeline.measure import Measurement
+    from posebench_cli.scoring.measure.measurement import Measurement
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
 
 
 def layout_from(given: Mapping[str, Any]) -> Layout:
-    from posebench_cli.formats import sheet
+    from posebench_cli.formats.tables import sheet
     from posebench_cli.output.tables.paper import Layout
 
     return Layout(
@@ -41,7 +41,7 @@ class Job:
         from posebench_cli.cli import gates, paths
         from posebench_cli.cli.destinations import Destinations
         from posebench_cli.metrics.families import listed_metrics
-        from posebench_cli.pipeline import sources
+        from posebench_cli.scoring.load import sources
 
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
         chosen = options.settings_from(given)
@@ -89,18 +89,18 @@ class Job:
     def _refuse_what_the_inputs_forbid(self, measured: Measurement) -> None:
         effects.after_scoring(measured)
         if folder := self._given["images"]:
-            from posebench_cli.pipeline import draw
+            from posebench_cli.drawing import prepare
 
-            photos = draw.photo_files(folder, measured.scenes)
+            photos = prepare.photo_files(folder, measured.scenes)
             lack = f"here: {folder} has no query's photo. Give the folder where the names start"
             effects.require(photos, lack, "images")
             self._destinations.protect(photos)
 
     def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.cli import gates
+        from posebench_cli.drawing import prepare
         from posebench_cli.output import documents, exports
         from posebench_cli.output.tables import scores
-        from posebench_cli.pipeline import draw
 
         given = self._given
         result = scoring.scores
@@ -118,7 +118,7 @@ class Job:
         def plot() -> bytes:
             from posebench_cli.output.plots import figures, paper
 
-            figure = partial(paper.scores, result, draw.for_plot(scoring))
+            figure = partial(paper.scores, result, prepare.for_plot(scoring))
             return figures.to_bytes(figure, self._destinations.plot_format)
 
         def report() -> str:
@@ -126,7 +126,7 @@ class Job:
 
             drawings = None
             if not given["summary_only"]:
-                drawings = draw.for_report(scoring, given["images"], console.runner())
+                drawings = prepare.for_report(scoring, given["images"], console.runner())
             return page.render(result, drawings, self._printed)
 
         failures = gates.failures(self._gates, result)

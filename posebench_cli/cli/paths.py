@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from posebench_cli.analysis import secrecy
 from posebench_cli.findings import InputError
 from posebench_cli.formats import archives, files
-from posebench_cli.pipeline import attributes, globs, guard, scenes, sources
-from posebench_cli.results import public
+from posebench_cli.scoring.load import attributes, globs, scenes, secret_errors, sources
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
 _Entry = TypeVar("_Entry")
@@ -83,7 +83,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
             raise
         typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
         typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
-        typed |= {path: public.subject(label) for label, path in map(_split, submissions)}
+        typed |= {path: secrecy.subject(label) for label, path in map(_split, submissions)}
         for entry in given.get("by", ()):
             typed[entry] = "FILE:COLUMN"
             with suppress(InputError):
@@ -101,8 +101,8 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
         message = (
             str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
         )
-        subject = error.subject if isinstance(error, guard.PublicError) else ""
-        rest = public.without_paths(message.removeprefix(subject), words)
+        subject = error.subject if isinstance(error, secret_errors.PublicError) else ""
+        rest = secrecy.without_paths(message.removeprefix(subject), words)
         raise InputError(subject + rest) from None
 
 

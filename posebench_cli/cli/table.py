@@ -39,13 +39,14 @@ def command(results: tuple[str, ...], **given: Any) -> None:
       posebench table SfM=sfm.json SLAM=slam.json
       posebench table results/*.json --sort
     """
+    from posebench_cli.analysis import merging
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
     from posebench_cli.output.tables import references as remarks
     from posebench_cli.output.tables import scores, wide
-    from posebench_cli.results import merging, stored
+    from posebench_cli.results import stored
 
     labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])

@@ -7,27 +7,19 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from posebench_cli.findings import InputError
-from posebench_cli.formats import (
-    archives,
-    bundler,
+from posebench_cli.formats import archives, files, in_memory
+from posebench_cli.formats.colmap import model as colmap
+from posebench_cli.formats.datasets import (
     cambridge_scene,
-    files,
-    in_memory,
-    kapture,
-    llff,
     map_free,
     matching_challenge,
-    nvm,
-    ply,
     pose_files,
-    pose_json,
-    pose_list,
-    query_list,
     real_estate,
     rio10,
-    trajectory_log,
 )
-from posebench_cli.formats.colmap import model as colmap
+from posebench_cli.formats.lists import pose_list, query_list, trajectory_log
+from posebench_cli.formats.models import bundler, kapture, nvm, ply
+from posebench_cli.formats.nerf import llff, pose_json
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import PathLike
 

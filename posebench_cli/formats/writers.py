@@ -6,8 +6,8 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
-from posebench_cli.formats import list_kinds
-from posebench_cli.formats.confidence_column import TITLE
+from posebench_cli.formats.lists import list_kinds
+from posebench_cli.formats.lists.confidence_column import TITLE
 from posebench_cli.formats.text import table
 from posebench_cli.formats.text.pose_columns import SPELLED
 from posebench_cli.records.pose_set import PoseSet

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from posebench_cli import names
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, a_few, counted
 from posebench_cli.matching import renumbered
-from posebench_cli.records import names
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 

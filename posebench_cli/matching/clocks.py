@@ -9,7 +9,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
 from posebench_cli.matching.by_time import associate
-from posebench_cli.records.names import without_extension
+from posebench_cli.names import without_extension
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.stamps import UNITS, Stamps
 from posebench_cli.settings import Settings

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.errors.words import BY_TIME
 from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.matching import by_time, clocks, timeline
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.queries import BY_TIME, Queries, in_order
+from posebench_cli.matching.queries import Queries, in_order
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import DEFAULTS, Settings, spell_option
 

@@ -7,19 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.matching import by_time, clocks
 from posebench_cli.matching.by_name import Match, Matcher
+from posebench_cli.names import natural_order
 from posebench_cli.records.lists import QueryList
-from posebench_cli.records.names import natural_order
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
-
-ALL = "all"
-MEAN = "mean"
-BY_TIME = "the poses matched by time"
-"""The origin of the queries where the submissions choose them."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

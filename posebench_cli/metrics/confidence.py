@@ -8,11 +8,8 @@ import pandas as pd
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
-from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
-from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column, is_asked_for
-from posebench_cli.running import Runner
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column, is_asked_for
 from posebench_cli.settings import Settings
 from posebench_cli.stats import precision
 
@@ -46,14 +43,6 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    """A run without any pose is rated if its method's other runs are, and so scores 0."""
-    rated = {run.method for run in scene.runs if run.submission.confidences is not None}
-    if not rated:
-        return []
-    return [{COLUMN: _confidences(run), "_is_rated": run.method in rated} for run in scene.runs]
-
-
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if _is_rated(table):
         return []
@@ -85,15 +74,6 @@ def advice(accuracy: Metric, tables: Sequence[pd.DataFrame]) -> str:
     return f"For {aim}, demand a confidence of at least {spelled}, which keeps {kept}."
 
 
-def _confidences(run: Estimates) -> Floats:
-    """(queries,); NaN without a pose to score."""
-    found = np.full(len(run.rows), np.nan)
-    if run.submission.confidences is not None:
-        has_pose = run.cam_from_world.valid
-        found[has_pose] = run.submission.confidences[run.rows[has_pose]]
-    return found
-
-
 def _is_rated(table: pd.DataFrame) -> bool:
     return bool((column("_is_rated", table) == 1).any())
 
@@ -106,4 +86,4 @@ def _signed_ranks(accuracy: Metric, table: pd.DataFrame) -> Floats:
     return np.where(np.isnan(errors), np.nan, scores)
 
 
-FAMILY = Family(metrics=metrics, measure=measure, notes=notes)
+FAMILY = Family(metrics=metrics, notes=notes)

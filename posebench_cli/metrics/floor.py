@@ -1,33 +1,33 @@
 """Errors relative to how well each image's reference pose is known."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.findings import Code, Finding, counted
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
-from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
-from posebench_cli.records import digest
-from posebench_cli.running import Runner
+from posebench_cli.metrics.floor_kinds import (
+    BUNDLE,
+    BUNDLE_STATUS,
+    FIXED_MAP,
+    LEVEL,
+    PAIR_FLOOR,
+    SUBSAMPLE_COLUMNS,
+    Floor,
+    reasons_for_no_floor,
+)
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
-from posebench_cli.uncertainty import floors
-from posebench_cli.uncertainty.kinds import BUNDLE, BUNDLE_STATUS, FIXED_MAP, PAIR_FLOOR, Floor
-
-if TYPE_CHECKING:
-    from posebench_cli.uncertainty.bundle import BundleFloors
 
 MULTIPLES = (1, 3, 10)
 _FLOOR = "An image's floor is the pixel error that a perfect localiser could still score by chance."
 BUNDLE_NOTE = f"The floor metrics use the {BUNDLE.title}, which is for {BUNDLE.case}."
-_WHY_LEFT_OUT = "_why_no_bundle_floor"
-_MODEL = "_model"
+WHY_LEFT_OUT = "_why_no_bundle_floor"
+MODEL = "_model"
 
 
 def metrics(settings: Settings) -> list[Metric]:
@@ -60,7 +60,7 @@ def metrics(settings: Settings) -> list[Metric]:
                 errors=pose.ERRORS,
                 panel="subsample",
             )
-            for percent, columns in floors.SUBSAMPLE_COLUMNS.items()
+            for percent, columns in SUBSAMPLE_COLUMNS.items()
         ),
         *(
             share(
@@ -76,39 +76,6 @@ def metrics(settings: Settings) -> list[Metric]:
             for pixels in settings.thresholds
         ),
     ]
-
-
-def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    if not settings.uncertainty:
-        return []
-    # The bundle comes first, so that its being left out does not wait for the other floor.
-    of_bundle = measure_bundle(scene, settings, runner) if settings.judges_by_bundle else None
-    images = scene.queries.images
-    table, _ = floors.measure(scene.reference, images, settings, subsamples=True, runner=runner)
-    noise = digest.of_rounded(table.pop("noise_px").to_numpy(float))
-    table = table.drop(columns="num_inliers").rename(columns={"status": "floor_status"})
-    hidden: dict[str, object] = {"_fingerprint_of_noise": noise}
-    if of_bundle:
-        table = table.join(of_bundle.table)
-        table[PAIR_FLOOR] = of_bundle.pair_floor_deg
-        hidden[_WHY_LEFT_OUT] = of_bundle.why_left_out
-        hidden[_MODEL] = scene.reference.source
-    columns = {str(name): values.to_numpy() for name, values in table.items()}
-    return [columns | hidden] * len(scene.runs)
-
-
-def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> "BundleFloors":
-    # Its sparse solvers take as long to load as all the rest, and few commands need them.
-    from posebench_cli.uncertainty import bundle
-
-    found = bundle.measure(scene.reference, scene.queries.images, settings, runner)
-    # A model without observations has no floor at all, which its statuses say without a warning.
-    is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()
-    if is_bare:
-        return replace(found, why_left_out="")
-    if found.why_left_out:
-        runner.warn(left_out(found.why_left_out, scene.reference.source))
-    return found
 
 
 def judging(table: pd.DataFrame) -> Floor:
@@ -127,7 +94,7 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
         statuses = table[BUNDLE_STATUS]
         if quantiles_px(table):
             lines.append(BUNDLE_NOTE)
-    if reasons := floors.reasons_for_no_floor(statuses):
+    if reasons := reasons_for_no_floor(statuses):
         lines.append(f"The floor metrics leave out images without a floor: {reasons}.")
     return lines
 
@@ -135,7 +102,7 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
 def quantiles_px(table: pd.DataFrame) -> tuple[float, ...]:
     """The median and the 95th percentile of the images' floors, if any are known."""
     known = _known(floors_px(table))
-    return tuple(np.quantile(known, [0.5, floors.LEVEL]).tolist()) if len(known) else ()
+    return tuple(np.quantile(known, [0.5, LEVEL]).tolist()) if len(known) else ()
 
 
 def pair_floor_deg(table: pd.DataFrame) -> float:
@@ -159,7 +126,7 @@ def warnings(table: pd.DataFrame, settings: Settings) -> list[Finding]:
     """Of a bundle floor that is left out, and of the thresholds that lie below the floor."""
     if not settings.uncertainty:
         return []
-    why_by_model = dict(zip(table.get(_MODEL, ()), table.get(_WHY_LEFT_OUT, ()), strict=True))
+    why_by_model = dict(zip(table.get(MODEL, ()), table.get(WHY_LEFT_OUT, ()), strict=True))
     found = [left_out(why, model) for model, why in why_by_model.items() if why]
     below = [
         *_pixel_thresholds_below(table, settings),
@@ -218,7 +185,7 @@ def _for_many_images(is_below: Mapping[str, Bools]) -> list[str]:
     return [
         f"{threshold} for {below.sum():,} of {counted(len(below), 'image')}"
         for threshold, below in is_below.items()
-        if len(below) and np.mean(~below) < floors.LEVEL
+        if len(below) and np.mean(~below) < LEVEL
     ]
 
 
@@ -248,4 +215,4 @@ def _margin_in_floors(error: str, threshold_px: float, table: pd.DataFrame) -> F
     return np.abs(column(error, table) - threshold_px) / floors_px(table)
 
 
-FAMILY = Family(metrics=metrics, measure=measure, notes=notes, remarks=remarks)
+FAMILY = Family(metrics=metrics, notes=notes, remarks=remarks)

@@ -6,11 +6,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.findings import counted
-from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.own_cameras import OwnCameras
-from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics.metric import PERCENT, Columns, Family, Metric, column
-from posebench_cli.running import Runner
+from posebench_cli.metrics.metric import PERCENT, Family, Metric, column
 from posebench_cli.settings import Settings
 from posebench_cli.stats.statistic import MEDIAN
 
@@ -32,15 +28,6 @@ def metrics(settings: Settings) -> list[Metric]:
             errors=("focal_error",),
             panel="overall",
         )
-    ]
-
-
-def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    if not (any(run.has_cameras for run in scene.runs) and any(scene.cameras)):
-        return []
-    return [
-        _columns(scene, run, own) if own else {"focal_error": np.nan}
-        for run, own in zip(scene.runs, scene.own_cameras, strict=True)
     ]
 
 
@@ -74,19 +61,4 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     ]
 
 
-def _columns(scene: MatchedScene, run: Estimates, own: OwnCameras) -> Columns:
-    """The error is infinite without a camera, and NaN if the camera fits no size of the image."""
-    rows = run.rows.tolist()
-    has_own = np.array([row >= 0 and bool(run.submission.camera(row)) for row in rows], bool)
-    reference_px = np.array([camera.focal_px if camera else np.nan for camera in scene.cameras])
-    own_px = np.array([camera.focal_px if camera else np.nan for camera in own.cameras])
-    own_px[~has_own] = np.inf
-    lacks_camera = (run.rows >= 0) & ~has_own & np.isfinite(reference_px)
-    return {
-        "focal_error": 100 * np.abs(own_px / reference_px - 1),
-        "_lacks_camera": lacks_camera.astype(float),
-        "_cameras_unclear": own.unclear,
-    }
-
-
-FAMILY = Family(metrics=metrics, measure=measure, notes=notes, remarks=remarks)
+FAMILY = Family(metrics=metrics, notes=notes, remarks=remarks)

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.running import Runner
 from posebench_cli.settings import METRES_PER_UNIT, Settings
 from posebench_cli.stats.statistic import SHARE, Statistic
 
@@ -132,8 +130,6 @@ class Family:
 
     metrics: Callable[[Settings], list[Metric]]
     """All that the settings allow. Those for which no image has a score are left out."""
-    measure: Callable[[MatchedScene, Settings, Runner], Sequence[Columns]]
-    """Returns the columns of each of the scene's runs, or nothing if the family does not apply."""
     signature: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
     notes: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
     """Why metrics are left out, or cover fewer images."""

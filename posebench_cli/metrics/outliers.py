@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import dcre, pose
-from posebench_cli.metrics.metric import ACCURACY, Columns, Family, Metric, column
-from posebench_cli.running import Runner
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
 
-_HAS_POSE = "_has_pose"
+HAS_POSE = "_has_pose"
 
 
 def metrics(settings: Settings) -> list[Metric]:
@@ -43,17 +41,11 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    if settings.dataset.outliers is None:
-        return []
-    return [{_HAS_POSE: run.cam_from_world.valid} for run in scene.runs]
-
-
 def _beyond(in_bounds: Callable[[pd.DataFrame], Floats], table: pd.DataFrame) -> Floats:
     """(images,) scores, which are under 1 where there is a pose and it reaches its bound."""
     errors = in_bounds(table)
-    is_outlier = (column(_HAS_POSE, table) > 0) & (errors >= 1)
+    is_outlier = (column(HAS_POSE, table) > 0) & (errors >= 1)
     return np.select([np.isnan(errors), is_outlier], [np.nan, 0.0], np.inf)
 
 
-FAMILY = Family(metrics=metrics, measure=measure)
+FAMILY = Family(metrics=metrics)

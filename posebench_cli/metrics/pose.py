@@ -6,19 +6,15 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats
-from posebench_cli.matching.estimates import Estimates
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import (
     ACCURACY,
     DEGREES,
-    Columns,
     Family,
     Metric,
     Unit,
     column,
     length_unit,
 )
-from posebench_cli.running import Runner
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import MEDIAN, SHARE
 
@@ -94,10 +90,6 @@ def within(position: float | Floats, rotation_deg: float | Floats, table: pd.Dat
     return np.maximum(distances / position, angles_deg / rotation_deg)
 
 
-def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
-    return [_errors(scene, run) for run in scene.runs]
-
-
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if table["rotation_error_deg"].isna().all():
         return ["No rotation errors: the reference has positions alone."]
@@ -109,19 +101,4 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return []
 
 
-def _errors(scene: MatchedScene, run: Estimates) -> Columns:
-    estimate = run.cam_from_world
-    distances, angles_rad = estimate.apart_from(scene.truth)
-    angles_deg = np.where(estimate.valid, np.degrees(angles_rad), np.inf)
-    if not scene.reference.has_orientations:
-        angles_deg[:] = np.nan
-    elif not run.submission.has_orientations:
-        angles_deg[:] = np.inf
-    return {
-        "position_error": np.where(estimate.valid, distances, np.inf),
-        "rotation_error_deg": angles_deg,
-        "_submits_positions_alone": not run.submission.has_orientations,
-    }
-
-
-FAMILY = Family(metrics=metrics, measure=measure, notes=notes)
+FAMILY = Family(metrics=metrics, notes=notes)

@@ -11,13 +11,13 @@ import pandas as pd
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Finding
+from posebench_cli.metrics.floor_kinds import BUNDLE_COLUMNS
 from posebench_cli.output.verdicts import verdict
 from posebench_cli.results.alignment import Alignment, fit_record, parameter_table
 from posebench_cli.results.checks import CheckResult
 from posebench_cli.results.floors import ReferenceUncertainty
 from posebench_cli.results.scores import SCHEMA, DepthBand, Method, Scores
 from posebench_cli.settings import Settings, spell_threshold
-from posebench_cli.uncertainty.kinds import BUNDLE_COLUMNS
 
 Document: TypeAlias = dict[str, Any]
 

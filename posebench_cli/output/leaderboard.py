@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from posebench_cli.results import ranking
-from posebench_cli.results.merging import Reference
-from posebench_cli.results.reversals import Reversal
+from posebench_cli.analysis import ranking
+from posebench_cli.analysis.merging import Reference
+from posebench_cli.analysis.reversals import Reversal
 from posebench_cli.results.scores import SCHEMA, Scores
 
 

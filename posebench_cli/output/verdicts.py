@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from posebench_cli.analysis import ranking
+from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import counted
-from posebench_cli.matching.queries import MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import judges_wholes
 from posebench_cli.output.numbers import gap, interval, p_value, with_unit
 from posebench_cli.output.text import listed, significant
-from posebench_cli.results import ranking
 from posebench_cli.results.scores import Record, Scores
 
 _Tests = Mapping[str, Record]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from posebench_cli import digest
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.records import digest
 
 _CLUSTER = 128
 _BLOCK = 2**15

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import Finding, InputError
-from posebench_cli.formats import depth_maps
+from posebench_cli.formats.images import depth_maps
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.points import depth_edges, depth_sensor, depth_unit
 from posebench_cli.points.depth_sensor import SensorView

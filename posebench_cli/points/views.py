@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from posebench_cli import digest
 from posebench_cli.arrays import Floats, Ints, stride
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import to_camera
-from posebench_cli.records import digest
 
 
 class Drawing(NamedTuple):

@@ -13,9 +13,9 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
+from posebench_cli.names import folder
 from posebench_cli.records import conventions
 from posebench_cli.records.lists import QueryList, lines_at
-from posebench_cli.records.names import folder
 from posebench_cli.records.structure import LazyStructure, Structure
 
 _WRITE_FOLDERS = "If they are images of different folders, write the folders too. Else keep one"

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from posebench_cli import digest
 from posebench_cli.alignment import fitting
 from posebench_cli.alignment.fitting import PARAMETERS, Fit
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.findings import Finding, counted
-from posebench_cli.records import digest
 from posebench_cli.records.lists import PointSet
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings

@@ -9,8 +9,8 @@ import pandas as pd
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Finding, counted
 from posebench_cli.geometry.poses import Poses
+from posebench_cli.metrics.floor_kinds import BUNDLE, FIXED_MAP, Floor
 from posebench_cli.settings import Settings
-from posebench_cli.uncertainty.kinds import BUNDLE, FIXED_MAP, Floor
 
 QUANTILES = {"min": 0.0, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1.0}
 COUNT_WITHOUT = {FIXED_MAP: "no_floor", BUNDLE: "no_bundle_floor"}

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few, counted
-from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings

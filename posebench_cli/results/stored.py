@@ -11,11 +11,12 @@ from typing import Any
 
 import pandas as pd
 
+from posebench_cli.analysis import ranking
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Code, Finding, InputError, shorten
 from posebench_cli.formats import files
-from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.families import metrics_for
-from posebench_cli.results import ranking, shapes, stored_tables
+from posebench_cli.results import shapes, stored_tables
 from posebench_cli.results.scores import SCHEMA, DepthBand, Disagreement, Method, Record, Scores
 from posebench_cli.results.shapes import DamagedError, require
 from posebench_cli.settings import Settings

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from posebench_cli.matching.queries import ALL
+from posebench_cli.errors.words import ALL
 from posebench_cli.results.scores import ATTRIBUTE_PREFIX, Record
 from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
 

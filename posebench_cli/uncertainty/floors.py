@@ -2,27 +2,20 @@
 
 import math
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.metrics.floor_kinds import FIXED_MAP, LEVEL, SUBSAMPLE_COLUMNS
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
 from posebench_cli.stats.resampling import student_scales
 from posebench_cli.uncertainty import replicates
-from posebench_cli.uncertainty.kinds import FIXED_MAP
 from posebench_cli.uncertainty.linearisation import NoFloorError, Problem, linearise
-
-LEVEL = 0.95
-SUBSAMPLE_COLUMNS = {
-    percent: [f"sub{percent}_position", f"sub{percent}_rotation_deg"]
-    for percent in replicates.SUBSAMPLE_PERCENTS
-}
 
 _RESAMPLERS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = {
     "bootstrap": replicates.bootstrap,
@@ -62,12 +55,6 @@ def measure(
             columns += names
     table = pd.DataFrame(rows, columns=columns)
     return table.astype({"num_inliers": "Int64"}), covariances
-
-
-def reasons_for_no_floor(statuses: Iterable[str]) -> str:
-    """As in `2 degenerate, 1 no_observations`; empty if every image has a floor."""
-    counts = Counter(status for status in statuses if status != "ok")
-    return ", ".join(f"{counts[status]:,} {status}" for status in sorted(counts))
 
 
 def centre_covariances(reference: PoseSet, images: Ints, settings: Settings) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.uncertainty.linearisation import Problem
 
-SUBSAMPLE_PERCENTS = (50, 30, 10)
 MIN_SUBSAMPLE = 4
 _BATCH_ELEMENTS = 2**18
 _ROW, _COLUMN = np.triu_indices(6)

@@ -91,7 +91,7 @@ def test_a_result_is_plain_data():
     result = evaluate(REF, SAMPLE / "own_frame.txt", settings=Settings(align="sim3", resamples=20))
     pickled = pickle.dumps(result)
     assert pickle.loads(pickled).to_json() == copy.deepcopy(result).to_json() == result.to_json()
-    for stage in (b"matching", b"records", b"pipeline"):
+    for stage in (b"matching", b"records", b"scoring"):
         assert b"posebench_cli." + stage not in pickled
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from posebench_cli import InputError, Settings, check, evaluate
 from posebench_cli.checks import suite
-from posebench_cli.pipeline.load import load
+from posebench_cli.scoring.load.matched_scenes import load
 from sample_data import simulation
 from tests import support
 from tests.support import codes

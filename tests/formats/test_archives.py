@@ -10,7 +10,7 @@ from hypothesis import given
 from posebench_cli import InputError, evaluate
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.inputs import files_behind, read_poses
-from posebench_cli.pipeline import scenes
+from posebench_cli.scoring.load import scenes
 from tests.formats.damage import damaged, result_or_one_error
 from tests.support import SAMPLE
 

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 from posebench_cli import InputError, evaluate
 from posebench_cli.findings import Code
-from posebench_cli.formats import matching_challenge
+from posebench_cli.formats.datasets import matching_challenge
 from posebench_cli.formats.inputs import files_behind, read_poses
 from tests import support
 from tests.formats.damage import damaged, result_or_one_error

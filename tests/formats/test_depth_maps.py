@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from posebench_cli.findings import InputError
-from posebench_cli.formats import depth_maps
+from posebench_cli.formats.images import depth_maps
 from tests.support import pycolmap
 
 STEPS = np.random.default_rng(0).integers(300, 60_000, (6, 8)).astype(np.uint16)

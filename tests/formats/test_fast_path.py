@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from posebench_cli.formats.text import table
 from posebench_cli.formats.text.columns import Columns
-from posebench_cli.formats.text.surveys import Survey
+from posebench_cli.formats.text.dialect import Survey
 
 WORDS = [
     *("True", "TRUE", "true", "False", "false", "tRuE", "yes", "T", "None", "null", "NA", "<NA>"),

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from posebench_cli import InputError
-from posebench_cli.formats import limits, pose_json
+from posebench_cli.formats import limits
 from posebench_cli.formats.inputs import read_poses
+from posebench_cli.formats.nerf import pose_json
 from posebench_cli.geometry.cameras import Camera
 from tests import support
 from tests.formats.damage import damaged, result_or_one_error

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from posebench_cli import InputError, Settings, check, evaluate, read_reference, read_submission
-from posebench_cli.formats import inputs, track_lines
+from posebench_cli.formats import inputs
+from posebench_cli.formats.models import track_lines
 from tests import oracle, support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 from tests.formats.models import (

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from posebench_cli.findings import InputError
-from posebench_cli.formats import ply
 from posebench_cli.formats.inputs import files_behind
+from posebench_cli.formats.models import ply
 from sample_data import simulation
 from tests import support
 

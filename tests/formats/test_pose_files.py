@@ -14,7 +14,7 @@ from posebench_cli.formats.inputs import files_behind, read_poses
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.pipeline import scenes
+from posebench_cli.scoring.load import scenes
 from tests import support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 

@@ -1,7 +1,7 @@
 import pytest
 
 from posebench_cli import InputError
-from posebench_cli.formats import sheet
+from posebench_cli.formats.tables import sheet
 
 PLAIN = 'method,family,Heads,Size\n"A, B",Matching,0.7/0.4,5 MB\nOurs,,,\n'
 

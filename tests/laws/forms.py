@@ -160,7 +160,7 @@ WRITERS = {
         "splatting": lambda poses, folder: world.write_with_cameras(poses, folder / "cameras.json"),
     },
     "pose_files": {"pose_files": world.write_pose_files},
-    "colmap.model": {"colmap": _colmap, "zipped_colmap": _zipped_colmap},
+    "model": {"colmap": _colmap, "zipped_colmap": _zipped_colmap},
     "real_estate": {"real_estate": _real_estate},
     "trajectory_log": {"log": _log},
     "matching_challenge": {"challenge": _matching_challenge},

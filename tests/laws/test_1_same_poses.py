@@ -43,7 +43,7 @@ def poses(rng):
 
 @pytest.mark.parametrize("reader", FORMATS, ids=lambda reader: reader.__name__)
 def test_every_format_has_a_writer(reader, tmp_path):
-    name = reader.__name__.removeprefix("posebench_cli.formats.")
+    name = reader.__name__.rpartition(".")[2]
     for form, writer in forms.WRITERS[name].items():
         path = writer(world.TRUTH, tmp_path / form)
         assert format_of(path) is reader

@@ -194,7 +194,7 @@ BY_PRESET = {
 BY_ATTRIBUTE = {"attribute": Case("ref.txt", {"by": "blur.csv:blur:2,4", "metrics": ["coverage"]})}
 CASES = BY_SOURCE | BY_FAMILY | BY_PRESET | BY_ATTRIBUTE
 SOURCE_NAMES = [source.NAME for source in SOURCES]
-FAMILY_BY_NAME = {family.measure.__module__.rpartition(".")[2]: family for family in FAMILIES}
+FAMILY_BY_NAME = {family.metrics.__module__.rpartition(".")[2]: family for family in FAMILIES}
 
 
 def spoiled(poses, names, how, rng):

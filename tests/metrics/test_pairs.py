@@ -5,11 +5,11 @@ import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
 from posebench_cli.formats.inputs import read_poses
-from posebench_cli.metrics import pairs
+from posebench_cli.scoring.measure import pairs
 from sample_data.simulation import pycolmap
 from tests import oracle, support
 from tests.output.scoring import scored
-from tests.pipeline.test_scenes import put_poses
+from tests.scoring.test_scenes import put_poses
 
 
 def auc(errors, degrees, protocol):

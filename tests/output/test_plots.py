@@ -10,8 +10,8 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from posebench_cli import Settings, align_points, reference_uncertainty
+from posebench_cli.drawing import prepare
 from posebench_cli.output.plots import figures, floors, paper
-from posebench_cli.pipeline import draw
 from tests import oracle, support
 from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
@@ -20,7 +20,7 @@ MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 
 def figure_of(scoring):
-    return paper.scores(scoring.scores, draw.for_plot(scoring))
+    return paper.scores(scoring.scores, prepare.for_plot(scoring))
 
 
 def test_a_fresh_process_without_a_display_draws_the_same_bytes(sample):

@@ -9,10 +9,11 @@ import pytest
 from PIL import Image
 
 from posebench_cli import InputError, Settings, evaluate
-from posebench_cli.metrics import reprojection
-from posebench_cli.pipeline.equip import equip, with_separate_depth
-from posebench_cli.pipeline.load import load
+from posebench_cli.metrics.reprojection import notes
 from posebench_cli.running import Runner
+from posebench_cli.scoring.load.matched_scenes import load
+from posebench_cli.scoring.measure import reprojection
+from posebench_cli.scoring.measure.cameras_and_points import equip, with_separate_depth
 from sample_data import simulation
 from tests import support
 
@@ -136,5 +137,5 @@ def test_positions_alone_have_no_pixel_errors(side, poses):
     (columns,) = reprojection.measure(equip(scene, settings), settings, Runner())
     table = pd.DataFrame(columns, index=range(len(POSES)))
     assert table[["max_reproj_px", "mean_reproj_px"]].isna().all(axis=None)
-    (note,) = reprojection.notes(table, settings)
+    (note,) = notes(table, settings)
     assert f"the {side} has positions alone" in note

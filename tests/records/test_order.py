@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from posebench_cli.records.names import naturally_sorted
+from posebench_cli.names import naturally_sorted
 
 
 def test_numbers_count_and_folders_stay_together():

@@ -16,7 +16,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
 from posebench_cli.geometry.cameras import MODELS, Camera
-from posebench_cli.records.names import MAX_NAME_LENGTH
+from posebench_cli.names import MAX_NAME_LENGTH
 
 _MODEL_NAMES = list(MODELS)
 _CAMERA_SENSOR = 0

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from posebench_cli import names
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
-from posebench_cli.formats.tokens import Tokens, repeated_fields
+from posebench_cli.formats.models.tokens import Tokens, repeated_fields
 from posebench_cli.geometry.cameras import Camera
-from posebench_cli.records import names
 
 _IMAGE = "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
 _IMAGE_LINE = re.compile(rb"(\d{1,20})((?:[\s,]+[^\s,]+){7})[\s,]+(\d{1,20})[\s,]+(\S.*)")

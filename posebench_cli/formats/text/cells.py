@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from posebench_cli.records import names
+from posebench_cli import names
 
 WHITESPACE = " "
 SEPARATORS = (";", "\t", "|", WHITESPACE, ",")

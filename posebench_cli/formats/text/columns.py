@@ -7,7 +7,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.formats.text import cells, headers
-from posebench_cli.formats.text.surveys import Survey
+from posebench_cli.formats.text.dialect import Survey
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.formats.text import cells, surveys
+from posebench_cli.formats.text import cells, dialect
 
 TOLERANCE = 0.02
 """How far a quaternion's length or a matrix's products may be off. Two decimals stay within it."""
@@ -11,7 +11,7 @@ TOLERANCE = 0.02
 
 def as_numbers(rows: list[list[str]]) -> Floats:
     """(n, usual width): the cells as numbers, with NaN for text."""
-    width = min(cells.usual_width(rows), surveys.SAMPLED_CELLS)
+    width = min(cells.usual_width(rows), dialect.SAMPLED_CELLS)
     found = []
     for row in rows:
         padded = row + [""] * width

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from posebench_cli import names
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats.text import cells, evidence, headers, surveys, table
+from posebench_cli.formats.text import cells, dialect, evidence, headers, table
 from posebench_cli.formats.text.columns import Columns, columns_under_header
-from posebench_cli.formats.text.surveys import Survey
-from posebench_cli.records import conventions, names
+from posebench_cli.formats.text.dialect import Survey
+from posebench_cli.records import conventions
 
 SPELLED = "name qw qx qy qz tx ty tz"
 _CAMBRIDGE = re.compile(r"(?i)\bX\W+Y\W+Z\W+W\W+P\W+Q\W+R\b")
@@ -72,7 +73,7 @@ def decide(survey: Survey) -> Reading:
         columns = Columns(numbers=(4, 5, 6, 7, 1, 2, 3), header_width=8)
         return Reading(columns=columns, titles=["name"], declared=frozenset({"centre"}))
     _refuse_angles(survey)
-    for number, titles, in_comment in surveys.header_lines(survey):
+    for number, titles, in_comment in dialect.header_lines(survey):
         try:
             reading = _by_header(survey, titles)
         except InputError as error:

@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from posebench_cli import names
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, line_error, shorten
 from posebench_cli.formats import limits
-from posebench_cli.formats.text import cells, headers, surveys
+from posebench_cli.formats.text import cells, dialect, headers
 from posebench_cli.formats.text.columns import Columns
-from posebench_cli.formats.text.surveys import Survey
-from posebench_cli.records import names
+from posebench_cli.formats.text.dialect import Survey
 
 NOT_UTF8 = "the name is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8)"
 DECIMAL_COMMAS = (
@@ -231,8 +231,8 @@ class _Reader:
 
 def _most_numbers_in(line: str, count: int) -> int:
     """How many numbers a line has under the separator that suits it best."""
-    separator = surveys.best_separator([line], count)
-    return surveys.kinds_under(line, separator).count("n")
+    separator = dialect.best_separator([line], count)
+    return dialect.kinds_under(line, separator).count("n")
 
 
 def _parsed(text: str, separator: str, width: int, numbers: Sequence[int]) -> pd.DataFrame | None:

@@ -11,10 +11,10 @@ from matplotlib.lines import Line2D
 
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
-from posebench_cli.output.plots import figures, plans
+from posebench_cli.metrics.floor_kinds import BUNDLE
+from posebench_cli.output.plots import figures, top_view
 from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries
 from posebench_cli.results.floors import Distribution, ReferenceUncertainty
-from posebench_cli.uncertainty.kinds import BUNDLE
 
 _MAX_PLANS = 6
 _CURVE_INCHES = 1.2
@@ -73,7 +73,7 @@ def _plans(result: ReferenceUncertainty, by_scene: dict[str, Floats], area: SubF
     every_axes = []
     for number, scene in enumerate(scenes, 1):
         axes = area.add_subplot(num_rows, min(len(scenes), 2), number)
-        _plan(plans.from_above(result.cam_from_world[scene]), by_scene[scene], norm, axes)
+        _plan(top_view.from_above(result.cam_from_world[scene]), by_scene[scene], norm, axes)
         axes.set_title(figures.wrapped(scene))
         every_axes.append(axes)
     bar = area.colorbar(every_axes[0].collections[0], ax=every_axes, label="Bundle floor (px)")

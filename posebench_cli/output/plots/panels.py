@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from posebench_cli.arrays import Floats
-from posebench_cli.matching.queries import MEAN
+from posebench_cli.errors.words import MEAN
 from posebench_cli.metrics.floor import pair_floor_deg
+from posebench_cli.metrics.floor_kinds import BUNDLE, FIXED_MAP, Floor
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.plots import figures, plans
+from posebench_cli.output.plots import figures, top_view
 from posebench_cli.output.plots.figures import Entries
 from posebench_cli.output.text import percent
 from posebench_cli.results.drawings import Charts, Curves, Scene, Track
 from posebench_cli.results.scores import Scores
-from posebench_cli.uncertainty.kinds import BUNDLE, FIXED_MAP, Floor
 
 _PATH_POINTS = 5000
 _SHADE: dict[str, Any] = {"edgecolor": "0.6", "linewidth": 0, "zorder": 0}
@@ -75,7 +75,7 @@ def precision(result: Scores, charts: Charts, axes: Axes) -> Entries:
 
 def paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
     """A trajectory from above, after the fit that its ATE has."""
-    ground = plans.ground_axes(scene.path)
+    ground = top_view.ground_axes(scene.path)
     unit = "m" if result.settings.length_unit else "model units"
     (reference,) = axes.plot(*_thinned(scene.path)[:, ground].T, color="0.72", linewidth=2.4)
     lines = {}

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from posebench_cli.output.plots import figures, panels
 from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Panel
-from posebench_cli.output.plots.plans import in_plane
+from posebench_cli.output.plots.top_view import in_plane
 from posebench_cli.output.text import percent
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.results.drawings import Charts

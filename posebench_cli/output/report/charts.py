@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from posebench_cli.arrays import Floats, stride
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.plots import figures, panels, plans
+from posebench_cli.output.plots import figures, panels, top_view
 from posebench_cli.output.plots.figures import Entries, Panel
 from posebench_cli.output.report import pictures, sequences
 from posebench_cli.results import quantities
@@ -59,7 +59,7 @@ def trajectories(result: Scores, charts: Charts) -> list[Chart]:
 def timed_paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
     """The paths, with the start and a few moments marked on the reference."""
     entries = panels.paths(result, scene, axes)
-    ground = scene.truth.centres[:, plans.ground_axes(scene.path)]
+    ground = scene.truth.centres[:, top_view.ground_axes(scene.path)]
     for sequence in sequences.of_scene(scene)[:1]:
         for place in sequence.milestones(3):
             label = sequence.signpost(place) if place else f"start, {sequence.span(0, 0)}"

@@ -8,7 +8,7 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.numbers import spell_error
-from posebench_cli.output.plots import plans
+from posebench_cli.output.plots import top_view
 from posebench_cli.output.report import palette, routes, rulers, strips
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
@@ -77,9 +77,9 @@ def _ground(scene: Scene) -> Floats:
     """(queries, 2) camera centres from the top left corner, since SVG's y points down."""
     centres = scene.truth.centres
     if scene.is_trajectory:
-        ground = centres[:, plans.ground_axes(scene.path)]
+        ground = centres[:, top_view.ground_axes(scene.path)]
     else:
-        ground = plans.from_above(scene.truth)
+        ground = top_view.from_above(scene.truth)
     return (ground - [ground[:, 0].min(), ground[:, 1].max()]) * [1, -1]
 
 

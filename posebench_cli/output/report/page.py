@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import condensed
-from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.output import numbers, remarks, verdicts
 from posebench_cli.output.report import (
     charts,

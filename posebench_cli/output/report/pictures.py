@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from posebench_cli.arrays import Floats
-from posebench_cli.formats import photos
+from posebench_cli.formats.images import photos
 from posebench_cli.output.report import palette
 
 _PHOTO_SIZE = (600, 800)

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import numbers, text
 from posebench_cli.output.tables.cells import Cell

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats
+from posebench_cli.names import folder, without_extension
 from posebench_cli.output.report import rulers
-from posebench_cli.records.names import folder, without_extension
 from posebench_cli.results.drawings import Scene
 
 _LEAST_MEAN_LENGTH = 3

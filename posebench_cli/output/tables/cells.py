@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from posebench_cli.matching.queries import MEAN
+from posebench_cli.errors.words import MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import spell

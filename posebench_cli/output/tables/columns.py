@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from posebench_cli.matching.queries import ALL, MEAN
+from posebench_cli.analysis import ranking
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.results import ranking
 from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 from posebench_cli.stats.statistic import MEDIAN

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import a_few, line_error, shorten
-from posebench_cli.matching.queries import MEAN
 from posebench_cli.output.tables import published, sheet_columns
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.paper import Place, Row, WideTable

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from posebench_cli.errors.words import ALL
 from posebench_cli.findings import counted
-from posebench_cli.matching.queries import ALL
+from posebench_cli.metrics.floor_kinds import BUNDLE, FIXED_MAP, Floor
 from posebench_cli.output import text
 from posebench_cli.output.text import significant
 from posebench_cli.results.floors import QUANTILES, ReferenceUncertainty
-from posebench_cli.uncertainty.kinds import BUNDLE, FIXED_MAP, Floor
 
 _WORST_IMAGES = 5
 _MOST_CAMERAS = 8

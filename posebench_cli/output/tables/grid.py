@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from posebench_cli.analysis import ranking
+from posebench_cli.analysis.pair_tests import PairTests
+from posebench_cli.errors.words import ALL
 from posebench_cli.findings import InputError
-from posebench_cli.matching.queries import ALL
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import interval
 from posebench_cli.output.tables import marking
 from posebench_cli.output.tables.cells import Cell, scored, shows_lost_runs
-from posebench_cli.results import ranking
-from posebench_cli.results.pair_tests import PairTests
 from posebench_cli.results.scores import Scores
 
 _MOST_POOLED_SCENES = 12

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 
+from posebench_cli.analysis import ranking
+from posebench_cli.analysis.pair_tests import PairTests
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import gap, interval
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.results import ranking
-from posebench_cli.results.pair_tests import PairTests
 from posebench_cli.results.scores import Record, Scores
 
 

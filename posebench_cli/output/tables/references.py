@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from posebench_cli.analysis import reversals
+from posebench_cli.analysis.merging import Reference
+from posebench_cli.analysis.reversals import Lead, Reversal
 from posebench_cli.findings import counted
 from posebench_cli.output import remarks, verdicts
 from posebench_cli.output.numbers import spell
 from posebench_cli.output.tables import wide
 from posebench_cli.output.tables.columns import TOTALS
 from posebench_cli.output.tables.paper import WideTable
-from posebench_cli.results import reversals
-from posebench_cli.results.merging import Reference
-from posebench_cli.results.reversals import Lead, Reversal
 
 _MOST_REVERSALS = 5
 

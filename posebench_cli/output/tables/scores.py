@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from posebench_cli.analysis import ranking
+from posebench_cli.analysis.merging import Reference
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.tables import latex, markdown, references, terminal, wide
 from posebench_cli.output.tables.paper import COPIED, Layout, WideTable
-from posebench_cli.results import ranking
-from posebench_cli.results.merging import Reference
 from posebench_cli.results.scores import Scores
 
 _MARKS = {

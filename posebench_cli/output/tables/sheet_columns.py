@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, line_error, shorten
-from posebench_cli.matching.queries import ALL, MEAN
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.columns import TOTALS, Column

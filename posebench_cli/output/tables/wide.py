@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from posebench_cli.analysis import ranking
+from posebench_cli.analysis.merging import Reference
+from posebench_cli.analysis.pair_tests import PairTests
+from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError
-from posebench_cli.matching.queries import MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.tables import cells, columns, copied, marking
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.paper import Block, Layout, Place, Row, WideTable
-from posebench_cli.results import ranking
-from posebench_cli.results.merging import Reference
-from posebench_cli.results.pair_tests import PairTests
 
 _FAMILY = "Family"
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.metrics.floor_kinds import LEVEL
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty.bundle import gauge, lenses, limits, network, resampling, unknowns
-from posebench_cli.uncertainty.floors import LEVEL
 from posebench_cli.uncertainty.linearisation import linearise
 from posebench_cli.uncertainty.replicates import shifts_px
 

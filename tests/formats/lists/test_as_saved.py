@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import InputError, check, evaluate, read_submission
-from posebench_cli.formats import files, limits, point_list, pose_list, query_list, writers
+from posebench_cli.formats import files, limits, writers
+from posebench_cli.formats.lists import point_list, pose_list, query_list
 from posebench_cli.formats.text import table
 from posebench_cli.records.pose_set import PoseSet
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error

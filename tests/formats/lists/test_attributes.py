@@ -1,7 +1,7 @@
 import pytest
 
 from posebench_cli import InputError
-from posebench_cli.formats import attribute_table
+from posebench_cli.formats.tables import attribute_table
 
 
 def read(tmp_path, text, column, encoding="utf-8"):

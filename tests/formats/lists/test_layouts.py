@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import InputError
-from posebench_cli.formats import pose_list, writers
+from posebench_cli.formats import writers
+from posebench_cli.formats.lists import pose_list
 from tests.support import codes
 
 PLAIN = "qw qx qy qz tx ty tz"

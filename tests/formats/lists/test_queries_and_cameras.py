@@ -1,7 +1,7 @@
 import pytest
 
 from posebench_cli import InputError
-from posebench_cli.formats import camera_list, query_list
+from posebench_cli.formats.lists import camera_list, query_list
 from posebench_cli.geometry.cameras import Camera
 
 CAMERA = Camera("SIMPLE_RADIAL", 1600, 1200, (1199.5, 800, 600, -0.03))

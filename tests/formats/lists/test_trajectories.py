@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
-from posebench_cli.formats import pose_list, writers
+from posebench_cli.formats import writers
+from posebench_cli.formats.lists import pose_list
 from tests.formats.lists.test_layouts import PLAIN, ROWS, TUM, assert_poses, simulate, spell, text
 
 EUROC = "p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m]", "q_RS_w [], q_RS_x [], q_RS_y [], q_RS_z []"

@@ -1,12 +1,12 @@
 """Making a page, and reading what a browser shows of it."""
 
+from posebench_cli.drawing import prepare
 from posebench_cli.output.report.page import render
-from posebench_cli.pipeline import draw
 from tests.output.scoring import scored
 
 
 def report(scoring, photo_folder=None):
-    return render(scoring.scores, draw.for_report(scoring, photo_folder))
+    return render(scoring.scores, prepare.for_report(scoring, photo_folder))
 
 
 def report_on(reference, submission, **settings):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from posebench_cli.drawing import prepare
 from posebench_cli.output.plots import figures
 from posebench_cli.output.report import charts, maps, palette, pictures, sequences
-from posebench_cli.pipeline import draw
 from tests import support
 from tests.output.scoring import scored
 from tests.support import SAMPLE
@@ -18,7 +18,7 @@ from tests.support import SAMPLE
 def drawn(reference, submission, **settings):
     """The result, its drawings, and the outcome of its only method."""
     scoring = scored(reference, {"ours": submission}, no_intervals=True, **settings)
-    drawings = draw.for_report(scoring)
+    drawings = prepare.for_report(scoring)
     return scoring.scores, drawings, drawings.outcomes["ours"]
 
 
@@ -38,7 +38,7 @@ def test_all_maps_have_one_scale_and_one_palette():
         return {f"{i}.png": [1, 0, 0, 0, i, error, 0] for i, error in enumerate(errors)}
 
     scoring = scored(row([0] * 5), {"near": row([0.06] * 5), "far": row([0.06] * 4 + [1.8])})
-    drawings = draw.for_report(scoring)
+    drawings = prepare.for_report(scoring)
     (scene,) = drawings.charts.scenes
     both = maps.draw(scoring.scores, sequences.of_scene(scene), drawings.drawn)
     near, far = both.each

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from posebench_cli.drawing import highlights, image_drawings
 from posebench_cli.output.report import palette
-from posebench_cli.pipeline import highlights, moves
 from tests import support
 from tests.output.report.browsers import in_both_browsers
 from tests.output.report.pages import column, report, report_on, texts
@@ -131,7 +131,7 @@ def test_a_half_turn_goes_round_the_middle(visit, tmp_path):
 
 
 def test_the_deciding_point_survives_the_smallest_sample(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(moves, "_MOST_POINTS", 3)
+    monkeypatch.setattr(image_drawings, "_MOST_POINTS", 3)
     points = [*RING * 30, (0.02, 0.01, 0.1)]
     page = ring_page(visit, tmp_path, {"ours": [1, 0, 0, 0, 0.11, 0, 0]}, points)
     card = cards_of(page)["ours"]

@@ -1,0 +1,1 @@
+"""From a scoring to what the report draws of its cameras and images."""

@@ -1,0 +1,1 @@
+"""Public datasets and benchmarks, as they are downloaded."""

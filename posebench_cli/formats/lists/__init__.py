@@ -1,0 +1,1 @@
+"""Text files with a pose, camera, point, name or time on each line."""

@@ -1,0 +1,260 @@
+"""Which known format a list resembles, and what that says beyond its columns."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from posebench_cli.arrays import Floats
+from posebench_cli.formats.text import cells, headers
+from posebench_cli.formats.text.dialect import Survey
+from posebench_cli.formats.text.pose_columns import SPELLED, Reading
+from posebench_cli.records.conventions import CAM_TO_WORLD
+from posebench_cli.records.stamps import Stamps
+
+MATRIX_ROWS = "r11 r12 r13 tx r21 r22 r23 ty r31 r32 r33 tz"
+TRAJECTORY_MARK = "# A trajectory, world to camera"
+"""Starts a plain list whose names do not show that it is one."""
+DIRECTION_MARK = "# World to camera"
+"""Starts a plain list whose names might be taken for RIO10's."""
+
+_RIO10_NAME = re.compile(r"seq\d\d_\d\d[/\\]frame-\d{6}")
+_MESSAGE_STAMP = "(field)?headerstamp"
+_SPLIT_STAMP = "((field)?header)?(stamp)?secs?", "((field)?header)?(stamp)?n(ano)?secs?"
+_REPEAT = re.compile(r"#\d+\Z")
+_TIME_UNIT = re.compile(r"(?i)\b(?:time ?(?:stamp)?|stamp|ts?) ?[\[(_ ]([mu\xb5n]?)s(?:ecs?)?\b")
+_STAMPS_PER_S = {"": 1.0, "m": 1e3, "u": 1e6, "\xb5": 1e6, "n": 1e9}
+_OPENVINS = re.compile(r"timestamp\(s\)\W+q\W+p\W+v\W+bg\W+ba\b")
+_TURN_THEN_PLACE = re.compile(r"(?i)\b(q|quat\w*|orientation|rotation)\W+(p|pos|position)\b")
+_EUROC_TITLE = re.compile(r"[pq]_rs(_r)?_[wxyz]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    note: str = ""
+    """Tells the user how the list was read."""
+    spelled: str = SPELLED
+    """What a line should look like, for errors."""
+    names: tuple[int, ...] | None = None
+    """The columns of the name, if they are not those that the reading found."""
+    presumed: frozenset[str] = frozenset()
+    """The convention that the likeness suggests. The user may overrule it."""
+    unclear: str = ""
+    """Why the convention cannot be told, if it cannot."""
+    is_trajectory: bool = False
+    is_timed: bool = False
+
+
+_TIMED_LIST = Kind(
+    note="read as a trajectory of `timestamp qw qx qy qz tx ty tz`, world to camera",
+    spelled="timestamp qw qx qy qz tx ty tz",
+    is_trajectory=True,
+    is_timed=True,
+)
+TUM = replace(
+    _TIMED_LIST,
+    note="read as a TUM trajectory, camera to world",
+    spelled="timestamp tx ty tz qx qy qz qw",
+    presumed=CAM_TO_WORLD,
+)
+_EUROC = replace(
+    TUM,
+    note="read as a EuRoC trajectory, camera to world",
+    spelled="timestamp,tx,ty,tz,qw,qx,qy,qz",
+)
+_TITLED = replace(TUM, note="read as a trajectory in its header's order, camera to world")
+_XYZW_TO_WORLD = CAM_TO_WORLD | {"xyzw"}
+
+
+def of(survey: Survey, reading: Reading, path: Path) -> Kind:
+    columns = reading.columns
+    if not columns.names:
+        return _kitti(reading.matrix) if reading.matrix else _without_names(reading)
+    stamp_columns = _message_stamp(survey, reading)
+    has_name_title = headers.name_column(reading.titles) is not None
+    column = stamp_columns[0] if stamp_columns and not has_name_title else columns.names[0]
+    rows = [row for row in columns.sample(survey) if len(row) > max(column, *columns.numbers[:1])]
+    names = [row[column] for row in rows]
+    stamps = stamps_in(names)
+    stamps = stamps[np.isfinite(stamps)]
+    if 2 * len(stamps) <= len(rows):
+        return _with_names(survey, names, reading)
+    if reading.matrix:
+        return _numbered_matrices(reading, stamps)
+    if reading.titles:
+        return _with_header(survey, reading, path, stamps, stamp_columns)
+    return _without_header(survey, reading, path, rows, stamps)
+
+
+def stamps_in(names: Sequence[str]) -> Floats:
+    """(n,): each name as a number, or NaN. `1.5#2` is the second pose at 1.5."""
+    return np.array([cells.number(without_repeat(name)) for name in names], dtype=float)
+
+
+def without_repeat(name: str) -> str:
+    return _REPEAT.sub("", name) if "#" in name else name
+
+
+def are_times(stamps: Floats) -> bool:
+    """Whether stamps are times. Whole numbers only count frames, unless they are dates."""
+    return bool((stamps != stamps.round()).any() or Stamps(stamps).are_dates)
+
+
+def are_rio10_names(names: Sequence[str]) -> bool:
+    return bool(names) and all(map(_RIO10_NAME.fullmatch, names))
+
+
+def count_rio10_names(names: Sequence[str]) -> int:
+    return sum(1 for name in names if _RIO10_NAME.fullmatch(name))
+
+
+def stated_stamps_per_s(survey: Survey) -> float | None:
+    """How many stamps make a second, if a title such as `timestamp [ms]` says so."""
+    for _, line in reversed(survey.top):
+        if unit := _TIME_UNIT.search(line):
+            return _STAMPS_PER_S[unit[1].lower()]
+    return None
+
+
+def _message_stamp(survey: Survey, reading: Reading) -> tuple[int, ...]:
+    """The column of a ROS message's own stamp, or those of its seconds and nanoseconds.
+
+    The `time` beside it is when the message was recorded, which is later. Some nodes leave the
+    stamp at zero, and then there are no such columns.
+    """
+    for patterns in ((_MESSAGE_STAMP,), _SPLIT_STAMP):
+        found = [headers.find(reading.titles, pattern) for pattern in patterns]
+        columns = tuple(column for column in found if column is not None)
+        if len(columns) < len(patterns):
+            continue
+        rows = [row for row in reading.columns.sample(survey) if len(row) > max(columns)]
+        for row in rows:
+            if any(cells.number(row[column]) for column in columns):
+                return columns
+    return ()
+
+
+def _with_names(survey: Survey, names: Sequence[str], reading: Reading) -> Kind:
+    if reading.matrix:
+        note = f"read as a name and a {reading.matrix} a line, world to camera"
+        return Kind(note=note, spelled=f"name {MATRIX_ROWS}")
+    is_marked = any(line.startswith(DIRECTION_MARK) for _, line in survey.top)
+    # A misspelt name must not turn the other poses round.
+    if 2 * count_rio10_names(names) > len(names) and not (reading.declared or is_marked):
+        return Kind(note="read as RIO10's list, camera to world", presumed=CAM_TO_WORLD)
+    return Kind()
+
+
+def _without_names(reading: Reading) -> Kind:
+    kind = Kind(spelled="tx ty tz qx qy qz qw", presumed=CAM_TO_WORLD, is_trajectory=True)
+    if not reading.has_position_first:
+        cause = "the lines have no names, and nothing tells whether they are world to camera"
+        return Kind(spelled="qw qx qy qz tx ty tz", unclear=cause, is_trajectory=True)
+    if reading.titles:
+        return replace(kind, note=_TITLED.note)
+    note = "read as a TartanAir trajectory: `tx ty tz qx qy qz qw`, camera to world"
+    return replace(kind, note=note, presumed=_XYZW_TO_WORLD)
+
+
+def _kitti(matrix: str) -> Kind:
+    note = f"read as a KITTI trajectory: a {matrix} a line, camera to world"
+    return Kind(note=note, spelled=MATRIX_ROWS, presumed=CAM_TO_WORLD, is_trajectory=True)
+
+
+def _numbered_matrices(reading: Reading, stamps: Floats) -> Kind:
+    kind = replace(_kitti(reading.matrix), is_timed=are_times(stamps) or stamps.max() > 1e9)
+    unexplained = min(reading.columns.numbers) - reading.columns.names[0] - 1
+    if unexplained < 2:
+        return kind
+    cause = f"{unexplained} numbers stand before each matrix, so this is not KITTI's format"
+    return replace(kind, note=f"read as a {reading.matrix} a line", unclear=cause)
+
+
+def _with_header(
+    survey: Survey,
+    reading: Reading,
+    path: Path,
+    stamps: Floats,
+    stamp_columns: tuple[int, ...],
+) -> Kind:
+    titles = reading.titles
+    numbers = reading.columns.numbers
+    time = stamp_columns[0] if stamp_columns else headers.find(titles, headers.TIME)
+    device = headers.find(titles, "(device|sensor|rig)id")
+    if headers.find(titles, headers.IMAGE, "image|img") is not None:
+        return Kind()
+    if time is not None and device is not None:
+        return _lamar(survey, path, time, device)
+    w_is_first = numbers[0] == min(numbers[:4])
+    if time is None:
+        is_tum = reading.has_position_first and not w_is_first
+        return TUM if is_tum else _plain(survey, stamps)
+    position = titles[numbers[4]] if numbers[4] < len(titles) else ""
+    if _EUROC_TITLE.fullmatch(position):
+        kind = _EUROC
+    elif reading.has_position_first:
+        kind = _TITLED if w_is_first else TUM
+    else:
+        # Only the plain list's own titles mean its direction too.
+        kind = _TIMED_LIST if w_is_first and position.startswith("t") else _TITLED
+    return replace(kind, names=stamp_columns or (time,))
+
+
+def _without_header(
+    survey: Survey, reading: Reading, path: Path, rows: list[list[str]], stamps: Floats
+) -> Kind:
+    column = reading.columns.names[0]
+    start = min(reading.columns.numbers)
+    are_whole = (stamps == stamps.round()).all()
+    has_devices = start == column + 2 and all(cells.number(row[start - 1]) is None for row in rows)
+    if are_whole and has_devices:
+        return _lamar(survey, path, column, start - 1)
+    if start > column + 1:
+        return Kind()
+    if not reading.has_position_first:
+        return _with_quaternion_first(survey, stamps)
+    # EuRoC's files have all three of these marks, and TUM's seldom more than one.
+    marks = [
+        survey.separator in ",;",
+        Stamps(stamps).are_dates and Stamps(stamps).units == (1e9,),
+        cells.usual_width(rows) > start + 7,
+    ]
+    if sum(marks) == 2:
+        cause = "this trajectory may be TUM's (qx qy qz qw) or EuRoC's (qw qx qy qz)"
+        return replace(TUM, unclear=cause, note="read as a trajectory")
+    return _EUROC if all(marks) else replace(TUM, presumed=_XYZW_TO_WORLD)
+
+
+def _with_quaternion_first(survey: Survey, stamps: Floats) -> Kind:
+    top = "\n".join(line for _, line in survey.top)
+    if _OPENVINS.search(top):
+        note = "read as OpenVINS' state: `timestamp qx qy qz qw tx ty tz`, sensor to world"
+        spelled = "timestamp qx qy qz qw tx ty tz"
+        return replace(TUM, note=note, spelled=spelled, presumed=_XYZW_TO_WORLD)
+    kind = _plain(survey, stamps)
+    if kind.is_timed and (titles := _TURN_THEN_PLACE.search(top)):
+        cause = f"the header's `{titles[0]}` does not say where qw stands, nor the direction"
+        return replace(kind, note="read as a trajectory", unclear=cause)
+    return kind
+
+
+def _plain(survey: Survey, stamps: Floats) -> Kind:
+    """A plain list whose names are numbers."""
+    if are_times(stamps):
+        return _TIMED_LIST
+    if any(line.startswith(TRAJECTORY_MARK) for _, line in survey.top):
+        return Kind(is_trajectory=True)
+    return Kind()
+
+
+def _lamar(survey: Survey, path: Path, time: int, device: int) -> Kind:
+    """LaMAR took kapture's columns and reversed the poses. Only kapture names its format."""
+    kind = Kind(spelled="timestamp, device_id, qw, qx, qy, qz, tx, ty, tz", names=(device, time))
+    has_records = os.path.exists(path.parent / "records_camera.txt")  # noqa: PTH110  Never raises.
+    in_kapture = path.name == "trajectories.txt" and has_records
+    if in_kapture or any("kapture format" in line for _, line in survey.top):
+        return replace(kind, note="read as kapture's trajectories, world to sensor")
+    return replace(kind, note="read as LaMAR's poses, sensor to world", presumed=CAM_TO_WORLD)

@@ -1,0 +1,1 @@
+"""Reconstructions and point clouds, other than COLMAP's."""

@@ -1,0 +1,1 @@
+"""The pose files of radiance fields and Gaussian splatting."""

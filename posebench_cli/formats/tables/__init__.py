@@ -1,0 +1,1 @@
+"""Tables that describe images, or the methods of a paper."""

@@ -1,1 +1,0 @@
-"""The stages that every command shares: load, measure, summarise."""

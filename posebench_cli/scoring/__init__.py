@@ -1,0 +1,1 @@
+"""From files to each method's errors."""

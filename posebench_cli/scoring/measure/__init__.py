@@ -1,0 +1,1 @@
+"""From a matched scene to a row of errors for each image."""
