@@ -26,6 +26,8 @@ SHARED_STEPS = "The methods have poses at other moments, so the RPE is over shar
 ATE = "_ate"
 RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 DRIFT = ("_drift_percent", "_drift_deg_per_100m")
+STEPS = "_steps"
+"""The column with a digest of a run's steps in each scene. It is empty where there are none."""
 _ONE_DRAW = "one run is one draw of its drift. Give several runs"
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
+from posebench_cli.api.evaluation import score
 from tests import drives
 from tests.drives import FRAMES
 from tests.support import summary_row
@@ -62,6 +63,21 @@ def test_a_lost_method_takes_no_steps_from_the_others(tmp_path):
     methods = [slipping(tmp_path / "full.txt"), slipping(tmp_path / "lost.txt", FRAMES[:20])]
     result = compare(drives.tum(tmp_path / "truth.txt"), methods)
     assert summary_row(result.evaluations["full"], "rpe_rmse")["n"] == 199
+
+
+def test_equal_steps_have_one_digest_wherever_they_are_scored(tmp_path):
+    truth = drives.tum(tmp_path / "truth.txt")
+    dense = slipping(tmp_path / "dense.txt")
+    sparse = slipping(tmp_path / "sparse.txt", FRAMES[::5])
+    lost = slipping(tmp_path / "lost.txt", FRAMES[:20])
+
+    def digests(*paths):
+        methods = score(truth, {path.stem: path for path in paths}).measurement.methods
+        return [run.table["_steps"].unique().item() for (run,) in methods]
+
+    (alone,) = digests(sparse)
+    assert digests(dense, sparse, lost) == [alone, alone, ""]
+    assert digests(dense)[0] not in (alone, "")
 
 
 def test_keyframes_beat_every_frame_of_a_worse_method(real):

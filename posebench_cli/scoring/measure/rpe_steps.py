@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posebench_cli import digest
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import InputError
 from posebench_cli.matching.estimates import Estimates
@@ -38,6 +39,13 @@ def of_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Steps:
     if unit:  # Metres and seconds are the same at any rate of output.
         return Steps(*_between(scene, own, settings), are_shared=False)
     return Steps(firsts[:0], lasts[:0], are_shared=True)
+
+
+def fingerprint(scene: MatchedScene, firsts: Ints, lasts: Ints) -> str:
+    """A digest of the reference's images at which the steps start and end; empty without steps."""
+    if not len(firsts):
+        return ""
+    return digest.of(*(scene.queries.names[query] for query in [*firsts, *lasts]))
 
 
 def by_sequence(scene: MatchedScene, rows: Ints) -> list[Ints]:

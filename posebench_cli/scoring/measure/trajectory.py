@@ -11,7 +11,7 @@ from posebench_cli.metrics.metric import (
     Columns,
     is_asked_for,
 )
-from posebench_cli.metrics.trajectory import ATE, DRIFT, RPE, metrics
+from posebench_cli.metrics.trajectory import ATE, DRIFT, RPE, STEPS, metrics
 from posebench_cli.running import Runner
 from posebench_cli.scoring.measure import rpe_steps
 from posebench_cli.settings import Settings
@@ -43,6 +43,7 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
     rpe = np.full((len(RPE), len(run.rows)), np.nan)
     drift = np.full((len(DRIFT), len(run.rows)), np.nan)
     shares_steps = False
+    steps = ""
     if run.is_lost:
         ate = np.where(run.counted, np.inf, np.nan)
         if has_orientations:
@@ -52,6 +53,7 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
     elif has_orientations:  # A motion is measured in the camera's frame.
         firsts, lasts, shares_steps = rpe_steps.of_run(scene, run, settings)
         rpe[:, firsts] = _relative_errors(scene.truth, run.cam_from_world, firsts, lasts)
+        steps = rpe_steps.fingerprint(scene, firsts, lasts)
         drift = _drift(scene, run)
     return {
         ATE: ate,
@@ -59,6 +61,7 @@ def _measure_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Col
         **dict(zip(DRIFT, drift, strict=True)),
         "_lacks_orientations": not has_orientations,
         "_shares_steps": shares_steps,
+        STEPS: steps,
     }
 
 
