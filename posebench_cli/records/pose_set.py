@@ -62,6 +62,8 @@ class PoseSet:
     """The unit that `times_s` assumes, where the file alone does not settle it."""
     sub_models: Ints | None = None
     """Of a split reconstruction: each pose's, from 0 for the largest. Each has its own frame."""
+    rig_frames: Ints | None = None
+    """(n,): equal for images that the model says one rig took at once. None without such a rig."""
     cameras: Sequence[Camera | None] | None = None
     """One a pose; None where it is not calibrated."""
     focals_px: Floats | None = None
@@ -124,6 +126,7 @@ class PoseSet:
             lines=self.lines_of(rows),
             times_s=None if self.times_s is None else self.times_s[rows],
             sub_models=None if self.sub_models is None else self.sub_models[rows],
+            rig_frames=None if self.rig_frames is None else self.rig_frames[rows],
             cameras=None if self.cameras is None else [self.cameras[row] for row in rows.tolist()],
             focals_px=None if self.focals_px is None else self.focals_px[rows],
             confidences=None if self.confidences is None else self.confidences[rows],

@@ -11,7 +11,7 @@ from posebench_cli.findings import Code, Finding, InputError, a_few
 from posebench_cli.formats import archives, files
 from posebench_cli.formats.colmap import binary, consistency, text, zipped
 from posebench_cli.formats.colmap.observations import PointIndex, StoredObservations
-from posebench_cli.formats.colmap.records import Image
+from posebench_cli.formats.colmap.records import Frame, Image
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE
 from posebench_cli.records.pose_set import PoseSet
@@ -73,14 +73,27 @@ def _joined(models: list[PoseSet]) -> PoseSet:
         names=list(owners),
         numbers=np.array([models[rank].numbers[row] for rank, row in owners.values()]),
         sub_models=np.unique(ranks, return_inverse=True)[1],
+        rig_frames=_joined_frames(models, ranks, rows),
         cameras=[models[rank].camera(row) for rank, row in owners.values()],
         points=models[0].points.for_images(np.where(ranks == 0, rows, -1)),
         warnings=[warning for model in models for warning in model.warnings],
     )
 
 
+def _joined_frames(models: list[PoseSet], ranks: Ints, rows: Ints) -> Ints | None:
+    """Each part numbers its frames from 0, so the part's rank keeps them apart."""
+    if all(model.rig_frames is None for model in models):
+        return None
+    frames = rows.copy()
+    for rank, model in enumerate(models):
+        if model.rig_frames is not None:
+            frames[ranks == rank] = model.rig_frames[rows[ranks == rank]]
+    return frames * len(models) + ranks
+
+
 def _read_model(source: str, images_path: Path) -> PoseSet:
     images = _read_images(images_path)
+    mounts = _mounts(images, _read_frames(images_path, images))
     warnings = []
     try:
         cameras = _read_cameras(images_path.with_stem("cameras"))
@@ -92,8 +105,9 @@ def _read_model(source: str, images_path: Path) -> PoseSet:
         source=source,
         names=[image.name for image in images],
         numbers=np.array([image.cam_from_world for image in images]),
+        rig_frames=None if mounts is None else mounts[:, 0],
         cameras=[cameras.get(image.camera_id) for image in images],
-        points=LazyStructure(_read_structure, images_path, images, set(cameras)),
+        points=LazyStructure(_read_structure, images_path, images, set(cameras), mounts),
         warnings=warnings,
     )
 
@@ -114,7 +128,9 @@ def _read_cameras(path: Path) -> dict[int, Camera]:
     return dict(numbered)
 
 
-def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]) -> Structure:
+def _read_structure(
+    images_path: Path, images: list[Image], camera_ids: set[int], mounts: Ints | None
+) -> Structure:
     cameras_path = images_path.with_stem("cameras")
     points_path = images_path.with_stem("points3D")
     parser = _parser(images_path)
@@ -141,22 +157,20 @@ def _read_structure(images_path: Path, images: list[Image], camera_ids: set[int]
         xyz=points.xyz,
         track_lengths=points.track_lengths,
         observations=StoredObservations(images_path, images, points_path, index),
-        mounts=_read_mounts(images_path, images),
+        mounts=mounts,
         warnings=warnings,
     )
 
 
-def _read_mounts(images_path: Path, images: list[Image]) -> Ints | None:
-    frames_path = images_path.with_stem("frames")
-    if images_path.stem != "images" or not _has_content(frames_path):
-        return None
-    frames = _parser(frames_path).read_frames(frames_path)
+def _mounts(images: list[Image], frames: list[Frame]) -> Ints | None:
+    """(images, 2), as `Structure.mounts` has them."""
     if all(len(frame.image_ids) < 2 for frame in frames):
         return None
     numbers = {key: number for number, frame in enumerate(frames) for key in frame.image_ids}
     places: dict[tuple[int, int], int] = {}
-    # Only an image without a pose can lack a frame.
+    # Only an image without a pose can lack a frame. It gets one of its own.
     mounts = np.full((len(images), 2), -1)
+    mounts[:, 0] = len(frames) + np.arange(len(images))
     for row, image in enumerate(images):
         if image.id in numbers:
             place = (frames[numbers[image.id]].rig_id, image.camera_id)
@@ -171,14 +185,20 @@ def _read_images(path: Path) -> list[Image]:
         raise InputError(f"{path}: holds no images")
     consistency.require_unique(path, "image id", [image.id for image in images])
     consistency.require_unique(path, "image name", [image.name for image in images])
-    rigs_path = path.with_stem("rigs")
-    frames_path = path.with_stem("frames")
-    if path.stem == "images" and files.exists(frames_path):
-        rigs = parser.read_rigs(rigs_path) if _has_content(rigs_path) else {}
-        frames = parser.read_frames(frames_path) if _has_content(frames_path) else []
-        if rigs or frames:
-            consistency.require_frames_agree(path, images, rigs, frames)
     return images
+
+
+def _read_frames(images_path: Path, images: list[Image]) -> list[Frame]:
+    parser = _parser(images_path)
+    rigs_path = images_path.with_stem("rigs")
+    frames_path = images_path.with_stem("frames")
+    if images_path.stem != "images" or not files.exists(frames_path):
+        return []
+    rigs = parser.read_rigs(rigs_path) if _has_content(rigs_path) else {}
+    frames = parser.read_frames(frames_path) if _has_content(frames_path) else []
+    if rigs or frames:
+        consistency.require_frames_agree(images_path, images, rigs, frames)
+    return frames
 
 
 def _locate(path: Path) -> list[Path]:

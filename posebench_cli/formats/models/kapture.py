@@ -55,6 +55,7 @@ def read(folder: Path) -> PoseSet:
         source=str(folder),
         names=[record.name for record in posed],
         numbers=np.array(rows),
+        rig_frames=trajectories.rig_frames(posed),
         cameras=[cameras.get(record.sensor) for record in posed],
         warnings=_left_out(tables, unposed, trajectories.count_without_image(records, cameras)),
     ).without_repeats()
@@ -152,6 +153,22 @@ class _Trajectories:
                 if rig_from_world is not None:
                     return (Poses.from_rows(device_from_rig) @ Poses.from_rows(rig_from_world)).rows
         return None
+
+    def rig_frames(self, records: list[_Record]) -> Ints | None:
+        """(n,): equal for the records of one rig at one time. None if no two are."""
+        numbers: dict[tuple[int, str], int] = {}
+        shots = ((record.time, self._carrier(record.time, record.sensor)) for record in records)
+        frames = [numbers.setdefault(shot, len(numbers)) for shot in shots]
+        return np.array(frames) if len(numbers) < len(records) else None
+
+    def _carrier(self, time: int, device: str) -> str:
+        """The outermost rig that carries the device. Of two rigs, it is on the one with a pose."""
+        for _ in range(_MAX_RIG_DEPTH):
+            rigs = [rig for rig, _ in self._mounts.get(device, ())]
+            if not rigs:
+                break
+            device = next((rig for rig in rigs if (time, rig) in self._poses), rigs[0])
+        return device
 
     def count_without_image(self, records: list[_Record], cameras: Collection[str]) -> int:
         """Count the poses for which there is no image.
