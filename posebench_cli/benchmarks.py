@@ -54,6 +54,8 @@ class Dataset:
     rank_by: str | None = None
     is_pooled: bool = False
     """Whether its figures are over all the images together, and not means over the scenes."""
+    has_separate_photos: bool = False
+    """Whether its queries are independent of each other, unlike the frames of a video."""
     dcre_thresholds: tuple[float, ...] = ()
     """As shares of the image's diagonal."""
     outliers: OutlierBounds | None = None
@@ -160,6 +162,7 @@ BENCHMARKS = {
         lists=("day", "night"),
         cell=(),
         uploaded=True,
+        has_separate_photos=True,
     ),
     "rio10": replace(
         _LEADERBOARD,

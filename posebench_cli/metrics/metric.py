@@ -73,6 +73,8 @@ class Metric:
     why_no_interval: str = ""
     needs_coverage: bool = False
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
+    weight: Callable[[pd.DataFrame], Floats] | None = None
+    """How much each row counts in a mean, unless all count alike."""
     pooled_score: Callable[[pd.DataFrame], Floats] | None = None
     """For a metric of pairs, this replaces `score` where several scenes' pairs are pooled."""
 

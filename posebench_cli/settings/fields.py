@@ -90,6 +90,9 @@ class Settings:
     """Where a submission's lines say how sure each pose is: a column's number from 1, or its
     title. `confidence` is something else, the level of the intervals."""
 
+    independent: bool = False
+    """Whether the images are separate photos, and no video. A benchmark may say so too."""
+
     def __post_init__(self) -> None:
         for field in fields(self):
             if self._is_given(field.name):
@@ -104,6 +107,7 @@ class Settings:
         self._fill("points", _UnsetWord("depth" if self.depth else self.dataset.points))
         self._fill("thresholds", _Unset(tidied("thresholds", self.dataset.thresholds)))
         self._fill("pixel_error", _UnsetWord(self.dataset.pixel_error))
+        self._set("independent", self.independent or self.dataset.has_separate_photos)
 
         if self.summary_only and self.only_submitted:
             raise InputError(
@@ -192,6 +196,7 @@ class Settings:
             "confidence-column": self.confidence_column,
             f"sensor-offset:{offset}": self.sensor_offset,
             "over-runs:median": self.over_runs == "median",
+            "independent": self.independent,
             "no-intervals": self.no_intervals,
         }
         parts = [f"ref:{digest}", f"n:{count}", *scored]

@@ -41,6 +41,7 @@ _SWITCHES = (
     "no_bundle",
     "keep_outliers",
     "no_intervals",
+    "independent",
     "summary_only",
     "own_cameras",
 )
