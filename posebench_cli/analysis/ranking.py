@@ -20,8 +20,6 @@ _PREFERENCE = (
     ("position", _FIRST),
 )
 """The kinds of metric that rank by default, each with the threshold at which it does."""
-_HEADLINE_PANELS = ("pair_auc", "trajectory", "drift", "reproj", "pose")
-"""What a reader wants first, in that order."""
 _LEAST_SHARE_OF_FULLEST = 0.75
 
 
@@ -48,24 +46,6 @@ def ranks(metric: Metric, values: Mapping[str, float], short: Collection[str]) -
         label: first_ranks.setdefault(places[label], rank)
         for rank, label in enumerate(sorted(places, key=places.__getitem__), 1)
     }
-
-
-def headline(scores: Scores) -> list[Metric]:
-    """The metrics that lead a table. One that is there only to be printed or gated does not."""
-    on_request = only_on_request(scores.settings, scores.is_trajectory)
-    ranking_panel = scores.ranking.panel
-    leading = [m for m in scores.metrics if m.name not in on_request or m.panel == ranking_panel]
-    kinds = scores.settings.dataset.leaderboard
-    if scores.ranking.is_accuracy and scores.ranking.kind in kinds:
-        ordered = dict.fromkeys([scores.ranking.kind, *kinds])
-        return [m for kind in ordered for m in leading if m.kind == kind and m.is_accuracy]
-    return [metric for panel in _HEADLINE_PANELS for metric in leading if metric.panel == panel]
-
-
-def in_reading_order(scores: Scores) -> list[Metric]:
-    """The headline, and then the rest."""
-    by_name = {metric.name: metric for metric in (*headline(scores), *scores.metrics)}
-    return list(by_name.values())
 
 
 def criterion(scores: Scores) -> Metric:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from posebench_cli.analysis import ranking
+from posebench_cli.analysis import ranking, shown_metrics
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import counted
 from posebench_cli.metrics.coverage import COVERAGE
@@ -26,10 +26,10 @@ def verdict(result: Scores) -> str:
 def _of_one(result: Scores) -> str:
     """The first metric of each of the two leading panels, or else of the first two."""
     group = result.headline_group
-    headline = [metric.name for metric in ranking.headline(result)]
+    headline = [metric.name for metric in shown_metrics.headline(result)]
     coverage = result.first.row(COVERAGE.name, group)
     by_panel: dict[str, str] = {}
-    for metric in ranking.in_reading_order(result):
+    for metric in [*shown_metrics.headline(result), *shown_metrics.shown(result)]:
         if row := result.first.row(metric.name, group):
             value = f"{with_unit(metric, row['value'])} {interval(metric, row)}".rstrip()
             phrase = f"{metric.name} is {value}"

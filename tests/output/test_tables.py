@@ -40,7 +40,7 @@ def test_one_method_has_every_number_and_a_sentence_within_eighty_columns(sample
     accuracies, errors, sentences, _ = text.split("\n\n")
     head, first, *_ = accuracies.splitlines()
     assert cells(head) == ["group", "day", "night", "all"]
-    by_group = [f"{result.value('reproj@10', group):.1f}" for group in cells(head)[1:]]
+    by_group = [f"{result.value('auc@100', group):.1f}" for group in cells(head)[1:]]
     assert re.findall(r"([\d.]+) \[", first) == by_group
     row = summary_row(result, "reproj@10")
     assert f"reproj@10 is {row['value']:.1f} % [{row['low']:.1f}, {row['high']:.1f}]" in sentences

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from posebench_cli.analysis import ranking
+from posebench_cli.analysis import shown_metrics
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
@@ -109,14 +109,14 @@ def _metrics(result: Scores, names: Sequence[str]) -> tuple[list[Metric], list[M
     if names:
         return metrics, []
     if _has_a_column_a_metric(result, names):
-        return grids.with_coverage(result, ranking.headline(result)), []
+        return grids.with_coverage(result, shown_metrics.headline(result)), []
     dataset = result.settings.dataset
     closing = []
     if dataset.cell is None:
         metrics = grids.with_coverage(result, [result.ranking])
     else:
-        recalls = [metric for metric in metrics if metric.panel == "pose"]
-        medians = [metric for metric in metrics if metric.name in dataset.cell]
+        recalls = [metric for metric in result.metrics if metric.panel == "pose"]
+        medians = [metric for metric in result.metrics if metric.name in dataset.cell]
         closing = recalls if medians and dataset.closing_recalls else []
         metrics = medians or recalls
     if result.settings.summary_only and result.is_trajectory:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from posebench_cli.analysis import ranking
+from posebench_cli.analysis import shown_metrics
 from posebench_cli.analysis.pair_tests import PairTests
 from posebench_cli.errors.words import ALL
 from posebench_cli.findings import InputError
@@ -41,9 +41,9 @@ class Grid:
 
 
 def chosen_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
-    """Those that were asked for and exist, or else all with the headline ones first."""
+    """Those that were asked for and exist, or else those that the result shows by default."""
     if not names:
-        return with_coverage(result, ranking.in_reading_order(result))
+        return with_coverage(result, shown_metrics.shown(result))
     by_name = {metric.name: metric for metric in result.metrics}
     if not by_name.keys() & names:
         cause = f"--metrics: these inputs give no {' or '.join(names)}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from posebench_cli.analysis import ranking
+from posebench_cli.analysis import shown_metrics
 from posebench_cli.analysis.merging import Reference
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
@@ -58,7 +58,7 @@ def render(
         blocks = [*terminal.one_method(grid), prose(f"{verdict} {legend}".strip(), *notes)]
     else:
         blocks = [
-            *terminal.headline(grid, grids.with_coverage(result, ranking.headline(result))),
+            *terminal.headline(grid, grids.with_coverage(result, shown_metrics.headline(result))),
             prose(verdict),
             *terminal.details(grid),
             prose(legend, *notes),

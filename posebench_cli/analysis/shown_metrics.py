@@ -1,0 +1,87 @@
+"""Which metrics a result shows unless `--metrics` names some, and in which order."""
+
+from collections.abc import Sequence
+
+from posebench_cli.metrics import confidence, floor, pose, reprojection, trajectory
+from posebench_cli.metrics.families import only_on_request
+from posebench_cli.metrics.metric import Metric, is_asked_for
+from posebench_cli.results.scores import Scores
+from posebench_cli.settings import DEFAULTS, Settings
+
+_HEADLINE_PANELS = ("pair_auc", "trajectory", "drift", "reproj", "pose")
+"""What a reader wants first, in that order."""
+_PIXEL_SETTINGS = (
+    "thresholds",
+    "points",
+    "pixel_error",
+    "own_cameras",
+    "camera",
+    "map",
+    "by_depth",
+    "uncertainty",
+)
+
+
+def shown(scores: Scores) -> list[Metric]:
+    """The metric that ranks, the rest of the headline, and then the others that bear on the result.
+
+    The exports have all of `scores.metrics`.
+    """
+    aside = _set_aside(scores)
+    others = [
+        metric
+        for metric in scores.metrics
+        if metric.name not in aside or is_asked_for([metric], scores.settings)
+    ]
+    return _once([scores.ranking, *headline(scores), *others])
+
+
+def in_reading_order(scores: Scores) -> list[Metric]:
+    """Every metric, with those that are shown first."""
+    return _once([*shown(scores), *scores.metrics])
+
+
+def headline(scores: Scores) -> list[Metric]:
+    """What papers print, in their order. One that is there only to be printed or gated is not."""
+    unwanted = only_on_request(scores.settings, scores.is_trajectory) | _set_aside(scores)
+    ranking = scores.ranking
+    leading = [m for m in scores.metrics if m.name not in unwanted or m.panel == ranking.panel]
+    kinds = scores.settings.dataset.leaderboard
+    if ranking.is_accuracy and ranking.kind in kinds:
+        ordered = dict.fromkeys([ranking.kind, *kinds])
+        return [m for kind in ordered for m in leading if m.kind == kind and m.is_accuracy]
+    return [metric for panel in _HEADLINE_PANELS for metric in leading if metric.panel == panel]
+
+
+def is_in_own_frame(settings: Settings) -> bool:
+    """Pairs are for poses in a frame of their own. Without a fit, no absolute error tells much."""
+    return bool(settings.pairs) and not settings.align
+
+
+def _set_aside(scores: Scores) -> set[str]:
+    """The names of the metrics that are for another kind of result, and that no setting asks for.
+
+    A setting asks by differing from its default, since a stored result spells out every default.
+    """
+    settings = scores.settings
+    if settings.benchmark or not (scores.is_trajectory or is_in_own_frame(settings)):
+        return set()
+
+    def differs(*names: str) -> bool:
+        return any(getattr(settings, name) != getattr(DEFAULTS, name) for name in names)
+
+    unasked = []
+    if not differs(*_PIXEL_SETTINGS):
+        unasked.append([*reprojection.metrics(settings), *floor.metrics(settings)])
+    if not differs("pose_thresholds"):
+        unasked.append(pose.metrics(settings))
+    if not differs("confidence_column"):
+        unasked.append(confidence.metrics(settings))
+    if is_in_own_frame(settings):
+        unasked.append([m for m in trajectory.metrics(settings) if m.kind.startswith("ate_")])
+    families = [{metric.name for metric in family} for family in unasked]
+    return {name for family in families if scores.rank_by not in family for name in family}
+
+
+def _once(metrics: Sequence[Metric]) -> list[Metric]:
+    return list({metric.name: metric for metric in metrics}.values())
