@@ -53,9 +53,27 @@ def headline(scores: Scores) -> list[Metric]:
     return [metric for panel in _HEADLINE_PANELS for metric in leading if metric.panel == panel]
 
 
+def shows_absolute_errors(scores: Scores) -> bool:
+    """False for pairs without a fit, unless an absolute error was asked for."""
+    if not is_in_own_frame(scores.settings):
+        return True
+    absolute = {metric.name for family in _absolute(scores.settings).values() for metric in family}
+    return any(metric.name in absolute for metric in shown(scores))
+
+
 def is_in_own_frame(settings: Settings) -> bool:
     """Pairs are for poses in a frame of their own. Without a fit, no absolute error tells much."""
     return bool(settings.pairs) and not settings.align
+
+
+def _absolute(settings: Settings) -> dict[str, list[Metric]]:
+    """The families of metrics that need both sides in one frame."""
+    return {
+        "pixels": [*reprojection.metrics(settings), *floor.metrics(settings)],
+        "poses": pose.metrics(settings),
+        "confidences": confidence.metrics(settings),
+        "ate": [m for m in trajectory.metrics(settings) if m.kind.startswith("ate_")],
+    }
 
 
 def _set_aside(scores: Scores) -> set[str]:
@@ -70,16 +88,17 @@ def _set_aside(scores: Scores) -> set[str]:
     def differs(*names: str) -> bool:
         return any(getattr(settings, name) != getattr(DEFAULTS, name) for name in names)
 
-    unasked = []
-    if not differs(*_PIXEL_SETTINGS):
-        unasked.append([*reprojection.metrics(settings), *floor.metrics(settings)])
-    if not differs("pose_thresholds"):
-        unasked.append(pose.metrics(settings))
-    if not differs("confidence_column"):
-        unasked.append(confidence.metrics(settings))
-    if is_in_own_frame(settings):
-        unasked.append([m for m in trajectory.metrics(settings) if m.kind.startswith("ate_")])
-    families = [{metric.name for metric in family} for family in unasked]
+    is_wanted = {
+        "pixels": differs(*_PIXEL_SETTINGS),
+        "poses": differs("pose_thresholds"),
+        "confidences": differs("confidence_column"),
+        "ate": not is_in_own_frame(settings),
+    }
+    families = [
+        {metric.name for metric in family}
+        for subject, family in _absolute(settings).items()
+        if not is_wanted[subject]
+    ]
     return {name for family in families if scores.rank_by not in family for name in family}
 
 
