@@ -10,7 +10,7 @@ from posebench_cli.analysis import curves, ranking
 from posebench_cli.analysis.assemble import Scoring, outcomes_of
 from posebench_cli.analysis.estimates import MethodErrors
 from posebench_cli.arrays import Floats
-from posebench_cli.drawing import highlights, image_drawings
+from posebench_cli.drawing import chosen_images, image_drawings
 from posebench_cli.formats.images import photos
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
@@ -53,9 +53,9 @@ def for_report(
     along_paths = _judged_by_distance(scores, outcomes)
     outcomes = along_paths or outcomes
     drawn = [outcomes[label] for label in chosen]
-    galleries = {label: highlights.gallery(outcomes[label]) for label in labels}
-    detailed = highlights.detailed(drawn, galleries.values())
-    listed = highlights.listed(list(outcomes.values()), detailed)
+    galleries = {label: chosen_images.gallery(outcomes[label]) for label in labels}
+    detailed = chosen_images.detailed(drawn, galleries.values())
+    listed = chosen_images.listed(list(outcomes.values()), detailed)
     return Drawings(
         charts=_charts(scoring, labels, quantities.measured(scores, labels[0]), photo_pattern),
         outcomes=outcomes,

@@ -9,7 +9,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.numbers import spell_error
 from posebench_cli.output.plots import top_view
-from posebench_cli.output.report import palette, routes, rulers, strips
+from posebench_cli.output.report import map_routes, palette, round_numbers, sequence_bars
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
 from posebench_cli.results.drawings import Outcome, Scene
@@ -46,10 +46,10 @@ class Map(NamedTuple):
 class Maps(NamedTuple):
     height: int
     dot_size: float
-    scale_bar: rulers.ScaleBar
+    scale_bar: round_numbers.ScaleBar
     cells: Ints
     """(queries, 2): x and y of each camera."""
-    routes: routes.Routes
+    routes: map_routes.Routes
     each: list[Map]
 
 
@@ -66,9 +66,9 @@ def draw(result: Scores, sequences: Several[Sequence], outcomes: Several[Outcome
     return Maps(
         height=height,
         dot_size=round(float(np.clip(30 / np.sqrt(len(cells)), 1.9, 4)), 1),
-        scale_bar=rulers.scale_bar(WIDTH * cell_size * unit.shown, unit.words),
+        scale_bar=round_numbers.scale_bar(WIDTH * cell_size * unit.shown, unit.words),
         cells=cells,
-        routes=routes.draw(sequences, places, size),
+        routes=map_routes.draw(sequences, places, size),
         each=[_map(result, sequences, outcome, cells) for outcome in outcomes],
     )
 
@@ -87,7 +87,7 @@ def _map(result: Scores, sequences: Several[Sequence], outcome: Outcome, cells: 
     scores = outcome.scores[sequences[0].scene.rows]
     middle, largest = _of_each_cell(cells, scores)
     failing = largest[scores[largest] >= 1]
-    worst = strips.largest_failures(scores)
+    worst = sequence_bars.largest_failures(scores)
     return Map(
         method=outcome.label,
         scored=int((~np.isnan(scores)).sum()),

@@ -10,13 +10,13 @@ from posebench_cli.findings import condensed
 from posebench_cli.output import numbers, remarks, verdicts
 from posebench_cli.output.report import (
     charts,
-    listing,
+    failures,
+    image_table,
     maps,
+    packed_drawings,
     palette,
-    places,
-    scores,
-    sketches,
-    strips,
+    score_tables,
+    sequence_bars,
 )
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.text import percent, printable, significant
@@ -40,7 +40,7 @@ def render(result: Scores, drawings: Drawings | None, metric_names: Sequence[str
 
 
 def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) -> dict[str, Any]:
-    grid = grids.build(result, scores.ordered_metrics(result, metric_names))
+    grid = grids.build(result, score_tables.ordered_metrics(result, metric_names))
     has_rivals = len(result.methods) > 1
     ranking = result.ranking if has_rivals else None
     explained = [*grid.metrics, ranking] if ranking else grid.metrics
@@ -56,8 +56,8 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         "warnings": [str(found) for found in result.warnings if not found.code.is_note],
         "notes": [str(found) for found in condensed(result.warnings) if found.code.is_note],
         "scene_count": len(result.scenes),
-        "tables": scores.leading(result, grid),
-        "tables_by_group": scores.by_group(result, grid),
+        "tables": score_tables.leading(result, grid),
+        "tables_by_group": score_tables.by_group(result, grid),
         "legend": remarks.legend(result, grid),
         "marks": remarks.marks(result, grid.cells, "Bold:", "†:"),
         "remarks": sentences,
@@ -71,12 +71,12 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
 
 def _details(result: Scores, drawings: Drawings) -> dict[str, Any]:
     drawn = drawings.drawn
-    where = places.draw(result, drawings)
-    table = listing.table(drawings)
+    where = failures.draw(result, drawings)
+    table = image_table.table(drawings)
     data = {
-        **listing.data(result, drawings, table, where.selections),
-        **sketches.data(result, drawings, table),
-        **places.data(where),
+        **image_table.data(result, drawings, table, where.selections),
+        **packed_drawings.data(result, drawings, table),
+        **failures.data(where),
     }
     pivot = drawings.outcomes[result.pivot]
     return {
@@ -131,8 +131,8 @@ def _environment() -> jinja2.Environment:
         "charts": charts,
         "maps": maps,
         "palette": palette,
-        "strips": strips,
-        "scores": scores,
+        "sequence_bars": sequence_bars,
+        "score_tables": score_tables,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -9,7 +9,7 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.names import folder, without_extension
-from posebench_cli.output.report import rulers
+from posebench_cli.output.report import round_numbers
 from posebench_cli.results.drawings import Scene
 
 _LEAST_MEAN_LENGTH = 3
@@ -49,7 +49,7 @@ class Sequence:
         extent = counts[-1] - counts[0]
         if not extent > 0:
             return [0]
-        step = max(rulers.round_down(extent / least), 1)
+        step = max(round_numbers.round_down(extent / least), 1)
         round_counts = step * np.arange(np.ceil(counts[0] / step + 0.5), counts[-1] / step)
         return np.unique([0, *np.searchsorted(counts, round_counts)]).tolist()
 

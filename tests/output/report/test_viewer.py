@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from posebench_cli.drawing import highlights, image_drawings
+from posebench_cli.drawing import chosen_images, image_drawings
 from posebench_cli.output.report import palette
 from tests import support
 from tests.output.report.browsers import in_both_browsers
@@ -184,7 +184,7 @@ def test_a_photo_lies_under_the_heat_map_of_the_error(visit, tmp_path):
 
 
 def test_a_count_owns_up_to_the_images_that_do_not_fit(visit, monkeypatch):
-    monkeypatch.setattr(highlights, "MAX_ROWS", 300)
+    monkeypatch.setattr(chosen_images, "MAX_ROWS", 300)
     truth = {f"{i}.png": [1, 0, 0, 0, i, 0, 0] for i in range(200)}
     astray = {name: [*pose[:6], 1] for name, pose in truth.items()}
     page = visit(report(scored(truth, {"good": truth, "bad": astray}, no_intervals=True)))

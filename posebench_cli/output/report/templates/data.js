@@ -38,7 +38,7 @@ function solvedAlone(solver, other) {
   return { name: `${first.label} solves, ${second.label} fails`, method: other, images };
 }
 
-// One row's record, as `sketches.py` packs it. Pixels are counted from the middle of the frame.
+// One row's record, as `packed_drawings.py` packs it. Pixels are counted from the middle of the frame.
 function recordOf(row) {
   const bytes = Uint8Array.from(atob(data.records[row]), (letter) => letter.charCodeAt(0));
   const widened = Uint32Array.from(new Uint16Array(bytes.buffer), (half) => half << 16);

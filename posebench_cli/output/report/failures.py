@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from posebench_cli.findings import counted
-from posebench_cli.output.report import maps, sequences, strips
-from posebench_cli.output.report.listing import Selection
+from posebench_cli.output.report import maps, sequence_bars, sequences
+from posebench_cli.output.report.image_table import Selection
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.output.text import printable
 from posebench_cli.results.drawings import Drawings, Scene
@@ -22,11 +22,11 @@ class Place(NamedTuple):
     scene: Scene
     is_hardest: bool
     maps: maps.Maps
-    sequences: list[tuple[Sequence, list[strips.Strip]]]
+    sequences: list[tuple[Sequence, list[sequence_bars.Strip]]]
 
 
 class Places(NamedTuple):
-    axes: list[strips.Axis]
+    axes: list[sequence_bars.Axis]
     each: list[Place]
     sequences: list[Sequence]
     left_out: list[str]
@@ -51,7 +51,10 @@ def draw(result: Scores, drawings: Drawings) -> Places:
     for scene in scenes:
         own = [sequence for sequence in all_sequences if sequence.scene is scene]
         drawn = [
-            (sequence, [strips.draw(sequence, method, by_error[method]) for method in methods])
+            (
+                sequence,
+                [sequence_bars.draw(sequence, m, by_error[m]) for m in methods],
+            )
             for sequence in own
             if sequence in shown
         ]
@@ -59,11 +62,11 @@ def draw(result: Scores, drawings: Drawings) -> Places:
         places.append(Place(scene, scene is hardest, from_above, drawn))
     rest = {"scene": len(all_scenes) - len(scenes), "sequence": len(all_sequences) - len(shown)}
     left_out = [counted(count, noun) for noun, count in rest.items() if count]
-    return Places(strips.axes(result, methods[0]), places, all_sequences, left_out)
+    return Places(sequence_bars.axes(result, methods[0]), places, all_sequences, left_out)
 
 
 def data(places: Places) -> dict[str, Any]:
-    """What `marks.js` needs to find an image on its map and to name its moment."""
+    """What `pointing.js` needs to find an image on its map and to name its moment."""
     return {
         "cells": {
             place.scene.rows.start: place.maps.cells.ravel().tolist() for place in places.each

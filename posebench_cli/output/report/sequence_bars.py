@@ -8,7 +8,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.output.numbers import spell_tick
 from posebench_cli.output.report import palette, sequences
-from posebench_cli.output.report.listing import Selection
+from posebench_cli.output.report.image_table import Selection
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
 from posebench_cli.results.drawings import Outcome

@@ -1,5 +1,5 @@
 // An estimate beside the reference's pose, for images that have neither points nor a camera.
-// Two views share the canvas of `arrows.js`. Each shows two of the reference pose's axes.
+// Two views share the canvas of `arrow_drawing.js`. Each shows two of the reference pose's axes.
 const VIEWS = [
   { across: 0, upright: 2, sign: -1, middle: -165 },
   { across: 0, upright: 1, sign: 1, middle: 165 },
