@@ -7,19 +7,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
+from posebench_cli.analysis.merging import Reference
 from posebench_cli.findings import InputError, a_few, shorten
 from posebench_cli.formats.tables import sheet as sheets
 from posebench_cli.metrics.families import listed_metrics, metric_named, only_on_request
 from posebench_cli.output import documents, exports, text, verdicts
-from posebench_cli.output.tables import notebook
+from posebench_cli.output.tables import html, wide_text
 from posebench_cli.output.tables import scores as tables
+from posebench_cli.output.tables import wide as wide_tables
 from posebench_cli.output.tables.paper import Layout
+from posebench_cli.records.sheet import Sheet
 from posebench_cli.results import stored
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import PathLike
-from posebench_cli.settings.choices import MARKS, MAX_DIGITS
 
-_FORMATS = ("table", "markdown", "latex")
+_FORMATS = ("table", "markdown", "latex", "html")
 _LONGEST_HEADLINE = 400
 
 
@@ -80,19 +82,38 @@ class Evaluation(Scores):
         sheet: PathLike | None = None,
         marks: str | None = None,
         digits: int | None = None,
+        sort: bool = False,
+        caption: str | None = None,
+        label: str | None = None,
+        groups: Sequence[str] | None = None,
+        unit: str | None = None,
     ) -> str:
-        """The text that the command prints with the options of these names."""
+        """The text that the commands print with the options of these names.
+
+        A sheet makes the table wide, and so does whatever only `posebench table` takes.
+        """
         if format not in _FORMATS:
             raise InputError(f"--format takes {', '.join(_FORMATS)}; not {shorten(repr(format))}")
         if wide not in (True, False):
             raise InputError(f"wide takes True or False, not {shorten(repr(wide))}")
-        is_wide = wide or sheet is not None
-        if not is_wide and (marks is not None or digits is not None):
+        names = self._metric_names(metrics or ())
+        layout = Layout(
+            sheet=_sheet(sheet),
+            marks="tests" if marks is None else marks,
+            digits=digits,
+            sort=sort,
+            caption=caption,
+            label=label,
+            groups=groups,
+            unit=unit,
+        )
+        if wide or format == "html" or any((sheet, sort, caption, label, groups, unit)):
+            table = wide_tables.build([Reference(scores=self)], names, layout)
+            return wide_text.render(table, format)
+        if marks is not None or digits is not None:
             option = "--digits" if marks is None else "--marks"
             raise InputError(f"{option} has no effect without --wide")
-        names = self._metric_names(metrics or ())
-        layout = _layout(sheet, marks, digits)
-        return tables.render(self, format, names, is_wide=is_wide, layout=layout)
+        return tables.render(self, format, names)
 
     def to_json(self) -> str:
         """The text that `--json` writes."""
@@ -103,7 +124,7 @@ class Evaluation(Scores):
         return f"<Evaluation: {shorten(headline, _LONGEST_HEADLINE)}>"
 
     def _repr_html_(self) -> str:
-        return notebook.render(self)
+        return html.notebook(self)
 
     @property
     def _labels(self) -> str:
@@ -135,15 +156,10 @@ class Evaluation(Scores):
 Comparison = Evaluation
 
 
-def _layout(sheet: PathLike | None, marks: str | None, digits: int | None) -> Layout:
-    if marks not in (None, *MARKS):
-        raise InputError(f"--marks takes {', '.join(MARKS)}; not {shorten(repr(marks))}")
-    if digits is not None and (type(digits) is not int or not 0 <= digits <= MAX_DIGITS):
-        raise InputError(f"--digits takes 0 to {MAX_DIGITS}, not {shorten(repr(digits))}")
-    if not isinstance(sheet, str | os.PathLike | None):
-        raise InputError(f"--sheet takes a path, not {shorten(repr(sheet))}")
-    rows = None if sheet is None else sheets.read(Path(sheet))
-    return Layout(sheet=rows, marks=marks or "tests", digits=digits)
+def _sheet(path: PathLike | None) -> Sheet | None:
+    if not isinstance(path, str | os.PathLike | None):
+        raise InputError(f"--sheet takes a path, not {shorten(repr(path))}")
+    return None if path is None else sheets.read(Path(path))
 
 
 def read_result(path: PathLike, *, images: bool = True) -> Evaluation:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, job, options, scoring, sections
+from posebench_cli.cli import console, options, sections, table_options
 
 
 @click.command("table", cls=sections.Command, short_help="Make one table from stored results.")
@@ -12,10 +12,7 @@ from posebench_cli.cli import console, job, options, scoring, sections
 )
 @sections.section(
     "The printed table",
-    scoring.style,
-    scoring.printed_metrics,
-    scoring.paper_options,
-    click.option("--sort", is_flag=True, help="Rank and number the rows, as in a leaderboard."),
+    table_options.printed_table,
     click.option(
         "--rank-by",
         metavar="METRIC",
@@ -45,13 +42,13 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
     from posebench_cli.output.tables import references as remarks
-    from posebench_cli.output.tables import scores, wide
+    from posebench_cli.output.tables import wide, wide_text
     from posebench_cli.results import stored
 
     labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])
     destinations = Destinations({name: given[name] for name in ("summary_csv", "json")}, inputs)
-    layout = job.layout_from(given)
+    layout = table_options.layout_from(given)
     read = [
         merging.Stored(Path(path), label, stored.read(Path(path), with_images=False))
         for label, path in labelled
@@ -64,7 +61,7 @@ def command(results: tuple[str, ...], **given: Any) -> None:
         return leaderboard.document(references, remarks.reversals_in(references, table))
 
     destinations.write(
-        lambda: scores.render_wide(references, table, given["style"], console.screen_width()),
+        lambda: wide_text.render(table, given["style"], console.screen_width()),
         summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
         json=lambda: exports.to_json(document()),
     )

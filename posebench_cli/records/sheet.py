@@ -8,11 +8,10 @@ from dataclasses import dataclass
 class SheetRow:
     line: int
     method: str
-    family: str
-    latex: str
-    """The label as raw LaTeX, or empty."""
+    metric: str | None
+    """None if the sheet has no such column."""
     texts: Mapping[str, str]
-    """The other cells, by their heading."""
+    """Every cell, by its heading. `family` and `latex` are in lower case."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,5 +19,5 @@ class Sheet:
     source: str
     header_line: int
     headings: Sequence[str]
-    """Those beside `method`, `family` and `latex`, as they were typed."""
+    """Those beside `method`, `metric`, `family` and `latex`, as they were typed."""
     rows: Sequence[SheetRow]

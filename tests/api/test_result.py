@@ -52,7 +52,7 @@ def test_the_json_is_what_the_command_writes(one, two):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"format": "html"}, "takes table, markdown, latex"),
+        ({"format": "pdf"}, "takes table, markdown, latex"),
         ({"metrics": ["recall"]}, "no metric is called"),
         ({"metrics": [10]}, "list of names"),
         ({"metrics": ["reproj@10", "ate_rmse"]}, "ate_rmse was not measured"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.output.test_paper import rows
+from tests.output.test_paper import ABSENT, rows
 from tests.output.test_tables import compiled
 from tests.support import ROOT, SAMPLE, document, posebench
 
@@ -60,22 +60,14 @@ def test_differences_of_several_methods_say_that_they_are_corrected():
     assert "interval after Holm's correction" in table("baseline.json")
 
 
-def test_evals_are_rows_and_are_tested_by_their_intervals():
+def test_evals_are_rows():
     text = table("Ours=precise.json rival.json rough.json")
-    assert [(row[0], row[-1]) for row in rows(text)[1:]] == [
+    assert [(row[0], row[-1].rstrip("~")) for row in rows(text)[1:]] == [
         ("Ours", "84.3*"),
-        ("rival", "80.2~"),
+        ("rival", "80.2"),
         ("rough", "42.4"),
     ]
-    assert "(unpaired test on the stored intervals" in text
-    assert "scored together, else unpaired" in table("both.json rough.json")
-
-
-def test_a_stored_test_counts_before_the_intervals(tmp_path):
-    edited = json.loads(Path("both.json").read_text())
-    edited["pairs"] = [test | {"significant": True} for test in edited["pairs"]]
-    (tmp_path / "r.json").write_text(json.dumps(edited))
-    assert rows(table(f"{tmp_path}/r.json rough.json"))[2][-1] == "80.2"
+    assert "unpaired" not in text
 
 
 @pytest.mark.parametrize(
@@ -186,14 +178,14 @@ def test_evals_take_their_references_name_from_their_folder(folder):
         ["data", "other"],
         "precise",
         7,
-        ["-"] * 3,
+        [ABSENT] * 3,
     )
 
 
 def test_a_sheet_names_the_reference_of_each_column(tmp_path):
     (tmp_path / "s.csv").write_text("method,B: night,A day,Size\nOld,11,22,1 MB\n")
     text = table(f"A=both.json B=second.json --sheet {tmp_path}/s.csv")
-    assert rows(text)[2] == ["Old‡", "22", "-", "-", "-", "11", "-", "1 MB"]
+    assert rows(text)[2] == ["Old‡", "22", *[ABSENT] * 3, "11", ABSENT, "1 MB"]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -110,6 +110,10 @@ OWN = {
         for name in ("--format", "--metrics", "--sheet", "--marks", "--digits")
     }
     | {
+        "--caption": Example("Poses", "a.json"),
+        "--label": Example("tab:main", "a.json --format latex"),
+        "--groups": Example("all", "a.json"),
+        "--unit": Example("cm", "a.json"),
         "--sort": Example("", "a.json elsewhere.json"),
         "--rank-by": Example("median_position_error", "a.json elsewhere.json --sort"),
         "--summary-csv": Example("OUT/summary.csv", "a.json"),

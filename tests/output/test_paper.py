@@ -1,15 +1,23 @@
 """The wide table with a sheet, and its marks and digits."""
 
+import re
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
+from posebench_cli.analysis.merging import Reference
+from posebench_cli.output.tables import wide, wide_text
+from posebench_cli.output.tables.paper import Layout
+from posebench_cli.output.verdicts import verdict
 from tests import drives
 from tests.output.test_tables import HOSTILE, SCENES, cells, compiled, over_scenes
 from tests.support import SAMPLE, posebench, shifted
 
 POSITION = ["median_position_error"]
+ABSENT = "\u2013"
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +37,24 @@ def table(result, tmp_path):
     return made
 
 
+@pytest.fixture
+def positions(table):
+    """The table of the position errors, from a sheet whose every row is given that metric."""
+
+    def made(content, style="table", **options):
+        head, *body = content.splitlines()
+        lines = [f"metric,{head}", *(f"{POSITION[0]},{line}" for line in body)]
+        return table("\n".join(lines), style, metrics=POSITION, **options)
+
+    return made
+
+
 def rows(text):
     return [cells(line) for line in text.split("\n\n")[0].splitlines() if line[0] != "-"]
 
 
-def test_the_sheet_gives_the_order_the_texts_and_the_average(table):
-    text = table("method,Size,CHESS,redkitchen\nNEAR,4 MB,,-\nOld,,2,1.5\n", metrics=POSITION)
+def test_the_sheet_gives_the_order_the_texts_and_the_average(positions):
+    text = positions("method,Size,CHESS,redkitchen\nNEAR,4 MB,,-\nOld,,2,1.5\n")
     assert rows(text) == [
         ["Method", "Chess", "Kitchen", "Average", "Size"],
         ["near", "1.2*", "2.5", "1.9", "4 MB"],
@@ -53,36 +73,179 @@ def test_the_sheet_gives_the_order_the_texts_and_the_average(table):
         ("1.3", None, ["1.3", "1.2*"]),
     ],
 )
-def test_a_copied_number_competes_at_its_digits(copied, digits, marked, table):
-    text = table(f"method,Chess\nOld,{copied}\nnear\n", metrics=POSITION, digits=digits)
+def test_a_copied_number_competes_at_its_digits(copied, digits, marked, positions):
+    text = positions(f"method,Chess\nOld,{copied}\nnear,\n", digits=digits)
     assert [row[1] for row in rows(text)[1:3]] == marked
 
 
-def test_an_average_needs_every_scene_and_yields_to_a_given_one(table):
-    text = table("method,Chess,Kitchen,Avg.\nA,7,-,\nB,7,9,8.5\n", metrics=POSITION)
-    assert [row[3] for row in rows(text)[1:3]] == ["-", "8.5"]
+def test_an_average_needs_every_scene_and_yields_to_a_given_one(positions):
+    text = positions("method,Chess,Kitchen,Avg.\nA,7,-,\nB,7,9,8.5\n")
+    assert [row[3] for row in rows(text)[1:3]] == [ABSENT, "8.5"]
 
 
-def test_an_average_over_other_scenes_is_not_used(table):
-    text = table("method,Chess,Kitchen,Stairs,Average\nA,7,9,20,12\n", metrics=POSITION)
+def test_an_average_over_other_scenes_is_not_used(positions):
+    text = positions("method,Chess,Kitchen,Stairs,Average\nA,7,9,20,12\n")
     assert rows(text)[1] == ["A‡", "7", "9", "8"]
     assert "lacks these columns of the sheet: Stairs" in text
 
 
+@pytest.mark.parametrize("typed", ["7,5/0,40", "7.5E+00/4.0e-1", "7.5 / .40"])
+def test_a_number_may_be_spelled_as_a_spreadsheet_does(typed, table):
+    text = table(f"method;Chess;Kitchen;5cm/5deg\nA;{typed};\u2013/9;12\n")
+    assert rows(text)[1] == ["A‡", "7.5/0.40", f"{ABSENT}/9", f"{ABSENT}/4.70", "12", ABSENT]
+
+
 @pytest.mark.parametrize(
-    "typed",
+    "typed", ["9$^{1}$", "9¹", "9*", "**9**", r"\textbf{9}", "9 cm", "9 (1)", "n/a", "inf", "?"]
+)
+def test_any_other_cell_is_refused_with_its_line_and_column(typed, positions):
+    with pytest.raises(InputError, match=r"line 3: .* in the column 'Kitchen' is not a number"):
+        positions(f"method,Chess,Kitchen\nA,1,1\nB,1,{typed}")
+
+
+def test_a_failure_is_never_best_and_fails_the_average(table):
+    sheet = "method,metric,Chess,Kitchen\nA,pose@0.05/5,x,100\nB,median_position_error,x,x"
+    text = table(sheet, metrics=["pose@0.05/5"], sort=True)
+    assert rows(text)[-1] == ["3", "A‡", "x", "100*", "x"]
+    assert "x: failed" in text
+    assert rows(table("method,Chess\nA,x"))[1][1] == "x"
+
+
+ONE_FOR_ALL = """method,metric,Chess,Kitchen,Size
+A,median_rotation_error_deg,0.3,0.5,4 MB
+A,median_position_error,7,9,
+A,pose@5cm/5deg,10,20,
+A,pose@0.01/1,1,2,
+B,median_position_error/median_rotation_error_deg,5/0.1,6/0.3,
+"""
+
+
+@pytest.mark.parametrize(
+    ("metrics", "expected"),
     [
-        "7,5/0,40",
-        "7.5E+00/4.0e-1",
-        "**7.5** / 0.40†",
-        r"\textbf{7.5}/$0.40^\dagger$",
-        "7.5 cm/0.40°",
-        "7.5²/.40*",
+        (
+            None,
+            [
+                ["A‡", "7/0.3", "9/0.5", "8/0.4", "15", ABSENT, "4 MB"],
+                ["B‡", "5/0.1", "6/0.3", "6/0.2", ABSENT, ABSENT],
+            ],
+        ),
+        (POSITION, [["A‡", "7", "9", "8", "4 MB"], ["B‡", "5", "6", "6"]]),
+        (["pose@0.05/5"], [["A‡", "10", "20", "15", "4 MB"]]),
+        (["pose@0.02/2"], []),
     ],
 )
-def test_a_cell_may_be_pasted_with_its_marks(typed, table):
-    text = table(f"method;Chess;Kitchen;5cm/5deg\nA;{typed};\u2013/9;12 %\n")
-    assert rows(text)[1] == ["A‡", "7.5/0.40", "-/9", "-/4.70", "12", "-"]
+def test_one_sheet_serves_every_table(metrics, expected, table):
+    assert rows(table(ONE_FOR_ALL, metrics=metrics))[1:-2] == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "is_default"),
+    [
+        ("", True),
+        ("--metrics auc@100", True),
+        ("--pose-thresholds 1/1", True),
+        ("--metrics median_reproj_px", False),
+        ("--rank-by reproj@10", False),
+        ("--thresholds 5,20", False),
+    ],
+)
+def test_a_sheet_without_metrics_is_for_the_default_table(options, is_default, sample):
+    Path("plain.csv").write_text("method,All\nCopied,71.5\n")
+    done = posebench(f"compare ref precise.txt --sheet plain.csv --no-intervals {options}")
+    assert ("71.5" in done.stdout) == is_default
+    assert ("Add a column `metric`" in done.stderr) != is_default
+
+
+def test_a_sheet_that_copies_no_bare_number_serves_any_table(table):
+    text = table("method,Size,Chess,5 cm/5°\nnear,4 MB,,\nA,,-,12", metrics=POSITION)
+    assert [row[0] for row in rows(text)[1:]] == ["near", "far"]
+    assert "none of this table's metrics for A" in text
+
+
+@pytest.mark.parametrize(
+    ("copied", "said", "has_scored_verdict"),
+    [
+        ("0.5,0.5", "A is best on median_position_error for the average over 2 scenes", False),
+        ("1.9,1.9", "with 1.9 cm, level with near. That number is copied", False),
+        ("0.5,9", "Copied numbers are best, and untested, for A in Chess.", True),
+        ("9,9", "Among the scored methods: near", True),
+    ],
+)
+def test_the_verdict_says_if_a_copied_row_is_best(
+    copied, said, has_scored_verdict, positions, result
+):
+    text = positions(f"method,Chess,Kitchen\nA,{copied}")
+    assert said in text
+    assert (verdict(result) in text) == has_scored_verdict
+    assert ("could not be tested" in text) != has_scored_verdict
+
+
+def test_groups_are_chosen_and_ordered(result):
+    text = result.table(groups=["kitchen", "chess"])
+    assert rows(text)[:2] == [["Method", "Kitchen", "Chess"], ["far", "6.0/0.00*", "3.0/0.00*"]]
+    text = result.table(groups="Average,redkitchen", metrics=POSITION)
+    assert rows(text)[:2] == [["Method", "Average", "Kitchen"], ["far", "4.5", "6.0"]]
+    assert "The average is over all 2 scenes" in text
+
+
+def test_one_group_has_a_column_for_each_metric(result):
+    text = result.table(groups=["chess"], metrics=[*POSITION, "pose@0.02/2"])
+    assert (rows(text)[1], "those of Chess" in text) == (["far", "3.0", "0.0"], True)
+
+
+@pytest.mark.parametrize(
+    ("unit", "copied", "near"), [("m", "0.01", "0.012"), ("cm", "1", "1.2"), ("mm", "10", "12")]
+)
+def test_another_unit_changes_neither_the_digits_nor_the_marks(unit, copied, near, positions):
+    text = positions("method,Chess\nA,1\nnear,", unit=unit)
+    assert [row[1] for row in rows(text)[1:3]] == [f"{copied}*", f"{near}*"]
+    assert f"position error ({unit})" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": ["fire"]}, "no group is called 'fire'. There are chess, redkitchen"),
+        ({"groups": "chess,Chess"}, "twice"),
+        ({"groups": []}, "--groups takes"),
+        ({"unit": "km"}, "--unit takes m, cm, mm"),
+        ({"caption": 3}, "--caption takes"),
+        ({"label": "a}\\input{b", "format": "latex"}, "--label takes"),
+        ({"label": "tab:a"}, "--label has no effect"),
+    ],
+)
+def test_a_wrong_layout_is_refused(options, message, result):
+    with pytest.raises(InputError, match=message):
+        result.table(**options)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_caption_stays_text_and_the_legend_moves_beneath_the_table(result, tmp_path):
+    text = result.table("latex", caption=f"{HOSTILE}\n\nEnd", label="tab:main_1")
+    above, beneath = text.split("toprule")
+    assert (r"\input" in text, r"\label{tab:main_1}" in above) == (False, True)
+    assert ("Bold" in above, "Bold" in beneath) == (False, True)
+    assert "Overfull" not in compiled(text, tmp_path)
+
+
+@pytest.mark.parametrize("style", ["table", "markdown", "latex", "html"])
+def test_a_method_that_lacks_a_scene_has_no_number_mark_or_average_there(style, result):
+    near = result.methods["near"]
+    lacking = replace(near, summary=near.summary[near.summary["group"] == "chess"])
+    partial = replace(
+        result,
+        methods={**result.methods, "near": lacking},
+        ranked=["far", "near"],
+        pairs=result.pairs[result.pairs["group"] == "chess"],
+    )
+    table = wide.build(
+        [Reference(scores=partial, is_one_scoring=False)], POSITION, Layout(sort=True)
+    )
+    last = next(line for line in wide_text.render(table, style).splitlines() if "near" in line)
+    dash = {"latex": " -- |^-- ", "html": "&#8211;"}.get(style, ABSENT)
+    # Its rank, Kitchen, the average and the accuracy that ranks.
+    assert (len(re.findall(dash, last)), "1.2" in last) == (4, True)
 
 
 @pytest.mark.parametrize(
@@ -94,12 +257,18 @@ def test_a_cell_may_be_pasted_with_its_marks(typed, table):
         ("method,Chess\nnear,1/1", "line 2: 'near' was scored"),
         ("method,Chess\nnaer,", "'naer' was not scored.*such as near"),
         ("method,Chess\nA,1/1\na,2/2", "line 3: 'a' has a row on line 2"),
-        ("method,Chess\nA,02-Jan", "should have 2 numbers"),
-        ("method,Chess\nA,0.01m/1", "not in the table's unit"),
+        ("method,Chess\nA,02-Jan", "made a date of it"),
+        ("method,Chess\nA,1", "should have 2 numbers"),
+        ("method,Chess\nA,0.01m/1", "without marks or units"),
         ("method,Chess\nA,1 2/1", "not a number"),
         ("method,Chess\nA,-1/1", "not a number"),
         ("method;Chess\nA;1,234/0.5", "ambiguous"),
         ("method,5 cm/5°\nA,781", "over 100"),
+        ("method,metric,Chess\nA,,1/1", "Name it in the column `metric`"),
+        ("method,metric,Chess\nA,position,1", "line 2: column 'metric': no metric is called"),
+        ("method,metric,Average,5 cm/5°\nA,pose@0.05/5,1,2", "as line 2 does"),
+        ("method,metric,Chess,Size\nA,ate_rmse,1,1\nA,pose@1/1,1,2", "line 3: .*another text"),
+        ("method,metrics,Chess\nA,ate_rmse,1", "nearly 'metric'"),
     ],
 )
 def test_a_faulty_sheet_is_refused(content, message, table):
@@ -108,7 +277,7 @@ def test_a_faulty_sheet_is_refused(content, message, table):
 
 
 def test_families_gather_their_rows(table):
-    text = table("method,family,Chess\nfar,One\nA,Two,9/9\nnear,one\n", "markdown")
+    text = table("method,family,Chess\nfar,One,\nA,Two,9/9\nnear,one,\n", "markdown")
     labels = [line.split("|")[1].strip() for line in text.splitlines()[2:7]]
     assert labels == ["*One*", "far", "near", "*Two*", "A‡"]
 
@@ -171,4 +340,7 @@ def test_a_copied_ate_needs_no_coverage_but_is_not_best_with_too_little(tmp_path
     sheet = tmp_path / "sheet.csv"
     sheet.write_text("method,hall\nShort,0.1/20\nPlain,0.3\n")
     printed = result.table(sheet=sheet)
-    assert [row[1] for row in rows(printed)[1:]] == ["0.1/20", "0.3*/-", "0.500/100.0*"]
+    assert [row[1] for row in rows(printed)[1:]] == ["0.1/20", f"0.3*/{ABSENT}", "0.500/100.0*"]
+    alone = result.table(sheet=sheet, metrics=["ate_rmse"])
+    assert [row[1] for row in rows(alone)] == ["hall", "0.1", "0.3*", "0.500"]
+    assert "Too little coverage to be the best: Short in hall." in alone

@@ -133,9 +133,9 @@ def test_latex_keeps_labels_as_text_and_explains_its_marks(is_wide, columns, com
     assert r"$^\dagger$: not significantly worse" in text
 
 
-def compiled(table, folder):
+def compiled(table, folder, more_packages=""):
     """pdfLaTeX's log."""
-    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}"
+    preamble = rf"\documentclass[twocolumn]{{article}}\usepackage{{booktabs{more_packages}}}"
     (folder / "t.tex").write_text(rf"{preamble}\begin{{document}}Text.{table}\end{{document}}")
     command = ["pdflatex", "-halt-on-error", "t.tex"]
     done = subprocess.run(
@@ -152,14 +152,15 @@ class TestLatex:
         assert "t.pdf" in compiled(scores.render(comparison, "latex", is_wide=is_wide), tmp_path)
 
     @pytest.mark.parametrize(
-        ("scenes", "blocks"), [(SCENES, 1), ([f"Room{i}" for i in range(14)], 2)]
+        ("scenes", "more"), [(SCENES, ""), ([f"Room{i}" for i in range(14)], ",graphicx")]
     )
-    def test_the_wide_table_fits_the_page(self, scenes, blocks, tmp_path):
+    def test_the_wide_table_fits_the_page_in_one_piece(self, scenes, more, tmp_path):
         methods = {"Ours (λ≤2)": 0.0312, "Active Search": 0.0313, "DSAC* RGB-D": 0.09}
         table = scores.render(
             over_scenes(tmp_path, scenes, methods, benchmark="7scenes"), "latex", is_wide=True
         )
-        assert (table.count("toprule"), "Overfull" in compiled(table, tmp_path)) == (blocks, False)
+        assert (table.count("toprule"), "Overfull" in compiled(table, tmp_path, more)) == (1, False)
+        assert "t.pdf" in compiled(table, tmp_path)
 
 
 def test_names_cannot_drive_the_terminal(sample):

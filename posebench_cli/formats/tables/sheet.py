@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from posebench_cli.findings import InputError, line_error, shorten
+from posebench_cli.findings import InputError, counted, line_error, shorten
 from posebench_cli.formats import files
 from posebench_cli.formats.text import cells, dialect
 from posebench_cli.records.sheet import Sheet, SheetRow
 
 MAX_ROWS = 10_000
 MAX_COLUMNS = 500
-_OWN_HEADINGS = ("method", "family", "latex")
-_EXAMPLE = "method,family,latex,SCENE,..."
+_OWN_HEADINGS = ("method", "metric", "family", "latex")
+_EXAMPLE = "method,metric,SCENE,..."
 # Spaces come last, since they may only pad another separator.
 _SEPARATORS = sorted(cells.SEPARATORS, key=lambda mark: mark == cells.WHITESPACE)
 _MOST_LINES_ABOVE = 100
@@ -37,26 +37,16 @@ def read(path: Path) -> Sheet:
             continue
         if fault := _fault(row, keys, separator):
             raise line_error(source, number, fault)
-        typed = dict(zip(keys, row, strict=False))
+        texts = {key: cell for key, cell in zip(keys, row, strict=False) if key}
         rows.append(
-            SheetRow(
-                line=number,
-                method=typed["method"],
-                family=typed.get("family", ""),
-                latex=typed.get("latex", ""),
-                texts={key: text for key, text in typed.items() if _is_other(key)},
-            )
+            SheetRow(line=number, method=texts["method"], metric=texts.get("metric"), texts=texts)
         )
         if len(rows) > MAX_ROWS:
             raise InputError(f"{source}: over the limit of {MAX_ROWS:,} rows for a sheet")
     if not rows:
         raise InputError(f"{source}: has no row beneath its header")
-    headings = list(filter(_is_other, keys))
+    headings = [key for key in keys if key and key not in _OWN_HEADINGS]
     return Sheet(source=source, header_line=header_line, headings=headings, rows=rows)
-
-
-def _is_other(key: str) -> bool:
-    return bool(key) and key not in _OWN_HEADINGS
 
 
 def _header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[int, str, list[str]]:
@@ -118,4 +108,9 @@ def _fault(row: Sequence[str], keys: Sequence[str], separator: str) -> str | Non
         return "the method's name is missing"
     if len(row) == 1 < len(keys) and any(mark in row[0] for mark in ";\t|,"):
         return "its cells are divided otherwise than the header's. Use one separator"
+    if unfilled := list(filter(None, keys[len(row) :])):
+        return (
+            f"has {counted(len(row), 'cell')} under {len(keys)} headings, and none in the column "
+            f"{shorten(unfilled[0])!r}. Give each column a cell, with - where nothing was reported"
+        )
     return None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from posebench_cli.analysis import shown_metrics
 from posebench_cli.errors.words import ALL, MEAN
+from posebench_cli.findings import InputError, a_few, counted, shorten
+from posebench_cli.formats.text.cells import split
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import text
@@ -26,23 +28,29 @@ class Column:
     is_difference: bool = False
 
 
-def chosen(result: Scores, names: Sequence[str], is_sorted: bool) -> tuple[list[Column], str]:
+def chosen(
+    result: Scores, names: Sequence[str], typed_groups: str | Sequence[str] | None, is_sorted: bool
+) -> tuple[list[Column], str]:
     """The columns of one reference, and the sentences of the caption that explain them."""
-    groups = _groups(result)
+    groups = _named_groups(result, typed_groups) if typed_groups else _usual_groups(result)
     total = total_group(result)
     metrics, closing = _metrics(result, names)
     if not names and _wants_pixels(result.settings):
         closing += _pixel_accuracy(result, [*metrics, *closing])
     if is_sorted and result.rank_by not in [metric.name for metric in (*metrics, *closing)]:
         closing.append(result.ranking)
+    if total not in groups:
+        closing = []
 
-    if _is_leaderboard(result, names):
+    if _is_leaderboard(result, names) and not typed_groups:
         columns, sentences = _leaderboard(result, is_sorted)
-    elif _has_a_column_a_metric(result, names):
+    elif _has_a_column_a_metric(result, names) or len(groups) == 1 < len(names):
+        (group,) = groups
         metrics += closing
-        columns = [Column(heading(metric, True), total, [metric]) for metric in metrics]
-        has_accuracy = any(metric.is_accuracy for metric in metrics)
-        sentences = ["Accuracies are in percent."] if has_accuracy else []
+        columns = [Column(heading(metric, True), group, [metric]) for metric in metrics]
+        sentences = [f"The numbers are those of {scope(result, group)}."] if typed_groups else []
+        if any(metric.is_accuracy for metric in metrics):
+            sentences.append("Accuracies are in percent.")
     else:
         columns = [Column(title, group, metrics) for group, title in groups.items()]
         columns += [Column(heading(metric, True), total, [metric]) for metric in closing]
@@ -50,7 +58,9 @@ def chosen(result: Scores, names: Sequence[str], is_sorted: bool) -> tuple[list[
         if any(metric.is_accuracy for metric in closing):
             accuracies = "mean accuracies" if total == MEAN else "accuracies"
             sentences.append(f"The {accuracies} that follow are in percent.")
-    if result.baseline is not None:
+        if MEAN in groups and not groups.keys() >= set(result.scenes):
+            sentences.append(f"The average is over all {counted(len(result.scenes), 'scene')}.")
+    if result.baseline is not None and total in groups:
         columns.append(Column("Difference", total, [result.ranking], is_difference=True))
         sentences.append(_of_difference(result))
     return columns, " ".join(sentences)
@@ -58,6 +68,29 @@ def chosen(result: Scores, names: Sequence[str], is_sorted: bool) -> tuple[list[
 
 def total_group(result: Scores) -> str:
     return result.sole_group or result.headline_group
+
+
+def total_group_of(result: Scores, metric: Metric) -> str:
+    """The group of a column that is headed by the metric."""
+    averages = result.settings.dataset.averages_medians and len(result.scenes) > 1
+    return MEAN if averages and metric.statistic is MEDIAN else total_group(result)
+
+
+def cell_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
+    """Those under a group's heading. There are none if the result has a column for each metric."""
+    if _is_leaderboard(result, names) or _has_a_column_a_metric(result, names):
+        return []
+    return _metrics(result, names)[0]
+
+
+def title_of(result: Scores, group: str) -> str:
+    return TOTALS.get(group) or result.titles[group]
+
+
+def scope(result: Scores, group: str) -> str:
+    """The group inside a sentence."""
+    totals = {MEAN: f"the average over {counted(len(result.scenes), 'scene')}", ALL: "all queries"}
+    return totals.get(group) or result.titles[group]
 
 
 def described(metrics: Sequence[Metric]) -> str:
@@ -74,11 +107,7 @@ def _leaderboard(result: Scores, is_sorted: bool) -> tuple[list[Column], list[st
     dataset = result.settings.dataset
     metrics = [m for kind in dataset.leaderboard for m in result.metrics if m.kind == kind]
     total = total_group(result)
-    of_medians = MEAN if dataset.averages_medians and len(result.scenes) > 1 else total
-    columns = [
-        Column(heading(metric, True), of_medians if metric.statistic is MEDIAN else total, [metric])
-        for metric in metrics
-    ]
+    columns = [Column(heading(m, True), total_group_of(result, m), [m]) for m in metrics]
     sentences = ["Accuracies are in percent, over all the images."]
     if any(column.group == MEAN for column in columns):
         sentences.append("Each median is the mean of the scenes' medians.")
@@ -89,7 +118,7 @@ def _leaderboard(result: Scores, is_sorted: bool) -> tuple[list[Column], list[st
     return columns, sentences
 
 
-def _groups(result: Scores) -> dict[str, str]:
+def _usual_groups(result: Scores) -> dict[str, str]:
     """The titles of the columns, by group. A sole list or scene needs no total."""
     titles = grids.printed_titles(result)
     parts = {group: title for group, title in titles.items() if group not in TOTALS}
@@ -98,16 +127,33 @@ def _groups(result: Scores) -> dict[str, str]:
     return parts | {result.headline_group: TOTALS[result.headline_group]}
 
 
+def _named_groups(result: Scores, typed: str | Sequence[str]) -> dict[str, str]:
+    """A group is named as in the exports or as in the table, and in any case."""
+    titles = {group: title_of(result, group) for group in result.titles}
+    by_name = {title: group for group, title in titles.items()} | {g: g for g in titles}
+    by_folded_name = {name.casefold(): group for name, group in by_name.items()}
+    found = {}
+    for name in split(typed, ",") if isinstance(typed, str) else typed:
+        group = by_name.get(name) or by_folded_name.get(name.casefold())
+        if group is None:
+            known = a_few(list(titles), 20)
+            raise InputError(f"--groups: no group is called {shorten(name)!r}. There are {known}")
+        if group in found:
+            raise InputError(f"--groups names {shorten(group)!r} twice")
+        found[group] = titles[group]
+    return found
+
+
 def _has_a_column_a_metric(result: Scores, names: Sequence[str]) -> bool:
     """With one group there is room for that, unless a benchmark has its own cell."""
-    return len(_groups(result)) == 1 and (bool(names) or result.settings.dataset.cell is None)
+    return len(_usual_groups(result)) == 1 and (bool(names) or result.settings.dataset.cell is None)
 
 
 def _metrics(result: Scores, names: Sequence[str]) -> tuple[list[Metric], list[Metric]]:
     """Those of each group's cell, and those that follow the total in columns of their own."""
     metrics = grids.chosen_metrics(result, names)
     if names:
-        return metrics, []
+        return [metric for metric in metrics if metric.name in names], []
     if _has_a_column_a_metric(result, names):
         return grids.with_coverage(result, shown_metrics.headline(result)), []
     dataset = result.settings.dataset

@@ -1,17 +1,17 @@
 """Tables to paste into a paper. They need only booktabs, and compile with pdfLaTeX."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from posebench_cli.output.numbers import heading
+from posebench_cli.output.tables import sheet_cells
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid
 from posebench_cli.output.tables.paper import Strip, WideTable
-from posebench_cli.output.text import blocks, printable
+from posebench_cli.output.text import printable
 
 _PAGE_PT = 469
 """The narrowest usual text block: that of the two-column `article`. CVPR's has 496."""
@@ -29,12 +29,11 @@ _SIZES = (
     _Size(r"\footnotesize", 8.5, 3),
     _Size(r"\scriptsize", 8.0, 3),
     _Size(r"\scriptsize", 8.0, 2),
+    _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2),
 )
-_SMALLEST = _Size(r"\fontsize{6}{7}\selectfont", 7.4, 2)
-_LEAST_COLUMNS_FOR_SMALLEST = 9
-"""Papers keep seven scenes in one piece at any cost. A few wide columns read better in parts."""
-_SIZE_OF_BLOCKS = _SIZES[2]
-"""For a table that fits the page in no size, and is cut into blocks."""
+_SHRINKING = (r"\providecommand{\resizebox}[3]{#3}", r"\resizebox{\linewidth}{!}{%")
+"""For a table that fits the page in no size. Without graphicx it still compiles."""
+FAILED = "\xd7"
 _TINY = re.compile(r"{\\tiny(.*?)}")
 _TINY_SHARE = 0.85
 _CITATION = re.compile(r"\\cite\w*(\[.*?\])*{.*?}")
@@ -97,53 +96,41 @@ def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
     return _document(_tabular(columns, lines), notes, signature)
 
 
-def wide(table: WideTable, caption: str, notes: Sequence[str], signature: str) -> str:
-    """A `table*` in the largest type that fits the page, or else in several blocks."""
+def wide(table: WideTable, legend: str, notes: Sequence[str], signature: str) -> str:
+    """A `table*` in the largest type that fits the page.
+
+    The legend is its caption, or stands beneath it if the author gave one.
+    """
     labels = table.labels(escape, as_latex=True)
-    strips = table.strips(_value, escape, absent="--")
-    ems = {id(s): max(map(_ems, (s.heading, *s.texts))) for s in (*labels, *strips)}
-
-    def fits(part: Sequence[Strip], size: _Size = _SIZE_OF_BLOCKS) -> bool:
-        shown = [*labels, *part]
-        gaps_pt = 2 * size.gap_pt * (len(shown) - 1)
-        return sum(ems[id(strip)] for strip in shown) * size.em_pt + gaps_pt <= _PAGE_PT
-
-    sizes = [*_SIZES, _SMALLEST] if len(strips) >= _LEAST_COLUMNS_FOR_SMALLEST else _SIZES
-    size = next((size for size in sizes if fits(strips, size)), None)
-    command, _, gap_pt = size or _SIZE_OF_BLOCKS
-    lines = [r"\begin{table*}[t]", r"\centering", rf"\caption{{{escape(caption)}}}"]
-    lines += [rf"\label{{tab:{_name(table)}}}", r"\smallskip", command]
-    lines.append(rf"\setlength{{\tabcolsep}}{{{gap_pt}pt}}")
-    for index, part in enumerate([strips] if size else _parts(strips, fits)):
-        if index > 0:
-            lines.append(r"\par\medskip")
-        columns = "r" * (len(labels) - 1) + "l" + "c" * len(part)
-        rows = _wide_rows(table, [*labels, *part])
-        lines += _tabular(f"@{{}}{columns}@{{}}", rows) if size else _full_tabular(columns, rows)
+    strips = [*labels, *table.strips(_value, escape)]
+    ems = sum(max(map(_ems, (strip.heading, *strip.texts))) for strip in strips)
+    gaps = 2 * (len(strips) - 1)
+    fitting = [size for size in _SIZES if ems * size.em_pt + gaps * size.gap_pt <= _PAGE_PT]
+    size = fitting[0] if fitting else _SIZES[1]
+    columns = "r" * (len(labels) - 1) + "l" + "c" * (len(strips) - len(labels))
+    tabular = _tabular(f"@{{}}{columns}@{{}}", _wide_rows(table, strips))
+    lines = [
+        r"\begin{table*}[t]",
+        r"\centering",
+        rf"\caption{{{escape(table.own_caption or legend)}}}",
+        rf"\label{{{table.label or _default_label(table)}}}",
+        r"\smallskip",
+        size.command,
+        rf"\setlength{{\tabcolsep}}{{{size.gap_pt}pt}}",
+        *(tabular if fitting else [*_SHRINKING, *tabular[:-1], tabular[-1] + "}"]),
+    ]
+    if table.own_caption and legend:
+        lines.append(rf"\par\smallskip{{\footnotesize {escape(legend)}\par}}")
+    if not fitting:
+        notes = ["It needs graphicx too, to shrink to the page.", *notes]
     return _document([*lines, r"\end{table*}"], notes, signature)
 
 
-def _name(table: WideTable) -> str:
-    """For the label: the benchmark and the references, as in `7scenes-sfm-slam`."""
+def _default_label(table: WideTable) -> str:
+    """The benchmark and the references, as in `tab:7scenes-sfm-slam`."""
     benchmark = table.blocks[0].scores.settings.benchmark or "poses"
     words = " ".join([benchmark, *(block.title for block in table.blocks)])
-    return "-".join(re.findall("[a-z0-9]+", words.lower()))
-
-
-def _parts(strips: Sequence[Strip], fits: Callable[[list[Strip]], bool]) -> list[list[Strip]]:
-    """Each reference by itself, cut into as few parts as fit, and those of like lengths."""
-    by_reference: list[list[Strip]] = []
-    for strip in strips:
-        if not by_reference or strip.block not in ("", by_reference[-1][0].block):
-            by_reference.append([])
-        by_reference[-1].append(strip)
-    parts = []
-    for own in by_reference:
-        fullest = blocks(own, fits)
-        length = math.ceil(len(own) / len(fullest))
-        even = [own[start : start + length] for start in range(0, len(own), length)]
-        parts += even if all(map(fits, even)) else fullest
-    return parts
+    return "tab:" + "-".join(re.findall("[a-z0-9]+", words.lower()))
 
 
 def _wide_rows(table: WideTable, strips: Sequence[Strip]) -> list[str]:
@@ -194,7 +181,7 @@ def _character(character: str) -> str:
 
 
 def _value(cell: Cell) -> str:
-    value = _number(cell.value)
+    value = escape(FAILED) if cell.value == sheet_cells.FAILED else _number(cell.value)
     if cell.is_best:
         value = rf"\textbf{{{value}}}"
     if cell.is_second:
@@ -243,13 +230,6 @@ def _tabular(columns: str, lines: Sequence[str]) -> list[str]:
         r"\bottomrule",
         r"\end{tabular}",
     ]
-
-
-def _full_tabular(columns: str, lines: Sequence[str]) -> list[str]:
-    """As wide as the page, so that the parts of one table line up."""
-    _, *body, _ = _tabular(columns, lines)
-    opening = rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{columns}@{{}}}}"
-    return [opening, *body, r"\end{tabular*}"]
 
 
 def _document(lines: Sequence[str], notes: Sequence[str], signature: str) -> str:

@@ -6,80 +6,93 @@ from dataclasses import replace
 from decimal import Decimal
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.pair_tests import PairTests
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.numbers import gap, interval
 from posebench_cli.output.tables.cells import Cell
+from posebench_cli.output.tables.sheet_cells import CopiedCell
 from posebench_cli.results.scores import Record, Scores
 
 
-def marked(
-    result: Scores,
-    tests: PairTests,
-    metric: Metric,
-    group: str,
-    cells: Mapping[str, Cell],
-    *,
-    paper: bool = False,
-    marks: str = "tests",
-    copied_coverage: Mapping[str, float] | None = None,
-) -> dict[str, Cell]:
-    """The cells of one metric and group, by method. Values that print alike share their mark."""
-    if len(cells) < 2 or metric.better == "neither":
-        return dict(cells)
-    too_short = ranking.too_short(result, metric, group, copied_coverage)
-    competing = {
-        label: cell
-        for label, cell in cells.items()
-        if label not in too_short and math.isfinite(cell.number)
-    }
-    best = _unbeaten(metric, competing)
-    second: set[str] = set()
-    if marks == "second":
-        second = _unbeaten(metric, {m: cell for m, cell in competing.items() if m not in best})
+class Marker:
+    """Marks the columns of one result. It makes no test itself: `Scores.pairs` has them all."""
 
-    pivot = result.baseline
-    if pivot is None and marks == "tests":
+    def __init__(self, result: Scores, *, paper: bool = False, marks: str = "tests") -> None:
+        self._result = result
+        self._paper = paper
+        self._marks = marks
+        self._rows_of_pairs = result.pairs.groupby(["group", "metric"], observed=True).indices
+
+    def marked(
+        self,
+        metric: Metric,
+        group: str,
+        cells: Mapping[str, Cell],
+        copied_coverage: Mapping[str, float] | None = None,
+    ) -> dict[str, Cell]:
+        """The cells of one metric and group, by method. Values that print alike share a mark."""
+        if len(cells) < 2 or metric.better == "neither":
+            return dict(cells)
+        baseline = self._result.baseline
+        too_short = ranking.too_short(self._result, metric, group, copied_coverage)
+        competing = {
+            label: cell
+            for label, cell in cells.items()
+            if label not in too_short and math.isfinite(cell.number)
+        }
+        best = _unbeaten(metric, competing)
+        beaten = {label: cell for label, cell in competing.items() if label not in best}
+        second = _unbeaten(metric, beaten) if self._marks == "second" else set()
+
         # Where only a copied number is the best, there is nothing to test against.
-        leaders = [label for label in cells if label in best and not cells[label].is_copied]
-        pivot = min(leaders, key=lambda label: metric.badness(cells[label].number), default=None)
-    rivals = [label for label, cell in cells.items() if label != pivot and not cell.is_copied]
-    tested: dict[str, Record] = {}
-    if pivot is not None and pivot in cells:
-        found = tests.of(metric, group, [(rival, pivot) for rival in rivals])
-        tested = {rival: test for (rival, _), test in found.items()}
+        leaders = [label for label in self._result.methods if label in best]
+        leader = min(leaders, key=lambda label: metric.badness(cells[label].number), default=None)
+        tests = self._tests_against(leader if baseline is None else baseline, metric, group)
 
-    def with_marks(label: str, cell: Cell) -> Cell:
-        test = tested.get(label)
-        kind = ""
-        is_tied = False
-        difference = ""
-        if test and marks == "tests" and not math.isnan(test["p_holm"]):
-            kind = "intervals" if test.get("by_intervals") else "paired"
-            may_tie = result.baseline is not None or (label in competing and label not in best)
-            is_tied = may_tie and not test["significant"]
-        lacks_test = False
-        if test and paper and not kind and label in competing and label not in best:
-            lacks_test = metric.statistic.needs_runs
-        if test and result.baseline is not None:
-            values = [result.methods[m].value(metric.name, group) for m in (label, result.baseline)]
-            lead = gap(metric, values[0], values[1], paper)
-            difference = f"{lead} {interval(metric, test, paper)}".strip()
-        return replace(
-            cell,
-            is_best=label in best,
-            is_second=label in second,
-            is_tied=is_tied,
-            test=kind,
-            lacks_test=lacks_test,
-            difference=difference,
-        )
+        def with_marks(label: str, cell: Cell) -> Cell:
+            test = tests.get(label, {})
+            is_tested = self._marks == "tests" and not math.isnan(test.get("p_holm", math.nan))
+            may_tie = baseline is not None or label in beaten
+            lacks_runs = bool(test) and not is_tested and metric.statistic.needs_runs
+            has_difference = baseline in cells and label != baseline and not cell.is_copied
+            return replace(
+                cell,
+                is_best=label in best,
+                is_second=label in second,
+                is_tied=is_tested and may_tie and not test["significant"],
+                test="paired" if is_tested else "",
+                lacks_test=self._paper and label in beaten and lacks_runs,
+                difference=self._difference(label, metric, group, test) if has_difference else "",
+            )
 
-    return {label: with_marks(label, cell) for label, cell in cells.items()}
+        return {label: with_marks(label, cell) for label, cell in cells.items()}
+
+    def _tests_against(self, pivot: str | None, metric: Metric, group: str) -> dict[str, Record]:
+        """By rival. A leaderboard has too many pairs to make a record of each."""
+        rows = self._rows_of_pairs.get((group, metric.name))
+        if rows is None or pivot is None:
+            return {}
+        pairs = self._result.pairs.iloc[rows]
+        tests = pairs[(pairs["a"] == pivot) | (pairs["b"] == pivot)].to_dict("records")
+        return {test["b" if test["a"] == pivot else "a"]: test for test in tests}
+
+    def _difference(self, label: str, metric: Metric, group: str, test: Record) -> str:
+        """From the baseline, with its interval if it was tested."""
+        result = self._result
+        own, base = (result.methods[m].value(metric.name, group) for m in (label, result.pivot))
+        bounds = interval(metric, test, self._paper) if test else ""
+        return f"{gap(metric, own, base, self._paper)} {bounds}".strip()
 
 
-def decimals(cell: Cell) -> int:
-    """How many decimals a finite number is printed with."""
+def marked(
+    result: Scores, tests: object, metric: Metric, group: str, cells: Mapping[str, Cell]
+) -> dict[str, Cell]:
+    return Marker(result).marked(metric, group, cells)
+
+
+def _decimals(cell: Cell) -> int:
+    """How many decimals of a finite number are known to a reader."""
+    if isinstance(cell, CopiedCell):
+        return cell.decimals
     return -int(Decimal(cell.value).as_tuple().exponent)
 
 
@@ -87,7 +100,7 @@ def _unbeaten(metric: Metric, cells: Mapping[str, Cell]) -> set[str]:
     """Whatever beats a number, so does the best of its kind. So only those few are tried."""
     champions: dict[int | None, Cell] = {}
     for cell in sorted(cells.values(), key=lambda cell: metric.badness(cell.number)):
-        champions.setdefault(decimals(cell) if cell.is_copied else None, cell)
+        champions.setdefault(_decimals(cell) if cell.is_copied else None, cell)
     return {
         label
         for label, cell in cells.items()
@@ -98,6 +111,6 @@ def _unbeaten(metric: Metric, cells: Mapping[str, Cell]) -> set[str]:
 def _beats(metric: Metric, a: Cell, b: Cell) -> bool:
     """Against a copied number, only the decimals that both have can decide."""
     if a.is_copied or b.is_copied:
-        places = min(decimals(a), decimals(b))
+        places = min(_decimals(a), _decimals(b))
         return metric.badness(round(a.number, places)) < metric.badness(round(b.number, places))
     return metric.badness(float(a.value)) < metric.badness(float(b.value))

@@ -7,9 +7,9 @@ from posebench_cli.analysis import reversals
 from posebench_cli.analysis.merging import Reference
 from posebench_cli.analysis.reversals import Lead, Reversal
 from posebench_cli.findings import counted
-from posebench_cli.output import remarks, verdicts
+from posebench_cli.output import remarks
 from posebench_cli.output.numbers import spell
-from posebench_cli.output.tables import wide
+from posebench_cli.output.tables import wide_verdict
 from posebench_cli.output.tables.columns import TOTALS
 from posebench_cli.output.tables.paper import WideTable
 
@@ -31,21 +31,16 @@ def notes(references: Sequence[Reference]) -> list[str]:
     ]
 
 
-def closing(references: Sequence[Reference], table: WideTable) -> list[str]:
-    """The verdict of each `compare`, and where the references disagree on an order."""
-    lines = []
-    for reference in references:
-        if reference.is_one_scoring and len(reference.scores.methods) > 1:
-            verdict = verdicts.verdict(reference.scores)
-            lines.append(f"{reference.title}: {verdict}" if len(references) > 1 else verdict)
+def changes_of_order(references: Sequence[Reference], table: WideTable) -> list[str]:
+    """Where the references disagree on the order of two methods."""
     if len(references) == 1:
-        return lines
+        return []
     most_shared = max(len(reversals.shared_methods(*two)) for two in combinations(references, 2))
     if most_shared < 2:
-        return [*lines, "The references share fewer than two methods, so no order can change."]
+        return ["The references share fewer than two methods, so no order can change."]
     found = reversals_in(references, table)
     titles = {group: title for r in references for group, title in r.scores.titles.items()}
-    lines += [_sentence(each, titles[each.group]) for each in found[:_MOST_REVERSALS]]
+    lines = [_sentence(each, titles[each.group]) for each in found[:_MOST_REVERSALS]]
     if not found:
         lines.append("No two methods change their order between the references.")
     if len(found) > _MOST_REVERSALS:
@@ -56,9 +51,13 @@ def closing(references: Sequence[Reference], table: WideTable) -> list[str]:
     return lines
 
 
+def closing(references: Sequence[Reference], table: WideTable) -> list[str]:
+    return [*wide_verdict.of_each_reference(table), *changes_of_order(references, table)]
+
+
 def reversals_in(references: Sequence[Reference], table: WideTable) -> list[Reversal]:
     """Among the scored numbers that the table prints."""
-    places = {place: m for block in table.blocks for place, m in wide.places(block).items()}
+    places = {place: m for block in table.blocks for place, m in block.places.items()}
     return reversals.find(references, [(place.group, m) for place, m in places.items()])
 
 

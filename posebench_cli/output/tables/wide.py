@@ -1,107 +1,151 @@
-"""Build the table of a paper: fill it from the scores, complete it from the sheet, and mark it."""
+"""Build the table of a paper: fill it from the scores and the sheet, mark it, and sort it."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from posebench_cli.analysis import ranking
 from posebench_cli.analysis.merging import Reference
-from posebench_cli.analysis.pair_tests import PairTests
 from posebench_cli.errors.words import MEAN
-from posebench_cli.findings import InputError
+from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.tables import cells, columns, copied, marking
+from posebench_cli.output.tables import cells, columns, marking, sheet_cells, sheet_contents
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.output.tables.paper import Block, Layout, Place, Row, WideTable
+from posebench_cli.output.tables.columns import Column
+from posebench_cli.output.tables.paper import Block, Layout, Place, WideTable, places_of
+from posebench_cli.output.tables.sheet_numbers import Copied
+from posebench_cli.results.scores import Scores
 
 _FAMILY = "Family"
 
 
 def build(references: Sequence[Reference], names: Sequence[str], layout: Layout) -> WideTable:
-    blocks = []
-    captions = {}
-    for reference in references:
-        if reference.scores.settings.summary_only and (layout.digits or 0) > 1:
-            raise InputError("--digits: a secret result has only one decimal")
-        chosen, captions[reference.title] = columns.chosen(reference.scores, names, layout.sort)
-        blocks.append(_block(reference, chosen, layout.digits))
-    labels = dict.fromkeys(label for each in references for label in each.scores.methods)
-    table = WideTable(
-        rows=[Row(label=label) for label in labels], blocks=blocks, caption=_caption(captions)
+    """`names` are those of `--metrics`."""
+    if (layout.digits or 0) > 1 and any(each.scores.settings.summary_only for each in references):
+        raise InputError("--digits: a secret result has only one decimal")
+    printed = [_in_unit(reference, layout.unit) for reference in references]
+    chosen, legends = zip(
+        *(columns.chosen(each.scores, names, layout.groups, layout.sort) for each in printed),
+        strict=True,
     )
-    if layout.sheet is not None:
-        table = copied.completed(table, layout.sheet)
-    if layout.sort:
-        table = _sorted(table)
-    return replace(table, blocks=[_marked(block, layout) for block in table.blocks])
-
-
-def places(block: Block) -> dict[Place, Metric]:
-    return _places(block.columns)
-
-
-def _places(chosen: Sequence[columns.Column]) -> dict[Place, Metric]:
-    return {Place(c.group, metric.name): metric for c in chosen for metric in c.metrics}
-
-
-def _caption(by_reference: Mapping[str, str]) -> list[str]:
-    shared = set(by_reference.values())
-    if len(shared) == 1:
-        sentences = list(shared)
-    else:
-        sentences = [f"{title}: {text}" for title, text in by_reference.items() if text]
-    if len(by_reference) > 1:
-        sentences.append("Each block of columns is scored against its own reference.")
-    return sentences
-
-
-def _block(reference: Reference, chosen: Sequence[columns.Column], digits: int | None) -> Block:
-    result = reference.scores
-    filled: dict[Place, dict[str, Cell]] = {}
-    for place, metric in _places(chosen).items():
-        printed = cells.with_decimals(metric, digits)
-        with_lost_runs = cells.shows_lost_runs(result, metric)
-        filled[place] = {
-            label: cells.scored(
-                result, method, printed, record, paper=True, with_lost_runs=with_lost_runs
-            )
-            for label, method in result.methods.items()
-            if (record := method.row(metric.name, place.group))
-        }
-    return Block(title=reference.title, scores=result, columns=chosen, cells=filled)
-
-
-def _marked(block: Block, layout: Layout) -> Block:
-    tests = PairTests(block.scores)
-    marked = {
-        place: marking.marked(
-            block.scores,
-            tests,
-            cells.with_decimals(metric, layout.digits),
-            place.group,
-            block.cells[place],
-            paper=True,
-            marks=layout.marks,
-            copied_coverage=_copied_coverage(block, place.group),
+    contents = sheet_contents.read(layout.sheet, references, names, chosen)
+    blocks = [
+        Block(
+            reference=shown, columns=own, cells=_cells(shown.scores, usual.scores, own, c, layout)
         )
-        for place, metric in places(block).items()
+        for shown, usual, own, c in zip(printed, references, chosen, contents.copied, strict=True)
+    ]
+    short = [_too_short(*each) for each in zip(blocks, contents.copied, strict=True)]
+    table = WideTable(
+        rows=contents.rows,
+        blocks=blocks,
+        text_headings=contents.text_headings,
+        own_caption=" ".join((layout.caption or "").split()),
+        label=layout.label or "",
+        caption=_legend(blocks, [f"{a} {b}".strip() for a, b in zip(legends, short, strict=True)]),
+        notes=[*contents.notes, *_notes_on_unit(references[0].scores, layout)],
+    )
+    return _sorted(table, contents.copied[0]) if layout.sort else table
+
+
+def _in_unit(reference: Reference, unit: str | None) -> Reference:
+    if unit is None:
+        return reference
+    settings = replace(reference.scores.settings, length_unit=unit)
+    return replace(reference, scores=replace(reference.scores, settings=settings))
+
+
+def _notes_on_unit(usual: Scores, layout: Layout) -> list[str]:
+    unit = usual.settings.length_unit
+    notes = []
+    if layout.unit and not unit:
+        notes.append("--unit takes the reference to be in metres.")
+    if layout.sheet and layout.unit not in (None, unit or "m"):
+        notes.append(
+            f"The sheet's lengths are read in {unit or 'm'}, and printed in {layout.unit}."
+        )
+    return notes
+
+
+def _cells(
+    result: Scores, usual: Scores, chosen: Sequence[Column], copied: Copied, layout: Layout
+) -> dict[Place, dict[str, Cell]]:
+    """With their marks. `usual` is the same result without `--unit`, as the sheet has it."""
+    marker = marking.Marker(result, paper=True, marks=layout.marks)
+    usual_units = {metric.name: metric.unit for metric in usual.metrics}
+    places = {Place(columns.total_group(result), result.rank_by): result.ranking}
+    found = {}
+    for place, metric in (places | places_of(chosen)).items():
+        usual_unit = usual_units[metric.name]
+        power_of_ten = round(math.log10(metric.unit.shown / usual_unit.shown))
+        decimals = layout.digits
+        if decimals is None and usual_unit.paper_decimals is not None:
+            decimals = max(usual_unit.paper_decimals - power_of_ten, 0)
+        spelled = cells.with_decimals(metric, decimals)
+        own = _scored(result, metric, spelled, place.group)
+        for label, cell in copied.cells[place].items():
+            own[label] = sheet_cells.scaled(cell, power_of_ten)
+        found[place] = marker.marked(spelled, place.group, own, _coverage(copied, place.group))
+    return found
+
+
+def _scored(result: Scores, metric: Metric, spelled: Metric, group: str) -> dict[str, Cell]:
+    """By label, for the methods that have this group and metric."""
+    with_lost_runs = cells.shows_lost_runs(result, metric)
+    return {
+        label: cells.scored(
+            result, method, spelled, record, paper=True, with_lost_runs=with_lost_runs
+        )
+        for label, method in result.methods.items()
+        if (record := method.row(metric.name, group))
     }
-    return replace(block, cells=marked)
 
 
-def _copied_coverage(block: Block, group: str) -> dict[str, float]:
-    covered = block.cells.get(Place(group, COVERAGE.name), {})
-    return {label: cell.number for label, cell in covered.items() if cell.is_copied}
+def _coverage(copied: Copied, group: str) -> dict[str, float]:
+    covered = copied.cells[Place(group, COVERAGE.name)]
+    return {label: cell.number for label, cell in covered.items() if math.isfinite(cell.number)}
 
 
-def _sorted(table: WideTable) -> WideTable:
+def _too_short(block: Block, copied: Copied) -> str:
+    """A sentence, if a number would be the best but for a coverage that is not printed."""
+    passed_over = []
+    for place, metric in block.places.items():
+        own = block.cells[place]
+        best = [metric.badness(cell.number) for cell in own.values() if cell.is_best]
+        if not best or Place(place.group, COVERAGE.name) in block.places:
+            continue
+        short = ranking.too_short(block.scores, metric, place.group, _coverage(copied, place.group))
+        passed_over += [
+            f"{label} in {columns.title_of(block.scores, place.group)}"
+            for label, cell in own.items()
+            if label in short and metric.badness(cell.number) <= min(best)
+        ]
+    if not passed_over:
+        return ""
+    return f"Too little coverage to be the best: {a_few(list(dict.fromkeys(passed_over)), 6)}."
+
+
+def _legend(blocks: Sequence[Block], sentences: Sequence[str]) -> list[str]:
+    """From the sentences of each block."""
+    if len(set(sentences)) == 1:
+        legend = [sentences[0]]
+    else:
+        legend = [f"{b.title}: {own}" for b, own in zip(blocks, sentences, strict=True) if own]
+    if len(blocks) > 1:
+        legend.append("Each block of columns is scored against its own reference.")
+    return legend
+
+
+def _sorted(table: WideTable, copied: Copied) -> WideTable:
     """By the first reference. Rows without that number come last, and have no rank."""
     block = table.blocks[0]
     result = block.scores
     metric = result.ranking
     group = columns.total_group(result)
     numbers = {label: cell.number for label, cell in block.cells[Place(group, metric.name)].items()}
-    too_short = ranking.too_short(result, metric, group, _copied_coverage(block, group))
+    numbers = {row.label: numbers[row.label] for row in table.rows if row.label in numbers}
+    too_short = ranking.too_short(result, metric, group, _coverage(copied, group))
     ranks = ranking.ranks(metric, numbers, too_short)
     rows = [replace(row, rank=ranks.get(row.label)) for row in table.rows]
     rows.sort(key=lambda row: row.rank or len(ranks) + 1)
@@ -111,5 +155,5 @@ def _sorted(table: WideTable) -> WideTable:
         rows = [replace(row, family="", texts={_FAMILY: row.family, **row.texts}) for row in rows]
     mean = "mean " if group == MEAN else ""
     under = f" under {block.title}" if len(table.blocks) > 1 else ""
-    caption = [*table.caption, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
-    return replace(table, rows=rows, text_headings=headings, caption=caption)
+    legend = [*table.caption, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
+    return replace(table, rows=rows, text_headings=headings, caption=legend)

@@ -1,0 +1,44 @@
+"""A wide table with its sentences and signatures, in each format."""
+
+from posebench_cli.findings import InputError
+from posebench_cli.output import remarks, text
+from posebench_cli.output.tables import html, latex, markdown, references, terminal, wide_verdict
+from posebench_cli.output.tables.paper import COPIED, WideTable
+from posebench_cli.output.tables.sheet_cells import FAILED
+
+
+def render(table: WideTable, style: str, screen_width: int | None = None) -> str:
+    """Sentences are wrapped only if there is a `screen_width`."""
+    if table.label and style not in ("latex", "html"):
+        raise InputError("--label has no effect without --format latex or html")
+    scored = [block.reference for block in table.blocks]
+    legend = " ".join(filter(None, [*table.caption, *_marks(table, style)]))
+    notes = [*table.notes, *references.notes(scored)]
+    closing = [*wide_verdict.of_each_reference(table), *references.changes_of_order(scored, table)]
+    signatures = [text.printable(block.scores.signature) for block in table.blocks]
+    if style == "latex":
+        return latex.wide(table, legend, [*notes, *closing], "\n".join(signatures))
+    if style == "html":
+        return html.page(table, legend, closing, notes, signatures)
+    caption = f"{table.own_caption} {legend}".strip()
+    if style == "markdown":
+        return markdown.wide(table, [caption, *notes, *closing], "\n".join(signatures))
+    prose = [text.wrapped(filter(None, own), screen_width) for own in ([caption], notes, closing)]
+    return text.paragraphs(terminal.wide(table), *prose, signatures)
+
+
+def _marks(table: WideTable, style: str) -> list[str]:
+    """The sentences that explain those which occur."""
+    if style == "table":
+        best, tied, second = terminal.BEST, terminal.TIED, terminal.SECOND
+        copied = COPIED
+    else:
+        best, tied, second = "Bold:", "†:", "Underlined:"
+        copied = f"{COPIED}:"
+    cells = table.cells
+    sentences = [remarks.marks(table.blocks[0].scores, cells, best, tied, second)]
+    if any(row.is_copied for row in table.rows):
+        sentences.append(f"{copied} copied from its publication, and in no test.")
+    if any(cell.value == FAILED for cell in cells):
+        sentences.append(f"{latex.FAILED if style == 'latex' else FAILED}: failed.")
+    return sentences
