@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from posebench_cli.findings import counted
+from posebench_cli.analysis import shown_metrics
+from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.metrics import trajectory
-from posebench_cli.metrics.metric import ACCURACY, length_unit
+from posebench_cli.metrics.coverage import COVERAGE
+from posebench_cli.metrics.metric import ACCURACY, Metric, length_unit
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid
 from posebench_cli.output.text import percent, significant
@@ -14,14 +16,26 @@ from posebench_cli.settings import Settings, spell_threshold
 _MOST_METHODS = 20
 _ABOUT_ALL_METHODS = (trajectory.SHARED_STEPS,)
 """These remarks get no label, even if only one method gave rise to them."""
+_OF_ABSOLUTE_ERRORS = (
+    "No pixel metrics",
+    "The pixel metrics",
+    "Pixel errors:",
+    "Visible points",
+    "No rotation errors",
+    "The submission's focal lengths",
+    "ate_",
+)
+"""How the notes and remarks open that concern nothing but absolute errors."""
+_ABSOLUTE_LEFT_OUT = "Pairs need no common frame. For absolute errors too, add --align sim3."
 
 
-def context(result: Scores) -> list[str]:
-    """What was scored, and what a reader must know to interpret it."""
+def context(result: Scores, printed: Sequence[Metric] = ()) -> list[str]:
+    """What was scored, and what a reader must know to read it, beside the `printed` metrics."""
     methods = result.shown
     count = max(method.counts["queries"] for method in methods)
     queries = f"{counted(count, 'query', 'queries')} ({result.query_origin})"
-    tallies = {method.label: _tally(method, count) for method in methods}
+    tells_coverage = COVERAGE.name not in {metric.name for metric in printed}
+    tallies = {method.label: _tally(method, count, tells_coverage) for method in methods}
     if len(set(tallies.values())) == 1:
         lines = [f"{queries}: {tallies[result.pivot]}."]
     else:
@@ -31,6 +45,9 @@ def context(result: Scores) -> list[str]:
         left_out = counted(result.counts["left_out"], "query", "queries")
         lines.append(f"--only-submitted: only images that {whom} submitted; {left_out} left out.")
     own = {m.label: [*m.notes, *m.remarks, *_alignments(m, result.settings)] for m in methods}
+    if not shown_metrics.shows_absolute_errors(result):
+        lines.append(_ABSOLUTE_LEFT_OUT)
+        own = {m: [x for x in own[m] if not x.startswith(_OF_ABSOLUTE_ERRORS)] for m in own}
     every = dict.fromkeys(line for sentences in own.values() for line in sentences)
     shared = [
         line
@@ -40,6 +57,18 @@ def context(result: Scores) -> list[str]:
     lines += shared
     lines += _of_methods({m: [x for x in said if x not in shared] for m, said in own.items()})
     return lines + _depth_bands(result)
+
+
+def warnings(result: Scores) -> list[Finding]:
+    """Those that bear on what is shown. Another frame spoils nothing but the absolute errors."""
+    if shown_metrics.shows_absolute_errors(result):
+        return result.warnings
+    return [warning for warning in result.warnings if warning.code != Code.FRAME]
+
+
+def meaning(metric: Metric) -> str:
+    """For a newcomer who meets the metric's name."""
+    return f"{metric.name}: {metric.explanation[0].lower()}{metric.explanation[1:]}"
 
 
 def _of_methods(sentences: Mapping[str, Sequence[str]]) -> list[str]:
@@ -54,8 +83,8 @@ def _of_methods(sentences: Mapping[str, Sequence[str]]) -> list[str]:
 
 def legend(result: Scores, grid: Grid) -> str:
     parts = []
-    if any(metric.unit is ACCURACY for metric in grid.metrics):
-        parts.append("accuracies in percent")
+    if shares := [metric.name for metric in grid.metrics if metric.unit is ACCURACY]:
+        parts.append(f"{'coverage' if shares == [COVERAGE.name] else 'accuracies'} in percent")
     if result.baseline is not None:
         parts.append(f"signed numbers are differences from {result.baseline}")
     if any("[" in cell.margin for cell in grid.cells):
@@ -102,24 +131,28 @@ def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str, second: s
 
 
 def disagreements(result: Scores) -> list[str]:
-    """The leader or the baseline against each other method; the JSON has every pair."""
+    """The leader or the baseline against each other method, the best first. The JSON has more."""
 
     def solved(label: str, count: int, names: Sequence[str] | None) -> str:
         example = f" (first {names[0]})" if names else ""
         return f"{label} alone solves {count:,}{example}"
 
-    lines = []
+    pivot = result.pivot
+    shown = {metric.name for metric in shown_metrics.shown(result)}
+    by_rival = {}
     for pair in result.disagreements:
+        if pair.metric not in shown or pivot not in (pair.a, pair.b):
+            continue
         of_a = solved(pair.a, pair.num_only_a, pair.only_a)
         of_b = solved(pair.b, pair.num_only_b, pair.only_b)
-        if pair.a == result.pivot:
-            lines.append(f"At {pair.metric}, {of_a}; {of_b}.")
-        elif pair.b == result.pivot:
-            lines.append(f"At {pair.metric}, {of_b}; {of_a}.")
-    return lines
+        if pair.a == pivot:
+            by_rival[pair.b] = f"At {pair.metric}, {of_a}; {of_b}."
+        else:
+            by_rival[pair.a] = f"At {pair.metric}, {of_b}; {of_a}."
+    return [by_rival[label] for label in result.ranked if label in by_rival][:_MOST_METHODS]
 
 
-def _tally(method: Method, most_queries: int) -> str:
+def _tally(method: Method, most_queries: int, tells_coverage: bool) -> str:
     counts = method.counts
     tally = ", ".join(f"{counts[key]:,} {key}" for key in ("missing", "invalid", "extra"))
     if counts["queries"] != most_queries:
@@ -128,7 +161,7 @@ def _tally(method: Method, most_queries: int) -> str:
         tally += f" in {method.run_count} runs"
     if "lost" in counts:
         tally += f"; {counted(counts['lost'], 'run')} lost"
-    if method.coverage_percent is not None:
+    if tells_coverage and method.coverage_percent is not None:
         tally += f"; the poses cover {method.coverage_percent:.1f} % of the reference's duration"
     return tally
 

@@ -1,204 +1,257 @@
-"""The sentences that sum up a result."""
+"""The few sentences that sum up a result."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from posebench_cli.analysis import ranking, shown_metrics
+from posebench_cli.analysis import shown_metrics
+from posebench_cli.analysis.standings import Standings
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import counted
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import judges_wholes
 from posebench_cli.output.numbers import gap, interval, p_value, with_unit
-from posebench_cli.output.text import listed, significant
-from posebench_cli.results.scores import Record, Scores
+from posebench_cli.output.text import listed
+from posebench_cli.results.scores import Scores
 
-_Tests = Mapping[str, Record]
-"""By rival: its row of the pairs, against the leader or the baseline."""
+MOST_WORDS = 45
+_MOST_WORDS_OF_A_LABEL = 6
+_MOST_NAMED = 2
+
+_Wordings = Sequence[str]
+"""Ways to say one thing, the fullest first. There are none if there is nothing to say."""
 
 
 def verdict(result: Scores) -> str:
+    """Who leads, on what, by how much and how surely. What else fits in `MOST_WORDS` follows."""
     if len(result.methods) == 1:
         return _of_one(result)
-    sentences = [*_of_contest(result), *_of_short(result)]
-    return " ".join(f"{sentence}." for sentence in sentences)
+    sentences: list[str] = []
+    room = MOST_WORDS
+    for wordings in _of_contest(Standings(result)):
+        if sentence := next((each for each in wordings if len(each.split()) <= room), ""):
+            sentences.append(f"{sentence}.")
+            room -= len(sentence.split())
+    return " ".join(sentences)
 
 
-def _of_one(result: Scores) -> str:
-    """The first metric of each of the two leading panels, or else of the first two."""
-    group = result.headline_group
-    headline = [metric.name for metric in shown_metrics.headline(result)]
-    coverage = result.first.row(COVERAGE.name, group)
-    by_panel: dict[str, str] = {}
-    for metric in [*shown_metrics.headline(result), *shown_metrics.shown(result)]:
-        if row := result.first.row(metric.name, group):
-            value = f"{with_unit(metric, row['value'])} {interval(metric, row)}".rstrip()
-            phrase = f"{metric.name} is {value}"
-            if metric.needs_coverage and coverage and not by_panel:
-                phrase += f" at a coverage of {coverage['value']:.1f} %"
-            by_panel.setdefault(metric.panel, phrase)
-        if len(by_panel) == 2 or (by_panel and metric.name not in headline):
-            break
-    if group == MEAN and len(result.scenes) > 1:
-        scope = f"On average over {len(result.scenes)} scenes"
-    else:
-        scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"
-    return f"{scope}, {listed(list(by_panel.values()))}."
+def measure(standings: Standings) -> str:
+    """As in `mean pose@0.05/5`."""
+    name = standings.metric.name
+    return f"mean {name}" if _is_mean(standings.scores) else name
 
 
-def _of_contest(result: Scores) -> list[str]:
-    if result.leader is None:
-        return [f"No method has a finite {_measure(result)}, so there is no leader"]
-    tests = ranking.tests(result)
-    if result.baseline is None:
-        too_short = ranking.too_short(result, result.ranking, result.headline_group)
-        tests = {rival: test for rival, test in tests.items() if rival not in too_short}
-    if not tests:
-        value = with_unit(result.ranking, _value(result, result.pivot))
-        return [f"{result.pivot} leads on {_measure(result)}, with {value}"]
-    describe = _of_leader if result.baseline is None else _against_baseline
-    return [*describe(result, tests), *_of_the_tests(result, tests)]
+def margin(standings: Standings, a: str, b: str) -> str:
+    """How far the better method `a` is from `b`, with the interval: `4.0 points [-3.2, 11.2]`."""
+    metric = standings.metric
+    size = gap(metric, standings.value(a), standings.value(b)).lstrip("+-")
+    if size == "inf":
+        return "infinitely far"
+    # The larger value comes first, so that a lead is positive whichever way is better.
+    test = standings.test(a, b) if metric.better == "higher" else standings.test(b, a)
+    bounds = interval(metric, test) if test else ""
+    return f"{size} {metric.unit.words_of_difference} {bounds}".rstrip()
 
 
-def _of_leader(result: Scores, tests: _Tests) -> list[str]:
-    leader = result.pivot
-    second = next(iter(tests))
-    level = [rival for rival, test in tests.items() if not test["difference"]]
-    beaten = [rival for rival, test in tests.items() if test["significant"] and rival != second]
-    close = [rival for rival, test in tests.items() if _is_undecided(test) and rival not in level]
-    alike = [f"{rival} ({_p(tests[rival])})" for rival in close]
-    measure = _measure(result) + _on_these_scenes(result)
-
-    if level:
-        opening = f"{leader} ties with {listed(level)} for the lead on {measure}"
-    else:
-        opening = f"{leader} leads on {measure}, {_lead(result, leader, second)} ahead of {second}"
-    if tests[second]["significant"]:
-        opening += f", and the lead is significant ({_p(tests[second])})"
-    if alike:
-        opening += f", but the data cannot tell it from {listed(alike, 'or')}"
-    sentences = [opening]
-    if close:
-        sentences.append(f"The data could have told {_resolution(result, tests[close[0]])}")
-    if not level and (evidence := _closer(result, tests[second], leader)):
-        sentences.append(f"{leader} is closer than {second} on {evidence}")
-    if beaten:
-        leads = [f"{_lead(result, leader, x)} ahead of {x} ({_p(tests[x])})" for x in beaten]
-        sentences.append(f"It is significantly better than the rest: {listed(leads)}")
-    return sentences
-
-
-def _against_baseline(result: Scores, tests: _Tests) -> list[str]:
-    clauses = [_standing(result, method, test) for method, test in tests.items()]
-    measure = _measure(result) + _on_these_scenes(result)
-    return [f"Against {result.baseline} on {measure}, {listed(clauses)}"]
-
-
-def _standing(result: Scores, method: str, test: Record) -> str:
-    if not test["difference"]:
-        return f"{method} is level"
-    side = "ahead" if result.ranking.badness(test["difference"]) < 0 else "behind"
-    facts = []
-    if test["significant"]:
-        facts.append(f"significant, {_p(test)}")
-    elif _is_undecided(test):
-        facts.append(f"not significant, {_p(test)}")
-        facts.append(f"the data could have told {_resolution(result, test)}")
-    if evidence := _closer(result, test, method):
-        facts.append(f"closer on {evidence}")
-    standing = f"{method} is {_lead(result, method, result.pivot)} {side}"
-    return f"{standing} ({'; '.join(facts)})" if facts else standing
-
-
-def _of_the_tests(result: Scores, tests: _Tests) -> list[str]:
-    """Why a test is absent, or else what it takes as one draw."""
+def why_untested(standings: Standings, labels: Sequence[str]) -> str:
+    """Empty if the scores do not tell."""
+    result = standings.scores
     if result.settings.no_intervals:
-        return []
-    untested = [rival for rival, test in tests.items() if math.isnan(test["p_holm"])]
-    if untested:
-        scope = f" of {listed(untested)}" if len(untested) < len(tests) else ""
-        return [f"There is no test{scope}, since {why_untested(result, [*untested, result.pivot])}"]
-    if not _is_of_wholes(result) or not any(test["difference"] for test in tests.values()):
-        return []
-    if len(result.scenes) > 1:
-        return [f"Each of the {len(result.scenes)} scenes counts as one draw"]
-    if max(method.run_count for method in result.shown) > 1:
-        return ["This judges these runs on this one scene, and no other scene"]
-    return ["This judges this one run on one scene, and another may differ"]
-
-
-def why_untested(result: Scores, labels: Sequence[str]) -> str:
-    failed = [label for label in labels if math.isinf(_value(result, label))]
+        return "--no-intervals is given"
+    failed = [label for label in labels if math.isinf(standings.value(label))]
     if not failed:
-        return result.ranking.why_no_interval or "a method has no interval"
-    reason = f"a failure makes the value of {listed(failed)} infinite"
+        lacks_interval = any(math.isnan(standings.rows[label]["low"]) for label in labels)
+        return standings.metric.why_no_interval if lacks_interval else ""
+    reason = f"a failure makes the value of {_named(failed)} infinite"
     has_runs = any(result.methods[label].run_count > 2 for label in failed)
     if has_runs and result.settings.over_runs == "mean":
-        reason += ". The median, with --over-runs median, survives a few lost runs"
+        reason += ". --over-runs median survives a few lost runs"
     return reason
 
 
-def _of_short(result: Scores) -> list[str]:
-    """A further sentence, if a method covers too little to lead."""
+def _of_one(result: Scores) -> str:
+    """The metric that ranks, and the headline's first of another panel."""
     group = result.headline_group
-    too_short = ranking.too_short(result, result.ranking, group)
-    if not too_short:
-        return []
-    covered = {method.label: method.value(COVERAGE.name, group) for method in result.shown}
-    shares = listed([f"{m} covers {covered[m]:.1f} %" for m in covered if m in too_short])
+    ranking = result.ranking
+    others = [m for m in shown_metrics.headline(result) if m.panel != ranking.panel]
+    coverage = result.first.row(COVERAGE.name, group)
+    phrases = []
+    for metric in (ranking, *others[:1]):
+        if row := result.first.row(metric.name, group):
+            value = f"{with_unit(metric, row['value'])} {interval(metric, row)}".rstrip()
+            if metric is ranking and metric.needs_coverage and coverage:
+                value += f" at a coverage of {coverage['value']:.1f} %"
+            phrases.append(f"{metric.name} is {value}")
+    if _is_mean(result):
+        scope = f"On average over {len(result.scenes)} scenes"
+    else:
+        scope = f"Over all {counted(result.counts['queries'], 'query', 'queries')}"
+    return f"{scope}, {listed(phrases or [f'there is no {ranking.name}'])}."
+
+
+def _of_contest(standings: Standings) -> list[_Wordings]:
+    """The weightiest first. The lead is over the baseline, or else over the runner-up."""
+    contenders = standings.contenders
+    excluded = [_of_short(standings), _of_lacking(standings)]
+    if not contenders or math.isinf(standings.value(contenders[0])):
+        return [[f"No method has a finite {measure(standings)}, so there is no leader"], *excluded]
+
+    leader, *rivals = contenders
+    baseline = standings.scores.baseline
+    subject = f"on {measure(standings)} over {_scope(standings, leader)}"
+    if level := [rival for rival in rivals if standings.is_level(leader, rival)]:
+        tie = f"{_name(leader)} ties with {_named(level)} for the lead {subject}"
+        return [[tie], *excluded, *_of_the_rest(standings, [leader, *level])]
+
+    opening = f"{_name(leader)}{', the baseline,' if leader == baseline else ''} leads {subject}"
+    other = next((rival for rival in rivals if baseline in (None, leader, rival)), None)
+    if other is None:
+        value = with_unit(standings.metric, standings.value(leader))
+        return [[f"{opening}, with {value}"], *excluded]
+    role = "the baseline, " if other == baseline else ""
     return [
-        f"{shares} of the reference, which is under three quarters of the fullest's "
-        f"{max(covered.values()):.1f} % and too little to lead"
+        [f"{opening}, {margin(standings, leader, other)} ahead of {role}{_name(other)}"],
+        _of_significance(standings, leader, other),
+        *excluded,
+        _of_draws(standings, leader, other),
+        *_of_the_rest(standings, [leader, other]),
+        _of_evidence(standings, leader, other),
     ]
 
 
-def _measure(result: Scores) -> str:
-    is_mean = result.headline_group == MEAN and len(result.scenes) > 1
-    return f"mean {result.rank_by}" if is_mean else result.rank_by
+def _of_significance(standings: Standings, leader: str, other: str) -> _Wordings:
+    if test := standings.test(leader, other):
+        judgement = "significant" if test["significant"] else "not significant"
+        return [f"The lead is {judgement} ({p_value(test['p_holm'])})"]
+    return _of_untested(standings, "There is no test", [leader, other])
 
 
-def _on_these_scenes(result: Scores) -> str:
+def _of_untested(standings: Standings, fact: str, labels: Sequence[str]) -> _Wordings:
+    if standings.scores.settings.no_intervals:
+        return []
+    why = why_untested(standings, labels)
+    without_advice = why.partition(". ")[0]
+    return [f"{fact}, since {why}", f"{fact}, since {without_advice}", fact] if why else [fact]
+
+
+def _of_short(standings: Standings) -> _Wordings:
+    short = [label for label in standings.rows if label in standings.too_short]
+    if len(short) != 1:
+        return [f"{_named(short)} cover too little of the reference to lead"] if short else []
+    percent = standings.scores.methods[short[0]].value(COVERAGE.name, standings.group)
+    return [f"{_name(short[0])} covers {percent:.1f} % of the reference, too little to lead"]
+
+
+def _of_lacking(standings: Standings) -> _Wordings:
+    lacking = [label for label in standings.scores.ranked if label not in standings.rows]
+    verb = "has" if len(lacking) == 1 else "have"
+    return [f"{_named(lacking)} {verb} no {measure(standings)}"] if lacking else []
+
+
+def _of_draws(standings: Standings, leader: str, other: str) -> _Wordings:
+    """What a test of whole trajectories or reconstructions can speak of."""
+    result = standings.scores
+    if not (_is_of_wholes(standings) and standings.test(leader, other)):
+        return []
+    if len(result.scenes) > 1:
+        return ["Each scene counts as one draw"]
+    has_runs = any(result.methods[label].run_count > 1 for label in (leader, other))
+    return [f"This judges {'these runs' if has_runs else 'this one run'} on one scene"]
+
+
+def _of_the_rest(standings: Standings, told: Sequence[str]) -> list[_Wordings]:
+    """The other contenders against the pivot: those that were tested, and those that were not."""
+    pivot = standings.scores.pivot
+    if pivot not in standings.rows:
+        return []
+    by_outcome: dict[str, list[str]] = {}
+    untested = []
+    for label in standings.contenders:
+        if label == pivot or label in told:
+            continue
+        test = standings.test(label, pivot)
+        if test is None:
+            untested.append(label)
+        elif test["significant"]:
+            side = "worse" if standings.is_behind(label, pivot) else "better"
+            by_outcome.setdefault(f"significantly {side} than", []).append(label)
+        else:
+            by_outcome.setdefault("not significantly different from", []).append(label)
+
+    def against_pivot(subjects: Iterable[str]) -> str:
+        first, *others = (
+            f"{subject} {'is' if len(labels) == 1 else 'are'} {outcome}"
+            for subject, (outcome, labels) in zip(subjects, by_outcome.items(), strict=True)
+        )
+        return listed([f"{first} {_name(pivot)}", *(x.rpartition(" ")[0] for x in others)])
+
+    found: list[_Wordings] = []
+    if by_outcome:
+        counts = (f"{len(labels)} more" for labels in by_outcome.values())
+        found.append([against_pivot(map(_named, by_outcome.values())), against_pivot(counts)])
+    # Where nothing was tested, the sentence on the lead has said so.
+    if untested and any(standings.test(label, pivot) for label in standings.contenders):
+        fact = f"There is no test of {_named(untested)}"
+        found.append(_of_untested(standings, fact, untested))
+    return found
+
+
+def _of_evidence(standings: Standings, leader: str, other: str) -> _Wordings:
+    """In how many scenes, or on how many images, the leader is the better."""
+    result = standings.scores
+    if len(result.scenes) > 1:
+        share = f"{_scenes_won(standings, leader, other)} of {len(result.scenes)} scenes"
+        return [f"{_name(leader)} is ahead of {_name(other)} in {share}"]
+    pair = standings.pair(leader, other)
+    if not (pair and pair.get("shared_images")):
+        return []
+    closer = round(pair["closer_percent"] * pair["shared_images"] / 100)
+    share = f"{closer:,} of {counted(pair['shared_images'], _noun(result))}"
+    return [f"{_name(leader)} is closer than {_name(other)} on {share}"]
+
+
+def _scenes_won(standings: Standings, leader: str, other: str) -> int:
+    metric = standings.metric
+    methods = standings.scores.methods
+    won = 0
+    for scene in standings.scores.scenes:
+        own, theirs = (methods[label].row(metric.name, scene) for label in (leader, other))
+        if own and theirs and metric.badness(own["value"]) < metric.badness(theirs["value"]):
+            won += 1
+    return won
+
+
+def _scope(standings: Standings, leader: str) -> str:
     """A localiser's test is about other images of the same scenes."""
-    return " on these scenes" if len(result.scenes) > 1 and not _is_of_wholes(result) else ""
+    result = standings.scores
+    images = counted(int(standings.rows[leader]["n"]), _noun(result))
+    if len(result.scenes) <= 1:
+        return images
+    scenes = f"{len(result.scenes):,} scenes"
+    return scenes if _is_of_wholes(standings) else f"{images} of these {scenes}"
 
 
-def _is_of_wholes(result: Scores) -> bool:
-    return judges_wholes(result.ranking, result.settings, result.is_trajectory)
+def _noun(result: Scores) -> str:
+    return "pose" if result.is_trajectory else "image"
 
 
-def _value(result: Scores, label: str) -> float:
-    return result.methods[label].value(result.rank_by, result.headline_group)
+def _is_mean(result: Scores) -> bool:
+    return result.headline_group == MEAN and len(result.scenes) > 1
 
 
-def _lead(result: Scores, a: str, b: str) -> str:
-    """The size of a difference, as in `4.0 points`."""
-    metric = result.ranking
-    size = gap(metric, _value(result, a), _value(result, b)).lstrip("+-")
-    return "infinitely far" if size == "inf" else f"{size} {metric.unit.words_of_difference}"
+def _is_of_wholes(standings: Standings) -> bool:
+    result = standings.scores
+    return judges_wholes(standings.metric, result.settings, result.is_trajectory)
 
 
-def _resolution(result: Scores, test: Record) -> str:
-    """The least lead that would have been significant: the margin that faces zero."""
-    metric = result.ranking
-    margin = abs(test["difference"] - test["low" if test["difference"] > 0 else "high"])
-    if not margin < metric.exported(metric.statistic.largest):
-        return "no lead, however large"
-    size = significant(margin * metric.unit.shown, 3)
-    return f"a lead of {size} {metric.unit.words_of_difference}"
+def _named(labels: Sequence[str]) -> str:
+    if len(labels) > _MOST_NAMED:
+        return f"{len(labels):,} methods"
+    return listed([_name(label) for label in labels])
 
 
-def _closer(result: Scores, test: Record, method: str) -> str:
-    """As in `102 of 103 images`; empty if the result does not tell."""
-    shared = test.get("shared_images")
-    if not shared:
-        return ""
-    percent = test["closer_percent" if method == test["a"] else "farther_percent"]
-    noun = "pose" if result.is_trajectory else "image"
-    return f"{round(percent * shared / 100):,} of {counted(shared, noun)}"
-
-
-def _is_undecided(test: Record) -> bool:
-    return not (test["significant"] or math.isnan(test["p_holm"]))
-
-
-def _p(test: Record) -> str:
-    return p_value(test["p_holm"])
+def _name(label: str) -> str:
+    """A label of many words is cut, so that it leaves room for the lead and its test."""
+    words = label.split()
+    if len(words) <= _MOST_WORDS_OF_A_LABEL:
+        return label
+    return " ".join(words[:_MOST_WORDS_OF_A_LABEL]) + "..."

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from posebench_cli.analysis import shown_metrics
 from posebench_cli.analysis.merging import Reference
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables import latex, markdown, references, terminal, wide
+from posebench_cli.output.tables import latex, markdown, overview, references, terminal, wide
 from posebench_cli.output.tables.paper import COPIED, Layout, WideTable
 from posebench_cli.results.scores import Scores
 
@@ -16,6 +15,7 @@ _MARKS = {
     "latex": ("Bold:", "†:", "Underlined:"),
 }
 _PLAIN = Layout()
+_FOR_MORE = "--metrics NAME,... gives any metric in every group, with its intervals."
 
 
 def render(
@@ -32,38 +32,36 @@ def render(
         only = [Reference(scores=result)]
         return render_wide(only, wide.build(only, metrics, layout), style, screen_width)
 
-    verdict = verdicts.verdict(result)
-    signature = result.signature
-    notes = [*remarks.context(result), *remarks.disagreements(result)]
-    closing = [verdict] if len(result.methods) > 1 else []
-
-    def prose(*sentences: str) -> list[str]:
-        return text.wrapped(filter(None, sentences), screen_width)
-
     titles = grids.printed_titles(result)
+    is_overview = style == "table" and len(result.methods) > 1 and not metrics
+    if is_overview:
+        tables, grid = overview.build(result, titles)
+    else:
+        grid = grids.build(result, grids.chosen_metrics(result, metrics), titles)
+
+    marks = remarks.marks(result, grid.cells, *_MARKS[style])
+    legend = f"{remarks.legend(result, grid)} {marks}".strip()
+    notes = remarks.context(result, grid.metrics)
+    notes += [_FOR_MORE] if is_overview else remarks.disagreements(result)
     if len(titles) < len(result.titles):
         count = len(result.scenes)
         notes.append(f"The rows of the {count} scenes are in --summary-csv, --json and --report.")
-    grid = grids.build(result, grids.chosen_metrics(result, metrics), titles)
-    marks = remarks.marks(result, grid.cells, *_MARKS[style])
-    legend = f"{remarks.legend(result, grid)} {marks}".strip()
+    closing = [verdicts.verdict(result)] if len(result.methods) > 1 else []
     if style != "table":
         writer = markdown.long if style == "markdown" else latex.long
-        return writer(grid, [legend, *notes, *closing], signature)
+        return writer(grid, [legend, *notes, *closing], result.signature)
+
     if len(grid.rows) == 1:
-        blocks = [terminal.single_row(grid, result.settings.confidence), prose(*notes, *closing)]
+        tables = [terminal.single_row(grid, result.settings.confidence)]
+        legend = ""  # Its headings and units say it all.
     elif metrics:
-        blocks = [*terminal.details(grid), prose(legend, *notes), prose(*closing)]
-    elif len(result.methods) == 1:
-        blocks = [*terminal.one_method(grid), prose(f"{verdict} {legend}".strip(), *notes)]
-    else:
-        blocks = [
-            *terminal.headline(grid, grids.with_coverage(result, shown_metrics.headline(result))),
-            prose(verdict),
-            *terminal.details(grid),
-            prose(legend, *notes),
-        ]
-    return text.paragraphs(*blocks, [signature])
+        tables = terminal.details(grid)
+    elif not is_overview:
+        tables = terminal.one_method(grid)
+    meaning = "" if metrics else remarks.meaning(result.ranking)
+    prose = [[meaning, legend, *notes], closing]
+    wrapped = [text.wrapped(filter(None, sentences), screen_width) for sentences in prose]
+    return text.paragraphs(*tables, *wrapped, [result.signature])
 
 
 def render_wide(

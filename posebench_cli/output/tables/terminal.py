@@ -1,14 +1,14 @@
 """Scores as aligned text, in tables that fit a terminal."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.output.tables.grid import Grid
+from posebench_cli.output.tables.grid import Grid, Row
 from posebench_cli.output.tables.paper import Strip, WideTable
 
 BEST = "*"
@@ -36,38 +36,74 @@ def single_row(grid: Grid, confidence: float) -> list[str]:
 
 
 def one_method(grid: Grid) -> list[list[str]]:
-    """One method on several groups: a table of accuracies and one of errors, in few lines."""
-    accuracies = [metric for metric in grid.metrics if metric.unit is ACCURACY]
-    errors = [metric for metric in grid.metrics if metric.unit is not ACCURACY]
+    """One method on several groups: a table of accuracies and one of errors, the first's first."""
+    by_kind: dict[bool, list[Metric]] = {}
+    for metric in grid.metrics:
+        by_kind.setdefault(metric.unit is ACCURACY, []).append(metric)
+    groups = [row.labels[0] for row in grid.rows]
     sizes = _sizes_of_rows(grid)
-    return [*_shortest(grid, accuracies, sizes), *_shortest(grid, errors, [])]
+    tables = []
+    for metrics in by_kind.values():
+        cells = {heading(m, False): [row.cells.get(m.name) for row in grid.rows] for m in metrics}
+        tables += _either_way(grid.titles[0], groups, cells, [] if tables else sizes)
+    return tables
 
 
-def _shortest(grid: Grid, metrics: Sequence[Metric], sizes: Sequence[_Column]) -> list[list[str]]:
-    """With a line for each group, or else with a line for each metric."""
-    by_group = _blocks(_labels(grid), [*(_with_margins(grid, m) for m in metrics), *sizes])
-    labels = [list(grid.titles), *([heading(metric, False)] for metric in metrics)]
-    columns = []
+def each_metric(grid: Grid) -> list[list[str]]:
+    """Several methods: a table of methods and groups for each metric, or one for a single group."""
+    by_group: dict[str, list[Row]] = {}
+    by_method: dict[str, list[Row]] = {}
     for row in grid.rows:
-        cells = [row.cells.get(metric.name) for metric in metrics]
-        columns.append([*row.labels, *_lined_up(cells, lambda cell: cell.margin)])
+        by_group.setdefault(row.group, []).append(row)
+        by_method.setdefault(row.method, []).append(row)
+    if len(by_group) == 1:
+        return details(grid)
+    groups = [rows[0].labels[0] for rows in by_group.values()]
+    tables = []
+    for metric in grid.metrics:
+        cells = {m: [row.cells.get(metric.name) for row in rows] for m, rows in by_method.items()}
+        tables += _either_way(heading(metric, False), groups, cells)
+    return tables
+
+
+def by_group_and_method(grid: Grid) -> list[list[str]]:
+    """A column for each metric, under its title, which is shorter than its name."""
+    return _blocks(_labels(grid), [_column(grid, m, heading(m, True)) for m in grid.metrics])
+
+
+def one_group(grid: Grid) -> list[list[str]]:
+    """Several methods on one group: a table of metrics and methods."""
+    *group, _ = grid.rows[0].labels
+    cells = {heading(m, False): [row.cells.get(m.name) for row in grid.rows] for m in grid.metrics}
+    return _either_way("".join(group), [row.method for row in grid.rows], cells)
+
+
+def _either_way(
+    corner: str,
+    places: Sequence[str],
+    cells: Mapping[str, Sequence[Cell | None]],
+    sizes: Sequence[_Column] = (),
+) -> list[list[str]]:
+    """With a line for each place, or for each key of `cells`: whichever is cut less, or is shorter.
+
+    Each key's cells, and each column of sizes, have an entry for each place.
+    """
+    columns = [[key, *_lined_up(own)] for key, own in cells.items()]
+    by_place = _blocks([[label] for label in (corner, *places)], [*columns, *sizes])
+
+    labels = [corner, *cells]
+    columns = [[x, *_lined_up([own[i] for own in cells.values()])] for i, x in enumerate(places)]
     if sizes:
-        labels.append([", ".join(size[0] for size in sizes)])
-        for place, column in enumerate(columns, 1):
-            column.append(", ".join(filter(None, (size[place] for size in sizes))))
-    by_metric = _blocks(labels, columns)
-    return min(by_group, by_metric, key=lambda blocks: sum(len(block) + 1 for block in blocks))
-
-
-def headline(grid: Grid, metrics: Sequence[Metric]) -> list[list[str]]:
-    """The values that a reader wants first, bare."""
-    columns = [_column(grid, metric, heading(metric, True), lambda cell: "") for metric in metrics]
-    return _blocks(_labels(grid), columns)
+        labels.append(", ".join(size[0] for size in sizes))
+        for index, column in enumerate(columns, 1):
+            column.append(", ".join(filter(None, (size[index] for size in sizes))))
+    by_key = _blocks([[label] for label in labels], columns) if cells else []
+    return min(by_place, by_key, key=lambda blocks: (len(blocks), sum(map(len, blocks))))
 
 
 def details(grid: Grid) -> list[list[str]]:
     """Every metric with its interval. The columns of n stand last, unless that adds a block."""
-    columns = [_with_margins(grid, metric) for metric in grid.metrics]
+    columns = [_column(grid, metric, heading(metric, False)) for metric in grid.metrics]
     sizes = _sizes_of_rows(grid)
     sizes_last = _blocks(_labels(grid), [*columns, *sizes])
     sizes_first = _blocks(_labels(grid), [*sizes, *columns])
@@ -130,45 +166,39 @@ def _blocks(labels: Sequence[Sequence[str]], columns: Sequence[_Column]) -> list
     return [lines(block) for block in text.blocks(columns, fits)]
 
 
-def _column(grid: Grid, metric: Metric, title: str, beside: Callable[[Cell], str]) -> _Column:
-    return [title, *_lined_up([row.cells.get(metric.name) for row in grid.rows], beside)]
+def _column(grid: Grid, metric: Metric, title: str) -> _Column:
+    return [title, *_lined_up([row.cells.get(metric.name) for row in grid.rows])]
 
 
-def _with_margins(grid: Grid, metric: Metric) -> _Column:
-    return _column(grid, metric, heading(metric, False), lambda cell: cell.margin)
-
-
-def _lined_up(cells: Sequence[Cell | None], beside: Callable[[Cell], str]) -> list[str]:
+def _lined_up(cells: Sequence[Cell | None]) -> list[str]:
     """Values line up, whatever follows them."""
     if not cells:
         return []
-    parts = [
-        (_value(c), _marks(c), f" {beside(c)}".rstrip()) if c else ("-", "", "") for c in cells
-    ]
+    parts = [(_value(c), _marks(c), f" {c.margin}".rstrip()) if c else ("-", "", "") for c in cells]
     values, marks, margins = zip(*parts, strict=True)
     return list(map("".join, zip(values, _padded(marks), _padded(margins), strict=True)))
 
 
-def _sizes_of_rows(grid: Grid) -> Sequence[_Column]:
+def _sizes_of_rows(grid: Grid) -> list[_Column]:
     """The coverage's draws are whole scenes or runs, so it counts only where it stands alone."""
     rows = []
     for row in grid.rows:
         others = [cell for name, cell in row.cells.items() if name != COVERAGE.name]
         rows.append(others or list(row.cells.values()))
-    return _filled(_sizes(rows, "eff. n"))
+    return _sizes(rows, "eff. n")
 
 
 def _sizes(rows: Sequence[Sequence[Cell]], title: str) -> list[_Column]:
-    """The columns of n and the effective n. Each metric has its own, so a row shows the least."""
-    counts = [min((cell.n for cell in cells), default=0) for cells in rows]
+    """The column of n, and that of the effective n if it differs. A row has its cells' least."""
+    counts = [f"{min(cell.n for cell in cells):,}" if cells else "" for cells in rows]
     known = [
         [c.effective_n for c in cells if c.interval and not math.isnan(c.effective_n)]
         for cells in rows
     ]
-    return [
-        ["n", *(f"{count:,}" for count in counts)],
-        [title, *(f"{min(sizes):,.0f}" if sizes else "" for sizes in known)],
-    ]
+    effective = [f"{min(sizes):,.0f}" if sizes else "" for sizes in known]
+    if all(size in ("", count) for size, count in zip(effective, counts, strict=True)):
+        return [["n", *counts]]
+    return [["n", *counts], [title, *effective]]
 
 
 def _with_deviation(cell: Cell) -> str:
