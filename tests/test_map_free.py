@@ -89,8 +89,9 @@ def test_the_figures_are_pooled_also_once_stored(scenes):
     done = posebench(
         f"eval {REFERENCE} {packed()}/pose_{{scene}}.txt --benchmark mapfree --json result.json"
     )
-    assert "Over all 31 queries, reproj_ap@90 is" in done.stdout
+    assert done.stdout.split()[:2] == ["group", "reproj_ap@90"]
     result = read_result("result.json")
+    assert "Over all 31 queries, reproj_ap@90 is" in repr(result)
     vcre_px, is_near, confidences = np.concatenate(scenes).T
     np.testing.assert_allclose(result.images["mean_reproj_px"], vcre_px)
     assert result.value("reproj@90") == pytest.approx(100 * np.mean(vcre_px < 90))

@@ -123,8 +123,8 @@ def test_a_cut_camera_is_refused(simulated, tmp_path):
 
 def test_the_verdict_cites_the_dcre(simulated):
     folder, _ = simulated
-    done = posebench(f"eval {folder}/data {folder}/ours.txt --benchmark rio10")
-    assert "Over all 15 queries, dcre@0.05 is" in done.stdout
+    result = evaluate(folder / "data", folder / "ours.txt", settings=RIO10)
+    assert "Over all 15 queries, dcre@0.05 is" in repr(result)
 
 
 def test_groups_that_are_asked_for_are_the_wide_tables_columns(simulated, tmp_path):

@@ -99,7 +99,7 @@ class Job:
     def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.cli import gates
         from posebench_cli.drawing import prepare
-        from posebench_cli.output import documents, exports
+        from posebench_cli.output import documents, exports, remarks
         from posebench_cli.output.tables import scores
 
         given = self._given
@@ -141,7 +141,9 @@ class Job:
             report=report,
             **more_outputs,
         )
-        console.warn(result.warnings)
+        # These have the errors that the table leaves out, and no place for a warning.
+        has_csv = given["csv"] or given["summary_csv"]
+        console.warn(result.warnings if has_csv else remarks.warnings(result))
         for failure in failures:
             console.tell(failure)
         if failures:

@@ -112,7 +112,7 @@ def _of_contest(standings: Standings) -> list[_Wordings]:
         [f"{opening}, {margin(standings, leader, other)} ahead of {role}{_name(other)}"],
         _of_significance(standings, leader, other),
         *excluded,
-        _of_draws(standings, leader, other),
+        _of_one_scene(standings, leader, other),
         *_of_the_rest(standings, [leader, other]),
         _of_evidence(standings, leader, other),
     ]
@@ -147,13 +147,11 @@ def _of_lacking(standings: Standings) -> _Wordings:
     return [f"{_named(lacking)} {verb} no {measure(standings)}"] if lacking else []
 
 
-def _of_draws(standings: Standings, leader: str, other: str) -> _Wordings:
-    """What a test of whole trajectories or reconstructions can speak of."""
+def _of_one_scene(standings: Standings, leader: str, other: str) -> _Wordings:
+    """A test of whole trajectories or reconstructions cannot speak of other scenes from one."""
     result = standings.scores
-    if not (_is_of_wholes(standings) and standings.test(leader, other)):
+    if len(result.scenes) > 1 or not (_is_of_wholes(standings) and standings.test(leader, other)):
         return []
-    if len(result.scenes) > 1:
-        return ["Each scene counts as one draw"]
     has_runs = any(result.methods[label].run_count > 1 for label in (leader, other))
     return [f"This judges {'these runs' if has_runs else 'this one run'} on one scene"]
 
@@ -221,7 +219,7 @@ def _scenes_won(standings: Standings, leader: str, other: str) -> int:
 
 
 def _scope(standings: Standings, leader: str) -> str:
-    """A localiser's test is about other images of the same scenes."""
+    """What the test takes as its draws. A localiser's are other images of the same scenes."""
     result = standings.scores
     images = counted(int(standings.rows[leader]["n"]), _noun(result))
     if len(result.scenes) <= 1:

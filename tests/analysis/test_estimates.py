@@ -41,13 +41,14 @@ def test_one_bad_scene_of_a_reconstruction_decides_nothing(metric, rng):
     for group in ("mean", "all"):
         assert summary_row(result.evaluations["b"], metric, group)["effective_n"] == 4
         assert not pair_row(result, metric, group)["significant"]
-    assert verdict(result).endswith("Each of the 4 scenes counts as one draw.")
+    assert " over 4 scenes, " in verdict(result)
 
 
 def test_a_localisers_scenes_stay_fixed(rng):
     result = compare(*one_bad_scene(rng), rank_by="median_position_error")
     assert pair_row(result, "median_position_error", "mean")["significant"]
-    assert verdict(result).startswith("a leads on mean median_position_error on these scenes, ")
+    assert " over 240 images of these 4 scenes, " in verdict(result)
+    assert verdict(result).endswith("a is ahead of b in 3 of 4 scenes.")
 
 
 def test_five_times_the_noise_loses_on_twenty_scenes(rng):

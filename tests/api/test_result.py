@@ -126,9 +126,8 @@ def others():
 
 
 def test_reprs_are_short(one, two, others):
-    for result in (one, two):
-        verdict = repr(result).removeprefix("<Evaluation: ")[:-1]
-        assert any(line.startswith(verdict) for line in result.table().splitlines())
+    assert f"{one.rank_by} is {one.value(one.rank_by):.1f} %" in repr(one)
+    assert repr(two).removeprefix("<Evaluation: ")[:-1] in two.table().splitlines()
     for result in (one, two, one.methods, two.disagreements, *others.values()):
         assert len(repr(result)) < 250
 

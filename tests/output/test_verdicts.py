@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -18,19 +19,30 @@ def failing(count):
     return shifted([9] * count + [0] * (20 - count))
 
 
-def test_each_rival_has_its_own_p_value():
-    result = compare(TRUTH, {"c": failing(4), "a": TRUTH, "b": failing(1), "d": failing(12)})
-    tests = result.pairs.query("metric == 'pose@0.25/2'")
-    by_pair = dict(zip(tests["a"] + tests["b"], tests["p_holm"], strict=True))
-    b, c, d = (f"{by_pair[pair]:.2g}" for pair in ("ab", "ca", "ad"))
-    assert b != c
-    margin = tests.query("a == 'a' and b == 'b'").eval("difference - low").item()
+def test_the_verdict_has_the_lead_its_interval_and_its_test():
+    result = compare(TRUTH, {"c": failing(2), "a": TRUTH, "b": failing(1), "d": failing(15)})
+    (test,) = result.pairs.query("metric == 'pose@0.25/2' and a == 'a' and b == 'b'").itertuples()
     assert verdict(result) == (
-        f"a leads on pose@0.25/2, 5.0 points ahead of b, but the data cannot tell it from b "
-        f"(p = {b}) or c (p = {c}). The data could have told a lead of {margin:.1f} points. "
-        "a is closer than b on 1 of 20 images. It is significantly better than the rest: "
-        f"60.0 points ahead of d (p = {d})."
+        f"a leads on pose@0.25/2 over 20 images, 5.0 points [{test.low:.1f}, {test.high:.1f}] "
+        f"ahead of b. The lead is not significant (p = {test.p_holm:.2g}). c is not significantly "
+        "different from a and d is significantly worse. a is closer than b on 1 of 20 images."
     )
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("baseline", [None, "a", "b"])
+@pytest.mark.parametrize(("metric", "lead"), [("pose@0.5/5", 100), ("median_position_error", 2)])
+def test_a_lead_is_positive_and_lies_in_its_interval(order, baseline, metric, lead):
+    methods = {"a": shifted([0.1, 0.2] * 10), "b": shifted([2.0, 2.3] * 10)}
+    result = compare(TRUTH, {m: methods[m] for m in order}, baseline=baseline, rank_by=metric)
+    text = verdict(result)
+    size, low, high = map(
+        float, re.search(r"([\d.]+) [a-z ]+\[(\S+), (\S+)\] ahead", text).groups()
+    )
+    assert 0 < low <= size == lead <= high
+    assert (text[0], "baseline" in text) == ("a", baseline is not None)
+    assert "The lead is significant" in text
+    assert "a is closer than b on 20 of 20 images" in text
 
 
 def test_a_lead_has_its_unit():
@@ -39,29 +51,50 @@ def test_a_lead_has_its_unit():
         result = compare(
             TRUTH, methods, settings=Settings(benchmark=benchmark), rank_by="median_position_error"
         )
-        assert (
-            f"a leads on median_position_error, {lead} ahead of b, and the lead is significant"
-            in verdict(result)
-        )
+        assert f"a leads on median_position_error over 20 images, {lead} [" in verdict(result)
 
 
-def test_against_a_baseline_the_sign_follows_which_way_is_better():
-    methods = {"base": shifted([2] * 20), "near": shifted([1] * 20), "far": shifted([5] * 20)}
-    result = compare(TRUTH, methods, baseline="base", rank_by="median_position_error")
-    assert re.search(
-        r"near is 1.00 model units ahead \(signif.* far is 3.00 model units behind", verdict(result)
-    )
+def test_against_a_baseline_the_side_follows_which_way_is_better():
+    errors = {"base": 3, "near": 1, "nearer": 0.5, "far": 9}
+    methods = {label: shifted([error] * 20) for label, error in errors.items()}
+    text = verdict(compare(TRUTH, methods, baseline="base", rank_by="median_position_error"))
+    assert re.match(r"nearer leads .* 2.50 model units .* ahead of the baseline, base\.", text)
+    assert "near is significantly better than base and far is significantly worse" in text
+
+
+@pytest.mark.parametrize("baseline", [None, 0, 5])
+@pytest.mark.parametrize("words", [1, 3, 30])
+@pytest.mark.parametrize("rank_by", ["pose@0.25/2", "ate_rmse"])
+def test_it_has_at_most_45_words_and_always_the_lead_and_its_test(baseline, words, rank_by):
+    labels = [" ".join([f"m{count}"] * words) for count in range(12)]
+    methods = {label: failing(count) for count, label in enumerate(labels)}
+    baseline = None if baseline is None else labels[baseline]
+    text = verdict(compare(TRUTH, methods, baseline=baseline, rank_by=rank_by))
+    assert len(text.split()) <= 45
+    assert re.match(r"m0.* leads .* ahead of .*\. (The lead is|There is no test)", text)
 
 
 def test_what_cannot_be_tested_is_not_called_a_tie():
     text = verdict(compare(TRUTH, {"a": failing(1), "b": failing(9)}, rank_by="ate_rmse"))
-    assert ("There is no test" in text, "cannot tell" in text) == (True, False)
+    assert ("There is no test" in text, "significant" in text) == (True, False)
+
+
+@pytest.mark.parametrize("baseline", [None, "a", "b", "c"])
+def test_a_method_may_lack_the_number_and_a_pair_its_test(baseline):
+    result = compare(TRUTH, {"a": TRUTH, "b": failing(9), "c": failing(12)}, baseline=baseline)
+    lacking = replace(result.methods["c"], summary=result.methods["c"].summary.iloc[:0])
+    result = replace(result, methods={**result.methods, "c": lacking}, pairs=result.pairs.iloc[:0])
+    text = verdict(result)
+    assert re.match("a.* leads on pose@0.25/2 over 20 images", text)
+    assert ("c has no pose@0.25/2" in text, "significant" in text) == (True, False)
+    assert re.search(r"(?m)^c +-", result.table())
 
 
 def test_an_exact_tie_is_one_clause():
     methods = {"a": failing(3), "b": failing(3)}
-    assert verdict(compare(TRUTH, methods)) == "a ties with b for the lead on pose@0.25/2."
-    assert verdict(compare(TRUTH, methods, baseline="a")) == "Against a on pose@0.25/2, b is level."
+    for baseline in (None, "a"):
+        text = verdict(compare(TRUTH, methods, baseline=baseline))
+        assert text == "a ties with b for the lead on pose@0.25/2 over 20 images."
 
 
 def test_on_one_scene_a_reconstruction_is_judged_by_this_one_run():
@@ -69,7 +102,7 @@ def test_on_one_scene_a_reconstruction_is_judged_by_this_one_run():
     alone = compare(TRUTH, {"a": failing(1), "b": failing(9)}, settings=settings)
     assert "This judges this one run" in verdict(alone)
     runs = compare(TRUTH, {"a": [failing(1), failing(2)], "b": failing(9)}, settings=settings)
-    assert "This judges these runs on this one scene" in verdict(runs)
+    assert "This judges these runs on one scene" in verdict(runs)
 
 
 def test_the_pairs_count_the_images_on_which_each_is_closer():
