@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from posebench_cli.analysis import ranking
+from posebench_cli.analysis.standings import Standings
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.families import metric_named
 from posebench_cli.metrics.metric import Metric
@@ -71,7 +72,7 @@ def losses(result: Scores) -> list[str]:
             if is_behind:
                 messages.append(f"{loss}, since a failure makes it infinite")
         elif math.isnan(test["p_holm"]):
-            why = verdicts.why_untested(result, [label, result.pivot])
+            why = verdicts.why_untested(Standings(result), [label, result.pivot])
             raise InputError(f"--fail-if-worse: {metric.name} has no test, since {why}")
         elif is_behind and test["significant"]:
             messages.append(f"{loss} ({numbers.p_value(test['p_holm'])})")

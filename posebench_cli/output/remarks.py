@@ -114,16 +114,9 @@ def marks(result: Scores, cells: Sequence[Cell], best: str, tied: str, second: s
         sentences.append(f"{best} best.")
     if any(cell.is_second for cell in cells):
         sentences.append(f"{second} second best.")
-    kinds = {cell.test for cell in cells}
-    # With stored intervals, a reader must also know what the absence of a mark rests on.
-    if any(cell.is_tied for cell in cells) or "intervals" in kinds:
-        test = "paired test"
-        if "intervals" in kinds:
-            test = "unpaired test on the stored intervals"
-        if {"paired", "intervals"} <= kinds:
-            test = f"paired test of methods that were scored together, else {test}"
+    if any(cell.is_tied for cell in cells):
         sentences.append(
-            f"{tied} not significantly {tie} ({test}, Holm's correction, level {level})."
+            f"{tied} not significantly {tie} (paired test, Holm's correction, level {level})."
         )
         if any(cell.lacks_test for cell in cells):
             sentences.append("On one scene, the ATE and coverage of a single run have no test.")

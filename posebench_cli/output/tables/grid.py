@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from posebench_cli.analysis import shown_metrics
-from posebench_cli.analysis.pair_tests import PairTests
 from posebench_cli.errors.words import ALL
 from posebench_cli.findings import InputError
 from posebench_cli.metrics.coverage import COVERAGE
@@ -75,7 +74,7 @@ def build(
     result: Scores, metrics: Sequence[Metric], titles: Mapping[str, str] | None = None
 ) -> Grid:
     """A row for each method in each group that `titles` has, or else in every group."""
-    tests = PairTests(result)
+    marker = marking.Marker(result)
     titles = titles or result.titles
     if result.sole_group:
         titles = {result.sole_group: f"{titles[result.sole_group]} ({ALL})"}
@@ -83,7 +82,7 @@ def build(
     rows = []
     for group, title in titles.items():
         columns = {
-            metric.name: marking.marked(result, tests, metric, group, _cells(result, metric, group))
+            metric.name: marker.marked(metric, group, _cells(result, metric, group))
             for metric in metrics
         }
         for method in result.shown:

@@ -1,19 +1,14 @@
-"""What `eval`, `compare` and `table` print: a table in one of three styles, with its sentences."""
+"""What `eval` and `compare` print: a table in one of three styles, with its sentences."""
 
 from collections.abc import Sequence
 
 from posebench_cli.analysis.merging import Reference
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
-from posebench_cli.output.tables import latex, markdown, overview, references, terminal, wide
-from posebench_cli.output.tables.paper import COPIED, Layout, WideTable
+from posebench_cli.output.tables import latex, markdown, overview, terminal, wide, wide_text
+from posebench_cli.output.tables.paper import Layout
 from posebench_cli.results.scores import Scores
 
-_MARKS = {
-    "table": (terminal.BEST, terminal.TIED, terminal.SECOND),
-    "markdown": ("Bold:", "†:", "Underlined:"),
-    "latex": ("Bold:", "†:", "Underlined:"),
-}
 _PLAIN = Layout()
 _FOR_MORE = "--metrics NAME,... gives any metric in every group, with its intervals."
 
@@ -29,8 +24,8 @@ def render(
 ) -> str:
     """`metrics` names those to print. Sentences are wrapped only if there is a `screen_width`."""
     if is_wide:
-        only = [Reference(scores=result)]
-        return render_wide(only, wide.build(only, metrics, layout), style, screen_width)
+        table = wide.build([Reference(scores=result)], metrics, layout)
+        return wide_text.render(table, style, screen_width)
 
     titles = grids.printed_titles(result)
     is_overview = style == "table" and len(result.methods) > 1 and not metrics
@@ -39,7 +34,8 @@ def render(
     else:
         grid = grids.build(result, grids.chosen_metrics(result, metrics), titles)
 
-    marks = remarks.marks(result, grid.cells, *_MARKS[style])
+    symbols = (terminal.BEST, terminal.TIED) if style == "table" else ("Bold:", "†:")
+    marks = remarks.marks(result, grid.cells, *symbols)
     legend = f"{remarks.legend(result, grid)} {marks}".strip()
     notes = remarks.context(result, grid.metrics)
     notes += [_FOR_MORE] if is_overview else remarks.disagreements(result)
@@ -62,23 +58,3 @@ def render(
     prose = [[meaning, legend, *notes], closing]
     wrapped = [text.wrapped(filter(None, sentences), screen_width) for sentences in prose]
     return text.paragraphs(*tables, *wrapped, [result.signature])
-
-
-def render_wide(
-    scored: Sequence[Reference], table: WideTable, style: str, screen_width: int | None = None
-) -> str:
-    """The table that was built from these references, with its caption and a signature for each."""
-    sentences = [*table.caption, remarks.marks(scored[0].scores, table.cells, *_MARKS[style])]
-    if any(row.is_copied for row in table.rows):
-        mark = COPIED if style == "table" else f"{COPIED}:"
-        sentences.append(f"{mark} copied from its publication, and in no test.")
-    caption = " ".join(filter(None, sentences))
-    notes = [*table.notes, *references.notes(scored)]
-    closing = references.closing(scored, table)
-    signatures = [text.printable(reference.scores.signature) for reference in scored]
-    if style == "latex":
-        return latex.wide(table, caption, [*notes, *closing], "\n".join(signatures))
-    if style == "markdown":
-        return markdown.wide(table, [caption, *notes, *closing], "\n".join(signatures))
-    prose = [text.wrapped(filter(None, own), screen_width) for own in ([caption], notes, closing)]
-    return text.paragraphs(terminal.wide(table), *prose, signatures)

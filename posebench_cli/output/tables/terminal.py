@@ -42,7 +42,7 @@ def one_method(grid: Grid) -> list[list[str]]:
         by_kind.setdefault(metric.unit is ACCURACY, []).append(metric)
     groups = [row.labels[0] for row in grid.rows]
     sizes = _sizes_of_rows(grid)
-    tables = []
+    tables: list[list[str]] = []
     for metrics in by_kind.values():
         cells = {heading(m, False): [row.cells.get(m.name) for row in grid.rows] for m in metrics}
         tables += _either_way(grid.titles[0], groups, cells, [] if tables else sizes)
