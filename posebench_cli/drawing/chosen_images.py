@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.results.drawings import Gallery, Outcome
+from posebench_cli.results.single_images import Gallery, Outcome
 
 MAX_ROWS = 120_000
 _DETAILED = 100
@@ -18,16 +19,16 @@ _NEIGHBOURHOOD_SHARE = 0.005
 
 
 def gallery(method: Outcome) -> Gallery:
-    """Among the images that have a pose. Infinite errors look alike, so a few stand for all."""
+    """Among the poses of runs that are not lost. A few infinite errors stand for all."""
     scores = method.scores
-    order = _worst_first(np.flatnonzero(np.isfinite(method.errors("position_error"))), scores)
+    order = _worst_first(np.flatnonzero(np.isfinite(method.errors["position_error"])), scores)
     infinite = order[np.isinf(scores[order])]
     finite = order[np.isfinite(scores[order])]
     worst = _apart(infinite, max(_MOST_INFINITE, _WORST - len(finite)), len(scores))
     worst += finite[:_ALWAYS_SHOWN].tolist()
     worst += _apart(finite[_ALWAYS_SHOWN:], _WORST - len(worst), len(scores), worst)
     rest = finite[~np.isin(finite, worst)]
-    nearest_first = rest[scores[rest] >= 1][::-1]
+    nearest_first = rest[solved.fails(scores[rest])][::-1]
     near_misses = np.array(_apart(nearest_first, _NEAR_MISSES, len(scores)), int)
     return Gallery(worst, _worst_first(near_misses, scores).tolist())
 
@@ -37,7 +38,7 @@ def detailed(methods: Sequence[Outcome], galleries: Iterable[Gallery]) -> list[i
     chosen = [query for each in galleries for query in (*each.worst, *each.near_misses)]
     for rival in methods[1:]:
         for solver, other in ((methods[0], rival), (rival, methods[0])):
-            queries = solver.solves_alone(other)
+            queries = solved.only_by_first(solver.scores, other.scores)
             order = _worst_first(queries[np.isfinite(other.scores[queries])], other.scores)
             chosen += _apart(order, _OF_A_DUEL, len(other.scores))
     unique = list(dict.fromkeys(chosen))
@@ -46,7 +47,7 @@ def detailed(methods: Sequence[Outcome], galleries: Iterable[Gallery]) -> list[i
 
 def listed(methods: Sequence[Outcome], wanted: Sequence[int]) -> Ints:
     """All, or as many as the table has rows for: the wanted ones, and then the worst."""
-    room = MAX_ROWS // sum(len(method.tables) for method in methods)
+    room = MAX_ROWS // sum(len(method.runs) for method in methods)
     return np.sort(_then_the_worst(wanted, methods)[: max(room, len(wanted))])
 
 

@@ -1,19 +1,20 @@
 """How each estimate moves its camera and its image's points, as data that a page can draw."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from posebench_cli.analysis.assemble import Scoring
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.drawing.scenes import with_rows
 from posebench_cli.geometry import rotations
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.points.views import Drawing
-from posebench_cli.results.drawings import Moves
+from posebench_cli.results.single_images import Moves
 from posebench_cli.running import Runner
 from posebench_cli.scoring.measure import reprojection
+from posebench_cli.scoring.measure.measurement import Measurement, Run
 from posebench_cli.settings import Settings
 
 _POINTS_OF_A_PAGE = 640_000
@@ -23,33 +24,34 @@ _MOST_POINTS = 120
 
 
 def of_methods(
-    scoring: Scoring, listed: Ints, detailed: Sequence[int], runner: Runner
+    measured: Measurement,
+    methods: Mapping[str, Sequence[Run]],
+    listed: Ints,
+    detailed: Sequence[int],
+    runner: Runner,
 ) -> dict[str, list[Moves]]:
     """By label. The listed images share a budget of points, and the detailed ones get more."""
-    scenes = [scene for scene, _ in with_rows(scoring.measurement.scenes)]
-    points = _points(scoring, listed, set(detailed), runner)
+    scenes = [scene for scene, _ in with_rows(measured.scenes)]
+    points = _points(measured, listed, set(detailed), runner)
 
     def of_run(index: int) -> Moves:
-        is_lost = [scene.runs[index].is_lost for scene in scenes]
         return Moves(
             offsets=np.concatenate([_offsets(scene, index) for scene in scenes]),
             turns_rad=np.concatenate([_turns_rad(scene, index) for scene in scenes]),
             points=points[index],
-            is_lost=np.repeat(is_lost, [len(scene.queries.names) for scene in scenes]),
         )
 
-    methods = scoring.errors.items()
-    return {label: [of_run(run.index) for run in method.runs] for label, method in methods}
+    return {label: [of_run(run.index) for run in runs] for label, runs in methods.items()}
 
 
-def frames_px(scoring: Scoring) -> Floats:
+def frames_px(measured: Measurement) -> Floats:
     """(queries, 3): each camera's width, height and focal length.
 
     The focal length is NaN unless a pinhole can stand in for the camera, in a scene of metres.
     """
     found = []
-    for scene, _ in with_rows(scoring.measurement.scenes):
-        in_metres = scene.reference.in_metres or bool(scoring.measurement.settings.length_unit)
+    for scene, _ in with_rows(measured.scenes):
+        in_metres = scene.reference.in_metres or bool(measured.settings.length_unit)
         frames = np.full((len(scene.queries.names), 3), np.nan)
         for query, camera in enumerate(scene.cameras):
             if camera and camera.has_size:
@@ -58,15 +60,6 @@ def frames_px(scoring: Scoring) -> Floats:
                 frames[query] = camera.width, camera.height, focal_px
         found.append(frames)
     return np.concatenate(found)
-
-
-def with_rows(scenes: Sequence[MatchedScene]) -> Iterator[tuple[MatchedScene, slice]]:
-    """Each scene that has queries, with their rows in the per-image table."""
-    start = 0
-    for scene in scenes:
-        if count := len(scene.queries.names):
-            yield scene, slice(start, start + count)
-            start += count
 
 
 def _offsets(scene: MatchedScene, run: int) -> Floats:
@@ -87,12 +80,12 @@ def _turns_rad(scene: MatchedScene, run: int) -> Floats:
 
 
 def _points(
-    scoring: Scoring, listed: Ints, detailed: set[int], runner: Runner
+    measured: Measurement, listed: Ints, detailed: set[int], runner: Runner
 ) -> dict[int, dict[int, Drawing]]:
     """By run, and then by row of the per-image table."""
     found: dict[int, dict[int, Drawing]] = defaultdict(dict)
-    settings = scoring.measurement.settings
-    for scene, rows in with_rows(scoring.measurement.scenes):
+    settings = measured.settings
+    for scene, rows in with_rows(measured.scenes):
         if scene.supply is None:
             continue
         share = _POINTS_OF_A_PAGE // (len(listed) * len(scene.runs))

@@ -13,8 +13,7 @@ import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.metrics.metric import Metric, column
-from posebench_cli.points.views import Drawing
+from posebench_cli.metrics.metric import Metric
 from posebench_cli.results.quantities import Quantity
 
 
@@ -36,8 +35,6 @@ class Scene:
     rows: slice
     """Where its queries lie in the per-image table, which spans all the scenes."""
     names: Sequence[str]
-    sequences: Ints
-    """An id that neighbouring queries share if they lie in one folder."""
     truth: Poses
     frames: Ints
     """Each query's place in the reference."""
@@ -110,27 +107,6 @@ class Outcome:
     run_scores: Floats
     """(runs, queries); NaN where a run is not scored."""
 
-    @cached_property
-    def middle_runs(self) -> Ints:
-        """For each image, the run that solves it exactly if most of the runs do."""
-        middle = (~np.isnan(self.run_scores)).sum(axis=0) // 2
-        order = np.argsort(self.run_scores, axis=0, kind="stable")
-        return np.take_along_axis(order, middle[None], axis=0)[0]
-
-    @cached_property
-    def scores(self) -> Floats:
-        return self._in_middle_runs(self.run_scores)
-
-    def errors(self, name: str) -> Floats:
-        """(queries,): a column of the per-image table, from each image's middle run."""
-        return self._where_scored([column(name, table) for table in self.tables])
-
-    def scores_of(self, name: str) -> Floats:
-        """(queries,): the scores that the images would have if their other errors were zero."""
-        others = {other: 0.0 for other in self.criterion.errors if other != name}
-        by_run = [self.criterion.scores(table.assign(**others)) for table in self.tables]
-        return self._where_scored(by_run)
-
     def solves_alone(self, other: Outcome) -> Ints:
         """The queries that most of its runs solve, and half or more of the other's fail."""
         return np.flatnonzero(self.solves & other.fails)
@@ -142,62 +118,3 @@ class Outcome:
     @cached_property
     def fails(self) -> Bools:
         return np.asarray((self.run_scores >= 1).mean(axis=0) >= 0.5)
-
-    def _where_scored(self, by_run: Sequence[Floats]) -> Floats:
-        return np.where(np.isnan(self.scores), np.nan, self._in_middle_runs(np.array(by_run)))
-
-    def _in_middle_runs(self, values: Floats) -> Floats:
-        return np.take_along_axis(values, self.middle_runs[None], axis=0)[0]
-
-
-class Moves(NamedTuple):
-    """How one run's estimates differ from the reference, in the reference camera's axes.
-
-    A point at x in that camera's frame is at `exp(turn) (x - offset)` in the estimate's.
-    """
-
-    offsets: Floats
-    """(queries, 3), in the reference's unit; NaN without a pose."""
-    turns_rad: Floats
-    """(queries, 3) rotation vectors; NaN also where either side has no orientations."""
-    points: Mapping[int, Drawing]
-    """By query, for those that are listed and have points."""
-    is_lost: Bools
-    """(queries,): whether the run is lost in the query's scene."""
-
-
-class Gallery(NamedTuple):
-    """The queries that stand for one method's errors, the worst first."""
-
-    worst: list[int]
-    near_misses: list[int]
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Drawings:
-    """What the report draws."""
-
-    charts: Charts
-    outcomes: Mapping[str, Outcome]
-    """Every method has one, even a method that has no curves or maps."""
-    has_own_threshold: bool
-    """Whether the outcomes' threshold was chosen to suit a trajectory's errors."""
-    threshold_px: float
-    """The criterion's threshold if it is in pixels, and else the tightest that is."""
-    listed: Ints
-    """The queries that the page holds: all, or as many as fit."""
-    detailed: Sequence[int]
-    """The few of them that have more points, and their heat maps and photos."""
-    galleries: Mapping[str, Gallery]
-    """By label, for the methods that are drawn."""
-    frames_px: Floats
-    """(queries, 3): each camera's width, height and focal length; NaN where one is unknown."""
-    moves: Mapping[str, Sequence[Moves]]
-    """Each method's runs, by label."""
-
-    @property
-    def drawn(self) -> list[Outcome]:
-        return [self.outcomes[label] for label in self.charts.labels]
-
-    def scene_of(self, row: int) -> Scene:
-        return next(scene for scene in self.charts.scenes if row < scene.rows.stop)

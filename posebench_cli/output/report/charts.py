@@ -12,8 +12,9 @@ from posebench_cli.output.plots import figures, panels, top_view
 from posebench_cli.output.plots.figures import Entries, Panel
 from posebench_cli.output.report import pictures, sequences
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Charts, Drawings, Outcome, Scene
+from posebench_cli.results.drawings import Charts, Scene
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Outcome, SingleImages
 from posebench_cli.settings import Settings
 
 MAX_TRAJECTORIES = 30
@@ -32,17 +33,13 @@ def curves(result: Scores, charts: Charts) -> list[Chart]:
     for each in charts.curves:
         description = f"Accuracy against the {each.quantity.title.lower()}"
         found[description] = partial(panels.accuracy, result, charts, each)
-    return [
-        Chart(description, pictures.data_uri("image/svg+xml", _drawn(panel, "svg")))
-        for description, panel in found.items()
-    ]
+    return [_vector(description, panel) for description, panel in found.items()]
 
 
 def precision(result: Scores, charts: Charts) -> list[Chart]:
     if not charts.precision_curves:
         return []
-    drawing = _drawn(partial(panels.precision, result, charts), "svg")
-    return [Chart("Precision against recall", pictures.data_uri("image/svg+xml", drawing))]
+    return [_vector("Precision against recall", partial(panels.precision, result, charts))]
 
 
 def trajectories(result: Scores, charts: Charts) -> list[Chart]:
@@ -74,20 +71,20 @@ def timed_paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
     return entries
 
 
-def against_depth(result: Scores, drawings: Drawings) -> list[Chart]:
+def against_depth(result: Scores, images: SingleImages) -> list[Chart]:
     """Nothing where all images have one depth, as with virtual points."""
-    drawn = drawings.drawn
-    depths = drawn[0].tables[0]["median_depth"].to_numpy(float)
+    drawn = images.drawn
+    depths = drawn[0].runs[0].table["median_depth"].to_numpy(float)
     known = depths[depths > 0]
     if not len(known) or known.max() < 1.001 * known.min():
         return []
     quantity = quantities.pixels(result.settings)
-    errors = np.concatenate([method.errors(quantity.column) for method in drawn])
+    errors = np.concatenate([method.errors[quantity.column] for method in drawn])
     errors = errors[np.isfinite(errors)]
     tightest = quantity.thresholds[0]
     ends = [errors.min(initial=tightest) / 1.5, errors.max(initial=tightest) * 1.5]
     limits = np.clip(ends, tightest / 1e3, tightest * 1e3)
-    panel = partial(dots, result.settings, drawings.threshold_px, depths, limits)
+    panel = partial(dots, result.settings, images.threshold_px, depths, limits)
     return [_raster(f"The errors of {x.label} against depth", partial(panel, x)) for x in drawn]
 
 
@@ -103,22 +100,26 @@ def dots(
     quantity = quantities.pixels(settings)
     unit = length_unit(settings)
     x = unit.shown * depths
-    errors = method.errors(quantity.column)
+    errors = method.errors[quantity.column]
     figures.log_x(axes, x[x > 0].min() / 1.2, np.nanmax(x) * 1.2)
     step = stride(len(x), MAX_DOTS)
     x = x[::step]
     errors = errors[::step]
     y = errors.clip(*limits_px)
-    lost = np.isinf(errors)
+    is_infinite = np.isinf(errors)
     size = float(np.clip(120 / np.sqrt(len(x)), 1.5, 12))
-    axes.scatter(x[~lost], y[~lost], size, "#0072b2", linewidths=0)
-    axes.scatter(x[lost], y[lost], 14, "black", marker="x", linewidths=0.8)
+    axes.scatter(x[~is_infinite], y[~is_infinite], size, "#0072b2", linewidths=0)
+    axes.scatter(x[is_infinite], y[is_infinite], 14, "black", marker="x", linewidths=0.8)
     axes.axhline(threshold_px, color="0.2", linewidth=0.7)
     axes.set(yscale="log", ylim=limits_px * [1 / 1.2, 1.2], title=figures.wrapped(method.label))
     axes.set(xlabel=f"Median depth ({unit.words})", ylabel="Pixel error (px)")
     figures.plain_log_ticks(axes.yaxis, *limits_px)
     axes.grid(axis="y")
     return []
+
+
+def _vector(description: str, panel: Panel) -> Chart:
+    return Chart(description, pictures.data_uri("image/svg+xml", _drawn(panel, "svg")))
 
 
 def _raster(description: str, panel: Panel) -> Chart:

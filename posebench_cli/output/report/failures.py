@@ -5,13 +5,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from posebench_cli.analysis import solved
 from posebench_cli.findings import counted
 from posebench_cli.output.report import maps, sequence_bars, sequences
 from posebench_cli.output.report.image_table import Selection
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.output.text import printable
-from posebench_cli.results.drawings import Drawings, Scene
+from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import SingleImages
 
 MAX_SCENES = 40
 MAX_STRIPS = 500
@@ -38,22 +40,21 @@ class Places(NamedTuple):
         return [stretch.selection for strip in every for stretch in strip.stretches]
 
 
-def draw(result: Scores, drawings: Drawings) -> Places:
-    methods = drawings.drawn
-    fails = np.sum([method.scores >= 1 for method in methods], axis=0)
-    all_scenes = list(drawings.charts.scenes)
+def draw(result: Scores, images: SingleImages) -> Places:
+    methods = images.drawn
+    fails = np.sum([solved.fails(method.scores) for method in methods], axis=0)
+    all_scenes = list(images.scenes)
     scenes = _greatest(all_scenes, MAX_SCENES, lambda scene: fails[scene.rows].mean())
     hardest = max(scenes, key=lambda scene: fails[scene.rows].mean())
     all_sequences = [each for scene in scenes for each in sequences.of_scene(scene)]
     shown = _greatest(all_sequences, MAX_STRIPS // len(methods), lambda s: fails[s.rows].sum())
-    by_error = {m: [m.scores_of(name) for name in m.criterion.errors] for m in methods}
     places = []
     for scene in scenes:
         own = [sequence for sequence in all_sequences if sequence.scene is scene]
         drawn = [
             (
                 sequence,
-                [sequence_bars.draw(sequence, m, by_error[m]) for m in methods],
+                [sequence_bars.draw(sequence, method) for method in methods],
             )
             for sequence in own
             if sequence in shown
@@ -62,7 +63,7 @@ def draw(result: Scores, drawings: Drawings) -> Places:
         places.append(Place(scene, scene is hardest, from_above, drawn))
     rest = {"scene": len(all_scenes) - len(scenes), "sequence": len(all_sequences) - len(shown)}
     left_out = [counted(count, noun) for noun, count in rest.items() if count]
-    return Places(sequence_bars.axes(result, methods[0]), places, all_sequences, left_out)
+    return Places(sequence_bars.axes(result, methods), places, all_sequences, left_out)
 
 
 def data(places: Places) -> dict[str, Any]:
@@ -75,8 +76,8 @@ def data(places: Places) -> dict[str, Any]:
             {
                 "first": sequence.rows.start,
                 "title": printable(f"{sequence.scene.title} {sequence.title}".strip()),
-                "noun": sequence.clock[0],
-                "counts": " ".join(map(sequence.spell, range(len(sequence.clock[1])))),
+                "noun": sequence.clock.noun,
+                "counts": " ".join(sequence.spelled_counts),
             }
             for sequence in places.sequences
         ],

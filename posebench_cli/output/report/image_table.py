@@ -1,18 +1,21 @@
 """The data of the table of images, which `data.js` unpacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from posebench_cli.arrays import Ints
+from posebench_cli.analysis import solved
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
+from posebench_cli.output.report import sequences
 from posebench_cli.output.text import printable
-from posebench_cli.results.drawings import Drawings, Outcome
+from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import UNMATCHED, Scores, exported_columns
+from posebench_cli.results.single_images import Outcome, SingleImages
 
-_SCORE = "times the threshold"
 _LENGTHS = ["position_error", "median_depth"]
 
 
@@ -24,30 +27,34 @@ class Selection(NamedTuple):
     images: Ints
 
 
-def table(drawings: Drawings) -> pd.DataFrame:
+def table(images: SingleImages) -> pd.DataFrame:
     """A row for each method, run and listed image, the worst first."""
-    runs = [
-        _rows(drawings, method, run)
-        for method in drawings.outcomes.values()
-        for run in range(len(method.tables))
+    times = _times(images.scenes)
+    parts = [
+        rows for method in images.outcomes.values() for rows in _of_runs(method, images.listed)
     ]
-    return pd.concat(runs, ignore_index=True).sort_values(_SCORE, ascending=False, kind="stable")
+    rows = pd.concat(parts, ignore_index=True)
+    rows.insert(1, "time", times[rows["_image"]])
+    return rows.sort_values("score", ascending=False, kind="stable")
 
 
 def data(
-    result: Scores, drawings: Drawings, rows: pd.DataFrame, selections: Iterable[Selection]
+    result: Scores, images: SingleImages, rows: pd.DataFrame, selections: Iterable[Selection]
 ) -> dict[str, Any]:
     """An image is known by its row in the per-image table, and a method by its place."""
-    methods = list(drawings.outcomes.values())
-    places = {method.label: place for place, method in enumerate(methods)}
+    places = {label: place for place, label in enumerate(images.outcomes)}
+    titles = _titles(result, images)
     columns = _shown_columns(result, rows)
     return {
-        "columns": [_column(str(title), values) for title, values in columns.items()],
+        "columns": [_column(key, titles.get(key, key), columns[key]) for key in columns.columns],
         "imageOfRow": rows["_image"].tolist(),
         "methodOfRow": rows["method"].map(places).tolist(),
         "isMiddleRun": rows["_is_middle_run"].astype(int).tolist(),
-        "methods": [{"label": printable(m.label), "verdicts": _verdicts(m)} for m in methods],
-        "threshold": methods[0].criterion.title,
+        "methods": [
+            {"label": printable(label), "verdicts": _letters(method.scores)}
+            for label, method in images.outcomes.items()
+        ],
+        "threshold": images.criterion.title,
         "hasScenes": bool(result.scenes),
         "selections": [
             {
@@ -60,52 +67,80 @@ def data(
     }
 
 
-def _rows(drawings: Drawings, method: Outcome, run: int) -> pd.DataFrame:
-    images = drawings.listed
-    whole = method.tables[run]
-    rows = whole.iloc[images][exported_columns(whole)].copy()
-    scores = method.run_scores[run, images]
-    verdicts = np.select([scores < 1, scores >= 1], ["solved", "failed"], "")
-    rows.insert(0, "method", method.label)
-    rows.insert(2, f"at {method.criterion.title}", verdicts)
-    rows.insert(3, _SCORE, scores)
-    rows["run"] = run + 1
-    is_lost = drawings.moves[method.label][run].is_lost[images]
-    if is_lost.any():
-        rows["lost run"] = np.where(is_lost, "lost", "")
-    rows["_image"] = images
-    rows["_is_middle_run"] = method.middle_runs[images] == run
-    return rows[rows["status"] != UNMATCHED]
+def _of_runs(method: Outcome, listed: Ints) -> Iterator[pd.DataFrame]:
+    votes = _votes(np.array([run.scores[listed] for run in method.runs]))
+    for index, run in enumerate(method.runs):
+        scores = run.scores[listed]
+        rows = run.table.iloc[listed][exported_columns(run.table)].copy()
+        rows.insert(0, "method", method.label)
+        rows.insert(2, "verdict", _verdicts(scores))
+        rows.insert(3, "score", scores)
+        rows.insert(4, "run", run.names[listed] if len(method.runs) > 1 else "")
+        rows.insert(5, "votes", votes)
+        rows.insert(6, "lost", np.where(run.is_lost[listed], "lost", ""))
+        rows["_image"] = listed
+        rows["_run"] = index
+        rows["_is_middle_run"] = method.middle_runs[listed] == index
+        yield rows[rows["status"] != UNMATCHED]
+
+
+def _verdicts(scores: Floats) -> NDArray[np.str_]:
+    return np.select([solved.solves(scores), solved.fails(scores)], ["solved", "failed"], "")
+
+
+def _letters(scores: Floats) -> str:
+    """For each image, listed or not: `s` if it is solved, `f` if it is failed, and else `-`."""
+    return "".join(verdict[:1] or "-" for verdict in _verdicts(scores).tolist())
+
+
+def _votes(run_scores: Floats) -> list[str]:
+    """From (runs, images): where several runs have an image, how many solve it: `2 of 3`."""
+    solving = solved.solves(run_scores).sum(axis=0).tolist()
+    having = (~np.isnan(run_scores)).sum(axis=0).tolist()
+    return [f"{a} of {b}" if b > 1 else "" for a, b in zip(solving, having, strict=True)]
+
+
+def _times(scenes: Sequence[Scene]) -> NDArray[np.object_]:
+    """(images,): a trajectory's seconds from its start, as in `12.35 s`. Other images have none."""
+    times = np.full(scenes[-1].rows.stop, "", object)
+    for sequence in (each for scene in scenes for each in sequences.of_scene(scene)):
+        if sequence.clock.noun == "second":
+            times[sequence.rows] = [f"{count} s" for count in sequence.spelled_counts]
+    return times
+
+
+def _titles(result: Scores, images: SingleImages) -> dict[str, str]:
+    """Of the columns that are not headed by their keys."""
+    symbol = length_unit(result.settings).symbol
+    return {
+        "verdict": f"at {images.criterion.title}",
+        "score": "times the threshold",
+        "votes": "solving runs",
+        "lost": "lost run",
+        **{key: f"{key} ({symbol})" for key in _LENGTHS if symbol},
+    }
 
 
 def _shown_columns(result: Scores, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those that say something, with lengths in the unit of the other tables."""
     shown = rows[exported_columns(rows)].copy()
     if len(result.methods) == 1:
         del shown["method"]
     if shown["point_source"].isna().all():  # A reference of poses alone is no fault of a method.
         shown["status"] = shown["status"].replace("no_points", "ok")
         shown = shown.drop(columns=["num_points", "max_reproj_px", "mean_reproj_px"])
-    if shown["run"].max() == 1:
-        del shown["run"]
-    unit = length_unit(result.settings)
-    if unit.symbol:
-        for name in shown.columns.intersection(_LENGTHS):
-            shown[name] *= unit.shown
-            shown = shown.rename(columns={name: f"{name} ({unit.symbol})"})
-    return shown.dropna(axis="columns", how="all")
+    for key in shown.columns.intersection(_LENGTHS):
+        shown[key] *= length_unit(result.settings).shown
+    is_empty = shown.isna() | (shown == "")
+    return shown.loc[:, ~is_empty.all()]
 
 
-def _verdicts(method: Outcome) -> str:
-    """A letter for each image, listed or not: `s` if it is solved, `f` if it is failed."""
-    return "".join(np.select([method.solves, method.fails], ["s", "f"], "-").tolist())
-
-
-def _column(title: str, values: "pd.Series[Any]") -> dict[str, Any]:
+def _column(key: str, title: str, values: "pd.Series[Any]") -> dict[str, Any]:
     """Numbers have five digits, and are one text since JSON has no infinity. Texts are indexed."""
-    title = printable(title)
+    heading = {"key": key, "title": printable(title)}
     if pd.api.types.is_numeric_dtype(values):
         form = "{:.5g}" if pd.api.types.is_float_dtype(values) else "{}"
         spelled = " ".join(map(form.format, values.tolist()))
-        return {"title": title, "numbers": spelled.replace("inf", "Infinity")}
+        return {**heading, "numbers": spelled.replace("inf", "Infinity")}
     indices, texts = pd.factorize(values.fillna(""))
-    return {"title": title, "texts": list(map(printable, texts)), "indices": indices.tolist()}
+    return {**heading, "texts": list(map(printable, texts)), "indices": indices.tolist()}

@@ -5,15 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.numbers import spell_error
 from posebench_cli.output.plots import top_view
-from posebench_cli.output.report import map_routes, palette, round_numbers, sequence_bars
+from posebench_cli.output.report import (
+    map_labels,
+    map_routes,
+    palette,
+    round_numbers,
+    sequence_bars,
+)
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Outcome, Scene
+from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Outcome
 
 WIDTH = 120
 """Of a map, in cells. A cell holds one dot, which bounds the size of the page."""
@@ -41,6 +49,7 @@ class Map(NamedTuple):
     crosses: str
     """An SVG path, for the cells that have an infinite error."""
     worst: list[Failure]
+    labels: list[map_labels.Label]
 
 
 class Maps(NamedTuple):
@@ -63,13 +72,14 @@ def draw(result: Scores, sequences: Several[Sequence], outcomes: Several[Outcome
     places = ground / cell_size + (size - extent) / 2
     cells = np.rint(places).astype(int)
     unit = length_unit(result.settings)
+    routes = map_routes.draw(sequences, places)
     return Maps(
         height=height,
         dot_size=round(float(np.clip(30 / np.sqrt(len(cells)), 1.9, 4)), 1),
         scale_bar=round_numbers.scale_bar(WIDTH * cell_size * unit.shown, unit.words),
         cells=cells,
-        routes=map_routes.draw(sequences, places, size),
-        each=[_map(result, sequences, outcome, cells) for outcome in outcomes],
+        routes=routes,
+        each=[_map(result, sequences, outcome, cells, routes, size) for outcome in outcomes],
     )
 
 
@@ -83,19 +93,31 @@ def _ground(scene: Scene) -> Floats:
     return (ground - [ground[:, 0].min(), ground[:, 1].max()]) * [1, -1]
 
 
-def _map(result: Scores, sequences: Several[Sequence], outcome: Outcome, cells: Ints) -> Map:
+def _map(
+    result: Scores,
+    sequences: Several[Sequence],
+    outcome: Outcome,
+    cells: Ints,
+    routes: map_routes.Routes,
+    size: Ints,
+) -> Map:
     scores = outcome.scores[sequences[0].scene.rows]
     middle, largest = _of_each_cell(cells, scores)
-    failing = largest[scores[largest] >= 1]
+    failing = largest[solved.fails(scores[largest])]
     worst = sequence_bars.largest_failures(scores)
+    ranks = [
+        map_labels.Mark("rank", cells[query], str(rank)) for rank, query in enumerate(worst, 1)
+    ]
+    dotted = np.unique(cells[~np.isnan(scores)], axis=0)
     return Map(
         method=outcome.label,
         scored=int((~np.isnan(scores)).sum()),
-        failures=int((scores >= 1).sum()),
+        failures=int(solved.fails(scores).sum()),
         dots=_dots(cells[middle], scores[middle]),
         cores=_dots(cells[failing], scores[failing]),
         crosses=_path(np.unique(cells[np.isinf(scores)], axis=0), "m-1.5-1.5l3 3m0-3l-3 3"),
         worst=[_failure(result, sequences, outcome, query, cells[query]) for query in worst],
+        labels=map_labels.placed([*ranks, *routes.marks], dotted, size),
     )
 
 
@@ -120,15 +142,15 @@ def _failure(
 ) -> Failure:
     sequence = next(each for each in sequences if query < each.queries.stop)
     image = sequence.scene.rows.start + query
-    record = outcome.tables[outcome.middle_runs[image]].iloc[image]
+    record = outcome.runs[outcome.middle_runs[image]].table.iloc[image]
     every = [quantities.pixels(result.settings), *quantities.of_pose(result.settings)]
-    judged = [each for each in every if each.column in outcome.criterion.errors]
+    judged = [each for each in every if each.column in outcome.scores_by_error]
     place = query - sequence.queries.start
     moment = f"{sequence.title} {sequence.span(place, place)}".strip()
     return Failure(
         image=image,
         name=f"{record['group']}:{record['name']}" if result.scenes else record["name"],
-        moment=record["name"] if sequence.clock[0] == "image" else moment,
+        moment=record["name"] if sequence.clock.noun == "image" else moment,
         errors=", ".join(spell_error(each, record[each.column]) for each in judged),
         cell=cell.tolist(),
     )

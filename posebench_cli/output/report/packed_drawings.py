@@ -10,30 +10,30 @@ from posebench_cli.arrays import Floats
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.report import pictures
 from posebench_cli.points.views import Drawing
-from posebench_cli.results.drawings import Drawings, Moves
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Moves, SingleImages
 
 _LARGEST = 1e30
 
 
-def data(result: Scores, drawings: Drawings, rows: pd.DataFrame) -> dict[str, Any]:
+def data(result: Scores, images: SingleImages, rows: pd.DataFrame) -> dict[str, Any]:
     """`rows` is the table of images. Records and heat maps go by its rows, and photos by image."""
     records = []
     heat = {}
-    keys = zip(rows["method"].tolist(), rows["run"].tolist(), rows["_image"].tolist(), strict=True)
+    keys = zip(rows["method"].tolist(), rows["_run"].tolist(), rows["_image"].tolist(), strict=True)
     for row, (label, run, image) in enumerate(keys):
-        moves = drawings.moves[label][run - 1]
-        records.append(_packed(_record(drawings.frames_px[image], moves, image)))
+        moves = images.moves[label][run]
+        records.append(_packed(_record(images.frames_px[image], moves, image)))
         points = moves.points.get(image)
         if points and points.heat is not None:
-            heat[row] = pictures.heat_map(points.heat / drawings.threshold_px)
+            heat[row] = pictures.heat_map(points.heat / images.threshold_px)
     unit = length_unit(result.settings)
     return {
         "records": records,
         "heat": heat,
-        "photos": _photos(drawings),
-        "detailed": list(drawings.detailed),
-        "wantsPhotos": any(scene.photo_folder for scene in drawings.charts.scenes),
+        "photos": _photos(images),
+        "detailed": list(images.detailed),
+        "wantsPhotos": any(scene.photo_folder for scene in images.scenes),
         "length": {"words": unit.words, "symbol": unit.symbol, "factor": unit.shown},
     }
 
@@ -68,10 +68,10 @@ def _packed(numbers: Floats) -> str:
     return base64.b64encode(rounded.astype("<u2").tobytes()).decode()
 
 
-def _photos(drawings: Drawings) -> dict[int, str]:
+def _photos(images: SingleImages) -> dict[int, str]:
     found = {}
-    for image in drawings.detailed:
-        scene = drawings.scene_of(image)
+    for image in images.detailed:
+        scene = next(each for each in images.scenes if image < each.rows.stop)
         name = scene.names[image - scene.rows.start]
         if scene.photo_folder and (photo := pictures.photo(scene.photo_folder, name)):
             found[image] = photo

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from posebench_cli.analysis import shown_metrics, solved
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import condensed
 from posebench_cli.output import numbers, remarks, verdicts
@@ -12,6 +13,7 @@ from posebench_cli.output.report import (
     charts,
     failures,
     image_table,
+    map_labels,
     maps,
     packed_drawings,
     palette,
@@ -21,21 +23,32 @@ from posebench_cli.output.report import (
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.text import percent, printable, significant
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Drawings
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Drawings, SingleImages
 
 
 class LostRun(NamedTuple):
     method: str
-    number: int
+    name: str
     scene: str
+
+
+class Duel(NamedTuple):
+    """How many images only the pivot solves, and how many only its rival."""
+
+    rival: str
+    only_pivot: int
+    only_rival: int
 
 
 def render(result: Scores, drawings: Drawings | None, metric_names: Sequence[str] = ()) -> str:
     """Without drawings, the page has only the scores."""
     parts = _summary(result, metric_names, has_drawings=drawings is not None)
+    parts["images"] = drawings.images if drawings else None
     if drawings:
-        parts |= _details(result, drawings)
+        parts |= _charts(result, drawings)
+    if drawings and drawings.images:
+        parts |= _single_images(result, drawings.images)
     return _environment().get_template("report.html").render(parts)
 
 
@@ -45,6 +58,7 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
     ranking = result.ranking if has_rivals else None
     explained = [*grid.metrics, ranking] if ranking else grid.metrics
     labels = [method.label for method in result.shown]
+    in_pixels = quantities.pixels(result.settings).metric_in(result, result.first.label)
     sentences = remarks.context(result)
     if not has_drawings:
         sentences += remarks.disagreements(result)
@@ -62,52 +76,58 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         "marks": remarks.marks(result, grid.cells, "Bold:", "†:"),
         "remarks": sentences,
         "explained": {metric.name: metric for metric in explained},
-        "has_pixels": quantities.pixels(result.settings).metric_in(result, result.first.label),
+        "has_pixels": in_pixels is not None and shown_metrics.shows_absolute_errors(result),
         "settings": result.settings,
         "has_other_groups": len(set(result.titles) - {ALL, MEAN, *result.scenes}) > 0,
         "signature": result.signature,
     }
 
 
-def _details(result: Scores, drawings: Drawings) -> dict[str, Any]:
-    drawn = drawings.drawn
-    where = failures.draw(result, drawings)
-    table = image_table.table(drawings)
-    data = {
-        **image_table.data(result, drawings, table, where.selections),
-        **packed_drawings.data(result, drawings, table),
-        **failures.data(where),
-    }
-    pivot = drawings.outcomes[result.pivot]
+def _charts(result: Scores, drawings: Drawings) -> dict[str, Any]:
     return {
-        "drawn": drawn,
-        "criterion": pivot.criterion,
-        "has_own_threshold": drawings.has_own_threshold,
-        "threshold_px": drawings.threshold_px,
+        "drawn_count": len(drawings.charts.labels),
         "has_baseline": result.baseline is not None,
-        "has_runs": any(len(method.tables) > 1 for method in drawn),
+        "has_runs": any(method.run_count > 1 for method in result.shown),
         "curves": charts.curves(result, drawings.charts),
         "precision": charts.precision(result, drawings.charts),
-        "trajectories": charts.trajectories(result, drawings.charts),
-        "depth_charts": charts.against_depth(result, drawings),
-        "lost_runs": _lost_runs(result, drawings),
-        "places": where,
-        "pivot": pivot,
-        "rivals": [each for each in drawings.outcomes.values() if each is not pivot],
-        "galleries": drawings.galleries,
-        "has_heat": bool(data["heat"]),
-        "image_count": len(pivot.scores),
-        "listed_count": len(drawings.listed),
-        "data": data,
+        "trajectories": charts.trajectories(result, drawings.charts) if drawings.images else [],
     }
 
 
-def _lost_runs(result: Scores, drawings: Drawings) -> list[LostRun]:
+def _single_images(result: Scores, images: SingleImages) -> dict[str, Any]:
+    places = failures.draw(result, images)
+    table = image_table.table(images)
+    return {
+        "criterion": images.criterion,
+        "depth_charts": charts.against_depth(result, images),
+        "lost_runs": _lost_runs(images),
+        "places": places,
+        "pivot": result.pivot,
+        "duels": _duels(images, result.pivot),
+        "image_count": images.scenes[-1].rows.stop,
+        "data": {
+            **image_table.data(result, images, table, places.selections),
+            **packed_drawings.data(result, images, table),
+            **failures.data(places),
+        },
+    }
+
+
+def _duels(images: SingleImages, pivot: str) -> list[Duel]:
+    def only_by_first(first: str, second: str) -> int:
+        outcomes = images.outcomes
+        return len(solved.only_by_first(outcomes[first].scores, outcomes[second].scores))
+
+    rivals = [label for label in images.outcomes if label != pivot]
+    return [Duel(each, only_by_first(pivot, each), only_by_first(each, pivot)) for each in rivals]
+
+
+def _lost_runs(images: SingleImages) -> list[LostRun]:
     return [
-        LostRun(method.label, number, scene.title)
-        for method in result.shown
-        for number, run in enumerate(drawings.moves[method.label], 1)
-        for scene in drawings.charts.scenes
+        LostRun(method.label, run.names[scene.rows.start], scene.title)
+        for method in images.outcomes.values()
+        for run in method.runs
+        for scene in images.scenes
         if run.is_lost[scene.rows.start]
     ]
 
@@ -129,6 +149,7 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "charts": charts,
+        "map_labels": map_labels,
         "maps": maps,
         "palette": palette,
         "sequence_bars": sequence_bars,

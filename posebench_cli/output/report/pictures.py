@@ -25,11 +25,22 @@ def photo(folder: Path, name: str) -> str | None:
         return None
     try:
         with Image.open(path, formats=["JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP"]) as whole:
-            whole.thumbnail(_PHOTO_SIZE)
-            small = Image.frombytes("RGB", whole.size, whole.convert("RGB").tobytes())
+            whole.draft("RGB", _PHOTO_SIZE)  # A JPEG is then decoded at a fraction of its size.
+            small = _with_eight_bits(whole).convert("RGB")
     except (OSError, ValueError, RuntimeError, Image.DecompressionBombError):
         return None
+    small.thumbnail(_PHOTO_SIZE)
+    small.info.clear()
     return _encoded(small, "jpeg")
+
+
+def _with_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow clips deeper greys at 255, so they are scaled here from the range of their type."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    greys = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(min=0)
+    white = max(1 if image.mode == "F" else 2**16 - 1, greys.max())
+    return Image.fromarray(np.rint(255 * (greys / white)).astype(np.uint8))
 
 
 def heat_map(multiples: Floats) -> str:

@@ -40,12 +40,10 @@ class Table(NamedTuple):
 
 
 def ordered_metrics(result: Scores, names: Sequence[str]) -> list[Metric]:
-    """As `--metrics` has them. Without it, what the verdict cites comes first."""
+    """As `--metrics` has them. Without it, the whole panel of the ranking metric comes first."""
     metrics = chosen_metrics(result, names)
-    if names or len(result.methods) == 1:
-        return metrics
-    ranking = result.ranking
-    return sorted(metrics, key=lambda m: (m.panel != ranking.panel, m.name != ranking.name))
+    panel = result.ranking.panel
+    return metrics if names else sorted(metrics, key=lambda metric: metric.panel != panel)
 
 
 def leading(result: Scores, grid: Grid) -> list[Table]:

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats
 from posebench_cli.output.numbers import spell_tick
 from posebench_cli.output.report import palette, sequences
 from posebench_cli.output.report.image_table import Selection
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Outcome
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Outcome
 
 HALF_HEIGHT = 50
 _MAX_BARS = 250
@@ -32,12 +33,12 @@ class Chart(NamedTuple):
     width: int
     solved: str
     failed: str
-    lost: str
+    infinite: str
 
 
 class Stretch(NamedTuple):
     span: str
-    frames: int
+    scored: int
     failures: int
     selection: Selection
     rows: slice
@@ -54,13 +55,13 @@ class Strip(NamedTuple):
     """The few with the most failures, and those with the worst, in their order."""
 
 
-def axes(result: Scores, outcome: Outcome) -> list[Axis]:
+def axes(result: Scores, outcomes: Several[Outcome]) -> list[Axis]:
     """In the errors' own units, unless each image has a threshold of its own."""
-    known = {each.column: each for each in quantities.measured(result, outcome.label)}
+    known = {each.column: each for each in quantities.measured(result, outcomes[0].label)}
     found = []
-    for name in outcome.criterion.errors:
+    for name in outcomes[0].scores_by_error:
         with np.errstate(all="ignore"):
-            thresholds = outcome.errors(name) / outcome.scores_of(name)
+            thresholds = np.hstack([o.errors[name] / o.scores_by_error[name] for o in outcomes])
         thresholds = thresholds[np.isfinite(thresholds)]
         if name in known and len(thresholds) and np.allclose(thresholds, thresholds[0], atol=0):
             labels = [spell_tick(known[name], tick * thresholds[0]) for tick in palette.TICKS]
@@ -70,22 +71,20 @@ def axes(result: Scores, outcome: Outcome) -> list[Axis]:
     return found
 
 
-def draw(sequence: Sequence, outcome: Outcome, scores_by_error: Several[Floats]) -> Strip:
-    """`scores_by_error` is `Outcome.scores_of` each of the criterion's errors."""
+def draw(sequence: Sequence, outcome: Outcome) -> Strip:
     scores = outcome.scores[sequence.rows]
-    fails = scores >= 1
     return Strip(
         method=outcome.label,
         scored=int((~np.isnan(scores)).sum()),
-        failures=int(fails.sum()),
-        charts=[_chart(each[sequence.rows]) for each in scores_by_error],
+        failures=int(solved.fails(scores).sum()),
+        charts=[_chart(each[sequence.rows]) for each in outcome.scores_by_error.values()],
         stretches=[_stretch(sequence, outcome, *ends) for ends in _worth_naming(scores)],
     )
 
 
 def _worth_naming(scores: Floats) -> list[tuple[int, int]]:
     """The ends of the stretches with the most failures, and of those with the largest errors."""
-    fails = scores >= 1
+    fails = solved.fails(scores)
     every = sequences.stretches(fails, int(_GAP_SHARE * len(fails)))
     fullest = sorted(every, key=lambda ends: -fails[ends[0] : ends[1] + 1].sum())
     worst = largest_failures(scores)
@@ -95,31 +94,32 @@ def _worth_naming(scores: Floats) -> list[tuple[int, int]]:
 
 def largest_failures(scores: Floats) -> list[int]:
     """The places of the few largest finite scores that fail, the largest first."""
-    failing = np.flatnonzero((scores >= 1) & np.isfinite(scores))
+    failing = np.flatnonzero(solved.fails(scores) & np.isfinite(scores))
     return failing[np.argsort(-scores[failing], kind="stable")][:_WORST].tolist()
 
 
 def _stretch(sequence: Sequence, outcome: Outcome, first: int, last: int) -> Stretch:
     span = sequence.span(first, last)
     rows = slice(sequence.rows.start + first, sequence.rows.start + last + 1)
-    failing = rows.start + np.flatnonzero(outcome.scores[rows] >= 1)
+    scores = outcome.scores[rows]
+    failing = rows.start + np.flatnonzero(solved.fails(scores))
     name = f"{outcome.label} fails in {span}"
     if place := " ".join(filter(None, [sequence.scene.title, sequence.title])):
         name += f" of {place}"
     selection = Selection(name, outcome.label, failing)
-    return Stretch(span, last + 1 - first, len(failing), selection, rows)
+    return Stretch(span, int((~np.isnan(scores)).sum()), len(failing), selection, rows)
 
 
 def _chart(scores: Floats) -> Chart:
     """Where frames share a bar, it shows the worst on each side of the threshold."""
     width = min(len(scores), _MAX_BARS)
     starts = np.arange(width) * len(scores) // width
-    lost = np.isinf(scores)
-    heights = np.where(lost, np.nan, HALF_HEIGHT * palette.heights(scores))
+    is_infinite = np.isinf(scores)
+    heights = np.where(is_infinite, np.nan, HALF_HEIGHT * palette.heights(scores))
     # Even an error at the threshold itself gets a bar that can be seen.
     down = np.fmax.reduceat(np.where(heights < 0, np.minimum(heights, -2), np.nan), starts)
     up = np.fmax.reduceat(np.where(heights >= 0, np.maximum(heights, 8), np.nan), starts)
-    whole = HALF_HEIGHT * np.logical_or.reduceat(lost, starts)
+    whole = HALF_HEIGHT * np.logical_or.reduceat(is_infinite, starts)
     return Chart(width, _bars(np.nan_to_num(down)), _bars(np.nan_to_num(up)), _bars(whole))
 
 

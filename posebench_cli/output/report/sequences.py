@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats
-from posebench_cli.names import folder, without_extension
+from posebench_cli.names import folder, sequence_ids, without_extension
 from posebench_cli.output.report import round_numbers
 from posebench_cli.results.drawings import Scene
 
@@ -16,6 +17,11 @@ _LEAST_MEAN_LENGTH = 3
 _LETTER_PERCENT = 2.4
 """How much of a phone's axis a letter takes."""
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,15})[^0-9/]*\Z")
+
+
+class Clock(NamedTuple):
+    noun: Literal["second", "frame", "image"]
+    counts: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +38,20 @@ class Sequence:
         return slice(first + self.queries.start, first + self.queries.stop)
 
     @cached_property
-    def clock(self) -> tuple[str, Floats]:
-        """What counts the frames, and each one's count: its time, its number, or else its place."""
+    def clock(self) -> Clock:
+        """The frames are counted by their times, by their numbers, or else by their places."""
         if self.scene.is_trajectory and self.scene.elapsed_s is not None:
-            return "second", self.scene.elapsed_s[self.queries]
+            return Clock("second", self.scene.elapsed_s[self.queries])
         names = self.scene.names[self.queries]
         found = (_LAST_NUMBER.search(without_extension(name)) for name in names)
         numbers = np.array([int(number[1]) for number in found if number], float)
         if len(numbers) == len(names) and (np.diff(numbers) > 0).all():
-            return "frame", numbers
-        return "image", np.arange(1.0, len(names) + 1)
+            return Clock("frame", numbers)
+        return Clock("image", np.arange(1.0, len(names) + 1))
 
     def milestones(self, least: float) -> list[int]:
         """The first place, and at least about so many others, at round counts."""
-        counts = self.clock[1]
+        counts = self.clock.counts
         extent = counts[-1] - counts[0]
         if not extent > 0:
             return [0]
@@ -59,7 +65,7 @@ class Sequence:
         found = [(0.0, opening)]
         free_from = _LETTER_PERCENT * (len(opening) + 1)
         for place in self.milestones(2.5):
-            percent = round(100 * (place + 0.5) / len(self.clock[1]), 2)
+            percent = round(100 * (place + 0.5) / len(self.clock.counts), 2)
             label = self.signpost(place)
             end = percent + _LETTER_PERCENT * (len(label) + 1)
             if free_from <= percent and end <= 100:
@@ -70,11 +76,15 @@ class Sequence:
     def span(self, first: int, last: int) -> str:
         """As in `frames 120 to 185`, from places in the sequence."""
         if first == last:
-            return f"{self.clock[0]} {self.spell(first)}"
-        return f"{self.clock[0]}s {self.spell(first)} to {self.spell(last)}"
+            return f"{self.clock.noun} {self.spell(first)}"
+        return f"{self.clock.noun}s {self.spell(first)} to {self.spell(last)}"
 
     def spell(self, place: int) -> str:
-        return f"{self.clock[1][place]:.{self._decimals}f}"
+        return f"{self.clock.counts[place]:.{self._decimals}f}"
+
+    @property
+    def spelled_counts(self) -> list[str]:
+        return [self.spell(place) for place in range(len(self.clock.counts))]
 
     def signpost(self, place: int) -> str:
         """A milestone's label, as in `200` or `40 s`."""
@@ -94,7 +104,7 @@ class Sequence:
 def of_scene(scene: Scene) -> list[Sequence]:
     """A folder each. Where folders hold hardly more than an image, the scene is one sequence."""
     names = scene.names
-    edges = [0, *(np.flatnonzero(np.diff(scene.sequences)) + 1).tolist(), len(names)]
+    edges = [0, *(np.flatnonzero(np.diff(sequence_ids(names))) + 1).tolist(), len(names)]
     if len(edges) > 2 and len(names) < _LEAST_MEAN_LENGTH * (len(edges) - 1):
         return [Sequence(scene, "All folders", slice(0, len(names)))]
     return [Sequence(scene, folder(names[a]), slice(a, b)) for a, b in pairwise(edges)]

@@ -35,7 +35,9 @@ def launch_chromium(playwright):
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Chromium is not installed")
-    return playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+    return playwright.chromium.launch(
+        executable_path=program, args=[*QUIET_CHROMIUM, "--disable-gpu"]
+    )
 
 
 def launch_firefox(playwright):
@@ -46,6 +48,33 @@ def launch_firefox(playwright):
     return playwright.firefox.launch(
         channel="moz-firefox", executable_path=program, firefox_user_prefs=QUIET_FIREFOX
     )
+
+
+class Tab:
+    """All tests share one, since a new tab costs as much as a test."""
+
+    def __init__(self, browser):
+        self.events = []
+        self._page = browser.new_page()
+        self._media = "screen"
+        for event in ("console", "pageerror", "dialog"):
+            self._page.on(event, lambda what: self.events.append(what))
+        self._page.on("request", self._note_request)
+
+    def open(self, address, width, media):
+        page = self._page
+        if page.viewport_size["width"] != width:
+            page.set_viewport_size({"width": width, "height": page.viewport_size["height"]})
+        if media != self._media:
+            page.emulate_media(media=media)
+            self._media = media
+        page.mouse.move(0, 0)
+        page.goto(address)
+        return page
+
+    def _note_request(self, request):
+        if not (request.url.startswith("data:") or request.is_navigation_request()):
+            self.events.append(request)
 
 
 def go_back(page):

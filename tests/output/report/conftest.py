@@ -1,11 +1,12 @@
 import contextlib
+import itertools
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.output.report.browsers import launch_chromium, launch_firefox
-from tests.output.report.pages import report
+from tests.output.report.browsers import Tab, launch_chromium, launch_firefox
+from tests.output.report.pages import whole_report
 from tests.output.scoring import scored
 from tests.support import SAMPLE
 
@@ -19,13 +20,13 @@ def playwright():
 @pytest.fixture(scope="session")
 def chromium(playwright):
     with contextlib.closing(launch_chromium(playwright)) as browser:
-        yield browser
+        yield Tab(browser)
 
 
 @pytest.fixture(scope="session")
 def firefox(playwright):
     with contextlib.closing(launch_firefox(playwright)) as browser:
-        yield browser
+        yield Tab(browser)
 
 
 @pytest.fixture
@@ -36,24 +37,17 @@ def browser(request):
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a page in the browser. It may cause no error, no dialog and no request."""
-    page = browser.new_page()
-    events = []
+    numbers = itertools.count()
 
-    def note_request(request):
-        if not (request.url.startswith("data:") or request.is_navigation_request()):
-            events.append(request)
+    def open_page(html, fragment="", width=1280, media="screen"):
+        # A new address has no history, and so none of an earlier page's state.
+        path = tmp_path / f"page{next(numbers)}.html"
+        path.write_text(html, encoding="utf-8")
+        return browser.open(path.as_uri() + fragment, width, media)
 
-    def open_page(html, fragment=""):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri() + fragment)
-        return page
-
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda what: events.append(what))
-    page.on("request", note_request)
+    browser.events.clear()
     yield open_page
-    page.close()
-    assert events == []
+    assert browser.events == []
 
 
 @pytest.fixture(scope="session")
@@ -66,4 +60,4 @@ def compared():
     }
     methods = {label: SAMPLE / name for label, name in files.items()}
     scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=50)
-    return replace(scoring.scores, is_comparison=True), report(scoring)
+    return replace(scoring.scores, is_comparison=True), whole_report(scoring)

@@ -3,9 +3,7 @@
 import pytest
 
 from tests.output.report.browsers import accessibility_faults, in_both_browsers
-from tests.support import posebench
-
-UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+from tests.output.report.pages import AGAINST_A_BASELINE, ALIGNED, UNFOLD, report_of_command
 
 
 @in_both_browsers
@@ -14,16 +12,9 @@ def test_a_fault_is_found(visit):
     assert any(fault.startswith("button-name at button") for fault in faults)
 
 
-@pytest.mark.parametrize(
-    ("command", "width"),
-    [
-        ("compare ref precise.txt rough.txt --baseline rough --resamples 20", 1280),
-        ("eval ref own_frame.txt --align sim3 --resamples 20", 390),
-    ],
-)
-def test_the_page_breaks_no_rule(command, width, visit, sample):
-    page = visit(posebench(f"{command} --report -").stdout)
-    page.set_viewport_size({"width": width, "height": 800})
+@pytest.mark.parametrize(("command", "width"), [(AGAINST_A_BASELINE, 1280), (ALIGNED, 390)])
+def test_the_page_breaks_no_rule(command, width, visit):
+    page = visit(report_of_command(command), width=width)
     page.evaluate(UNFOLD)
     faults = accessibility_faults(page)
     assert not faults, "\n".join(faults)

@@ -1,5 +1,7 @@
 """What the page's own drawings show."""
 
+import base64
+import io
 import re
 from functools import partial
 
@@ -18,7 +20,7 @@ from tests.support import SAMPLE
 def drawn(reference, submission, **settings):
     """The result, its drawings, and the outcome of its only method."""
     scoring = scored(reference, {"ours": submission}, no_intervals=True, **settings)
-    drawings = prepare.for_report(scoring)
+    drawings = prepare.for_report(scoring).images
     return scoring.scores, drawings, drawings.outcomes["ours"]
 
 
@@ -38,8 +40,8 @@ def test_all_maps_have_one_scale_and_one_palette():
         return {f"{i}.png": [1, 0, 0, 0, i, error, 0] for i, error in enumerate(errors)}
 
     scoring = scored(row([0] * 5), {"near": row([0.06] * 5), "far": row([0.06] * 4 + [1.8])})
-    drawings = prepare.for_report(scoring)
-    (scene,) = drawings.charts.scenes
+    drawings = prepare.for_report(scoring).images
+    (scene,) = drawings.scenes
     both = maps.draw(scoring.scores, sequences.of_scene(scene), drawings.drawn)
     near, far = both.each
     assert (near.failures, far.failures) == (0, 1)
@@ -80,3 +82,28 @@ def test_photos_come_only_from_inside_their_folder(name, shown, tmp_path):
     (photos / "link.png").symlink_to(tmp_path / "out.png")
     (photos / "text.png").write_text("not a photo")
     assert (pictures.photo(photos, name) is not None) == shown
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "white"),
+    [
+        ("a.png", "u1", 255),
+        ("a.png", "<u2", 65535),
+        ("a.tif", ">u2", 65535),
+        ("a.pgm", "i4", 65535),
+        ("a.tif", "f4", 1),
+    ],
+)
+def test_a_photo_of_any_depth_keeps_its_greys(name, dtype, white, tmp_path):
+    shares = np.array([0, 0.2, 0.6, 0.8])
+    bands = np.tile(np.repeat(white * shares, 600), (80, 1))
+    Image.fromarray(bands.astype(dtype)).save(tmp_path / name)
+    content = base64.b64decode(pictures.photo(tmp_path, name).partition(",")[2])
+    shown = np.asarray(Image.open(io.BytesIO(content)).convert("L"))
+    assert shown[10, 75::150] == pytest.approx(255 * shares, abs=2)
+
+
+def test_a_photo_loses_its_metadata(tmp_path):
+    Image.new("RGB", (100, 80)).save(tmp_path / "a.jpg", comment="a private remark")
+    content = base64.b64decode(pictures.photo(tmp_path, "a.jpg").partition(",")[2])
+    assert b"private" not in content

@@ -6,11 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from posebench_cli.output.report.page import render
 from tests import support
 from tests.output.report.browsers import go_back, in_both_browsers
-from tests.output.report.pages import column, report, report_on, texts
+from tests.output.report.pages import (
+    AGAINST_A_BASELINE,
+    ALIGNED,
+    UNFOLD,
+    column,
+    report,
+    report_of_command,
+    report_on,
+    texts,
+    whole_report,
+)
 from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
@@ -64,10 +75,8 @@ def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_pa
 
 @pytest.mark.parametrize(("width", "media"), [(390, "screen"), (1280, "screen"), (688, "print")])
 def test_nothing_is_cut_off_or_too_small(width, media, visit, compared):
-    page = visit(compared[1])
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(media=media)
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    page = visit(compared[1], width=width, media=media)
+    page.evaluate(UNFOLD)
     assert page.evaluate(OVERFLOWING) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     # A figure's labels are 7 pt on a width of 3.35 inches.
@@ -77,8 +86,7 @@ def test_nothing_is_cut_off_or_too_small(width, media, visit, compared):
 
 @in_both_browsers
 def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
-    page = visit(compared[1])
-    page.set_viewport_size({"width": 700, "height": 800})
+    page = visit(compared[1], width=700)
     cells = page.locator("#images tbody tr").first.locator("td")
     before = [cells.nth(index).bounding_box()["x"] for index in range(3)]
     page.evaluate("document.querySelector('.scrolling').scrollLeft = 300")
@@ -98,6 +106,19 @@ def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
     page.fill("#filter", "NIGHT missing")
     missing = result.images.query("group == 'night' and status == 'missing'")
     assert sorted(column(page, "name")) == missing["name"].tolist()
+
+
+def test_whatever_a_cell_shows_can_be_searched(visit):
+    scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, no_intervals=True)
+    errors = scoring.scores.images.set_index("name")["max_reproj_px"]
+    page = visit(report(scoring))
+    last = texts(page, "#images tbody tr:last-child td")
+    page.fill("#filter", " ".join(last))
+    assert column(page, "name") == [errors.idxmin()]
+    page.fill("#filter", "inf")
+    assert sorted(column(page, "name")) == errors.index[np.isinf(errors)].tolist() != []
+    page.fill("#filter", "day 047")
+    assert column(page, "name") == ["day/047.jpg"]
 
 
 def test_the_filter_takes_a_method_or_a_pasted_name_exactly(visit, compared):
@@ -164,9 +185,21 @@ def test_the_keyboard_keeps_its_place(visit, compared):
 
 
 @in_both_browsers
-def test_a_phone_has_whole_intervals_and_room_in_the_table(visit, sample):
-    page = visit(posebench("compare ref precise.txt rough.txt --baseline rough --report -").stdout)
-    page.set_viewport_size({"width": 390, "height": 800})
+def test_back_returns_the_focus_to_the_link_that_was_followed(visit, compared):
+    page = visit(compared[1])
+    links = ["#worst .card a", ".duels a", "#places ol.worst a", "#viewer .stretches a", "nav a"]
+    for selector in links:
+        link = page.locator(selector).first
+        link.focus()
+        page.keyboard.press("Enter")
+        expect(link).not_to_be_focused()
+        go_back(page)
+        expect(link).to_be_focused()
+
+
+@in_both_browsers
+def test_a_phone_has_whole_intervals_and_room_in_the_table(visit):
+    page = visit(report_of_command(AGAINST_A_BASELINE), width=390)
     assert page.evaluate(OVERFLOWING) == []
     lines = page.locator("#summary > .tables small")
     assert lines.evaluate_all("all => all.every(e => e.offsetHeight < 24)")
@@ -213,15 +246,21 @@ def test_many_scenes_and_deep_folders_can_be_told_apart(visit, tmp_path):
     assert page.locator(".sequence h3").all_text_contents() == folders * 26
 
 
-@in_both_browsers
-def test_names_and_labels_stay_text(visit, rng, tmp_path):
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    rng = np.random.default_rng(0)
     model, _ = support.small_model(rng, images=3)
     for image, name in zip(model.images.values(), HOSTILE, strict=True):
         image.name = name
     poses = {image.name: image.cam_from_world() for image in model.images.values()}
     methods = {label: support.disturbed(poses, rng) for label in HOSTILE[:2]}
-    reference = support.saved(model, tmp_path)
-    page = visit(report(scored(reference, methods, queries={HOSTILE[2]: HOSTILE})))
+    reference = support.saved(model, tmp_path_factory.mktemp("hostile"))
+    return whole_report(scored(reference, methods, queries={HOSTILE[2]: HOSTILE}, resamples=20))
+
+
+@in_both_browsers
+def test_names_and_labels_stay_text(visit, hostile):
+    page = visit(hostile)
     assert set(column(page, "name")) == set(HOSTILE)
     assert set(page.locator("#worst figcaption strong").all_text_contents()) == set(HOSTILE)
     assert page.locator("script").count() == 2
@@ -231,36 +270,41 @@ def test_names_and_labels_stay_text(visit, rng, tmp_path):
 @pytest.mark.parametrize(
     ("command", "selector", "text"),
     [
-        ("eval ref ours=precise.txt ours=rival.txt", "#summary", "standard deviation over runs"),
         (
-            "compare ref precise.txt rough.txt --baseline rough",
+            "eval ref ours=precise.txt ours=rival.txt --resamples 20",
             "#summary",
-            "differences from rough",
+            "standard deviation over runs",
         ),
+        (AGAINST_A_BASELINE, "#summary", "differences from rough"),
         ("eval ref own_frame.txt --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
-        (
-            "eval ref own_frame.txt --align sim3 --resamples 20 --metrics ate_rmse",
-            "#trajectories img",
-            "",
-        ),
+        (f"{ALIGNED} --metrics ate_rmse", "#trajectories img", ""),
         (
             "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes",
             "#worst .heat",
             "",
         ),
         ("eval ref with_inliers.txt --confidence-column 9", "#worst figcaption", "confidence"),
-        (
-            "eval ref own_frame.txt --align sim3 --uncertainty --resamples 20",
-            "#viewer figcaption",
-            "bundle floor",
-        ),
+        (f"{ALIGNED} --uncertainty", "#viewer figcaption", "bundle floor"),
         ("eval ref precise.txt --by conditions.csv:weather", "#images thead", "by_weather"),
     ],
 )
-def test_the_page_covers_every_kind_of_result(command, selector, text, visit, sample):
-    page = visit(posebench(f"{command} --report -").stdout)
+def test_the_page_covers_every_kind_of_result(command, selector, text, visit):
+    page = visit(report_of_command(command))
     assert text in page.locator(selector).first.text_content()
     assert all(page.evaluate("[...document.images].map(image => image.naturalWidth)"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "shows_images"),
+    [({}, False), ({"align": "sim3"}, True), ({"metrics": ["pose@0.5/5"]}, True)],
+)
+def test_pairs_in_their_own_frame_fail_no_single_image(asked, shows_images, visit):
+    page = visit(report_on(SAMPLE / "ref", SAMPLE / "own_frame.txt", pairs="vggt", **asked))
+    figures = page.locator("#curves img").evaluate_all("all => all.map(each => each.alt)")
+    assert figures[0] == "Accuracy of the pairs"
+    assert (len(figures) > 1) == shows_images
+    for words in ("fails", "pose@", "reprojection"):
+        assert (words in page.inner_text("main")) == shows_images
 
 
 @pytest.mark.parametrize(

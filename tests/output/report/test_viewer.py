@@ -150,7 +150,6 @@ def test_poses_alone_are_drawn_by_virtual_points_or_by_their_offset(visit):
     assert "virtual points 2 m ahead" in page.inner_text("#viewer")
 
     page = visit(report_on(truth, moved), "#image=b.png")
-    page.reload()
     assert "No pose to draw" in page.inner_text("#viewer")
     page.fill("#filter", "a.png")
     card = cards_of(page)["ours"]

@@ -10,7 +10,8 @@ const BENDS = 10;
 const MOST_OVER_HEAT = 30;
 const MOST_LONG = 60;
 
-const zoomOf = ({ width, height }) => Math.min((CANVAS_WIDTH - 2 * MARGIN) / width, TALLEST / height);
+const zoomOf = ({ width, height }) =>
+  Math.min((CANVAS_WIDTH - 2 * MARGIN) / width, TALLEST / height);
 const isProjected = ({ dx, dy }) => Number.isFinite(dx + dy);
 const isRolled = (record) => Math.abs(rollOf(record)) > LEAST_BENT_RAD;
 const clamp = (value, reach) => Math.min(Math.max(value, -reach), reach);
@@ -35,23 +36,33 @@ function bent([start, end], roll) {
   const unrolled = turned(end, -roll);
   return Array.from({ length: BENDS + 1 }, (_, step) => {
     const share = step / BENDS;
-    return turned(start.map((value, axis) => (1 - share) * value + share * unrolled[axis]), share * roll);
+    return turned(
+      start.map((value, axis) => (1 - share) * value + share * unrolled[axis]),
+      share * roll,
+    );
   });
 }
 
 // The track as far as the canvas reaches.
 function clipped(track, reach) {
-  const first = track.findIndex((point) => point.some((value, axis) => Math.abs(value) > reach[axis]));
+  const first = track.findIndex((point) =>
+    point.some((value, axis) => Math.abs(value) > reach[axis]),
+  );
   if (first < 0) return track;
   const last = track[first - 1];
   const step = track[first].map((value, axis) => value - last[axis]);
-  const share = Math.min(...step.map((value, axis) => (reach[axis] - Math.sign(value) * last[axis]) / Math.abs(value)));
+  const share = Math.min(
+    ...step.map((value, axis) => (reach[axis] - Math.sign(value) * last[axis]) / Math.abs(value)),
+  );
   return [...track.slice(0, first), last.map((value, axis) => value + share * step[axis])];
 }
 
 function withHead(track) {
   const [before, tip] = track.slice(-2);
-  const length = Math.min(BARB_LENGTH, 2 + Math.hypot(tip[0] - track[0][0], tip[1] - track[0][1]) / 2);
+  const length = Math.min(
+    BARB_LENGTH,
+    2 + Math.hypot(tip[0] - track[0][0], tip[1] - track[0][1]) / 2,
+  );
   const back = Math.atan2(before[1] - tip[1], before[0] - tip[0]);
   const barb = (angle) => [tip[0] + length * Math.cos(angle), tip[1] + length * Math.sin(angle)];
   return polyline(track) + polyline([barb(back - 0.45), tip, barb(back + 0.45)]);
@@ -64,7 +75,9 @@ function thinned(points, most) {
 
 // Each line is drawn twice, first in white, so that it shows on any photo.
 function outlined(kind, path) {
-  return path ? ["outline", "ink"].map((layer) => svg("path", { class: `${layer} ${kind}`, d: path })) : [];
+  return path
+    ? ["outline", "ink"].map((layer) => svg("path", { class: `${layer} ${kind}`, d: path }))
+    : [];
 }
 
 // With `isScored`, the first point is the one that gives the maximum.
@@ -92,15 +105,23 @@ function arrowSketch(record, { magnification, isScored, photo, heat, description
 
   const frame = { x: -width / 2, y: -height / 2, width, height };
   const viewBox = [...scaled(reach, -1), ...scaled(reach, 2)].join(" ");
-  const sketch = svg("svg", { class: heat ? "sketch with-heat" : "sketch", viewBox, role: "img", "aria-label": description });
+  const sketch = svg("svg", {
+    class: heat ? "sketch with-heat" : "sketch",
+    viewBox,
+    role: "img",
+    "aria-label": description,
+  });
   sketch.append(svg("rect", frame));
   for (const [kind, href] of Object.entries({ photo, heat })) {
-    if (href) sketch.append(svg("image", { class: kind, href, preserveAspectRatio: "none", ...frame }));
+    if (href)
+      sketch.append(svg("image", { class: kind, href, preserveAspectRatio: "none", ...frame }));
   }
   sketch.append(...Object.entries(paths).flatMap(([kind, path]) => outlined(kind, path)));
   if (isScored) {
     const [cx, cy] = startOf(record.points[0]);
-    sketch.append(...["outline", "ink deciding"].map((layer) => svg("circle", { class: layer, cx, cy, r: 13 })));
+    sketch.append(
+      ...["outline", "ink deciding"].map((layer) => svg("circle", { class: layer, cx, cy, r: 13 })),
+    );
   }
   return [sketch, scaleBar(CANVAS_WIDTH / zoom / magnification, "px")];
 }

@@ -2,26 +2,48 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 
-const columns = data.columns.map(({ title, numbers, texts, indices }) => ({
+const columns = data.columns.map(({ key, title, numbers, texts, indices }) => ({
+  key,
   title,
   isText: texts !== undefined,
   values: texts ? indices.map((index) => texts[index]) : numbers.split(" ").map(Number),
 }));
-const valuesOf = (title) => columns.find((column) => column.title === title)?.values;
+const valuesOf = (key) => columns.find((column) => column.key === key)?.values;
 const names = valuesOf("name");
 const groups = valuesOf("group");
-const scores = valuesOf("times the threshold");
+const scores = valuesOf("score");
+const times = valuesOf("time");
 const allRows = names.map((_, row) => row);
 
 const qualifiedName = (row) => `${groups[row]}:${names[row]}`;
 const ownName = (row) => (data.hasScenes ? qualifiedName(row) : names[row]);
-const rowsNamed = (name) => allRows.filter((row) => names[row] === name || qualifiedName(row) === name);
+// A reader knows a trajectory's pose by its time. Its name is a stamp, which only the address needs.
+function titleOf(row) {
+  if (!times?.[row]) return ownName(row);
+  return data.hasScenes ? `${groups[row]}: ${times[row]}` : times[row];
+}
+
+const methodLabel = (row) => data.methods[data.methodOfRow[row]].label;
+const rowsNamed = (name) =>
+  allRows.filter((row) => names[row] === name || qualifiedName(row) === name);
 const imagesOf = (rows) => [...new Set(rows.map((row) => data.imageOfRow[row]))];
 
 // For each method, a map from an image to the row of its middle run.
 const middleRows = data.methods.map(() => new Map());
 for (const row of allRows) {
   if (data.isMiddleRun[row]) middleRows[data.methodOfRow[row]].set(data.imageOfRow[row], row);
+}
+
+// The method whose map, bars or list this element is part of.
+function methodAt(element) {
+  const label = element.closest("[data-method]").dataset.method;
+  return data.methods.findIndex((method) => method.label === label);
+}
+
+function cellText({ values }, row) {
+  const value = values[row];
+  if (Number.isNaN(value)) return "";
+  return typeof value === "number" ? String(value).replace("Infinity", "inf") : value;
 }
 
 function rowsOfImage(image) {
@@ -49,5 +71,13 @@ function recordOf(row) {
     const [x, y, dx, dy] = numbers.slice(start, start + 4);
     points.push({ x, y, dx, dy });
   }
-  return { width, height, focal, offset: numbers.slice(3, 6), turn: numbers.slice(6, 9), runnerUp: numbers[9], points };
+  return {
+    width,
+    height,
+    focal,
+    offset: numbers.slice(3, 6),
+    turn: numbers.slice(6, 9),
+    runnerUp: numbers[9],
+    points,
+  };
 }

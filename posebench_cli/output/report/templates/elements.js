@@ -16,7 +16,8 @@ function svg(tag, attributes, ...children) {
 const thousands = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
 const significant = (value, digits = 3) => String(Number(value.toPrecision(digits)));
-const polyline = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ")}`;
+const polyline = (points) =>
+  `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ")}`;
 
 // To 1, 2 or 5 times a power of ten.
 function roundDown(value) {
@@ -27,11 +28,18 @@ function roundDown(value) {
 // For a drawing that is this many units wide.
 function scaleBar(width, unit) {
   const length = roundDown(width / 4);
-  return html("div", { class: "scale-bar" }, html("i", { style: `width: ${(100 * length) / width}%` }), ` ${length} ${unit}`);
+  return html(
+    "div",
+    { class: "scale-bar" },
+    html("i", { style: `width: ${(100 * length) / width}%` }),
+    ` ${length} ${unit}`,
+  );
 }
 
-const imageHash = (row) => `#image=${encodeURIComponent(ownName(row)).replace(/%2F|%3A/g, decodeURIComponent)}`;
+const imageHash = (row) =>
+  `#image=${encodeURIComponent(ownName(row)).replace(/%2F|%3A/g, decodeURIComponent)}`;
 
 function imageLink(row) {
-  return html("a", { href: imageHash(row), "data-image": data.imageOfRow[row] }, ownName(row));
+  const target = { "data-image": data.imageOfRow[row], "data-method": methodLabel(row) };
+  return html("a", { href: imageHash(row), title: ownName(row), ...target }, titleOf(row));
 }

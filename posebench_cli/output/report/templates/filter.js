@@ -2,16 +2,26 @@
 const tidy = (text) => text.trim().replace(/\s+/g, " ");
 let searchable;
 
-function wordsOf(row) {
-  const texts = columns.filter(({ isText }) => isText).map(({ values }) => values[row]);
-  return tidy([qualifiedName(row), ...texts].join(" ")).toLowerCase();
+// A word may stand anywhere in a text, but a number must start with it: `047` does not find 1.047.
+function searchableOf(row) {
+  const cells = (ofTexts) =>
+    columns.filter(({ isText }) => isText === ofTexts).map((column) => cellText(column, row));
+  return {
+    texts: tidy([qualifiedName(row), ...cells(true)].join(" ")).toLowerCase(),
+    numbers: ` ${cells(false).join(" ")}`,
+  };
 }
+
+const hasWord = ({ texts, numbers }, word) => texts.includes(word) || numbers.includes(` ${word}`);
 
 // Phrases stand for exactly their rows: `hloc` is that method, and not also `hloc_sg`.
 function phrasesIn(text) {
   const everyMethod = data.methods.map(({ label }, method) => ({ name: label, method }));
-  const having = (suffix) => everyMethod.filter(({ name }) => text.includes(tidy(`${name} ${suffix}`)));
-  const duels = having("solves,").flatMap((solver) => having("fails").map((other) => solvedAlone(solver.method, other.method)));
+  const having = (suffix) =>
+    everyMethod.filter(({ name }) => text.includes(tidy(`${name} ${suffix}`)));
+  const duels = having("solves,").flatMap((solver) =>
+    having("fails").map((other) => solvedAlone(solver.method, other.method)),
+  );
   const labels = everyMethod.length > 1 ? everyMethod : [];
   return [...duels, ...data.selections, ...labels].sort((a, b) => b.name.length - a.name.length);
 }
@@ -39,8 +49,8 @@ function filtered(text) {
   const chosen = new Set(ofPhrases ?? allRows);
   let rows = allRows.filter((row) => chosen.has(row));
   for (const word of rest.toLowerCase().split(" ").filter(Boolean)) {
-    searchable ??= allRows.map(wordsOf);
-    rows = rows.filter((row) => searchable[row].includes(word));
+    searchable ??= allRows.map(searchableOf);
+    rows = rows.filter((row) => hasWord(searchable[row], word));
   }
   return { rows, unlisted: ofPhrases?.filter((row) => row === undefined).length ?? 0 };
 }

@@ -13,7 +13,9 @@ function rotated(vector, turn) {
   const axis = scaled(turn, 1 / angle);
   const across = cross(axis, vector);
   const along = dot(axis, vector) * (1 - Math.cos(angle));
-  return vector.map((value, i) => value * Math.cos(angle) + across[i] * Math.sin(angle) + axis[i] * along);
+  return vector.map(
+    (value, i) => value * Math.cos(angle) + across[i] * Math.sin(angle) + axis[i] * along,
+  );
 }
 
 // How far the estimate turns the picture, clockwise. It means nothing if the camera looks away.
@@ -25,11 +27,16 @@ function rollOf({ turn }) {
 
 // A grid across the frame, seen through a pinhole. It stands in where the reference has no points.
 function virtualPoints({ width, height, focal, offset, turn }) {
-  return VIRTUAL_GRID.flatMap((down) => VIRTUAL_GRID.map((across) => {
-    const [x, y] = [across * width, down * height];
-    const point = scaled([x / focal, y / focal, 1], VIRTUAL_DEPTH_M);
-    const seen = rotated(point.map((value, axis) => value - offset[axis]), turn);
-    const depth = seen[2] > 0 ? seen[2] : NaN;
-    return { x, y, dx: (focal * seen[0]) / depth - x, dy: (focal * seen[1]) / depth - y };
-  }));
+  return VIRTUAL_GRID.flatMap((down) =>
+    VIRTUAL_GRID.map((across) => {
+      const [x, y] = [across * width, down * height];
+      const point = scaled([x / focal, y / focal, 1], VIRTUAL_DEPTH_M);
+      const seen = rotated(
+        point.map((value, axis) => value - offset[axis]),
+        turn,
+      );
+      const depth = seen[2] > 0 ? seen[2] : NaN;
+      return { x, y, dx: (focal * seen[0]) / depth - x, dy: (focal * seen[1]) / depth - y };
+    }),
+  );
 }

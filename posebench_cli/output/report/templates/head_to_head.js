@@ -15,17 +15,27 @@ function examplesOf({ method, images }) {
 function duelSide(solver, other) {
   const selection = solvedAlone(solver, other);
   const count = counted(selection.images.length, "image");
-  const link = selection.images.length ? html("a", { href: "#listing", "data-filter": selection.name }, count) : count;
+  const link = selection.images.length
+    ? html("a", { href: "#listing", "data-filter": selection.name }, count)
+    : count;
   const pairs = examplesOf(selection).map((image) => {
     const rows = [solver, other].map((method) => middleRows[method].get(image));
-    return html("div", { class: "pair" }, html("p", {}, imageLink(rows[0])), ...cards(rows, methodLabel));
+    return html(
+      "div",
+      { class: "pair" },
+      html("p", {}, imageLink(rows[0])),
+      ...cards(rows, methodLabel),
+    );
   });
   return [html("h3", {}, `${selection.name}: `, link), html("div", { class: "pairs" }, ...pairs)];
 }
 
 function showDuel() {
   const [first, second] = [byId("first").selectedIndex, byId("second").selectedIndex];
-  const sides = first === second ? ["Choose two different methods."] : [...duelSide(first, second), ...duelSide(second, first)];
+  const sides =
+    first === second
+      ? ["Choose two different methods."]
+      : [...duelSide(first, second), ...duelSide(second, first)];
   byId("duel").replaceChildren(...sides);
 }
 

@@ -2,6 +2,7 @@
 const PAGE = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 const table = byId("images");
+const labelKey = times ? "time" : "name"; // The column that holds each row's link.
 
 function sorted(rows, { isText, values }, descending) {
   const compare = isText ? collator.compare : (a, b) => (a > b) - (a < b);
@@ -10,26 +11,25 @@ function sorted(rows, { isText, values }, descending) {
   return rows.sort((a, b) => isEmpty(a) - isEmpty(b) || sign * compare(values[a], values[b]));
 }
 
-function classOf({ title, isText }) {
-  if (title === "method" || title === "name") return `text label ${title}`;
+function classOf({ key, isText }) {
+  if (key === "method" || key === labelKey) return `text label ${key}`;
   return isText ? "text" : "";
 }
 
 function cellOf(column, row) {
-  const value = column.values[row];
-  const cell = html("td", { class: classOf(column) });
-  if (column.title === "name") {
-    cell.append(html("a", { href: imageHash(row), tabindex: -1 }, value));
-    if (data.methods.length > 1) cell.dataset.method = methodLabel(row);
-  } else if (!Number.isNaN(value)) {
-    cell.textContent = value === Infinity ? "inf" : value;
-  }
+  const text = cellText(column, row);
+  if (column.key !== labelKey) return html("td", { class: classOf(column) }, text);
+  const link = html("a", { href: imageHash(row), tabindex: -1 }, text || names[row]);
+  const cell = html("td", { class: classOf(column) }, link);
+  if (data.methods.length > 1) cell.dataset.method = methodLabel(row);
   return cell;
 }
 
 function statusOf({ rows, unlisted }, start, end) {
   const images = imagesOf(rows).length;
-  let status = end ? `${thousands(start + 1)} to ${thousands(end)} of ${counted(rows.length, "row")}` : "No image matches";
+  let status = end
+    ? `${thousands(start + 1)} to ${thousands(end)} of ${counted(rows.length, "row")}`
+    : "No image matches";
   if (images < rows.length) status += `, for ${counted(images, "image")}`;
   if (unlisted) status += `; the page leaves out ${thousands(unlisted)} more`;
   return status;
@@ -37,8 +37,15 @@ function statusOf({ rows, unlisted }, start, end) {
 
 function showTable(matching, { start, sortedBy, descending }) {
   const end = Math.min(start + PAGE, matching.rows.length);
-  const lines = matching.rows.slice(start, end).map((row) =>
-    html("tr", { "data-row": row, "data-image": data.imageOfRow[row] }, ...columns.map((column) => cellOf(column, row))));
+  const lines = matching.rows
+    .slice(start, end)
+    .map((row) =>
+      html(
+        "tr",
+        { "data-row": row, "data-image": data.imageOfRow[row] },
+        ...columns.map((column) => cellOf(column, row)),
+      ),
+    );
   table.tBodies[0].replaceChildren(...lines);
   lines[0]?.querySelector("a").setAttribute("tabindex", 0);
   table.parentNode.scrollTop = 0;
@@ -65,7 +72,9 @@ table.tBodies[0].addEventListener("focusin", ({ target }) => {
 });
 table.tBodies[0].addEventListener("keydown", (event) => {
   const line = event.target.closest("tr");
-  const next = { ArrowDown: line.nextElementSibling, ArrowUp: line.previousElementSibling }[event.key];
+  const next = { ArrowDown: line.nextElementSibling, ArrowUp: line.previousElementSibling }[
+    event.key
+  ];
   if (!next) return;
   event.preventDefault();
   next.querySelector("a").focus();

@@ -26,7 +26,9 @@ function offsetView({ offset, turn }, { across, upright, sign, middle }, { zoom,
   const parts = [svg("rect", { x: middle - 155, y: -155, width: 310, height: 310 })];
   for (const index of [across, upright]) {
     const [x, y] = placed(axis(index, 140), origin);
-    parts.push(svg("path", { class: "axis", d: withHead([origin, placed(axis(index, 122), origin)]) }));
+    parts.push(
+      svg("path", { class: "axis", d: withHead([origin, placed(axis(index, 122), origin)]) }),
+    );
     parts.push(svg("text", { x, y }, "xyz"[index]));
     if (Number.isFinite(turn[0])) {
       const own = rotated(axis(index, AXIS_LENGTH), scaled(turn, -turnFactor));
@@ -41,7 +43,16 @@ function offsetView({ offset, turn }, { across, upright, sign, middle }, { zoom,
 function offsetSketch(record, scales, description) {
   const views = VIEWS.flatMap((view) => offsetView(record, view, scales));
   return [
-    svg("svg", { class: "sketch offsets", viewBox: "-330 -165 660 330", role: "img", "aria-label": description }, ...views),
+    svg(
+      "svg",
+      {
+        class: "sketch offsets",
+        viewBox: "-330 -165 660 330",
+        role: "img",
+        "aria-label": description,
+      },
+      ...views,
+    ),
     scaleBar((CANVAS_WIDTH / scales.zoom) * data.length.factor, data.length.words),
   ];
 }

@@ -3,7 +3,10 @@
 const MAP_REACH = 5;
 let resting = { span: [NaN, NaN], within: document }; // What is marked while nothing is pointed at.
 
-const spanOf = ({ dataset }) => [Number(dataset.first ?? dataset.image), Number(dataset.last ?? dataset.image)];
+const spanOf = ({ dataset }) => [
+  Number(dataset.first ?? dataset.image),
+  Number(dataset.last ?? dataset.image),
+];
 
 function holds(figure, image) {
   const [first, last] = spanOf(figure);
@@ -28,7 +31,9 @@ function markMap(map, first, last) {
   let path = "";
   for (let image = first; image <= last; image++) path += `M${cellOfImage(map, image).join(" ")}h0`;
   map.querySelector(".mark").setAttribute("d", path);
-  map.querySelector(".pin").setAttribute("d", first === last ? `${path}m-6 0h4m4 0h4m-6-6v4m0 4v4` : "");
+  map
+    .querySelector(".pin")
+    .setAttribute("d", first === last ? `${path}m-6 0h4m4 0h4m-6-6v4m0 4v4` : "");
 }
 
 function markBars(bars, first, last) {
@@ -39,8 +44,10 @@ function markBars(bars, first, last) {
 
 function mark({ span: [first, last], within }) {
   for (const old of document.querySelectorAll(".mark[d], .pin[d]")) old.removeAttribute("d");
-  for (const map of within.querySelectorAll(".map")) if (holds(map, first)) markMap(map, first, last);
-  for (const bars of within.querySelectorAll(".bars svg")) if (holds(bars, first)) markBars(bars, first, last);
+  for (const map of within.querySelectorAll(".map"))
+    if (holds(map, first)) markMap(map, first, last);
+  for (const bars of within.querySelectorAll(".bars svg"))
+    if (holds(bars, first)) markBars(bars, first, last);
   for (const line of table.tBodies[0].rows) {
     line.classList.toggle("marked", first <= line.dataset.image && line.dataset.image <= last);
   }
@@ -49,33 +56,52 @@ function mark({ span: [first, last], within }) {
   }
 }
 
-// Of the images that share a dot or a bar, the one that the figure's method fails worst.
-function worstOf(figure, images) {
-  const rows = middleRows[data.methods.findIndex(({ label }) => label === figure.dataset.method)];
-  const scoreOf = (image) => scores[rows.get(image)] || 0;
-  return images.reduce((worst, image) => (scoreOf(image) > scoreOf(worst) ? image : worst), images[0]);
+// Of the images that share a dot or a bar, the one that the method fails worst.
+function worstOf(method, images) {
+  const scoreOf = (image) => scores[middleRows[method].get(image)] || 0;
+  return images.reduce(
+    (worst, image) => (scoreOf(image) > scoreOf(worst) ? image : worst),
+    images[0],
+  );
 }
 
+function nearestOnMap(map, images, { x, y }) {
+  const cells = images.map((image) => cellOfImage(map, image));
+  const distances = cells.map((cell) => Math.hypot(cell[0] - x, cell[1] - y));
+  const nearest = distances.reduce((a, b) => Math.min(a, b), MAP_REACH);
+  return images.filter((_, index) => distances[index] === nearest);
+}
+
+function inBar(bars, images, { x }) {
+  const [first, last] = spanOf(bars);
+  const startOf = (bar) =>
+    first + Math.floor((bar * (last + 1 - first)) / bars.viewBox.baseVal.width);
+  const bar = Math.floor(x);
+  return images.filter((image) => startOf(bar) <= image && image < startOf(bar + 1));
+}
+
+// A figure draws only the images that its own method is scored on, so no other answers.
 function imageUnder({ target, clientX, clientY }) {
   const figure = target.closest(".map, .bars svg");
   if (!figure) return undefined;
-  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(figure.getScreenCTM().inverse());
+  const rank = target.closest(".rank");
+  if (rank) return Number(rank.dataset.image);
+  const method = methodAt(figure);
+  const point = new DOMPoint(clientX, clientY).matrixTransform(figure.getScreenCTM().inverse());
   const [first, last] = spanOf(figure);
-  const images = Array.from({ length: last + 1 - first }, (_, index) => first + index);
-  if (figure.matches(".map")) {
-    const distances = images.map((image) => cellOfImage(figure, image)).map((cell) => Math.hypot(cell[0] - x, cell[1] - y));
-    const nearest = distances.reduce((a, b) => Math.min(a, b), MAP_REACH);
-    return worstOf(figure, images.filter((_, index) => distances[index] === nearest));
-  }
-  const startOf = (bar) => Math.floor((bar * images.length) / figure.viewBox.baseVal.width);
-  return worstOf(figure, images.slice(startOf(Math.floor(x)), startOf(Math.floor(x) + 1)));
+  const spanned = Array.from({ length: last + 1 - first }, (_, index) => first + index);
+  const drawn = spanned.filter((image) => data.methods[method].verdicts[image] !== "-");
+  const choose = figure.matches(".map") ? nearestOnMap : inBar;
+  return worstOf(method, choose(figure, drawn, point));
 }
 
 // While a sequence is pointed at and its map has scrolled away, a copy stands in the corner.
 function showInset(strip) {
   const bars = strip?.querySelector("svg");
   const maps = bars ? [...document.querySelectorAll("#places .map")] : [];
-  const map = maps.find((each) => holds(each, spanOf(bars)[0]) && each.dataset.method === bars.dataset.method);
+  const map = maps.find(
+    (each) => holds(each, spanOf(bars)[0]) && each.dataset.method === bars.dataset.method,
+  );
   const isAway = map?.getBoundingClientRect().top < 0;
   byId("inset").replaceChildren(...(isAway ? [map.cloneNode(true)] : []));
 }

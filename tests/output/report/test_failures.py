@@ -7,11 +7,13 @@ import pytest
 
 from posebench_cli.output.report import palette
 from tests.output.report.browsers import in_both_browsers
-from tests.output.report.pages import column, report, report_on, texts
+from tests.output.report.pages import click_middle, column, report, report_on, texts
 from tests.output.scoring import scored
 
 SPIKES = {700: 13.0, 800: 9.0, 900: 5.0}
 """Lone frames with the largest errors."""
+BOXES = """all => all.map(each => each.getBoundingClientRect())
+    .map(box => [box.left, box.top, box.right, box.bottom])"""
 MILD = [*range(50, 90), *range(168, 214), *range(300, 340), *range(400, 440), *range(500, 540)]
 
 
@@ -81,10 +83,7 @@ def test_pointing_marks_the_map_the_bars_and_the_table(visit, corridor):
     page.mouse.move(bars.bounding_box()["x"] + 5, 10)
     assert cells(page.locator("#inset .mark")).size == 2
 
-    ring = page.locator("#places circle.worst").first
-    ring.scroll_into_view_if_needed()
-    box = ring.bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    click_middle(page, page.locator("#places circle.worst").first)
     assert texts(page, "#viewer h3 a") == ["out/frame-0700.png"]
 
 
@@ -102,19 +101,41 @@ def test_the_worst_frames_show_on_the_map_in_a_stretch_and_in_the_gallery(visit,
     assert texts(page, "#places figcaption") == [f"ours fails {len(MILD) + 3} of 1,100"]
 
 
-def test_a_trajectory_has_a_threshold_that_suits_it_and_names_its_lost_run(visit, tmp_path):
-    def written(name, count, wobble):
-        rows = [[i, 10 * i, wobble * np.sin(i), i % 7, 0, 0, 0, 1] for i in range(count)]
-        np.savetxt(tmp_path / name, rows)
-        return tmp_path / name
+@in_both_browsers
+def test_a_click_opens_the_image_of_the_method_whose_figure_it_hit(visit):
+    truth = {f"{i}.png": [1, 0, 0, 0, i, 0, i % 3] for i in range(21)}
+    methods = {
+        label: truth | {"10.png": [1, 0, 0, 0, 10, error, 1]}
+        for label, error in {"a": 1, "b": 3, "c": 2}.items()
+    }
+    page = visit(report(scored(truth, methods, no_intervals=True)))
+    clicks = [("a", "circle.worst"), ("c", ".rank"), ("a", "a"), ("c", ".threshold")]
+    for label, selector in clicks:
+        click_middle(page, page.locator(f"#places [data-method={label}] {selector}").first)
+        assert texts(page, "#images .chosen .label") == [label, "10.png"]
+        assert texts(page, "#viewer .locator strong") == [label, label]
 
-    runs = [written("whole.txt", 200, 30), written("short.txt", 10, 30)]
-    scoring = scored(written("truth.txt", 200, 0), {"ours": runs}, no_intervals=True)
-    page = visit(report(scoring))
-    threshold = float(page.inner_text("#places h2").split()[2])
-    assert threshold == pytest.approx(np.quantile(abs(30 * np.sin(range(200))), 0.9), rel=0.03)
-    assert page.locator("#places .dots").count() > 4
-    assert texts(page, "#lost-runs li") == ["ours: run 2."]
-    page.fill("#filter", "lost")
-    assert set(column(page, "run")) == {"2"}
-    assert "run 2, a lost run" in texts(page, "#viewer figcaption")[0]
+
+def test_no_label_of_a_crowded_map_is_covered_or_cut_off(visit):
+    """The worst are neighbours in a corner, where the sequences start."""
+    truth = {
+        f"{folder}/{i}.png": [1, 0, 0, 0, i / 10, 0, row * i / 100]
+        for row, folder in enumerate("abcd")
+        for i in range(100)
+    }
+    astray = {f"a/{i}.png": [1, 0, 0, 0, i / 10, 1 + i, 0] for i in range(3)}
+    page = visit(report_on(truth, truth | astray))
+    assert texts(page, "#places .rank") == ["1", "2", "3"]
+    assert texts(page, "#places text.of-start") == [f"{letter} start" for letter in "ABCD"]
+
+    def corners(selector):
+        boxes = page.locator(f"#places {selector}").evaluate_all(BOXES)
+        return np.array(boxes).reshape(-1, 2, 2)
+
+    labels = corners(":is(.rank circle, .map > text)")
+    others = [*labels, *corners(":is(circle.worst, .start)")]
+    ((map_low, map_high),) = corners(".map")
+    for low, high in labels:
+        assert sum((low < other[1]).all() and (other[0] < high).all() for other in others) == 1
+        assert (map_low <= low).all()
+        assert (high <= map_high).all()
