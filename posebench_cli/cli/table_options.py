@@ -26,7 +26,7 @@ printed_table = sections.together(
     click.option(
         "--groups",
         metavar="NAME,...",
-        help="Print only these columns, in this order, as in night,day or chess,fire,average.",
+        help="Print only these columns, in this order, as in night,day. TITLE=NAME renames one.",
     ),
     click.option(
         "--unit",

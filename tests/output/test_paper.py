@@ -89,6 +89,15 @@ def test_an_average_over_other_scenes_is_not_used(positions):
     assert "lacks these columns of the sheet: Stairs" in text
 
 
+def test_a_scene_that_was_not_scored_is_known_without_a_benchmark(tmp_path):
+    result = over_scenes(tmp_path, ["MH_01", "MH_03"], {"ours": 0.1})
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("method,MH01,MH02,MH03,yard,Average,FPS\nA,10,70,20,x,33,30\nours,,,,,,20")
+    head, copied, _ = rows(result.table(sheet=sheet))
+    assert head == ["Method", "MH_01", "MH_03", "Average", "FPS"]
+    assert copied == ["A‡", "10", "20", "15", "30"]
+
+
 @pytest.mark.parametrize("typed", ["7,5/0,40", "7.5E+00/4.0e-1", "7.5 / .40"])
 def test_a_number_may_be_spelled_as_a_spreadsheet_does(typed, table):
     text = table(f"method;Chess;Kitchen;5cm/5deg\nA;{typed};\u2013/9;12\n")
@@ -184,14 +193,14 @@ def test_the_verdict_says_if_a_copied_row_is_best(
 def test_groups_are_chosen_and_ordered(result):
     text = result.table(groups=["kitchen", "chess"])
     assert rows(text)[:2] == [["Method", "Kitchen", "Chess"], ["far", "6.0/0.00*", "3.0/0.00*"]]
-    text = result.table(groups="Average,redkitchen", metrics=POSITION)
-    assert rows(text)[:2] == [["Method", "Average", "Kitchen"], ["far", "4.5", "6.0"]]
+    text = result.table(groups="Average,Red=redkitchen", metrics=POSITION)
+    assert rows(text)[:2] == [["Method", "Average", "Red"], ["far", "4.5", "6.0"]]
     assert "The average is over all 2 scenes" in text
 
 
 def test_one_group_has_a_column_for_each_metric(result):
     text = result.table(groups=["chess"], metrics=[*POSITION, "pose@0.02/2"])
-    assert (rows(text)[1], "those of Chess" in text) == (["far", "3.0", "0.0"], True)
+    assert (rows(text)[1], "are for Chess" in text) == (["far", "3.0", "0.0"], True)
 
 
 @pytest.mark.parametrize(

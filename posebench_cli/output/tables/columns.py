@@ -48,7 +48,7 @@ def chosen(
         (group,) = groups
         metrics += closing
         columns = [Column(heading(metric, True), group, [metric]) for metric in metrics]
-        sentences = [f"The numbers are those of {scope(result, group)}."] if typed_groups else []
+        sentences = [f"The numbers are for {scope(result, group)}."] if typed_groups else []
         if any(metric.is_accuracy for metric in metrics):
             sentences.append("Accuracies are in percent.")
     else:
@@ -128,19 +128,21 @@ def _usual_groups(result: Scores) -> dict[str, str]:
 
 
 def _named_groups(result: Scores, typed: str | Sequence[str]) -> dict[str, str]:
-    """A group is named as in the exports or as in the table, and in any case."""
+    """A group is named as in the exports or as in the table, in any case, or as TITLE=NAME."""
     titles = {group: title_of(result, group) for group in result.titles}
     by_name = {title: group for group, title in titles.items()} | {g: g for g in titles}
     by_folded_name = {name.casefold(): group for name, group in by_name.items()}
     found = {}
-    for name in split(typed, ",") if isinstance(typed, str) else typed:
+    for entry in split(typed, ",") if isinstance(typed, str) else typed:
+        has_title = "=" in entry and entry.casefold() not in by_folded_name
+        title, name = entry.split("=", 1) if has_title else ("", entry)
         group = by_name.get(name) or by_folded_name.get(name.casefold())
         if group is None:
             known = a_few(list(titles), 20)
             raise InputError(f"--groups: no group is called {shorten(name)!r}. There are {known}")
         if group in found:
             raise InputError(f"--groups names {shorten(group)!r} twice")
-        found[group] = titles[group]
+        found[group] = title or titles[group]
     return found
 
 

@@ -19,6 +19,7 @@ _STYLE = """<style>
 .posebench caption { text-align: left; font-weight: bold; padding-bottom: .5em }
 .posebench th, .posebench td { padding: .25em .6em; text-align: right; white-space: nowrap }
 .posebench tbody { border-top: 1px solid }
+.posebench colgroup + colgroup { border-left: 1px solid }
 .posebench tbody th, .posebench .label { text-align: left }
 .posebench tbody th { font-weight: normal }
 .posebench [scope=rowgroup] { font-style: italic }

@@ -120,7 +120,8 @@ def wide(table: WideTable, legend: str, notes: Sequence[str], signature: str) ->
         *(tabular if fitting else [*_SHRINKING, *tabular[:-1], tabular[-1] + "}"]),
     ]
     if table.own_caption and legend:
-        lines.append(rf"\par\smallskip{{\footnotesize {escape(legend)}\par}}")
+        unbroken = escape(legend).replace(": ", ":~")
+        lines.append(rf"\par\smallskip{{\footnotesize {unbroken}\par}}")
     if not fitting:
         notes = ["It needs graphicx too, to shrink to the page.", *notes]
     return _document([*lines, r"\end{table*}"], notes, signature)

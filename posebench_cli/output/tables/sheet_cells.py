@@ -33,6 +33,12 @@ def is_unreported(text: str) -> bool:
     return not text or text in _DASHES
 
 
+def is_numeric(text: str) -> bool:
+    """Whether it could be read as a cell of some metrics."""
+    parts = [part.strip() for part in text.split("/")]
+    return all(part in (*_DASHES, *_FAILURES) or _NUMBER.fullmatch(part) for part in parts)
+
+
 def read(text: str, metrics: Sequence[str], has_decimal_points: bool) -> dict[str, CopiedCell]:
     """The reported parts of a cell, by the names of their metrics. A ValueError has a cause.
 

@@ -12,7 +12,7 @@ from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, line_error, shorten
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables import columns
+from posebench_cli.output.tables import columns, sheet_cells
 from posebench_cli.records.sheet import Sheet
 from posebench_cli.results.scores import Scores
 
@@ -58,10 +58,31 @@ def matched(sheet: Sheet, references: Sequence[Reference]) -> Headings:
             if twin:
                 raise _error(sheet, typed, f"and {twin!r} are the same column. Remove one")
             found.numbers[typed] = own
+
+    taken = set(found.numbers.values())
+    unused = {key: name for key, name in spellings.items() if meanings[key] not in taken}
+    for typed in [typed for typed in sheet.headings if typed not in found.numbers]:
+        _refuse_near_miss(sheet, typed, unused, [each.title for each in references])
+        if scene := _unscored_scene(sheet, typed, references):
+            found.numbers[typed] = scene
         else:
-            _refuse_near_miss(sheet, typed, spellings, [each.title for each in references])
             found.texts.append(typed)
     return found
+
+
+def _unscored_scene(sheet: Sheet, typed: str, references: Sequence[Reference]) -> Meaning | None:
+    """Without a benchmark's list of scenes, one is known by its numbers for copied rows alone."""
+    filled = [row for row in sheet.rows if not sheet_cells.is_unreported(row.texts[typed])]
+    if not filled or not all(sheet_cells.is_numeric(row.texts[typed]) for row in filled):
+        return None
+    having = {_key(row.method) for row in filled}
+    for block, reference in enumerate(references):
+        result = reference.scores
+        is_own = len(references) == 1 or _key(typed).startswith(_key(reference.title))
+        has_any_scenes = result.scenes and not result.settings.dataset.scenes
+        if is_own and has_any_scenes and having.isdisjoint(map(_key, result.methods)):
+            return Meaning(block, typed)
+    return None
 
 
 def _meanings(block: int, result: Scores) -> dict[str, Meaning]:

@@ -9,6 +9,7 @@ from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError, line_error, shorten
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.tables import sheet_cells, sheet_metrics
+from posebench_cli.output.tables.columns import TOTALS
 from posebench_cli.output.tables.paper import Place
 from posebench_cli.output.tables.sheet_cells import CopiedCell
 from posebench_cli.output.tables.sheet_headings import Meaning
@@ -43,8 +44,8 @@ def read(
 
     `implied` has the metrics of a cell if the sheet does not name them.
     """
-    unscored = result.settings.dataset.scenes.keys() - set(result.scenes)
-    found = Copied(has_other_scenes=any(each.group in unscored for each in headings.values()))
+    scored = {*result.titles, *TOTALS}
+    found = Copied(has_other_scenes=any(each.group not in scored for each in headings.values()))
     reader = _Reader(sheet, headings, result, implied)
     for label, own in rows.items():
         lines: dict[Place, int] = {}
