@@ -6,7 +6,12 @@ import click
 from posebench_cli.cli import console, options, sections, table_options
 
 
-@click.command("table", cls=sections.Command, short_help="Make one table from stored results.")
+@click.command(
+    "table",
+    cls=sections.Command,
+    short_help="Make one table from stored results.",
+    common=("--format", "--metrics", "--groups", "--unit", "--sheet", "--sort", "--caption"),
+)
 @click.argument(
     "results", metavar="[LABEL=]RESULT.json...", type=options.PATH, nargs=-1, required=True
 )

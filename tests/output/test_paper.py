@@ -190,6 +190,11 @@ def test_the_verdict_says_if_a_copied_row_is_best(
     assert ("could not be tested" in text) != has_scored_verdict
 
 
+def test_no_leader_is_named_beside_the_best_copied_medians(table, result):
+    text = table("method,Chess,Kitchen\nA,0.5/0.1,0.5/0.1")
+    assert ("A is best on median_position_error" in text, verdict(result) in text) == (True, False)
+
+
 def test_groups_are_chosen_and_ordered(result):
     text = result.table(groups=["kitchen", "chess"])
     assert rows(text)[:2] == [["Method", "Kitchen", "Chess"], ["far", "6.0/0.00*", "3.0/0.00*"]]

@@ -54,10 +54,10 @@ def page(
     signatures: Sequence[str],
 ) -> str:
     """A whole page, of which the `div` can be pasted into another."""
-    title = table.own_caption or _TITLE
+    title = table.caption or _TITLE
     strips = table.strips(_value, escape)
     lines = [
-        *_table(table.labels(escape), strips, table.family_starts(), table.own_caption),
+        *_table(table.labels(escape), strips, table.family_starts(), table.caption),
         *(_element("p", sentence) for sentence in (legend, *closing) if sentence),
         "<details><summary>How it was scored</summary>",
         *(_element("p", note) for note in notes),

@@ -112,14 +112,14 @@ def wide(table: WideTable, legend: str, notes: Sequence[str], signature: str) ->
     lines = [
         r"\begin{table*}[t]",
         r"\centering",
-        rf"\caption{{{escape(table.own_caption or legend)}}}",
+        rf"\caption{{{escape(table.caption or legend)}}}",
         rf"\label{{{table.label or _default_label(table)}}}",
         r"\smallskip",
         size.command,
         rf"\setlength{{\tabcolsep}}{{{size.gap_pt}pt}}",
         *(tabular if fitting else [*_SHRINKING, *tabular[:-1], tabular[-1] + "}"]),
     ]
-    if table.own_caption and legend:
+    if table.caption and legend:
         unbroken = escape(legend).replace(": ", ":~")
         lines.append(rf"\par\smallskip{{\footnotesize {unbroken}\par}}")
     if not fitting:

@@ -112,10 +112,10 @@ class WideTable:
     blocks: Sequence[Block]
     text_headings: Sequence[str] = ()
     """Those of the columns that follow the blocks."""
-    own_caption: str = ""
+    caption: str = ""
     """The author's own."""
     label: str = ""
-    caption: Sequence[str] = ()
+    legend: Sequence[str] = ()
     """The sentences that say what the numbers are, without those about the marks."""
     notes: Sequence[str] = ()
 

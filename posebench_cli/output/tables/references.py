@@ -9,23 +9,22 @@ from posebench_cli.analysis.reversals import Lead, Reversal
 from posebench_cli.findings import counted
 from posebench_cli.output import remarks
 from posebench_cli.output.numbers import spell
-from posebench_cli.output.tables import wide_verdict
 from posebench_cli.output.tables.columns import TOTALS
 from posebench_cli.output.tables.paper import WideTable
 
 _MOST_REVERSALS = 5
 
 
-def notes(references: Sequence[Reference]) -> list[str]:
+def notes(table: WideTable) -> list[str]:
+    """Those that hold for every reference come first, and the others after its title."""
     lines = []
-    for reference in references:
-        result = reference.scores
-        own = [*reference.notes, *remarks.context(result), *remarks.disagreements(result)]
-        lines.append(own)
+    for block in table.blocks:
+        context = remarks.context(block.scores, list(block.places.values()))
+        lines.append([*block.reference.notes, *context, *remarks.disagreements(block.scores)])
     shared = [line for line in lines[0] if all(line in own for own in lines)]
     return shared + [
-        f"{reference.title}: {line}"
-        for reference, own in zip(references, lines, strict=True)
+        f"{block.title}: {line}"
+        for block, own in zip(table.blocks, lines, strict=True)
         for line in own
         if line not in shared
     ]
@@ -49,10 +48,6 @@ def changes_of_order(references: Sequence[Reference], table: WideTable) -> list[
     if most_shared > reversals.MOST_METHODS:
         lines.append(f"Only the order of the {reversals.MOST_METHODS} best methods was looked at.")
     return lines
-
-
-def closing(references: Sequence[Reference], table: WideTable) -> list[str]:
-    return [*wide_verdict.of_each_reference(table), *changes_of_order(references, table)]
 
 
 def reversals_in(references: Sequence[Reference], table: WideTable) -> list[Reversal]:

@@ -41,9 +41,9 @@ def build(references: Sequence[Reference], names: Sequence[str], layout: Layout)
         rows=contents.rows,
         blocks=blocks,
         text_headings=contents.text_headings,
-        own_caption=" ".join((layout.caption or "").split()),
+        caption=" ".join((layout.caption or "").split()),
         label=layout.label or "",
-        caption=_legend(blocks, [f"{a} {b}".strip() for a, b in zip(legends, short, strict=True)]),
+        legend=_legend(blocks, [f"{a} {b}".strip() for a, b in zip(legends, short, strict=True)]),
         notes=[*contents.notes, *_notes_on_unit(references[0].scores, layout)],
     )
     return _sorted(table, contents.copied[0]) if layout.sort else table
@@ -155,5 +155,5 @@ def _sorted(table: WideTable, copied: Copied) -> WideTable:
         rows = [replace(row, family="", texts={_FAMILY: row.family, **row.texts}) for row in rows]
     mean = "mean " if group == MEAN else ""
     under = f" under {block.title}" if len(table.blocks) > 1 else ""
-    legend = [*table.caption, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
-    return replace(table, rows=rows, text_headings=headings, caption=legend)
+    legend = [*table.legend, f"The rows are ranked by the {mean}{metric.phrase}{under}."]
+    return replace(table, rows=rows, text_headings=headings, legend=legend)

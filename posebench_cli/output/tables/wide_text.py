@@ -12,15 +12,15 @@ def render(table: WideTable, style: str, screen_width: int | None = None) -> str
     if table.label and style not in ("latex", "html"):
         raise InputError("--label has no effect without --format latex or html")
     scored = [block.reference for block in table.blocks]
-    legend = " ".join(filter(None, [*table.caption, *_marks(table, style)]))
-    notes = [*table.notes, *references.notes(scored)]
+    legend = " ".join(filter(None, [*table.legend, *_marks(table, style)]))
+    notes = [*table.notes, *references.notes(table)]
     closing = [*wide_verdict.of_each_reference(table), *references.changes_of_order(scored, table)]
     signatures = [text.printable(block.scores.signature) for block in table.blocks]
     if style == "latex":
         return latex.wide(table, legend, [*notes, *closing], "\n".join(signatures))
     if style == "html":
         return html.page(table, legend, closing, notes, signatures)
-    caption = f"{table.own_caption} {legend}".strip()
+    caption = f"{table.caption} {legend}".strip()
     if style == "markdown":
         return markdown.wide(table, [caption, *notes, *closing], "\n".join(signatures))
     prose = [text.wrapped(filter(None, own), screen_width) for own in ([caption], notes, closing)]

@@ -13,8 +13,8 @@ def of_each_reference(table: WideTable) -> list[str]:
     has_copied_rows = any(row.is_copied for row in table.rows)
     lines = []
     for block in table.blocks:
-        if verdict := " ".join(_sentences(block, has_copied_rows)):
-            lines.append(f"{block.title}: {verdict}" if len(table.blocks) > 1 else verdict)
+        prefix = f"{block.title}: " if len(table.blocks) > 1 else ""
+        lines += [prefix + sentence for sentence in _sentences(block, has_copied_rows)]
     return lines
 
 
@@ -41,15 +41,15 @@ def _sentences(block: Block, has_copied_rows: bool) -> list[str]:
 
 
 def _deciding_places(block: Block) -> dict[Place, Metric]:
-    """The place that ranks. If it is not printed, a reader goes by the first total as well."""
+    """The place that ranks and the first total, which a reader goes by. A printed one is first."""
     result = block.scores
     total = columns.total_group(result)
-    ranking = {Place(total, result.rank_by): result.ranking}
     printed = block.places
-    if ranking.keys() <= printed.keys():
-        return ranking
+    ranking = Place(total, result.rank_by)
     first = min(printed, key=lambda place: place.group != total)
-    return {first: printed[first]} | ranking
+    metrics = {ranking: result.ranking} | printed
+    order = [ranking, first] if ranking in printed else [first, ranking]
+    return {place: metrics[place] for place in order}
 
 
 def _copied_best(block: Block, place: Place) -> list[str]:
