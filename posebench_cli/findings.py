@@ -65,6 +65,7 @@ class Code(str, Enum):
     FRAME = "frame"
     SCALE = "scale"
     CONSTANT_OFFSET = "constant_offset"
+    BETWEEN_STAMPS = "between_stamps"
     SWAPPED = "swapped"
 
     # The reference

@@ -45,6 +45,7 @@ def test_every_setting_that_moves_a_number_shows_in_the_signature(sample):
         "max_time_diff",
         "time_offset",
         "times",
+        "interpolate",
         "confidence_column",
         "length_unit",
     }

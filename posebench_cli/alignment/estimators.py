@@ -53,6 +53,13 @@ def svd(pairs: Pairs, rigid: bool) -> Similarity:
     return moments.complete(_best_rotation(pairs, moments.cross), rigid)
 
 
+def first(pairs: Pairs) -> Similarity:
+    """The rigid transform under which the first pair's poses coincide."""
+    assert pairs.turns is not None
+    wxyz = rotations.normalise(pairs.turns[0])
+    return Similarity(wxyz, pairs.ref[0] - rotations.rotate(wxyz, pairs.source[0]), np.ones(()))
+
+
 def rolled(pairs: Pairs, fit: Similarity, rigid: bool) -> Similarity:
     """Positions on a line fit as well at any roll about it. Take the one the orientations want."""
     assert pairs.turns is not None

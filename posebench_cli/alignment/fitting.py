@@ -10,7 +10,7 @@ import numpy as np
 from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.findings import Code, Finding, counted
+from posebench_cli.findings import Code, Finding, InputError, UnalignableError, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity, spread
 from posebench_cli.names import sequence_ids
@@ -118,6 +118,8 @@ def fit_pairs(
     rigid = settings.align != "sim3"
     pairs = replace(pairs, share_z=settings.align == "yaw")
     resampling = Resampling(settings.confidence, settings.resamples, settings.seed)
+    if settings.align == "first":
+        return [_on_first_pose(pairs, names, source, resampling)], []
     geometry.require_enough(pairs, rigid, source)
     kept = np.ones(len(pairs), dtype=bool)
     if not settings.keep_outliers:
@@ -135,11 +137,7 @@ def fit_pairs(
         fit = estimators.BY_NAME[name](inliers, rigid)
         if name == "svd" and pairs.turns is not None and geometry.is_collinear(inliers):
             fit = estimators.rolled(inliers, fit, rigid)
-        distances = np.linalg.norm(inliers.residuals(fit), axis=-1)
-        median_angle_deg = None
-        if pairs.turns is not None:
-            angles_rad = np.linalg.norm(inliers.turn_residuals_rad(fit), axis=-1)
-            median_angle_deg = float(np.degrees(np.median(angles_rad)))
+        distance, angle_deg = inliers.median_errors(fit)
         replicates = None
         if wants_replicates and len(inliers) >= bootstrap.MIN_PAIRS:
             replicates = _resample(inliers, name, fit, rigid, sequences, resampling)
@@ -152,12 +150,34 @@ def fit_pairs(
                 outliers=outlier_names,
                 names=inlier_names,
                 corrected=bootstrap.corrected_points(inliers, fit),
-                median_position_error=float(np.median(distances)),
-                median_rotation_error_deg=median_angle_deg,
+                median_position_error=distance,
+                median_rotation_error_deg=None if pairs.turns is None else angle_deg,
                 replicates=replicates,
             )
         )
     return fits, _doubts(inliers, fits, source)
+
+
+def _on_first_pose(pairs: Pairs, names: Sequence[str], source: str, resampling: Resampling) -> Fit:
+    """One pose leaves no residuals to resample. The median errors are those of all the pairs."""
+    if pairs.turns is None:
+        raise InputError(f"{source}: aligning on the first pose needs orientations on both sides")
+    if not len(pairs):
+        raise UnalignableError(f"{source}: has no valid pose to align on")
+    fit = estimators.first(pairs)
+    distance, angle_deg = pairs.median_errors(fit)
+    return Fit(
+        estimator="pose",
+        ref_from_source=fit,
+        rigid=True,
+        resampling=resampling,
+        outliers=(),
+        names=names[:1],
+        corrected=pairs.ref[:1],
+        median_position_error=distance,
+        median_rotation_error_deg=angle_deg,
+        replicates=None,
+    )
 
 
 def favoured(fits: Sequence[Fit]) -> Fit:
@@ -197,17 +217,23 @@ def _tilt(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:
     """A turn about z cannot bring together two frames that disagree on where z points."""
     if not inliers.share_z:
         return []
-    free = estimators.svd(replace(inliers, share_z=False), fit.rigid)
-    tilt_deg = np.degrees(np.arccos(rotations.to_matrix(free.wxyz)[2, 2].clip(-1, 1)))
-    error_if_free = np.median(np.linalg.norm(inliers.residuals(free), axis=-1))
-    is_felt = fit.median_position_error > max(2 * error_if_free, 1e-6 * spread(inliers.ref))
-    if tilt_deg < _TILTED_DEG or not is_felt:
-        return []
-    message = (
-        f"its z axis is {tilt_deg:.0f} degrees from the reference's, which a yaw alignment keeps. "
-        "Unless gravity is along z in both, align with rigid"
-    )
-    return [Finding(Code.POOR_FIT, message, source)]
+    free = replace(inliers, share_z=False)
+    distance, angle_deg = inliers.median_errors(fit.ref_from_source)
+    rounding = 1e-6 * spread(inliers.ref)
+    # Positions along a line show no tilt about it, but the orientations do.
+    for estimator in [estimators.svd] + ([] if free.turns is None else [estimators.pose]):
+        other = estimator(free, fit.rigid)
+        tilt_deg = np.degrees(np.arccos(rotations.to_matrix(other.wxyz)[2, 2].clip(-1, 1)))
+        other_distance, other_angle_deg = free.median_errors(other)
+        is_closer = distance > max(2 * other_distance, rounding)
+        is_truer = angle_deg > 2 * other_angle_deg and other_distance < 1.5 * distance + rounding
+        if tilt_deg >= _TILTED_DEG and (is_closer or is_truer):
+            message = (
+                f"its z axis is {tilt_deg:.0f} degrees from the reference's, which a yaw alignment "
+                "keeps. So z is not up in both files; align with rigid"
+            )
+            return [Finding(Code.POOR_FIT, message, source)]
+    return []
 
 
 def _misfit(inliers: Pairs, fit: Fit, source: str) -> list[Finding]:

@@ -6,11 +6,20 @@ from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, UnalignableError, counted
+from posebench_cli.geometry.poses import Similarity
 from posebench_cli.settings import ESTIMATORS, Estimator
 
 MIN_PAIRS = 3
 _COLLINEAR = 1e-6
 _NEARLY_COLLINEAR = 0.05
+_STILL_M = 0.05
+_MISTURNED_DEG = 5
+_CLEARLY = 3
+"""The factor by which two fits' errors must differ for one to be better."""
+
+
+class StandstillError(UnalignableError):
+    """The reference's camera does not move, so no method could fix the fit."""
 
 
 def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
@@ -24,9 +33,10 @@ def require_enough(pairs: Pairs, rigid: bool, source: str) -> None:
     for side, xyz in (("the reference's", pairs.ref), ("its", pairs.source)):
         if _extents(xyz)[0] <= 1e-12 * np.abs(xyz).max() + 1e-40:
             unknown = "rotation" if rigid else "scale"
-            raise UnalignableError(
-                f"{source}: {side} positions are coincident, which fixes no {unknown}"
-            )
+            cause = f"{source}: {side} positions are coincident, which fixes no {unknown}"
+            if xyz is pairs.ref and pairs.turns is not None:
+                raise StandstillError(f"{cause}. Align on the first pose, as by --align first")
+            raise UnalignableError(cause)
 
 
 def choose_estimators(
@@ -54,6 +64,22 @@ def is_collinear(pairs: Pairs) -> bool:
 
 def is_nearly_collinear(pairs: Pairs) -> bool:
     return _thinness(pairs) < _NEARLY_COLLINEAR
+
+
+def leaves_turn_free(pairs: Pairs, fit: Similarity, rigid: bool) -> bool:
+    """Whether a fit on positions is misturned because the reference stands still or goes straight.
+
+    The orientations then agree on another turn, which suits the positions about as well.
+    """
+    if pairs.turns is None:
+        return False
+    length = _extents(pairs.ref)[0]
+    if length > _STILL_M and _width(pairs.ref, pairs.share_z) > _NEARLY_COLLINEAR * length:
+        return False
+    distance, angle_deg = pairs.median_errors(fit)
+    other_distance, other_angle_deg = pairs.median_errors(estimators.pose(pairs, rigid))
+    is_misturned = angle_deg > max(_MISTURNED_DEG, _CLEARLY * other_angle_deg)
+    return is_misturned and other_distance <= _CLEARLY * distance + _COLLINEAR * (length or 1)
 
 
 def _obstacle(pairs: Pairs, estimator: Estimator, rigid: bool) -> str:

@@ -57,6 +57,12 @@ class Pairs:
         undone = rotations.inverse(ref_from_source.wxyz)[..., None, :]
         return rotations.log(rotations.multiply(self.turns, undone))
 
+    def median_errors(self, ref_from_source: Similarity) -> tuple[float, float]:
+        """The distance, and the angle in degrees."""
+        distances = np.linalg.norm(self.residuals(ref_from_source), axis=-1)
+        angles_rad = np.linalg.norm(self.turn_residuals_rad(ref_from_source), axis=-1)
+        return float(np.median(distances)), float(np.degrees(np.median(angles_rad)))
+
     def covariances_in_ref(self, ref_from_source: Similarity) -> tuple[Floats, Floats]:
         """The (n, 3, 3) covariances of `ref` and of `source`, both in the reference's frame.
 

@@ -17,7 +17,13 @@ from posebench_cli.records.lists import PointSet, QueryList
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.scoring.load import matched_scenes, scenes
 from posebench_cli.scoring.load.sources import QueriesLike
-from posebench_cli.scoring.measure.align import align_run, for_fit, placed
+from posebench_cli.scoring.measure.align import (
+    align_run,
+    for_fit,
+    has_free_turn,
+    placed,
+    why_no_turn,
+)
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 
@@ -53,6 +59,8 @@ def align_scenes(
             raise_first(run.submission.warnings)
         warnings = [*scene.warnings, *run.submission.warnings, *run.warnings]
         alignment = align_run(scene, run, scene.queries, for_fit(scene, settings))
+        if settings.estimator == "auto" and has_free_turn(alignment):
+            raise InputError(f"{run.submission.source}: {why_no_turn('--model')}")
         aligned = placed(run, alignment)
         warnings += [
             *suite.of_submission(run.submission, settings),

@@ -20,6 +20,7 @@ from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
 @sections.section(
     "What to read",
     options.clocks,
+    options.interpolate,
     click.option(
         "--point-pairs",
         is_flag=True,

@@ -13,7 +13,13 @@ from posebench_cli.cli import console, effects, options, sections
 )
 @click.argument("inputs", metavar="[REF] SUBMISSION", type=options.PATH, nargs=-1, required=True)
 @options.reading
-@sections.section("How it will be scored", options.pose_thresholds, options.align, options.clocks)
+@sections.section(
+    "How it will be scored",
+    options.pose_thresholds,
+    options.align,
+    options.clocks,
+    options.interpolate,
+)
 @options.points
 @sections.section("Outputs", options.json)
 def command(inputs: tuple[str, ...], **given: Any) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from posebench_cli.scoring.measure.measurement import Measurement
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
-_OF_CLOCKS = ("max_time_diff", "time_offset", "times")
+_OF_CLOCKS = ("max_time_diff", "time_offset", "times", "interpolate")
 _OF_FLOORS = ("method", "fixed_points", "no_bundle")
 _NO_FLOOR = "here: no image has a floor, which needs a model with measured keypoints"
 _TOO_FEW = "here: there are too few pairs to resample"
@@ -45,6 +45,12 @@ def require(has_effect: object, lack: str, *names: str) -> None:
 def of_points(settings: Settings) -> None:
     lack = f"on {settings.points} points. Use --points depth"
     require(settings.points == "depth", lack, *_OF_DEPTH)
+
+
+def of_matching_and_fit(settings: Settings) -> None:
+    has_lists = settings.align_on or settings.by
+    require(not settings.interpolate or has_lists, "with --interpolate", "max_time_diff")
+    require(settings.align != "first", "on a fit to the first pose", "estimator", "keep_outliers")
 
 
 def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:

@@ -21,7 +21,10 @@ from posebench_cli.settings import (
 
 # The readers and `Destinations` check paths; this type is for the shell's completion.
 PATH = click.Path(readable=False, allow_dash=True)
-MODELS_HELP = "sim3 also fits a scale. yaw turns only about z, for inertial systems."
+MODELS_HELP = (
+    "sim3 also fits a scale. yaw turns only about z, for inertial systems. first makes the first "
+    "poses coincide."
+)
 
 
 def settings_from(given: Mapping[str, Any]) -> Settings:
@@ -31,6 +34,7 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
     names = (field.name for field in dataclasses.fields(Settings))
     found = Settings(**{name: given[name] for name in names if given.get(name) is not None})
     effects.of_points(found)
+    effects.of_matching_and_fit(found)
     return found
 
 
@@ -126,6 +130,11 @@ clocks = together(
         metavar="FILE",
         help="The time of each frame of a KITTI trajectory, one a line, as in its times.txt.",
     ),
+)
+interpolate = click.option(
+    "--interpolate",
+    is_flag=True,
+    help="Take the reference at each of the submission's stamps, not at its own nearest one.",
 )
 points = section(
     "Cameras and points, for the pixel metrics",

@@ -46,6 +46,7 @@ _what_to_score = section(
 _relative = section(
     "Trajectories and reconstructions",
     options.clocks,
+    options.interpolate,
     click.option(
         "--delta",
         metavar="N|Xm|Xs",

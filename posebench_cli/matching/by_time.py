@@ -27,9 +27,11 @@ def associate(reference: Floats, submission: Floats, max_diff: float) -> tuple[I
     return reference_rows, submission_rows
 
 
-def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
+def why_no_match(reference: Floats, submission: Floats, max_diff: float | None) -> str:
+    """`max_diff` is None where the reference is interpolated."""
+    place = "between two" if max_diff is None else f"within {max_diff:g} s"
     facts = (
-        f"no stamp lies within {max_diff:g} s of the reference's: "
+        f"no stamp lies {place} of the reference's: "
         f"it runs from {_span(submission)}, and the reference from {_span(reference)}"
     )
     if submission.min() > reference.max() or submission.max() < reference.min():
@@ -37,7 +39,12 @@ def why_no_match(reference: Floats, submission: Floats, max_diff: float) -> str:
         return (
             f"{facts}. The clocks differ; if both start together, add {shift:.15g} to --time-offset"
         )
-    return f"{facts}. Raise --max-time-diff, or give the clocks' difference as --time-offset"
+    if max_diff is None:
+        return f"{facts}. Give the clocks' difference as --time-offset"
+    return (
+        f"{facts}. Raise --max-time-diff, give the clocks' difference as --time-offset, or take "
+        "the reference between its stamps with --interpolate"
+    )
 
 
 def _span(times: Floats) -> str:

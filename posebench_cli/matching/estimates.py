@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Ints
+from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import Finding
 from posebench_cli.geometry.poses import Poses, Similarity
 from posebench_cli.records.pose_set import PoseSet
@@ -22,15 +22,19 @@ class Estimates:
     coverage: float = 0.0
     """The share of the reference's duration, or else of the queries, that has a valid pose."""
     own_queries: Bools | None = None
-    """Where the queries are the poses matched by time: those that are this run's."""
+    """Where the runs have different queries: those that are this run's."""
     answers: Ints | None = None
-    """For each moment of `Queries.timeline`, the query whose pose answers for it, or -1."""
-    turn: int = 0
-    """Its place among its method's runs."""
+    """For each moment of `Queries.timeline`, the query whose valid pose answers for it, or -1."""
+    times_s: Floats | None = None
+    """Where it is matched by time: that of each row of the submission, on the reference's clock."""
     method: int = 0
     unknown_rows: Sequence[int] = ()
     """The submission's rows that name no image of the reference at all."""
     ref_from_submission: Similarity | None = None
+    ate_run: "Estimates | None" = None
+    """The same run under a least-squares fit, where the other metrics have another."""
+    has_free_turn: bool = False
+    """Whether its fit is by positions that do not fix the rotation."""
     is_unalignable: bool = False
     """Whether it has too few poses for the alignment that was asked for, and so none to score."""
     is_lost: bool = False
@@ -40,11 +44,17 @@ class Estimates:
 
     def __getitem__(self, positions: Ints) -> "Estimates":
         """The estimates of these queries alone, which are then the denominator."""
-        return replace(self, rows=self.rows[positions], own_queries=None, answers=None)
+        return replace(
+            self, rows=self.rows[positions], own_queries=self.counted[positions], answers=None
+        )
+
+    def among(self, is_own: Bools) -> "Estimates":
+        """The run with only these of the queries as its own."""
+        return replace(self, rows=np.where(is_own, self.rows, -1), own_queries=is_own)
 
     @property
     def counted(self) -> Bools:
-        """False for a query that only another run's trajectory has."""
+        """False for a query that only another run has."""
         return np.ones(len(self.rows), bool) if self.own_queries is None else self.own_queries
 
     @cached_property

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.errors.words import BY_TIME
 from posebench_cli.findings import Code, Finding, InputError, counted
-from posebench_cli.matching import by_time, clocks, timeline
+from posebench_cli.matching import by_time, clocks, timeline, trajectories
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries, in_order
@@ -17,43 +16,97 @@ from posebench_cli.settings import DEFAULTS, Settings, spell_option
 
 
 def lay_out(
-    submissions: Sequence[PoseSet], reference: PoseSet, queries: Queries, settings: Settings
+    submissions: Sequence[PoseSet],
+    reference: PoseSet,
+    queries: Queries,
+    settings: Settings,
+    methods: Sequence[int] = (),
 ) -> tuple[Queries, list[Estimates]]:
-    """Against a trajectory without lists, the queries narrow to the poses that some run matches."""
-    reference_s, own_s = _clock(submissions, reference, settings)
+    """Against a trajectory without lists, the queries narrow to the poses that some run matches.
+
+    `methods` tells whose run each submission is, unless all are one method's.
+    """
+    reference_s, submissions_s = _clock(submissions, reference, settings)
     if reference_s is not None:
         queries = replace(queries, times_s=reference_s[queries.images])
-    elif reference.times_s is not None:
-        queries = replace(queries, times_s=reference.times_s[queries.images])
-    all_timed = bool(submissions) and len(own_s) == len(set(submissions))
-    is_posed = reference.cam_from_world.valid[queries.images].any()
-    if reference.times_s is not None and is_posed and all_timed and not queries.is_listed:
-        return _against_trajectory(submissions, reference, queries, own_s, settings)
+    is_posed = reference.cam_from_world.valid[queries.images]
+    has_timeline = reference.times_s is not None and is_posed.any() and not queries.is_listed
+    if settings.interpolate:
+        _require_two_trajectories(submissions, submissions_s, reference, queries)
+    methods = methods or [0] * len(submissions)
     runs = []
-    for submission in submissions:
-        run = _one_a_query(submission, reference, queries, own_s.get(submission), settings)
-        runs.append(replace(run, coverage=_coverage(run, reference, queries)))
-    return queries, runs
+    for submission, own_s, method in zip(submissions, submissions_s, methods, strict=True):
+        no_rows = np.full(len(queries.names), -1)
+        run = Estimates(submission=submission, rows=no_rows, times_s=own_s, method=method)
+        if own_s is None or not has_timeline:
+            run = _one_a_query(run, reference, queries, settings)
+        runs.append(run)
+    if runs and has_timeline:
+        # Motion capture drops out now and then; those moments have nothing to match.
+        posed = np.flatnonzero(is_posed)
+        runs = [run[posed] for run in runs]
+        return trajectories.lay_out(runs, reference, queries[posed], settings)
+    return queries, [replace(run, coverage=_coverage(run, reference, queries)) for run in runs]
 
 
 def _clock(
     submissions: Sequence[PoseSet], reference: PoseSet, settings: Settings
-) -> tuple[Floats | None, dict[PoseSet, Floats]]:
-    """The times in seconds of the reference, and of each submission that is matched by them."""
+) -> tuple[Floats | None, list[Floats | None]]:
+    """The times in seconds of the reference, and of each submission that is matched by them.
+
+    Each submission is set against the reference by itself, so that none decides another's unit.
+    """
     # Two sets of images that are both named by numbers match by name.
-    reference_has_times = reference.times_s is not None
-    timed = [each for each in submissions if reference_has_times or each.times_s is not None]
-    of_reference = clocks.stamps_of(reference) if timed else None
-    stamps = {}
-    if of_reference is not None:
-        for submission in timed:
-            if found := clocks.stamps_of(submission):
-                stamps[submission] = found
-    if of_reference is None or not stamps:
+    are_timed = [reference.times_s is not None or each.times_s is not None for each in submissions]
+    of_reference = clocks.stamps_of(reference) if any(are_timed) else None
+    submissions_s: list[Floats | None] = []
+    readings = {}
+    for submission, is_timed in zip(submissions, are_timed, strict=True):
+        own = clocks.stamps_of(submission) if is_timed else None
+        if of_reference is None or own is None:
+            submissions_s.append(None)
+            continue
+        clock = clocks.common(of_reference, [own], submission.source, settings)
+        submissions_s.append(clock.submissions_s[0])
+        readings[submission.source] = clock
+    if not readings:
         _refuse_clock_options(submissions, settings)
-        return None, {}
-    clock = clocks.common(of_reference, list(stamps.values()), timed[0].source, settings)
-    return clock.reference_s, dict(zip(stamps, clock.submissions_s, strict=True))
+        return reference.times_s, submissions_s
+    return _agreed_times_s(readings, settings), submissions_s
+
+
+def _agreed_times_s(readings: Mapping[str, clocks.Clock], settings: Settings) -> Floats:
+    """The reference's times, in the one unit under which the submissions match it."""
+    agreed = None
+    for source, (reference_s, (own_s,)) in readings.items():
+        if not len(by_time.associate(reference_s, own_s, settings.max_time_diff)[0]):
+            continue
+        if agreed is not None and not np.array_equal(agreed, reference_s):
+            raise InputError(
+                f"{source}: its stamps suggest another unit of time for the reference than the "
+                "other submissions do. Give the unit in the reference's header, as in "
+                "`# timestamp[ms] tx ty tz qx qy qz qw` or `timestamp[s]`"
+            )
+        agreed = reference_s
+    return next(iter(readings.values())).reference_s if agreed is None else agreed
+
+
+def _require_two_trajectories(
+    submissions: Sequence[PoseSet],
+    submissions_s: Sequence[Floats | None],
+    reference: PoseSet,
+    queries: Queries,
+) -> None:
+    if reference.times_s is None:
+        raise InputError(f"{reference.source}: --interpolate needs a trajectory with timestamps")
+    if queries.is_listed:
+        raise InputError(
+            "--interpolate scores at the submission's stamps, so it cannot go with a list of "
+            "queries. --align-on and --by take lists of stamps"
+        )
+    for submission, own_s in zip(submissions, submissions_s, strict=True):
+        if own_s is None:
+            raise InputError(f"{submission.source}: --interpolate needs timestamps. Try --times")
 
 
 def _refuse_clock_options(submissions: Sequence[PoseSet], settings: Settings) -> None:
@@ -72,24 +125,24 @@ def _coverage(run: Estimates, reference: PoseSet, queries: Queries) -> float:
     valid = run.unaligned.valid
     if not valid.any():
         return 0.0
-    if queries.is_listed or (queries.times_s is None and not reference.is_trajectory):
+    if queries.is_listed or (run.times_s is None and not reference.is_trajectory):
         return float(valid.mean())
     times_s = queries.times_s
-    if times_s is None:
+    if times_s is None or run.times_s is None:
         times_s = timeline.UNTIMED_STEP_S * np.arange(len(valid))
     order = np.argsort(times_s, kind="stable")
+    times_s = times_s[order]
     matched = np.flatnonzero(run.rows[order] >= 0)
-    return timeline.covered_share(times_s[order], matched, np.flatnonzero(valid[order][matched]))
+    rows = np.arange(len(matched))
+    answers = timeline.answers(times_s, matched, rows, times_s[matched], valid[order][matched])
+    return float(np.mean(answers >= 0))
 
 
 def _one_a_query(
-    submission: PoseSet,
-    reference: PoseSet,
-    queries: Queries,
-    own_s: Floats | None,
-    settings: Settings,
+    absent: Estimates, reference: PoseSet, queries: Queries, settings: Settings
 ) -> Estimates:
-    absent = Estimates(submission=submission, rows=np.full(len(queries.names), -1))
+    submission = absent.submission
+    own_s = absent.times_s
     if not submission.names:
         return absent
     has_indices = submission.times_s is None and all(map(str.isdigit, submission.names))
@@ -101,7 +154,7 @@ def _one_a_query(
     positions, taken = by_time.nearest(queries.times_s, own_s, settings.max_time_diff)
     rows = absent.rows.copy()
     rows[positions] = taken
-    faults = [] if len(taken) else [_no_stamp(submission, queries.times_s, own_s, settings)]
+    faults = [] if len(taken) else [trajectories.no_match(absent, queries.times_s, settings)]
     return replace(absent, rows=rows, faults=faults)
 
 
@@ -153,86 +206,3 @@ def _by_order(absent: Estimates, reference: PoseSet, queries: Queries) -> Estima
     message = f"has no names, so its poses are paired in order with the other side's {other}"
     note = Finding(Code.PAIRED_BY_ORDER, message, nameless.source)
     return replace(absent, rows=row_of_image[queries.images], warnings=[note])
-
-
-def _against_trajectory(
-    submissions: Sequence[PoseSet],
-    reference: PoseSet,
-    queries: Queries,
-    own_s: Mapping[PoseSet, Floats],
-    settings: Settings,
-) -> tuple[Queries, list[Estimates]]:
-    # Motion capture drops out now and then; those moments have nothing to match.
-    posed = queries[np.flatnonzero(reference.cam_from_world.valid[queries.images])]
-    assert posed.times_s is not None
-    times_s = posed.times_s
-    matches = [_in_time(times_s, own_s[each], settings) for each in submissions]
-    fullest = max((stamps for stamps, _ in matches), key=len)
-    if not len(fullest):
-        fullest = np.arange(len(times_s))
-    # A run without any pose misses those of the fullest.
-    unanswered = (fullest, np.full(len(fullest), -1))
-    matches = [(stamps, rows) if len(stamps) else unanswered for stamps, rows in matches]
-    # Several poses may take one stamp, which is then a query that many times. A query's key is
-    # its stamp times `most`, plus the number of the run's earlier poses at that stamp.
-    most = max(len(stamps) for stamps, _ in matches)
-    keys = []
-    for stamps, _ in matches:
-        repeats = np.arange(len(stamps)) - np.searchsorted(stamps, stamps)
-        keys.append(stamps * most + repeats)
-    union = np.unique(np.concatenate(keys))
-    stamp_of_query = union // most
-    moments = timeline.moments(times_s)
-
-    runs = []
-    for submission, (stamps, rows), own_keys in zip(submissions, matches, keys, strict=True):
-        positions = np.searchsorted(union, own_keys)
-        run = _on_timeline(submission, times_s, stamps, rows, moments)
-        laid_out = np.full(len(union), -1)
-        laid_out[positions] = rows
-        faults = []
-        if submission.names and rows[0] < 0:
-            faults.append(_no_stamp(submission, times_s, own_s[submission], settings))
-        assert run.answers is not None
-        runs.append(
-            replace(
-                run,
-                rows=laid_out,
-                own_queries=np.isin(union, own_keys),
-                answers=np.where(run.answers >= 0, positions[run.answers], -1),
-                faults=faults,
-            )
-        )
-    matched = replace(
-        posed[stamp_of_query],
-        origin=BY_TIME,
-        timeline=np.searchsorted(stamp_of_query, moments).clip(max=len(union) - 1),
-        chosen_from=posed,
-    )
-    return matched, runs
-
-
-def _in_time(times_s: Floats, own_s: Floats, settings: Settings) -> tuple[Ints, Ints]:
-    """The reference's stamps that a run matches, in rising order, and its row for each."""
-    if not len(own_s):
-        return np.empty(0, int), np.empty(0, int)
-    stamps, rows = by_time.associate(times_s, own_s, settings.max_time_diff)
-    order = np.lexsort((own_s[rows], stamps))
-    return stamps[order], rows[order]
-
-
-def _on_timeline(
-    submission: PoseSet, times_s: Floats, stamps: Ints, rows: Ints, moments: Ints
-) -> Estimates:
-    """The run by itself, with its matched poses as the queries."""
-    run = Estimates(submission=submission, rows=rows)
-    valid = np.flatnonzero(run.unaligned.valid)
-    answers = timeline.nearest_poses(times_s, stamps)
-    answers[timeline.dropped_frames(times_s, stamps)] = -1
-    coverage = timeline.covered_share(times_s, stamps, valid)
-    return replace(run, coverage=coverage, answers=answers[moments])
-
-
-def _no_stamp(submission: PoseSet, times_s: Floats, own_s: Floats, settings: Settings) -> Finding:
-    cause = by_time.why_no_match(times_s, own_s, settings.max_time_diff)
-    return Finding(Code.NO_MATCH, cause, submission.source)

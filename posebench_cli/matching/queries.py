@@ -10,6 +10,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.geometry.cameras import Camera
+from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching import by_time, clocks
 from posebench_cli.matching.by_name import Match, Matcher
 from posebench_cli.names import natural_order
@@ -36,6 +37,9 @@ class Queries:
     moments. The moments are then the denominator of an accuracy."""
     chosen_from: "Queries | None" = None
     """In that case, all the reference's poses."""
+    interpolated: Poses | None = None
+    """Under `--interpolate`, the reference's `cam_from_world` at each query's time. `images` are
+    then only the nearest."""
     cameras: Mapping[int, Camera] = field(default_factory=dict)
     """By index into the reference, where a list gives intrinsics."""
     warnings: Sequence[Finding] = ()
@@ -52,6 +56,7 @@ class Queries:
             names=names,
             groups=groups,
             times_s=None if self.times_s is None else self.times_s[positions],
+            interpolated=None if self.interpolated is None else self.interpolated[positions],
             timeline=None,
             chosen_from=None,
         )

@@ -35,7 +35,7 @@ class MatchedScene:
 
     @cached_property
     def truth(self) -> Poses:
-        return self.reference.cam_from_world.take(self.queries.images)
+        return self.queries.interpolated or self.reference.cam_from_world.take(self.queries.images)
 
     @cached_property
     def own_cameras(self) -> list[OwnCameras | None]:

@@ -7,18 +7,20 @@ denominator: it is cut into equal moments, and each takes the run's nearest pose
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.matching import by_time
 
 UNTIMED_STEP_S = 0.1
 """Frames without stamps are taken to come at KITTI's rate."""
 
-_HOLE_STEPS = 5
-_LEAST_HOLE_S = 1.0
-_LARGEST_BRIDGED_SHARE = 1 / 10
-_JITTER = 0.25
+_GAP_STEPS = 1.6
+"""A step that is this many times the usual one has left out a sample."""
+_LEAST_GAP_S = 0.15
+"""Shorter dropouts of a reference are no worse than a slow reference."""
+_JITTER = 0.3
 _STEADY_SHARE = 2 / 3
-_LONGEST_FRAME_S = 0.15
-"""Poses that come more slowly are keyframes, unless the reference is as slow."""
-_SKIP_FRAMES = 1.6
+_LONGEST_FRAME_S = 0.25
+_LEAST_KEYFRAMES = 8
+"""Fewer poses than this tell nothing of the time between them."""
 _OWN_FRAMES = 0.49
 """Just under a half, so that rounding does not decide who has the stamp between two frames."""
 
@@ -29,65 +31,88 @@ def usual_step_s(times_s: Floats) -> float | None:
     return float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else None
 
 
+def gaps(times_s: Floats) -> Bools:
+    """For each step between a reference's sorted stamps, whether it has dropped out there."""
+    usual_s = usual_step_s(times_s) or 0.0
+    return np.diff(times_s) > max(_GAP_STEPS * usual_s, _LEAST_GAP_S)
+
+
 def moments(times_s: Floats) -> Ints:
-    """Indices of the sorted stamps, each as often as it lasts a usual step. Holes do not count."""
+    """Indices of the sorted stamps, each as often as it lasts a usual step. Gaps do not count."""
     usual_s = usual_step_s(times_s)
     if usual_s is None:
         return np.arange(len(times_s))
-    steps_s = np.diff(times_s)
-    lengths = np.append(steps_s / usual_s, 1)
-    is_hole = np.append(steps_s > max(_HOLE_STEPS * usual_s, _LEAST_HOLE_S), False)
-    lengths[is_hole | (np.abs(lengths - 1) < _JITTER)] = 1
-    ends = np.cumsum(lengths)
+    lengths = np.diff(times_s) / usual_s
+    lengths[gaps(times_s) | (np.abs(lengths - 1) < _JITTER)] = 1
+    ends = np.cumsum(np.append(lengths, 1))
     return np.searchsorted(ends, np.arange(round(ends[-1])) + 0.5).clip(max=len(ends) - 1)
 
 
-def nearest_poses(times_s: Floats, matched: Ints) -> Ints:
-    """For each sorted stamp, which of the `matched` stamps answers for it; -1 in a hole.
+def answers(times_s: Floats, matched: Ints, rows: Ints, own_s: Floats, valid: Bools) -> Ints:
+    """For each moment, which of a run's matches answers for it; -1 where none covers it.
 
-    Keyframes come seconds apart, so a hole is a gap of five usual ones and over a second, or of a
-    tenth of the whole. The time before the first pose and after the last is a hole too.
+    The run's pose `rows[k]` matches the stamp `matched[k]`. `own_s` and `valid` are of all its
+    poses, since one that matches no stamp still shows whether the run had track.
     """
-    found = np.full(len(times_s), -1)
+    if not len(matched):
+        return np.full(len(moments(times_s)), -1)
+    nearest = nearest_poses(times_s, matched)
+    _, nearest_rows = by_time.nearest(times_s, own_s, np.inf)
+    is_covered = valid[rows[nearest]] & valid[nearest_rows]
+    is_covered &= ~dropped_frames(times_s, matched, own_s)
+    return np.where(is_covered, nearest, -1)[moments(times_s)]
+
+
+def nearest_poses(times_s: Floats, matched: Ints) -> Ints:
+    """For each sorted stamp, which of the `matched` stamps is the nearest; -1 if there are none."""
+    if not len(matched):
+        return np.full(len(times_s), -1)
+    _, found = by_time.nearest(times_s, times_s[matched], np.inf)
     posed, firsts = np.unique(matched, return_index=True)
-    if len(posed) > 1:
-        posed_s = times_s[posed]
-        gaps_s = np.diff(posed_s)
-        longest_s = max(_HOLE_STEPS * float(np.median(gaps_s)), _LEAST_HOLE_S)
-        longest_s = min(longest_s, _LARGEST_BRIDGED_SHARE * float(times_s[-1] - times_s[0]))
-        between = np.arange(posed[0], posed[-1])
-        before = np.searchsorted(posed, between, "right") - 1
-        is_past_middle = times_s[between] - posed_s[before] > gaps_s[before] / 2
-        found[between] = np.where(gaps_s[before] <= longest_s, firsts[before + is_past_middle], -1)
-    found[posed] = firsts
+    found[posed] = firsts  # A reference may repeat a stamp.
     return found
 
 
-def dropped_frames(times_s: Floats, matched: Ints) -> Bools:
-    """For each sorted stamp, whether a run that poses every frame has left out the frame there.
+def dropped_frames(times_s: Floats, matched: Ints, own_s: Floats | None = None) -> Bools:
+    """For each sorted stamp, whether it lies outside the run or in one of the run's own gaps.
 
-    Its neighbours must not answer for such a frame, or withholding a bad pose would pay.
+    `own_s` has the times of all the run's poses, if some match no stamp. Keyframes come when the
+    view changes, so only a run that poses every frame has gaps.
     """
     posed = np.unique(matched)
-    dropped = np.zeros(len(times_s), bool)
+    dropped = np.ones(len(times_s), bool)
+    dropped[posed] = False
     if len(posed) < 2:
         return dropped
-    if np.mean(np.diff(posed) == 1) >= _STEADY_SHARE:
-        return ~np.isin(np.arange(len(times_s)), posed)
-    gaps_s = np.diff(times_s[posed])
-    frame_s = float(np.median(gaps_s))
-    is_skip = gaps_s > _SKIP_FRAMES * frame_s
-    if frame_s > _LONGEST_FRAME_S or np.mean(~is_skip) < _STEADY_SHARE:
-        return dropped
-    between = np.arange(posed[0], posed[-1])
-    before = np.searchsorted(posed, between, "right") - 1
-    since_s = times_s[between] - times_s[posed[before]]
-    to_nearest_s = np.minimum(since_s, gaps_s[before] - since_s)
-    dropped[between] = is_skip[before] & (to_nearest_s > _OWN_FRAMES * frame_s)
+    own_s = np.unique(times_s[posed] if own_s is None else own_s)
+    if frame_s := _frame_s(own_s):
+        _, nearest = by_time.nearest(times_s, own_s, np.inf)
+        is_at_frame = np.abs(times_s - own_s[nearest]) <= _OWN_FRAMES * frame_s
+        is_tracked = is_at_frame | _is_between_frames(times_s, own_s, frame_s)
+        to_matches_s = np.maximum(times_s[posed[0]] - times_s, times_s - times_s[posed[-1]])
+        return dropped & ~(is_tracked & (to_matches_s <= _OWN_FRAMES * frame_s))
+    follows_reference = np.mean(np.diff(posed) == 1) >= _STEADY_SHARE
+    if len(posed) >= _LEAST_KEYFRAMES and not follows_reference:
+        dropped[posed[0] : posed[-1]] = False
     return dropped
 
 
-def covered_share(times_s: Floats, matched: Ints, valid: Ints) -> float:
-    """The share of the moments that a valid pose answers for. `valid` indexes `matched`."""
-    answering = nearest_poses(times_s, matched)[moments(times_s)]
-    return float(np.isin(answering, valid).mean()) if len(answering) else 0.0
+def _frame_s(own_s: Floats) -> float | None:
+    """The time between a run's frames, if its sorted stamps come at a camera's steady rate."""
+    usual_s = usual_step_s(own_s)
+    if usual_s is None or usual_s > _LONGEST_FRAME_S:
+        return None
+    is_usual = np.abs(np.diff(own_s) / usual_s - 1) < _JITTER
+    return usual_s if is_usual.mean() >= _STEADY_SHARE else None
+
+
+def _is_between_frames(times_s: Floats, own_s: Floats, frame_s: float) -> Bools:
+    """For each sorted stamp, whether the run's poses before and after it follow each other.
+
+    The clock stands still in the reference's gaps, where a run need not have poses.
+    """
+    steps_s = np.diff(times_s)
+    gap_time_s = np.cumsum(np.append(0, np.where(gaps(times_s), steps_s, 0)))
+    own_steps_s = np.diff(own_s - np.interp(own_s, times_s, gap_time_s))
+    is_one_frame = np.r_[False, own_steps_s <= _GAP_STEPS * frame_s, False]
+    return is_one_frame[np.searchsorted(own_s, times_s)]

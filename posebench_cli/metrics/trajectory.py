@@ -24,8 +24,13 @@ from posebench_cli.stats.statistic import MAX_OVER_RUNS, MEAN, MEAN_OVER_RUNS, R
 
 SHARED_STEPS = "The methods have poses at other moments, so the RPE is over shared steps."
 ATE = "_ate"
+ATE_ROTATION = "_ate_rotation_deg"
+AFTER_OWN_FIT = ("ate_error", "ate_rotation_error_deg")
+"""The same errors are exported under these names where the ATE has a fit of its own."""
 RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 DRIFT = ("_drift_percent", "_drift_deg_per_100m")
+SEGMENTS = "_drift_segments"
+"""How many of the drift's segments each row stands for."""
 STEPS = "_steps"
 """The column with a digest of a run's steps in each scene. It is empty where there are none."""
 _ONE_DRAW = "one run is one draw of its drift. Give several runs"
@@ -97,6 +102,15 @@ def metrics(settings: Settings) -> list[Metric]:
             statistic=MAX_OVER_RUNS,
             panel="ate",
         ),
+        of_column(ATE_ROTATION)(
+            name="ate_rotation_rmse_deg",
+            title="ATE of rotation",
+            explanation="The root mean square angle between the rotations.",
+            unit=DEGREES,
+            why_no_interval=_ONE_DRAW,
+            statistic=RMS_OVER_RUNS,
+            panel="ate",
+        ),
     ]
 
 
@@ -129,6 +143,8 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     lines = []
     if not settings.align:
         lines.append("ate_rmse is without a fit; --align rigid or --align sim3 makes one.")
+    if AFTER_OWN_FIT[0] in table:
+        lines.append("The ATE has a fit of its own: least squares on all positions.")
     if table["_shares_steps"].any():
         lines.append(SHARED_STEPS)
     return lines

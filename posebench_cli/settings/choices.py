@@ -16,7 +16,7 @@ CONVENTION_WORDS = (
     "world-to-cam",
 )
 METHODS = ("bootstrap", "first-order", "monte-carlo", "subsample")
-ALIGN_MODELS = ("rigid", "sim3", "yaw")
+ALIGN_MODELS = ("rigid", "sim3", "yaw", "first")
 Estimator: TypeAlias = Literal["svd", "heiv", "pose"]
 ESTIMATORS: tuple[Estimator, ...] = get_args(Estimator)
 PAIR_THRESHOLDS = {"vggt": (3.0, 5.0, 30.0), "colmap": (0.5, 1.0, 5.0, 10.0)}

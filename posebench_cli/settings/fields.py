@@ -92,6 +92,7 @@ class Settings:
 
     independent: bool = False
     """Whether the images are separate photos, and no video. A benchmark may say so too."""
+    interpolate: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -193,6 +194,7 @@ class Settings:
             "keep-outliers": self.keep_outliers,
             "align-on": self.align_on,
             "times": self.times,
+            "interpolate": self.interpolate,
             "confidence-column": self.confidence_column,
             f"sensor-offset:{offset}": self.sensor_offset,
             "over-runs:median": self.over_runs == "median",

@@ -44,6 +44,7 @@ _SWITCHES = (
     "independent",
     "summary_only",
     "own_cameras",
+    "interpolate",
 )
 _DELTA = re.compile(r"(?i)\s*([-+.\de]+)\s*(m|cm|mm|s)?\s*")
 

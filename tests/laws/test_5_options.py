@@ -64,6 +64,7 @@ OF_SCORES = {
     "--depth-range": Example("0.1,2.5", DEPTH),
     "--max-time-diff": Example("0.05", f"{TIMED} --time-offset 0.03"),
     "--time-offset": Example("0.25", TIMED),
+    "--interpolate": Example("", f"{TIMED} --time-offset 0.03"),
     "--delta": Example("3", TIMED),
     "--min-coverage": Example("95", "ref.txt lacking.txt --metrics ate_rmse"),
     "--over-runs": Example("median", "ref.txt m=a.txt m=b.txt m=astray.txt"),

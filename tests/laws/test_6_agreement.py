@@ -78,13 +78,20 @@ def _posed(rows, pixels, threshold):
 
 
 def _distances(rows):
-    return rows["position_error"][np.isfinite(rows["position_error"])]
+    distances = rows.get("ate_error", rows["position_error"])
+    return distances[np.isfinite(distances)]
+
+
+def _ate_of_rotation(rows, *_):
+    angles = rows.get("ate_rotation_error_deg", rows["rotation_error_deg"])
+    return np.sqrt((angles[np.isfinite(angles)] ** 2).mean())
 
 
 ATES = {
     "ate_rmse": lambda rows, *_: np.sqrt((_distances(rows) ** 2).mean()),
     "ate_mean": lambda rows, *_: _distances(rows).mean(),
     "ate_max": lambda rows, *_: _distances(rows).max(),
+    "ate_rotation_rmse_deg": _ate_of_rotation,
 }
 FORMULAS = ATES | {
     "reproj": _reproj,

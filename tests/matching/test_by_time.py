@@ -90,7 +90,7 @@ def test_dropping_a_stretch_shows_in_the_coverage(tmp_path):
     kept = {"whole": times, "keyframes": times[::20], "holed": times[np.abs(times - 50) > 19.95]}
     result = compare(reference, {label: tum(tmp_path / label, own) for label, own in kept.items()})
     shares = {label: each.coverage_percent for label, each in result.methods.items()}
-    assert shares == {"whole": 100, "keyframes": 100, "holed": 60}
+    assert shares == {"whole": 100, "keyframes": 100, "holed": 60.1}  # 602 of 1,001 frames
     assert "unlike_coverage" in codes(result.warnings)
     assert {each.counts["missing"] for each in result.evaluations.values()} == {0}
     assert len(result.images) == sum(map(len, kept.values()))

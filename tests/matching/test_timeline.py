@@ -12,7 +12,9 @@ TIMES_S = np.arange(1000) / 10
 
 
 def share(matched, times_s=TIMES_S):
-    return timeline.covered_share(times_s, np.array(matched), np.arange(len(matched)))
+    rows = np.arange(len(matched))
+    answers = timeline.answers(times_s, np.array(matched), rows, times_s[matched], rows >= 0)
+    return np.mean(answers >= 0)
 
 
 @pytest.mark.parametrize(
@@ -22,11 +24,23 @@ def share(matched, times_s=TIMES_S):
         (np.r_[300:550], 0.25),
         (np.r_[:400, 420:1000], 0.98),
         (np.r_[:1000:20], 0.981),
-        (np.r_[:300:20, 700:1000:20], 0.562),
+        (np.r_[:300:20, 700:1000:20], 0.981),
+        (np.r_[:400:2, 600:1000:2], 0.798),
+        (np.cumsum(np.tile([1, 3, 2, 1, 7], 50)), 0.7),
         ([0, 500, 999], 0.003),
         ([7], 0.001),
     ],
-    ids=["all", "a part", "a hole", "keyframes", "keyframes with a hole", "three", "one"],
+    ids=[
+        "all",
+        "a part",
+        "a hole",
+        "keyframes",
+        "keyframes with a pause",
+        "every other frame with a hole",
+        "dense keyframes",
+        "three",
+        "one",
+    ],
 )
 def test_the_covered_share(matched, expected):
     assert share(matched) == pytest.approx(expected)
@@ -43,15 +57,17 @@ def test_a_hole_in_the_reference_is_not_held_against_a_run():
 
 def test_each_stamp_takes_the_nearest_keyframe():
     found = timeline.nearest_poses(TIMES_S, np.array([2, 5, 10]))
-    assert found[:12].tolist() == [-1, -1, 0, 0, 1, 1, 1, 1, 2, 2, 2, -1]
+    assert found[:12].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
 
 
 def test_a_frame_is_dropped_only_from_a_run_that_poses_every_frame():
     matched = np.delete(np.r_[:1000:5], 10)
     assert np.flatnonzero(timeline.dropped_frames(TIMES_S / 10, matched)).tolist() == [
-        *range(48, 53)
+        *range(48, 53),
+        998,
+        999,
     ]
-    assert not timeline.dropped_frames(TIMES_S, matched).any()
+    assert not timeline.dropped_frames(TIMES_S, matched)[:996].any()
 
 
 @pytest.mark.parametrize("matching", drives.MATCHINGS)

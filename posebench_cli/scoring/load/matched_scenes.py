@@ -18,8 +18,10 @@ from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.scoring.load import read, scenes, sources, times
 from posebench_cli.scoring.load.sources import QueriesLike
-from posebench_cli.scoring.measure import lost_runs
 from posebench_cli.settings import Settings
+
+_STUMP_SHARE = 0.1
+"""A run that lasts under this share of the reference's time may end before that starts."""
 
 
 def load(
@@ -31,18 +33,21 @@ def load(
     own_lists: bool = True,
     collect_faults: bool = False,
     allows_lost_runs: bool = False,
+    run_counts: Sequence[int] = (),
 ) -> Iterator[MatchedScene]:
     """A scene at a time, so that their models need not fit in memory together.
 
     Without a reference, the listed names stand in for it, or else the submitted ones. `own_lists`
     lets the reference's own lists choose the queries. The first fault is raised, unless
     `collect_faults` is set. With `allows_lost_runs`, an empty trajectory is no fault.
+    `run_counts` says how many of the submissions each method has, if there are several methods.
     """
 
     def stop_at(*faults: Sequence[Finding]) -> None:
         if not collect_faults:
             raise_first(*faults)
 
+    methods = [method for method, count in enumerate(run_counts) for _ in range(count)]
     lists = sources.labelled_lists(queries)
     for scene in scenes.find(reference, submissions, settings):
         # The small files come first, so that a typo in one does not wait for a city to load.
@@ -67,9 +72,9 @@ def load(
             listed = list(truth.query_lists)
         chosen = select(truth, listed, settings)
         stop_at(truth.faults, chosen.faults)
-        chosen, runs = lay_out(submitted, truth, chosen, settings)
+        chosen, runs = lay_out(submitted, truth, chosen, settings, methods)
         if allows_lost_runs:
-            runs = lost_runs.forgiving_stumps(runs)
+            runs = [_forgiving_a_stump(run, chosen) for run in runs]
         faults = [*truth.faults, *chosen.faults, *_unposed(truth, chosen)]
         stop_at(faults, *(run.faults for run in runs))
         matched = MatchedScene(
@@ -95,19 +100,21 @@ def _with_quaternions_judged(scene: MatchedScene, run: Estimates, settings: Sett
     return replace(run, submission=replace(submission, faults=[*submission.faults, *faults]))
 
 
-def only_submitted(scene: MatchedScene) -> MatchedScene:
-    """Without the queries for which any run has no line.
-
-    A lost run would leave the others next to nothing, so it has no say, and fails what it lacks.
-    """
-    choosing = [run for run in scene.runs if not run.is_lost] or scene.runs
-    kept = np.flatnonzero(np.all([run.rows >= 0 for run in choosing], axis=0))
-    return replace(
-        scene,
-        queries=scene.queries[kept],
-        runs=[run[kept] for run in scene.runs],
-        left_out=len(scene.queries.names) - len(kept),
-    )
+def _forgiving_a_stump(run: Estimates, queries: Queries) -> Estimates:
+    """A brief run near the reference's time that matches no stamp is lost. Its clock is right."""
+    times_s = (queries.chosen_from or queries).times_s
+    is_unmatched = [fault.code for fault in run.faults] == [Code.NO_MATCH]
+    if not is_unmatched or run.times_s is None or times_s is None:
+        return run
+    duration_s = np.ptp(times_s)
+    apart_s = max(times_s.min() - run.times_s.max(), run.times_s.min() - times_s.max())
+    if np.ptp(run.times_s) >= _STUMP_SHARE * duration_s or apart_s > duration_s:
+        return run
+    message = "is lost: its few poses match no stamp of the reference"
+    cause = run.faults[0].message
+    details = cause[0].upper() + cause[1:]
+    warning = Finding(Code.LOST_RUN, message, run.submission.source, details=details)
+    return replace(run, faults=[], warnings=[*run.warnings, warning])
 
 
 def _names_only(lists: Sequence[QueryList | PoseSet]) -> PoseSet:

@@ -6,30 +6,51 @@ from dataclasses import replace
 
 import numpy as np
 
-from posebench_cli.alignment import covariances, fitting, lever
+from posebench_cli.alignment import covariances, fitting, geometry, lever
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding, InputError, UnalignableError, raise_first
+from posebench_cli.matching import shared
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.pairing import lay_out
 from posebench_cli.matching.queries import Queries, select
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.metrics import trajectory
+from posebench_cli.metrics.metric import is_asked_for
 from posebench_cli.points.sources import view_of
 from posebench_cli.records import sensors
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.scoring.load import scenes, sources
-from posebench_cli.scoring.measure import trajectory
+from posebench_cli.scoring.measure import lost_runs
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty import floors
 
 _SAMPLED_IMAGES = 15
 _SAMPLED_REPLICATES = 200
 _SAMPLED_POINTS = 500
+_FREE_TURN = (
+    "the camera stands still or moves along a line, and its positions cannot fix the rotation"
+)
 
 
-def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list[Alignment | None]]:
+def prepared(
+    scene: MatchedScene, settings: Settings
+) -> tuple[MatchedScene, list[Alignment | None]]:
+    """The scene as it is scored, with its runs aligned and the lost ones marked; and each fit."""
+    if settings.only_submitted:
+        # Only a fit tells that a run cannot be aligned, and is lost.
+        trial, _ = _aligned(scene, replace(settings, no_intervals=True))
+        are_lost = [run.is_lost for run in lost_runs.marked(trial, settings).runs]
+        scene = shared.only_submitted(scene, are_lost, settings)
+    scene, alignments = _aligned(scene, settings)
+    return lost_runs.marked(scene, settings), alignments
+
+
+def _aligned(
+    scene: MatchedScene, settings: Settings
+) -> tuple[MatchedScene, list[Alignment | None]]:
     """Each run in the reference's frame, and its fit. A run that cannot be fitted has no poses."""
     if not settings.align:
         return scene, [None] * len(scene.runs)
@@ -42,10 +63,11 @@ def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list
         own = for_fit(scene, settings, run_counts[run.method])
         try:
             if run.submission.names and (run.rows >= 0).any():
-                alignment = align_run(scene, run, on, own)
-                run = placed(run, alignment)
+                run, alignment = _fitted(scene, run, on, own, settings)
         except UnalignableError as error:
-            if len(scene.runs) == 1 and not (scene.name or scene.is_trajectory):
+            is_alone = len(scene.runs) == 1 and not scene.is_trajectory
+            is_still = isinstance(error, geometry.StandstillError)
+            if not scene.name and (is_alone or (is_still and _is_whole(run, settings))):
                 raise  # There would be nothing left to print.
             cause = str(error).removeprefix(f"{run.submission.source}: ")
             warning = Finding(Code.LOST_RUN, f"is lost: {cause}", run.submission.source)
@@ -53,6 +75,54 @@ def aligned(scene: MatchedScene, settings: Settings) -> tuple[MatchedScene, list
         runs.append(run)
         found.append(alignment)
     return replace(scene, runs=runs), found
+
+
+def _fitted(
+    scene: MatchedScene, run: Estimates, on: Queries, own: Settings, settings: Settings
+) -> tuple[Estimates, Alignment]:
+    """The run under the fit that `own` asks for. Its ATE keeps to least squares."""
+    alignment = align_run(scene, run, on, own)
+    for_ate = None
+    if scene.is_trajectory and settings.estimator == "auto" and has_free_turn(alignment):
+        is_for_ate = scene.name or is_asked_for(trajectory.metrics(settings), settings)
+        if _is_whole(run, settings) and not is_for_ate:
+            raise InputError(f"{run.submission.source}: {why_no_turn('--align')}")
+        for_ate = alignment
+        alignment = align_run(scene, run, on, replace(own, estimator="pose"))
+        message = (
+            f"{_FREE_TURN}, so the fit takes it from the orientations. The ATE stays that of least "
+            "squares. --align first makes the first poses coincide instead"
+        )
+        warning = Finding(Code.NEARLY_COLLINEAR, message, run.submission.source)
+        alignment = replace(alignment, warnings=[warning, *alignment.warnings])
+    elif not scene.is_trajectory and is_asked_for(trajectory.metrics(settings), settings):
+        plain = replace(_least_squares(own), no_intervals=True)
+        for_ate = None if own.align == "first" else align_run(scene, run, on, plain, for_ate=True)
+    moved = placed(run, alignment)
+    if for_ate is None:
+        return moved, alignment
+    bare = replace(run, submission=run.submission.without_points())
+    ate_run = replace(placed(bare, for_ate), has_free_turn=has_free_turn(for_ate))
+    return replace(moved, ate_run=ate_run), alignment
+
+
+def _is_whole(run: Estimates, settings: Settings) -> bool:
+    """A run that is lost anyway must not stop the others from being scored."""
+    return not lost_runs.is_too_short(run, settings)
+
+
+def has_free_turn(alignment: Alignment) -> bool:
+    fit = alignment.favoured
+    pairs = replace(alignment.pairs, share_z=alignment.settings.align == "yaw")
+    is_by_positions = fit.estimator != "pose"
+    return is_by_positions and geometry.leaves_turn_free(pairs, fit.ref_from_source, fit.rigid)
+
+
+def why_no_turn(align_option: str) -> str:
+    return (
+        f"{_FREE_TURN}. {align_option} first makes the first poses coincide. --estimator pose also "
+        "fits the orientations, and --estimator svd fits the positions all the same"
+    )
 
 
 def placed(run: Estimates, alignment: Alignment) -> Estimates:
@@ -69,16 +139,17 @@ def _at_fitted_scale(submission: PoseSet, fit: Fit, settings: Settings) -> PoseS
 
 
 def for_fit(scene: MatchedScene, settings: Settings, run_count: int = 1) -> Settings:
-    """Where there is an ATE, the one fit is evo's: least squares on all positions."""
-    if not trajectory.applies(scene, settings):
+    """A trajectory's fit is that of its ATE."""
+    if not scene.is_trajectory:
         return settings
-    return replace(
-        settings,
-        estimator="svd" if settings.estimator == "auto" else settings.estimator,
-        keep_outliers=True,
-        # Over several runs, their spread tells what the error bars of each fit would.
-        no_intervals=settings.no_intervals or run_count > 1,
-    )
+    # Over several runs, their spread tells what the error bars of each fit would.
+    return replace(_least_squares(settings), no_intervals=settings.no_intervals or run_count > 1)
+
+
+def _least_squares(settings: Settings) -> Settings:
+    """The fit of an ATE is evo's, on all positions, unless the user names another estimator."""
+    estimator = "svd" if settings.estimator == "auto" else settings.estimator
+    return replace(settings, estimator=estimator, keep_outliers=True)
 
 
 def fitting_queries(scene: MatchedScene, settings: Settings) -> Queries:
@@ -91,19 +162,20 @@ def fitting_queries(scene: MatchedScene, settings: Settings) -> Queries:
     return chosen
 
 
-def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settings) -> Alignment:
+def align_run(
+    scene: MatchedScene, run: Estimates, on: Queries, settings: Settings, for_ate: bool = False
+) -> Alignment:
     """Fit on those of the images that have a valid pose on both sides."""
     reference = scene.reference
     submission = run.submission
+    for_ate = for_ate or scene.is_trajectory
     if on is not scene.queries:
-        on, (run,) = lay_out([submission], reference, on, settings)
-        if run.faults and run.faults[0].code == Code.NO_MATCH:
-            raise UnalignableError(f"{submission.source}: has no pose that --align-on lists")
-        raise_first(run.faults)
-    usable = np.flatnonzero(run.unaligned.valid & reference.cam_from_world.valid[on.images])
+        on, run = _on_listed(scene, run, on, settings)
+    truth = on.interpolated or reference.cam_from_world.take(on.images)
+    usable = np.flatnonzero(run.unaligned.valid & truth.valid)
     images = on.images[usable]
     names = [on.names[row] for row in usable]
-    pairs = Pairs.of_cameras(reference.cam_from_world[images], run.unaligned[usable])
+    pairs = Pairs.of_cameras(truth[usable], run.unaligned[usable])
     if not (reference.has_orientations and submission.has_orientations):
         pairs = replace(pairs, turns=None)
     warnings: list[Finding] = []
@@ -115,7 +187,6 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
             pairs, warnings = covariances.attach(
                 pairs, of_ref, of_source, settings.estimator, submission.source
             )
-    for_ate = trajectory.applies(scene, settings)
     if settings.sensor_offset and settings.align == "sim3":
         pairs = _with_scaled_offset(pairs, submission, run.rows[usable], settings, for_ate)
     fits, doubts = fitting.fit_pairs(pairs, names, submission.source, settings, for_ate)
@@ -128,6 +199,20 @@ def align_run(scene: MatchedScene, run: Estimates, on: Queries, settings: Settin
         settings=settings,
         warnings=[*warnings, *doubts],
     )
+
+
+def _on_listed(
+    scene: MatchedScene, run: Estimates, listed: Queries, settings: Settings
+) -> tuple[Queries, Estimates]:
+    """The queries of `--align-on`, and the run laid against them."""
+    if settings.interpolate:
+        # The poses lie between the listed stamps, so each goes by the nearest.
+        return scene.queries, run.among(np.isin(scene.queries.images, listed.images))
+    listed, (run,) = lay_out([run.submission], scene.reference, listed, settings)
+    if run.faults and run.faults[0].code == Code.NO_MATCH:
+        raise UnalignableError(f"{run.submission.source}: has no pose that --align-on lists")
+    raise_first(run.faults)
+    return listed, run
 
 
 def _with_scaled_offset(
@@ -154,14 +239,16 @@ def _named(run: Estimates, on: Queries, reference: PoseSet) -> PoseSet:
     return replace(submission.only(run.rows[paired]), names=names, named=True)
 
 
-def uncertainty_px(scene: MatchedScene, alignment: Alignment, settings: Settings) -> float | None:
+def uncertainty_px(
+    scene: MatchedScene, run: Estimates, alignment: Alignment, settings: Settings
+) -> float | None:
     """Over a sample of images, the median of the shift that the confidence level allows."""
     replicates = alignment.favoured.replicates
     if replicates is None or scene.supply is None:
         return None
     shifts = []
-    count = len(scene.queries.names)
-    for query in range(0, count, math.ceil(count / _SAMPLED_IMAGES)):
+    own = np.flatnonzero(run.counted).tolist()
+    for query in own[:: math.ceil(len(own) / _SAMPLED_IMAGES)]:
         with np.errstate(all="ignore"):
             if view := view_of(scene.supply, query, settings.points):
                 moved = replicates.errors[:_SAMPLED_REPLICATES].move(scene.truth[[query]])

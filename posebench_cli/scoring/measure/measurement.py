@@ -42,7 +42,6 @@ from posebench_cli.scoring.measure import (
     coverage,
     floor,
     focal,
-    lost_runs,
     outliers,
     pairs,
     pose,
@@ -115,12 +114,15 @@ def measure(
     """
     submissions = [run for runs in methods for run in runs]
     requests = attributes.requested(settings)
-    loaded = matched_scenes.load(reference, submissions, queries, settings, allows_lost_runs=True)
+    run_counts = [len(runs) for runs in methods]
+    loaded = matched_scenes.load(
+        reference, submissions, queries, settings, allows_lost_runs=True, run_counts=run_counts
+    )
     scenes = []
     digests = []
     runs_by_scene = []
     for scene in with_separate_depth(loaded, settings):
-        scene, parts = _measure_scene(_by_method(scene, methods), settings, runner)
+        scene, parts = _measure_scene(scene, settings, runner)
         digests.append(_digest(scene, parts[0].table, settings))
         runs_by_scene.append(parts)
         scenes.append(scene if keep_points else scene.without_points())
@@ -154,34 +156,21 @@ def measure(
     )
 
 
-def _by_method(scene: MatchedScene, methods: Sequence[Sequence[object]]) -> MatchedScene:
-    """Tell each run which method it belongs to, and which of that method's runs it is."""
-    places = [(method, turn) for method, runs in enumerate(methods) for turn in range(len(runs))]
-    runs = [
-        replace(run, method=method, turn=turn)
-        for run, (method, turn) in zip(scene.runs, places, strict=True)
-    ]
-    return replace(scene, runs=[lost_runs.missing_its_methods_poses(run, runs) for run in runs])
-
-
 def _measure_scene(
     scene: MatchedScene, settings: Settings, runner: Runner
 ) -> tuple[MatchedScene, list[Run]]:
     """The scene as it is scored, and its part of each run."""
-    scene, alignments = align.aligned(scene, settings)
-    scene = lost_runs.marked(scene, settings)
-    of_lost_runs = [lost_runs.warnings(scene, run, settings) for run in scene.runs]
-    if settings.only_submitted:
-        scene = matched_scenes.only_submitted(scene)
+    scene, alignments = align.prepared(scene, settings)
     scene = equip(scene, settings)
     shared = [*scene.warnings, *suite.of_reference(scene.reference, settings)]
     measured = [family.measure(scene, settings, runner) for family in _FAMILIES]
     parts = []
     for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
-        warnings = [*shared, *suite.warnings(scene, run, settings), *of_lost_runs[index]]
+        warnings = [*shared, *suite.warnings(scene, run, settings)]
+        warnings += trajectory.warnings(scene, run, settings)
         fits = []
         if alignment:
-            pixels = align.uncertainty_px(scene, alignment, settings)
+            pixels = align.uncertainty_px(scene, run, alignment, settings)
             fits.append(SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels))
             warnings = without_symptoms([*warnings, *alignment.warnings])
         parts.append(

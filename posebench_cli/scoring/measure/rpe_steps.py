@@ -1,5 +1,6 @@
 """The steps over which the RPE is taken: so many poses, metres or seconds along the reference."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,12 @@ class Steps(NamedTuple):
     """Whether the steps skip some of the run's poses, because other methods lack them."""
 
 
-def of_run(scene: MatchedScene, run: Estimates, settings: Settings) -> Steps:
+def of_run(
+    scene: MatchedScene, run: Estimates, partners: Sequence[Estimates], settings: Settings
+) -> Steps:
     """Steps join poses that every method has. Else one with fewer poses would get longer steps."""
     own = run.cam_from_world.valid
-    shared = _posed_by_every_method(scene, run)
+    shared = np.logical_and.reduce([each.cam_from_world.valid for each in partners])
     firsts, lasts = _between(scene, shared, settings)
     if (own == shared).all():
         return Steps(firsts, lasts, are_shared=False)
@@ -60,23 +63,6 @@ def travelled(centres: Floats) -> Floats:
     """(n,): the length of the path up to each of its (n, 3) points."""
     strides = np.linalg.norm(np.diff(centres, axis=0), axis=-1)
     return np.cumsum(np.append(0, strides))[: len(centres)]
-
-
-def _posed_by_every_method(scene: MatchedScene, run: Estimates) -> Bools:
-    """(queries,): where this run and one run of each other method all have a pose.
-
-    One run stands for each method, since all the runs together share hardly a keyframe.
-    """
-    rivals: dict[int, list[Estimates]] = {}
-    for other in scene.runs:
-        if other.method != run.method and not other.is_lost:
-            rivals.setdefault(other.method, []).append(other)
-    shared = run.cam_from_world.valid
-    for runs in rivals.values():
-        same_turn = (other for other in runs if other.turn == run.turn)
-        rival = next(same_turn, runs[run.turn % len(runs)])
-        shared = shared & rival.cam_from_world.valid
-    return shared
 
 
 def _between(scene: MatchedScene, posed: Bools, settings: Settings) -> tuple[Ints, Ints]:
