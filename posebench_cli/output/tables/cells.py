@@ -35,8 +35,6 @@ class Cell:
     is_second: bool = False
     is_tied: bool = False
     """Tested against the best, or against the baseline, and not significantly different."""
-    test: str = ""
-    """`paired` or `intervals`, if it was tested."""
     lacks_test: bool = False
     """Whether it has no mark only because it, or the best, comes from a single run."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid
-from posebench_cli.output.tables.paper import WideTable
+from posebench_cli.output.tables.paper import ABSENT, WideTable
 from posebench_cli.output.text import printable
 
 _ESCAPES = str.maketrans(
@@ -16,7 +16,7 @@ _ESCAPES = str.maketrans(
 
 def long(grid: Grid, notes: Sequence[str], signature: str) -> str:
     def spelled(cell: Cell | None) -> str:
-        return f"{_value(cell)} {cell.margin}".rstrip() if cell else "-"
+        return f"{_value(cell)} {cell.margin}".rstrip() if cell else ABSENT
 
     rows = [
         [*map(escape, row.labels), *(spelled(row.cells.get(m.name)) for m in grid.metrics)]

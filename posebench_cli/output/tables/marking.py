@@ -59,7 +59,6 @@ class Marker:
                 is_best=label in best,
                 is_second=label in second,
                 is_tied=is_tested and may_tie and not test["significant"],
-                test="paired" if is_tested else "",
                 lacks_test=self._paper and label in beaten and lacks_runs,
                 difference=self._difference(label, metric, group, test) if has_difference else "",
             )
@@ -81,12 +80,6 @@ class Marker:
         own, base = (result.methods[m].value(metric.name, group) for m in (label, result.pivot))
         bounds = interval(metric, test, self._paper) if test else ""
         return f"{gap(metric, own, base, self._paper)} {bounds}".strip()
-
-
-def marked(
-    result: Scores, tests: object, metric: Metric, group: str, cells: Mapping[str, Cell]
-) -> dict[str, Cell]:
-    return Marker(result).marked(metric, group, cells)
 
 
 def _decimals(cell: Cell) -> int:
