@@ -115,7 +115,7 @@ def test_any_other_cell_is_refused_with_its_line_and_column(typed, positions):
 def test_a_failure_is_never_best_and_fails_the_average(table):
     sheet = "method,metric,Chess,Kitchen\nA,pose@0.05/5,x,100\nB,median_position_error,x,x"
     text = table(sheet, metrics=["pose@0.05/5"], sort=True)
-    assert rows(text)[-1] == ["3", "A‡", "x", "100*", "x"]
+    assert rows(text)[-1] == [ABSENT, "A‡", "x", "100*", "x"]
     assert "x: failed" in text
     assert rows(table("method,Chess\nA,x"))[1][1] == "x"
 
@@ -193,6 +193,11 @@ def test_the_verdict_says_if_a_copied_row_is_best(
 def test_no_leader_is_named_beside_the_best_copied_medians(table, result):
     text = table("method,Chess,Kitchen\nA,0.5/0.1,0.5/0.1")
     assert ("A is best on median_position_error" in text, verdict(result) in text) == (True, False)
+
+
+@pytest.mark.parametrize(("caption", "typed"), [("1. *A*", r"1\. \*A\*"), ("---", r"\---")])
+def test_a_caption_is_a_paragraph_of_text_in_markdown(caption, typed, result):
+    assert result.table("markdown", caption=caption).split("\n\n")[1] == typed
 
 
 def test_groups_are_chosen_and_ordered(result):

@@ -143,8 +143,12 @@ def _sorted(table: WideTable, copied: Copied) -> WideTable:
     result = block.scores
     metric = result.ranking
     group = columns.total_group(result)
-    numbers = {label: cell.number for label, cell in block.cells[Place(group, metric.name)].items()}
-    numbers = {row.label: numbers[row.label] for row in table.rows if row.label in numbers}
+    numbers = {
+        row.label: cell.number
+        for row in table.rows
+        if (cell := block.cells[Place(group, metric.name)].get(row.label))
+        and cell.value != sheet_cells.FAILED
+    }
     too_short = ranking.too_short(result, metric, group, _coverage(copied, group))
     ranks = ranking.ranks(metric, numbers, too_short)
     rows = [replace(row, rank=ranks.get(row.label)) for row in table.rows]

@@ -20,10 +20,10 @@ def render(table: WideTable, style: str, screen_width: int | None = None) -> str
         return latex.wide(table, legend, [*notes, *closing], "\n".join(signatures))
     if style == "html":
         return html.page(table, legend, closing, notes, signatures)
-    caption = f"{table.caption} {legend}".strip()
+    paragraphs = [list(filter(None, own)) for own in ([table.caption], [legend], notes, closing)]
     if style == "markdown":
-        return markdown.wide(table, [caption, *notes, *closing], "\n".join(signatures))
-    prose = [text.wrapped(filter(None, own), screen_width) for own in ([caption], notes, closing)]
+        return markdown.wide(table, list(map(" ".join, paragraphs)), "\n".join(signatures))
+    prose = [text.wrapped(sentences, screen_width) for sentences in paragraphs]
     return text.paragraphs(terminal.wide(table), *prose, signatures)
 
 
