@@ -1,112 +1,125 @@
-"""`--fail-under`, `--fail-over` and `--fail-if-worse`: what a run must reach to exit with 0."""
+"""The gates' options, and the way from them to an exit status: `parse`, `judge` and `announce`."""
+
+from __future__ import annotations
 
 import math
-import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from posebench_cli.analysis import ranking
-from posebench_cli.analysis.standings import Standings
-from posebench_cli.findings import InputError, a_few
-from posebench_cli.metrics.families import metric_named
-from posebench_cli.metrics.metric import Metric
-from posebench_cli.output import numbers, verdicts
-from posebench_cli.results.scores import Method, Scores
-from posebench_cli.settings import METRES_PER_UNIT, Settings
+import click
 
-UNDER = "--fail-under"
-OVER = "--fail-over"
-_EXAMPLES = {
-    UNDER: "METRIC=PERCENT, as in reproj@10=60",
-    OVER: "METRIC=VALUE, as in median_position_error=5cm",
-}
-_LIMIT = re.compile(r"\s*(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<unit>[a-z%°]*)\s*")
+from posebench_cli.cli import console, effects
+from posebench_cli.cli.sections import section, together
+from posebench_cli.findings import InputError
+from posebench_cli.settings import DEFAULTS, Settings
 
+if TYPE_CHECKING:
+    from posebench_cli.output.gates.limits import Limit
+    from posebench_cli.output.gates.outcome import Outcome
+    from posebench_cli.results.scores import Scores
 
-class Gate(NamedTuple):
-    option: str
-    group: str
-    """Empty for the one that the headline cites."""
-    metric: str
-    limit: float
-    unit: str
-    """Empty for the one that the table prints."""
+_LEAST_COVERAGE_PERCENT = 75.0
+_AGAINST_BASELINE = ("fail_if_worse", "fail_if_worse_by")
 
-
-def parse(option: str, typed: str, settings: Settings) -> Gate:
-    target, _, number = typed.rpartition("=")
-    group, _, name = target.rpartition(":")
-    parts = _LIMIT.fullmatch(number.lower().lstrip(" +"))
-    largest = 100 if option == UNDER else math.inf
-    if not (name and parts and float(parts["number"]) <= largest):
-        raise InputError(f"{option} {typed}: write {_EXAMPLES[option]}")
-    metric = metric_named(name, settings, option)
-    if option == UNDER and not metric.is_accuracy:
-        raise InputError(
-            f"{option} {typed}: this gate needs an accuracy, where more is better. "
-            f"For an error, use {OVER}"
-        )
-    if option == OVER and metric.is_accuracy:
-        raise InputError(f"{option} {typed}: more is better here, so use {UNDER}")
-    gate = Gate(option, group, metric.name, float(parts["number"]), parts["unit"])
-    _printed_limit(gate, metric)
-    return gate
-
-
-def failures(gates: Sequence[Gate], result: Scores) -> list[str]:
-    messages = (_failure(gate, method, result) for method in result.shown for gate in gates)
-    return [message for message in messages if message]
+_limits = together(
+    click.option(
+        "--fail-under",
+        multiple=True,
+        metavar="[GROUP:]METRIC=PERCENT",
+        help="Exit with 1 below this accuracy, as in reproj@10=60. The group is the "
+        "headline's, unless you name one. Repeatable.",
+    ),
+    click.option(
+        "--fail-over",
+        multiple=True,
+        metavar="[GROUP:]METRIC=VALUE",
+        help="Exit with 1 above this error, as in ate_rmse=0.2 or median_position_error=5cm. A "
+        "bare number is in the unit that the table prints. The ATE, RPE and drift also need a "
+        f"coverage of {_LEAST_COVERAGE_PERCENT:g} %, or of --min-coverage. Repeatable.",
+    ),
+)
+options_for_one_method = section("Gates", _limits)
+options = section(
+    "Gates",
+    _limits,
+    click.option(
+        "--fail-if-worse",
+        is_flag=True,
+        help="Exit with 1 if a method is significantly worse than the baseline in the metric that "
+        "ranks, or has over twice its error or its failures.",
+    ),
+    click.option(
+        "--fail-if-worse-by",
+        type=float,
+        metavar="PERCENT",
+        help="Exit with 1 if a method is worse than the baseline in the metric that ranks, by "
+        "over this share of the baseline's value. It needs no test.",
+    ),
+)
 
 
-def losses(result: Scores) -> list[str]:
-    """The methods that are significantly worse than the baseline, or fail where it does not."""
-    metric = result.ranking
-    too_short = ranking.too_short(result, metric, result.headline_group)
-    messages = []
-    for label, test in ranking.tests(result).items():
-        is_behind = metric.badness(test["difference"]) > 0
-        loss = f"gate failed: {label} is worse than {result.baseline} on {metric.name}"
-        if label in too_short:
-            messages.append(f"{loss}, since it covers too little of the reference")
-        elif math.isinf(test["difference"]) and math.isnan(test["p_holm"]):
-            if is_behind:
-                messages.append(f"{loss}, since a failure makes it infinite")
-        elif math.isnan(test["p_holm"]):
-            why = verdicts.why_untested(Standings(result), [label, result.pivot])
-            raise InputError(f"--fail-if-worse: {metric.name} has no test, since {why}")
-        elif is_behind and test["significant"]:
-            messages.append(f"{loss} ({numbers.p_value(test['p_holm'])})")
-    return messages
+class Gates(NamedTuple):
+    limits: Sequence[Limit]
+    is_tested: bool
+    """Whether a method must pass the test against the baseline."""
+    tolerance_percent: float | None
+    typed_coverage_percent: float | None
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of those that must be measured."""
+        return [limit.metric for limit in self.limits]
 
 
-def _failure(gate: Gate, method: Method, result: Scores) -> str | None:
-    """A gate on a number that does not exist is an error, so that it cannot pass unnoticed."""
-    group = gate.group or result.headline_group
-    if group not in result.titles:
-        known = a_few(list(result.titles), 10)
-        raise InputError(f"{gate.option}: no group is called {group!r}; there are {known}")
-    row = method.row(gate.metric, group)
-    if row is None:
-        cause = f"{gate.option}: {group} has no {gate.metric}."
-        raise InputError(" ".join([cause, *method.notes]))
-    metric = next(metric for metric in result.metrics if metric.name == gate.metric)
-    value = row["value"] * metric.unit.shown
-    limit = _printed_limit(gate, metric)
-    found = f"gate failed: {method.label} has {gate.metric} = {value:.6g}"
-    if gate.option == UNDER and value < limit:
-        return f"{found} on {group}, under {limit:g}"
-    if gate.option == OVER and value > limit:
-        symbol = f" {metric.unit.symbol}".rstrip()
-        return f"{found} {metric.unit.words} on {group}, over {limit:g}{symbol}"
-    return None
+def parse(given: Mapping[str, Any], settings: Settings) -> Gates:
+    """`given` has the command's parameters. What they alone forbid is refused here."""
+    from posebench_cli.output.gates import limits
+
+    effects.require(given.get("baseline") is not None, "without --baseline", *_AGAINST_BASELINE)
+    lack = "with --no-intervals, since it tests. Use --fail-if-worse-by"
+    effects.require(not given.get("no_intervals"), lack, "fail_if_worse")
+    tolerance = given.get("fail_if_worse_by")
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise InputError("--fail-if-worse-by takes a percentage of 0 or more, such as 10")
+    return Gates(
+        limits=[
+            *(limits.parse(limits.UNDER, typed, settings) for typed in given["fail_under"]),
+            *(limits.parse(limits.OVER, typed, settings) for typed in given["fail_over"]),
+        ],
+        is_tested=given.get("fail_if_worse", False),
+        tolerance_percent=tolerance,
+        typed_coverage_percent=given.get("min_coverage"),
+    )
 
 
-def _printed_limit(gate: Gate, metric: Metric) -> float:
-    """In the unit that the table prints. Like a pose threshold, `5cm` takes a model as metres."""
-    symbol = metric.unit.symbol
-    if gate.unit in ("", symbol) or (gate.unit, symbol) == ("°", "deg"):
-        return gate.limit
-    is_length = not symbol or symbol in METRES_PER_UNIT
-    if is_length and gate.unit in METRES_PER_UNIT:
-        return gate.limit * METRES_PER_UNIT[gate.unit] * metric.unit.shown
-    raise InputError(f"{gate.option}: {gate.metric} is in {metric.unit.words}, not in {gate.unit}")
+def judge(gates: Gates, result: Scores) -> list[Outcome]:
+    """One for each gate and method. It may refuse a gate, so call it before anything is written."""
+    from posebench_cli.output.gates import limits, regressions
+
+    effects.require(len(result.methods) > 1, "on a single method", *_AGAINST_BASELINE)
+    coverage = _least_coverage_percent(gates, result.settings)
+    outcomes = [
+        limits.judge(limit, method, result, coverage)
+        for method in result.shown
+        for limit in gates.limits
+    ]
+    if gates.is_tested:
+        outcomes += regressions.judge(result, None, coverage)
+    if gates.tolerance_percent is not None:
+        outcomes += regressions.judge(result, gates.tolerance_percent, coverage)
+    return outcomes
+
+
+def announce(outcomes: Sequence[Outcome]) -> None:
+    """A line for each on standard error, the failures last. Exits with 1 if there are any."""
+    for outcome in sorted(outcomes, key=lambda outcome: not outcome.has_passed):
+        console.tell(str(outcome))
+    if not all(outcome.has_passed for outcome in outcomes):
+        raise click.exceptions.Exit(1)
+
+
+def _least_coverage_percent(gates: Gates, settings: Settings) -> float:
+    """A stored result spells out every default, so there only another value is the user's."""
+    if gates.typed_coverage_percent is None and settings.min_coverage == DEFAULTS.min_coverage:
+        return _LEAST_COVERAGE_PERCENT
+    return settings.min_coverage

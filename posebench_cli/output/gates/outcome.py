@@ -1,0 +1,40 @@
+"""What a gate found, and the coverage that a gate on a part of a run needs."""
+
+import math
+from typing import NamedTuple
+
+from posebench_cli.errors.words import ALL, MEAN
+from posebench_cli.metrics.coverage import COVERAGE
+from posebench_cli.results.scores import Method, Scores
+
+
+class Outcome(NamedTuple):
+    has_passed: bool
+    finding: str
+
+    def __str__(self) -> str:
+        return f"gate {'passed' if self.has_passed else 'failed'}: {self.finding}"
+
+
+def coverages(result: Scores, method: Method, group: str) -> dict[str, float]:
+    """In percent, by group: this one and each scene in it, since a mean would hide a short one."""
+    groups = [group, *result.scenes] if group in (MEAN, ALL) else [group]
+    rows = {each: method.row(COVERAGE.name, each) for each in groups}
+    return {each: float(row["value"]) for each, row in rows.items() if row}
+
+
+def spelled_coverage(percent: float) -> str:
+    """Rounded down, so that a run never seems to have the coverage that it lacks."""
+    return f"{math.floor(round(10 * percent, 6)) / 10:.1f} %"
+
+
+def shortfall(covered: dict[str, float], group: str, least_percent: float) -> str:
+    """Why these coverages are too little for a gate on `group`. Empty if they are enough."""
+    shortest = min(covered, key=covered.__getitem__, default=None)
+    if shortest is None or covered[shortest] >= least_percent:
+        return ""
+    where = "the reference" if shortest == group else shortest
+    return (
+        f"it covers {spelled_coverage(covered[shortest])} of {where}, and this gate needs "
+        f"{least_percent:g} %. --min-coverage sets that"
+    )
