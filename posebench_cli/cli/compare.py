@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import options, scoring, sections
+from posebench_cli.cli import gates, options, scoring, sections
 from posebench_cli.cli.job import Job
 
 
@@ -29,14 +29,9 @@ from posebench_cli.cli.job import Job
         metavar="LABEL",
         help="Test each method against this one only, and keep the given order.",
     ),
-    click.option(
-        "--fail-if-worse",
-        is_flag=True,
-        help="Exit with 1 if a method is significantly worse than the baseline, in the metric "
-        "that ranks.",
-    ),
 )
 @scoring.shared_options
+@gates.options
 def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     """Rank methods on the same images, and say whether the data can tell them apart.
 

@@ -1,8 +1,11 @@
-"""An option that was typed has its effect, or is refused.
+"""An option is obeyed or refused. It has no effect only if the run does not take its step.
+
+To be obeyed, it need not change the output: the median of one run is that run. Every score chooses
+its queries, sums up its runs, seeds its random numbers and has a table, so a Makefile can give the
+options of those steps to every method.
 
 What the command line decides is refused before the work. What depends on the inputs is refused
-after it, and before anything is written. The table's options, `--seed` and `--resamples` state how
-to do a thing wherever it is done, and scripts give them to every call, so they are never refused.
+after it, and before anything is written.
 """
 
 from __future__ import annotations
@@ -58,8 +61,7 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(settings.uncertainty, "without --uncertainty", *_OF_FLOORS)
     require(settings.align or settings.pairs, "without --align or --pairs", "no_bundle")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
-    require(not settings.no_intervals, "with --no-intervals", "confidence", "fail_if_worse")
-    require(given.get("baseline") is not None, "without --baseline", "fail_if_worse")
+    require(not settings.no_intervals, "with --no-intervals", "confidence")
     require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
 
 
@@ -86,9 +88,6 @@ def after_scoring(measurement: Measurement) -> None:
 
     lack = "without trajectory metrics. Ask for them with --metrics rpe_rmse"
     require("_ate" in measured, lack, "delta", "min_coverage")
-    require(len(measurement.methods) > 1, "on a single method", "fail_if_worse")
-    has_runs = any(len(own) > 1 for own in measurement.methods)
-    require(has_runs, "on a single run", "over_runs")
     lack = "here: there is no RPE, which needs orientations and two poses that far apart"
     require("_rpe_rmse" in measured, lack, "delta")
     lack = "here: pairs need two queries, and orientations on both sides"

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, scoring, sections
+from posebench_cli.cli import console, gates, options, scoring, sections
 from posebench_cli.cli.job import Job
 from posebench_cli.findings import Code, Finding, InputError
 
@@ -21,6 +21,7 @@ from posebench_cli.findings import Code, Finding, InputError
 @sections.section(
     "Other outputs", options.output("--output", "With --align, write the aligned submission.")
 )
+@gates.options_for_one_method
 def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     """Score SUBMISSION against REF: how far its poses move the projections of 3D points, and how
     far they lie from the reference's.

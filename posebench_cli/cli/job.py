@@ -8,9 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from posebench_cli.cli import console, effects, options
+from posebench_cli.cli import console, effects, gates, options
 
 if TYPE_CHECKING:
     from posebench_cli.analysis.assemble import Scoring
@@ -38,7 +36,7 @@ class Job:
     def __init__(
         self, reference: str, submissions: Sequence[str], given: Mapping[str, Any]
     ) -> None:
-        from posebench_cli.cli import gates, paths
+        from posebench_cli.cli import paths
         from posebench_cli.cli.destinations import Destinations
         from posebench_cli.metrics.families import listed_metrics
         from posebench_cli.scoring.load import sources
@@ -49,16 +47,11 @@ class Job:
         effects.before_scoring(given, chosen)
         self._reference = reference
         self._given = given
-        self._gates = [
-            *(gates.parse(gates.UNDER, typed, chosen) for typed in given["fail_under"]),
-            *(gates.parse(gates.OVER, typed, chosen) for typed in given["fail_over"]),
-        ]
+        self._gates = gates.parse(given, chosen)
         self._is_wide = given["wide"] or given["sheet"] is not None
         effects.require(self._is_wide, "without --wide", "marks", "digits")
         self._printed = listed_metrics(given["printed"], chosen)
-        self.settings = replace(
-            chosen, metrics=[*self._printed, *(gate.metric for gate in self._gates)]
-        )
+        self.settings = replace(chosen, metrics=[*self._printed, *self._gates.metrics])
         self.queries = paths.labelled(given["queries"], secret)
         others = sources.other_inputs(reference, self.queries, chosen)
         self.methods = paths.methods(submissions, others, secret)
@@ -97,7 +90,6 @@ class Job:
             self._destinations.protect(photos)
 
     def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
-        from posebench_cli.cli import gates
         from posebench_cli.drawing import prepare
         from posebench_cli.output import documents, exports, remarks
         from posebench_cli.output.tables import scores
@@ -129,9 +121,7 @@ class Job:
                 drawings = prepare.for_report(scoring, given["images"], console.runner())
             return page.render(result, drawings, self._printed)
 
-        failures = gates.failures(self._gates, result)
-        if given.get("fail_if_worse"):
-            failures += gates.losses(result)
+        outcomes = gates.judge(self._gates, result)
         self._destinations.write(
             table,
             csv=lambda: exports.to_csv(result.images),
@@ -144,7 +134,4 @@ class Job:
         # These have the errors that the table leaves out, and no place for a warning.
         has_csv = given["csv"] or given["summary_csv"]
         console.warn(result.warnings if has_csv else remarks.warnings(result))
-        for failure in failures:
-            console.tell(failure)
-        if failures:
-            raise click.exceptions.Exit(1)
+        gates.announce(outcomes)

@@ -162,20 +162,6 @@ _outputs = section(
         help="Photos to lay beneath the report's worst images.",
     ),
     options.summary_only,
-    click.option(
-        "--fail-under",
-        multiple=True,
-        metavar="[GROUP:]METRIC=PERCENT",
-        help="Exit with 1 below this accuracy, as in reproj@10=60. The group is the "
-        "headline's, unless you name one. Repeatable.",
-    ),
-    click.option(
-        "--fail-over",
-        multiple=True,
-        metavar="[GROUP:]METRIC=VALUE",
-        help="Exit with 1 above this error, as in ate_rmse=0.2 or median_position_error=5cm. A "
-        "bare number is in the unit that the table prints. Repeatable.",
-    ),
 )
 COMMON_OPTIONS = (
     "--benchmark",

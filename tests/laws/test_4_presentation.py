@@ -79,4 +79,5 @@ def test_rank_by_does_rank(tmp_path):
 
 def test_a_regression_test_changes_nothing(tmp_path):
     inputs = "ref.txt a.txt copy=a.txt --baseline a"
-    assert_same(compared(inputs, "", tmp_path), compared(inputs, "--fail-if-worse", tmp_path))
+    gates = "--fail-if-worse --fail-if-worse-by 5"
+    assert_same(compared(inputs, "", tmp_path), compared(inputs, gates, tmp_path))

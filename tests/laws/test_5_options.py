@@ -1,4 +1,4 @@
-"""An option that is given has its effect, or is refused."""
+"""An option is obeyed or refused. It has no effect only if the run does not take its step."""
 
 import functools
 import re
@@ -100,6 +100,7 @@ OF_SCORES = {
     "--fail-under": Example("pose@0.25/2=100"),
     "--fail-over": Example("median_position_error=0"),
     "--fail-if-worse": Example("", "ref.txt a.txt elsewhere.txt --baseline a"),
+    "--fail-if-worse-by": Example("5", "ref.txt a.txt elsewhere.txt --baseline a"),
     "--output": Example("OUT/poses.txt", "ref.txt a.txt --align rigid --resamples 20"),
     "--rank-by": Example("median_position_error", "ref.txt a.txt b.txt"),
     "--baseline": Example("b", "ref.txt a.txt b.txt"),
@@ -167,17 +168,25 @@ BAREST = {
     "align": [f"{POINT_PAIRS} --resamples 20"],
 }
 """Command lines that give an option the least to act on."""
-STATING_A_RULE = {
-    ("eval", "--only-submitted"),
-    ("check", "--pose-thresholds"),
-    ("check", "--convention"),
-    ("align", "--keep-outliers"),
-    *(("eval", name) for name in ("--format", "--wide", "--metrics", "--seed", "--resamples")),
-    ("eval", "--sheet"),
-    *(("table", name) for name in ("--marks", "--rank-by")),
-    *(("uncertainty", name) for name in ("--seed", "--resamples")),
+STEPS_OF_EVERY_RUN = {
+    "eval": {
+        "choosing the queries": ["--only-submitted"],
+        "summing up the runs": ["--over-runs"],
+        "seeding the random numbers": ["--seed", "--resamples"],
+        "the table": ["--format", "--wide", "--metrics", "--sheet"],
+    },
+    "table": {"the table": ["--marks"], "ranking": ["--rank-by"]},
+    "check": {"reading": ["--convention"], "judging the digits": ["--pose-thresholds"]},
+    "align": {"the fit": ["--keep-outliers"]},
+    "uncertainty": {"seeding the random numbers": ["--seed", "--resamples"]},
 }
-"""These are obeyed even where the output stays the same: with no outlier to keep, for example."""
+"""With their options, which are obeyed even where the output stays the same."""
+ALWAYS_OBEYED = [
+    (command, option)
+    for command, steps in STEPS_OF_EVERY_RUN.items()
+    for options in steps.values()
+    for option in options
+]
 
 
 def options_of(command):
@@ -215,7 +224,7 @@ DISTINCT = [pair for pair in EVERY if pair[0] != "compare" or ("eval", pair[1]) 
 CONDITIONAL = [
     pair
     for pair in DISTINCT
-    if pair not in STATING_A_RULE and pair[1] not in ("--plot", "--report", "--uncertainty")
+    if pair not in ALWAYS_OBEYED and pair[1] not in ("--plot", "--report", "--uncertainty")
 ]
 
 
@@ -240,6 +249,18 @@ def test_it_has_an_effect_or_is_refused_where_little_applies(command, option):
             without = outcome(f"{command} {inputs}")
             assert without.status != 2, without.messages
             assert outcome(f"{command} {inputs} {option} {value}") != without, inputs
+
+
+@pytest.mark.parametrize(("command", "option"), ALWAYS_OBEYED)
+def test_it_always_applies_if_every_run_takes_its_step(command, option):
+    value, _ = example(command, option)
+    for inputs in BAREST[command]:
+        assert "no effect" not in outcome(f"{command} {inputs} {option} {value}").messages
+
+
+def test_the_median_of_one_run_is_that_run():
+    line = "eval ref.txt a.txt --summary-csv -"
+    assert outcome(f"{line} --over-runs median") == outcome(line)
 
 
 @pytest.mark.parametrize("secrecy", ["", "--summary-only"])

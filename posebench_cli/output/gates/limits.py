@@ -7,7 +7,7 @@ from typing import NamedTuple
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.families import metric_named
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.gates.outcome import Outcome, coverages, shortfall, spelled_coverage
+from posebench_cli.output.gates.outcome import Outcome, coverages, shortfall
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import METRES_PER_UNIT, Settings
 
@@ -78,7 +78,7 @@ def judge(limit: Limit, method: Method, result: Scores, least_coverage_percent: 
     if has_passed and (lack := shortfall(covered, group, least_coverage_percent)):
         return Outcome(False, f"{finding}, but {lack}")
     if group in covered:
-        finding += f", at a coverage of {spelled_coverage(covered[group])}"
+        finding += f", at a coverage of {covered[group]:.1f} %"
     return Outcome(has_passed, finding)
 
 

@@ -23,18 +23,15 @@ def coverages(result: Scores, method: Method, group: str) -> dict[str, float]:
     return {each: float(row["value"]) for each, row in rows.items() if row}
 
 
-def spelled_coverage(percent: float) -> str:
-    """Rounded down, so that a run never seems to have the coverage that it lacks."""
-    return f"{math.floor(round(10 * percent, 6)) / 10:.1f} %"
-
-
 def shortfall(covered: dict[str, float], group: str, least_percent: float) -> str:
     """Why these coverages are too little for a gate on `group`. Empty if they are enough."""
     shortest = min(covered, key=covered.__getitem__, default=None)
     if shortest is None or covered[shortest] >= least_percent:
         return ""
     where = "the reference" if shortest == group else shortest
+    # Rounded down, so that a run never seems to have the coverage that it lacks.
+    percent = math.floor(round(10 * covered[shortest], 6)) / 10
     return (
-        f"it covers {spelled_coverage(covered[shortest])} of {where}, and this gate needs "
-        f"{least_percent:g} %. --min-coverage sets that"
+        f"it covers {percent:.1f} % of {where}, and this gate needs {least_percent:g} %. "
+        "--min-coverage sets that"
     )

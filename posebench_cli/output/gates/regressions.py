@@ -6,7 +6,7 @@ from posebench_cli.analysis.standings import Standings
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError
 from posebench_cli.output import verdicts
-from posebench_cli.output.gates.outcome import Outcome, coverages, shortfall, spelled_coverage
+from posebench_cli.output.gates.outcome import Outcome, coverages, shortfall
 from posebench_cli.output.numbers import gap, interval, p_value, with_unit
 from posebench_cli.results.scores import Scores
 
@@ -46,7 +46,7 @@ def judge(result: Scores, tolerance_percent: float | None, least_coverage: float
             has_passed, reason = _by_test(standings, label)
         else:
             has_passed, reason = _by_tolerance(standings, label, tolerance_percent)
-        subject = f"{label} against {baseline} on {measure}" if has_passed else loss
+        subject = f"{label} was compared with {baseline} on {measure}" if has_passed else loss
         outcomes.append(Outcome(has_passed, f"{subject} ({values}): {reason}"))
     return outcomes
 
@@ -56,9 +56,9 @@ def _values(standings: Standings, label: str) -> str:
     result = standings.scores
     metric = standings.metric
     labels = (label, result.pivot)
-    values = " to ".join(with_unit(metric, standings.value(each)) for each in labels)
+    values = " against ".join(with_unit(metric, standings.value(each)) for each in labels)
     covered = [coverages(result, result.methods[each], standings.group) for each in labels]
-    shares = [spelled_coverage(own[standings.group]) for own in covered if standings.group in own]
+    shares = [f"{own[standings.group]:.1f} %" for own in covered if standings.group in own]
     if metric.needs_coverage and shares:
         values += f", at coverages of {' and '.join(shares)}"
     return values

@@ -29,17 +29,18 @@ def build(result: Scores, titles: Mapping[str, str]) -> Overview:
     """
     metrics = grids.chosen_metrics(result, ())
     first = grids.build(result, grids.with_coverage(result, metrics[:1]), titles)
+    first = _blanked(first, first.metrics[1:], _MARGINS)
     if result.baseline is not None:
-        first = _blanked(first, "interval")  # The differences have theirs.
+        first = _blanked(first, first.metrics, ["interval"])  # The differences have theirs.
     others = _without(metrics, first.metrics)
     accuracies = []
     if len(result.methods) < len(first.rows) <= _MOST_ROWS_BY_GROUP:
         headline = {metric.name for metric in shown_metrics.headline(result) if metric.is_accuracy}
         accuracies = [metric for metric in others if metric.name in headline]
-    by_group = _blanked(grids.build(result, accuracies, titles), *_MARGINS)
+    by_group = _blanked(grids.build(result, accuracies, titles), accuracies, _MARGINS)
     total = result.sole_group or result.headline_group
     rest = grids.build(result, _without(others, accuracies), {total: result.titles[total]})
-    rest = _blanked(rest, *_MARGINS)
+    rest = _blanked(rest, rest.metrics, _MARGINS)
     tables = [
         *terminal.each_metric(first),
         *terminal.by_group_and_method(by_group),
@@ -54,11 +55,12 @@ def _without(metrics: Sequence[Metric], taken: Sequence[Metric]) -> list[Metric]
     return [metric for metric in metrics if metric.name not in names]
 
 
-def _blanked(grid: Grid, *fields: str) -> Grid:
-    """Without these texts of its cells."""
+def _blanked(grid: Grid, metrics: Sequence[Metric], fields: Sequence[str]) -> Grid:
+    """Without these texts of these metrics' cells."""
     blanks: dict[str, Any] = dict.fromkeys(fields, "")
+    names = {metric.name for metric in metrics}
     rows = []
     for row in grid.rows:
-        cells = {name: replace(cell, **blanks) for name, cell in row.cells.items()}
-        rows.append(row._replace(cells=cells))
+        bare = {name: replace(cell, **blanks) for name, cell in row.cells.items() if name in names}
+        rows.append(row._replace(cells=row.cells | bare))
     return replace(grid, rows=rows)
