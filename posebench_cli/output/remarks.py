@@ -164,6 +164,8 @@ def _alignments(method: Method, settings: Settings) -> list[str]:
     fits = method.fits
     if not fits:
         return [f"Aligned before scoring ({settings.align})."] if settings.align else []
+    if settings.align == "first":
+        return ["Aligned before scoring, on the first pose."]
     estimators = " or ".join(dict.fromkeys(fit["estimator"] for fit in fits))
     sentence = f"before scoring ({settings.align}, {estimators})"
     if len(fits) > 1:

@@ -180,7 +180,7 @@ def _of_the_rest(standings: Standings, told: Sequence[str]) -> list[_Wordings]:
             f"{subject} {'is' if len(labels) == 1 else 'are'} {outcome}"
             for subject, (outcome, labels) in zip(subjects, by_outcome.items(), strict=True)
         )
-        return listed([f"{first} {_name(pivot)}", *(x.rpartition(" ")[0] for x in others)])
+        return "; ".join([f"{first} {_name(pivot)}", *(x.rpartition(" ")[0] for x in others)])
 
     found: list[_Wordings] = []
     if by_outcome:

@@ -15,6 +15,11 @@ def lines_of(path):
     return [line for line in Path(path).read_text().splitlines() if not line.startswith("#")]
 
 
+def test_an_alignment_on_the_first_pose_is_no_fit():
+    result = evaluate(TRUTH, RUN, settings=Settings(align="first"))
+    assert "Aligned before scoring, on the first pose." in remarks.context(result)
+
+
 def test_the_remark_on_shared_steps_has_no_label():
     Path("sparse.txt").write_text("\n".join(lines_of(RUN)[::2]))
     result = compare(TRUTH, {"dense": RUN, "sparse": "sparse.txt"})

@@ -25,7 +25,7 @@ def test_the_verdict_has_the_lead_its_interval_and_its_test():
     assert verdict(result) == (
         f"a leads on pose@0.25/2 over 20 images, 5.0 points [{test.low:.1f}, {test.high:.1f}] "
         f"ahead of b. The lead is not significant (p = {test.p_holm:.2g}). c is not significantly "
-        "different from a and d is significantly worse. a is closer than b on 1 of 20 images."
+        "different from a; d is significantly worse. a is closer than b on 1 of 20 images."
     )
 
 
@@ -59,7 +59,7 @@ def test_against_a_baseline_the_side_follows_which_way_is_better():
     methods = {label: shifted([error] * 20) for label, error in errors.items()}
     text = verdict(compare(TRUTH, methods, baseline="base", rank_by="median_position_error"))
     assert re.match(r"nearer leads .* 2.50 model units .* ahead of the baseline, base\.", text)
-    assert "near is significantly better than base and far is significantly worse" in text
+    assert "near is significantly better than base; far is significantly worse" in text
 
 
 @pytest.mark.parametrize("baseline", [None, 0, 5])
