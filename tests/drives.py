@@ -1,4 +1,7 @@
-"""A simulated camera that looks one way and takes ten frames a second, for exact answers."""
+"""A simulated camera that looks one way and takes ten frames a second, for exact answers.
+
+It is upside down, since a reference that has only the identity has no orientations.
+"""
 
 import numpy as np
 
@@ -25,11 +28,11 @@ def stamps(frames):
 
 def tum(path, frames=FRAMES, errors=0.0):
     poses = zip(stamps(frames), centres(frames, errors), strict=True)
-    return write(path, ([stamp, *centre, 0, 0, 0, 1] for stamp, centre in poses))
+    return write(path, ([stamp, *centre, 0, 0, 1, 0] for stamp, centre in poses))
 
 
 def kitti(path, frames=FRAMES, errors=0.0, indexed=False):
-    rows = [np.c_[np.eye(3), centre].ravel() for centre in centres(frames, errors)]
+    rows = [np.c_[np.diag([-1, -1, 1]), centre].ravel() for centre in centres(frames, errors)]
     if indexed:
         rows = [[frame, *row] for frame, row in zip(frames, rows, strict=True)]
     return write(path, rows)

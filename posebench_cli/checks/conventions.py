@@ -144,7 +144,7 @@ def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
     for words in (poses.words, hint, *_wordings()):
         meant = poses.declared | conventions.resolve(poses.presumed, words)
         order = conventions.reorder(poses.layout, meant)
-        effect = (order, meant & {"centre", "inverse-rotation", "opengl"})
+        effect = (order, meant & {"centre", "inverse-rotation", "opengl", conventions.NED})
         wordings.setdefault(effect, words)
     given, *others = map(sample.read_as, wordings.values())
     _, *orders = (order for order, _ in wordings)

@@ -4,6 +4,7 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import Code, Finding, counted
+from posebench_cli.formats.text.evidence import are_roughly_unit
 from posebench_cli.geometry.poses import spread
 from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
@@ -24,10 +25,10 @@ _POSITION_FIRST = (
 def unclear_header(poses: PoseSet, option: str) -> list[Finding]:
     if not poses.unclear or poses.words:
         return []
-    remedy = (
-        f"Say what it is with {option}: any of xyzw, centre and cam-to-world, or world-to-cam "
-        "for qw qx qy qz and t"
-    )
+    words = "any of xyzw, centre and cam-to-world, or world-to-cam for qw qx qy qz and t"
+    if poses.unclear.endswith(conventions.EITHER_WAY):
+        words = "world-to-cam or cam-to-world"
+    remedy = f"Say what it is with {option}: {words}"
     return [
         Finding(Code.UNCLEAR_CONVENTION, f"{poses.unclear.rstrip('.')}. {remedy}", poses.source)
     ]
@@ -38,7 +39,7 @@ def misplaced_quaternions(poses: PoseSet, option: str, remedy: str = "") -> list
 
     `remedy` is for a caller that knows better than the numbers alone can tell.
     """
-    if has_unit_quaternions(poses):
+    if has_usable_quaternions(poses):
         return []
     remedy = remedy or _quaternion_remedy(poses, option)
     message = f"most quaternions are far from unit length. {remedy}"
@@ -51,20 +52,65 @@ def _quaternion_remedy(poses: PoseSet, option: str) -> str:
         return f"The last four numbers have it. {_POSITION_FIRST.format(option)}"
     if "position-first" in poses.words and _are_mostly_unit(numbers[:, :4]):
         return f"The first four numbers have it. Take position-first out of {option}"
-    return "Look for a column too many or too few. If the columns are right, normalise them"
+    return (
+        "Look for a column too many or too few. If the columns are right, give "
+        f"{option} world-to-cam or cam-to-world to normalise them"
+    )
+
+
+def _is_declared(poses: PoseSet) -> bool:
+    """Whether the user has said where the quaternions stand, so that any length will do.
+
+    The words of a convention may leave the order open, so they do not count if the quaternions
+    plainly stand at the line's other end.
+    """
+    if poses.columns or not poses.words:
+        return bool(poses.columns)
+    rows = _sampled_rows(poses)
+    if are_roughly_unit(_in_order(poses, rows)[:, :4]):
+        return True
+    ends = poses.numbers[rows, :4], poses.numbers[rows, 3:]
+    return not any(map(are_roughly_unit, ends))
+
+
+def declared_lengths(poses: PoseSet) -> list[Finding]:
+    """A note if quaternions that the user has declared are not of unit length."""
+    if not _is_declared(poses) or not len(_off_unit_rows(poses)):
+        return []
+    message = "its quaternions are not of unit length, and were normalised"
+    return [Finding(Code.LAYOUT, message, poses.source)]
+
+
+def has_placeholder_orientations(poses: PoseSet) -> bool:
+    """Whether the lines of a table all have the identity as their rotation, yet move.
+
+    A table's columns must be filled with something, whereas a model's rotations were measured.
+    Two such poses may well be a rectified stereo pair.
+    """
+    if not len(poses.lines) or poses.cameras is not None or not poses.has_orientations:
+        return False
+    qx_qy_qz = conventions.reorder(poses.layout, poses.convention)[1:4]
+    if any((np.abs(poses.numbers[:, column]) > 0).any() for column in qx_qy_qz):
+        return False
+    return len(np.unique(_in_order(poses, _sampled_rows(poses))[:, 4:], axis=0)) > 2
 
 
 def quaternion_lengths(poses: PoseSet) -> list[Finding]:
     """The few that are far from unit length, in a file where most have it."""
-    if not (poses.has_orientations and has_unit_quaternions(poses)):
+    if not has_unit_quaternions(poses) or _is_declared(poses):
         return []
-    tolerance = _length_tolerance(_in_order(poses, _sampled_rows(poses))[:, :4])
-    off = _is_off_unit(_in_order(poses)[:, :4], tolerance) & poses.cam_from_world.valid
+    rows = _off_unit_rows(poses)
     message = (
-        f"{counted(int(off.sum()), 'quaternion')} far from unit length. "
+        f"{counted(len(rows), 'quaternion')} far from unit length. "
         "Scoring normalises them, but a column may be misplaced"
     )
-    return poses.finding(Code.QUATERNION_LENGTH, message, np.flatnonzero(off))
+    return poses.finding(Code.QUATERNION_LENGTH, message, rows)
+
+
+def _off_unit_rows(poses: PoseSet) -> Ints:
+    tolerance = _length_tolerance(_in_order(poses, _sampled_rows(poses))[:, :4])
+    off = _is_off_unit(_in_order(poses)[:, :4], tolerance)
+    return np.flatnonzero(off & poses.cam_from_world.valid & poses.has_orientations)
 
 
 def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
@@ -98,6 +144,10 @@ def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
 def _in_order(poses: PoseSet, rows: Ints | slice = slice(None)) -> Floats:
     """The numbers as `qw qx qy qz tx ty tz`, not normalised."""
     return poses.numbers[rows][:, conventions.reorder(poses.layout, poses.convention)]
+
+
+def has_usable_quaternions(poses: PoseSet) -> bool:
+    return has_unit_quaternions(poses) or _is_declared(poses)
 
 
 def has_unit_quaternions(poses: PoseSet) -> bool:

@@ -17,7 +17,9 @@ from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import CONVENTION_WORDS, Settings
 
-_MIN_IMAGES = 5
+_SIGNIFICANT_Z = 3.1
+_MIN_IMAGES = 10
+"""With fewer, not even a gain on every image would be significant."""
 _MAX_IMAGES = 10_000
 # An offset is most of the error if it takes away half of its square.
 _MOSTLY = 0.5**0.5
@@ -46,39 +48,25 @@ class SensorOffset(NamedTuple):
     """
     misfit: float
     """The typical error that is then left, in scene sizes plus radians."""
-    whole: Poses
-    """The same, composed with the `--sensor-offset` that is already applied."""
 
 
 def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Finding]:
-    found = estimate_offset(scene, run, settings)
-    if found is None:
+    """The warning has no numbers, since to apply those would be to tune on the test set.
+
+    It is thus also the same for every scene, and is told once.
+    """
+    if estimate_offset(scene, run, settings) is None:
         return []
-    offset = found.true_from_estimated
-    length = np.linalg.norm(offset.translation).round(6)
-    degrees = float(f"{np.degrees(rotations.angle_rad(offset.wxyz)).round(6):.2g}")
-    distance = (
-        f"{100 * length:.1f} cm" if settings.dataset.in_metres else f"{length:.3g} model units"
-    )
-    # A part far below the tightest threshold is only noise, so it is not named.
-    tightest, tightest_deg = np.min(settings.pose_thresholds, axis=0)
-    if degrees < tightest_deg / 100:
-        size = distance
-    elif length < tightest / 100:
-        size = f"{degrees:g} degrees"
-    else:
-        size = f"{distance} and {degrees:g} degrees"
     message = (
-        f"the errors are mostly one constant offset in the camera's frame, of {size}. "
-        "The two inputs may describe different sensors, such as a depth and a colour camera, "
-        "or a body and a camera"
+        "the errors are mostly one constant offset in the camera's frame. The two inputs may "
+        "describe different sensors, such as a depth and a colour camera, or a body and a camera"
     )
     if other := _preset_without_offset(scene, run, settings):
         message += f". The offset goes away with --benchmark {other}"
+    elif settings.sensor_offset:
+        message += ". Compare --sensor-offset with the rig's calibration, and mind its direction"
     else:
-        message += f". If so, give --sensor-offset '{_spelled(found.whole)}'"
-        if settings.sensor_offset:
-            message += " in place of the present one"
+        message += ". If so, take the transform from the rig's calibration, as --sensor-offset"
     return [Finding(Code.CONSTANT_OFFSET, message, run.submission.source)]
 
 
@@ -89,6 +77,7 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     if len(rows) < _MIN_IMAGES or not has_orientations:
         return None
     truth = scene.truth[rows]
+    unaligned = run.unaligned[rows]
     estimated = run.cam_from_world[rows]
     if settings.align and not run.ref_from_submission:
         estimated = _aligned(truth, estimated, settings)
@@ -98,9 +87,7 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
     if not (is_evident or may_hide) and _misfit(truth, estimated) < _LARGE_TURN_RAD / 2:
         return None
     distance_before = _distance(truth, estimated)
-    if settings.align:
-        estimated = _aligned_despite_offset(truth, run.unaligned[rows], settings) or estimated
-    offset = _typical(truth @ estimated.inverse())
+    offset, estimated = _fitted(truth, unaligned, settings)
     misfit = _misfit(truth, offset @ estimated)
     if rotations.angle_rad(offset.wxyz) > _LARGE_TURN_RAD:
         explains = misfit < _PLAUSIBLE_MISFIT and _is_turn(truth, estimated, settings)
@@ -109,23 +96,43 @@ def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
         explains = is_gone and _is_shift(truth, estimated, settings)
     else:
         explains = is_evident
-    if not explains:
-        return None
-    whole = offset
-    if settings.sensor_offset and run.submission.sensor_from_written is not None:
-        given = run.submission.sensor_from_written
-        scale = _size(estimated) / _size(run.unaligned[rows])
-        whole = offset @ Poses(given.wxyz, scale * given.translation)
-    return SensorOffset(offset, misfit, whole)
+    if explains and _is_confirmed(truth, unaligned, settings):
+        return SensorOffset(offset, misfit)
+    return None
 
 
-def _spelled(offset: Poses) -> str:
-    numbers = Poses.from_rows(offset.rows).rows.round(6) + 0.0
-    return " ".join(np.format_float_positional(number, trim="-") for number in numbers)
+def _fitted(truth: Poses, unaligned: Poses, settings: Settings) -> tuple[Poses, Poses]:
+    """The offset that fits these poses best, and the estimates as they are aligned for it."""
+    estimated = unaligned
+    if settings.align:
+        despite_offset = _aligned_despite_offset(truth, unaligned, settings)
+        estimated = despite_offset or _aligned(truth, unaligned, settings)
+    return _typical(truth @ estimated.inverse()), estimated
 
 
-def _size(poses: Poses) -> float:
-    return float(np.sqrt(poses.centres.var(axis=0).sum())) or 1.0
+def _is_confirmed(truth: Poses, unaligned: Poses, settings: Settings) -> bool:
+    """Whether the offset of each half of the poses mends the other half, beyond chance.
+
+    Neighbours share their errors, so a half is two of the four quarters, not every other pose.
+    """
+    count = len(truth.wxyz)
+    is_odd_quarter = (4 * np.arange(count) // count) % 2 == 1
+    # (2, count): each pose's distance and angle.
+    before = np.empty((2, count))
+    after = np.empty((2, count))
+    for held_out in (is_odd_quarter, ~is_odd_quarter):
+        offset, _ = _fitted(truth[~held_out], unaligned[~held_out], settings)
+        before[:, held_out] = _errors(truth[held_out], unaligned[held_out], settings)
+        moved = offset.inverse() @ truth[held_out]
+        after[:, held_out] = _errors(moved, unaligned[held_out], settings)
+    is_mostly_gone = np.median(after, axis=1) < _MOSTLY * np.median(before, axis=1)
+    # This is a sign test, by the normal approximation.
+    lead = 2 * np.count_nonzero(after < before, axis=1) - count
+    return bool((is_mostly_gone & (lead > _SIGNIFICANT_Z * np.sqrt(count))).any())
+
+
+def _errors(truth: Poses, unaligned: Poses, settings: Settings) -> tuple[Floats, Floats]:
+    return truth.apart_from(_aligned(truth, unaligned, settings) if settings.align else unaligned)
 
 
 def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settings) -> bool:

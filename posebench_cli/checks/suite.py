@@ -34,12 +34,14 @@ def of_agreement(
 ) -> list[Finding]:
     """One cause for errors that all poses share. `align_option` is the command's own flag."""
     sides = (scene.reference, run.submission)
-    if not all(map(numbers.has_unit_quaternions, sides)):
+    if not all(map(numbers.has_usable_quaternions, sides)):
         return []  # That is a fault already, and no pose of such a file means anything.
     found = diagnose(scene, run, settings)
     if found and not beats_every_convention(scene, run, settings):
         return found
-    factor = scale.explaining_factor(scene, run) if settings.align in ("rigid", "yaw") else None
+    factor = (
+        scale.explaining_factor(scene, run) if settings.align in ("rigid", "yaw", "first") else None
+    )
     if factor is not None:
         return scale.wrong_scale(run.submission, factor, align_option)
     offset = constant_offset(scene, run, settings)

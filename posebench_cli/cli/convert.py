@@ -15,6 +15,7 @@ from posebench_cli.cli import console, effects, options, sections
     options.benchmark,
     options.queries,
     options.convention,
+    options.columns,
     options.confidence_column,
 )
 @sections.section(

@@ -80,6 +80,7 @@ def after_scoring(measurement: Measurement) -> None:
     require(has_points, lack, "thresholds", "pixel_error", "by_depth", "own_cameras")
     require(has_points, lack, "points", "images", *_OF_DEPTH)
     require(has_points or "focal_error" in measured, lack, "camera")
+    require("focal_error" in measured, "here: it needs cameras on both sides", "resize")
 
     gave_points = (runs[0].table["point_source"] == "visible").any()
     gave_camera = any("the map" in scene.camera_origin for scene in scenes)
@@ -99,7 +100,10 @@ def after_scoring(measurement: Measurement) -> None:
 
 def before_alignment(point_pairs: bool) -> None:
     of_cameras = ("queries", "convention", "reference_convention", "scenes", "benchmark")
-    require(not point_pairs, "on --point-pairs: it is for cameras", *of_cameras, *_OF_CLOCKS)
+    of_tables = ("columns", "reference_columns")
+    require(
+        not point_pairs, "on --point-pairs: it is for cameras", *of_cameras, *of_tables, *_OF_CLOCKS
+    )
 
 
 def after_alignment(results: Iterable[Alignment]) -> None:
@@ -108,6 +112,7 @@ def after_alignment(results: Iterable[Alignment]) -> None:
 
 def before_check(has_reference: bool) -> None:
     of_reference = ("reference_convention", "sensor_offset", "align", "points", "camera", "map")
+    require(has_reference, "without a reference", "reference_columns")
     require(has_reference, "without a reference", *of_reference, *_OF_DEPTH, *_OF_CLOCKS)
 
 

@@ -28,7 +28,7 @@ MODELS_HELP = (
 
 
 def settings_from(given: Mapping[str, Any]) -> Settings:
-    for name in (*settings.PATH_FIELDS, "images"):
+    for name in (*settings.PATH_FIELDS, "images", "columns", "reference_columns"):
         if given.get(name) == "":
             raise InputError(f"{spell_option(name)} is empty. Is a shell variable unset?")
     names = (field.name for field in dataclasses.fields(Settings))
@@ -104,6 +104,16 @@ convention = click.option(
 reference_convention = click.option(
     "--reference-convention", metavar="WORDS", help="The same for the reference."
 )
+columns = click.option(
+    "--columns",
+    metavar="WORDS",
+    help="What each column of the submission holds, whatever its header says: name, time or "
+    "time[ms], tx ty tz, qw qx qy qz, r11 to r33, confidence, or _ to skip one. With a name the "
+    "poses are world to camera, else camera to world.",
+)
+reference_columns = click.option(
+    "--reference-columns", metavar="WORDS", help="The same for the reference."
+)
 sensor_offset = click.option(
     "--sensor-offset",
     metavar="POSE",
@@ -111,7 +121,15 @@ sensor_offset = click.option(
     "such as body from camera, in the reference's unit.",
 )
 reading = section(
-    "What to read", benchmark, queries, scenes, convention, reference_convention, sensor_offset
+    "What to read",
+    benchmark,
+    queries,
+    scenes,
+    convention,
+    reference_convention,
+    columns,
+    reference_columns,
+    sensor_offset,
 )
 clocks = together(
     click.option(

@@ -6,7 +6,7 @@ from posebench_cli import settings
 from posebench_cli.cli import options
 from posebench_cli.cli.sections import section, together
 from posebench_cli.settings import DEFAULTS, spell_threshold
-from posebench_cli.settings.choices import MARKS, MAX_DIGITS
+from posebench_cli.settings.choices import MARKS, MAX_DIGITS, RESIZINGS
 
 _what_to_score = section(
     "What to score",
@@ -26,6 +26,11 @@ _what_to_score = section(
     ),
     click.option(
         "--own-cameras", is_flag=True, help="Project each estimate through the submission's camera."
+    ),
+    click.option(
+        "--resize",
+        type=options.choice(*RESIZINGS),
+        help="How the submission's images were made from the reference's, if their shapes differ.",
     ),
     click.option(
         "--only-submitted",

@@ -18,6 +18,7 @@ from posebench_cli.formats.datasets import (
     rio10,
 )
 from posebench_cli.formats.lists import pose_list, query_list, trajectory_log
+from posebench_cli.formats.lists.reading import UNDECLARED, Declaration
 from posebench_cli.formats.models import bundler, kapture, nvm, ply
 from posebench_cli.formats.nerf import llff, pose_json
 from posebench_cli.records.pose_set import PoseSet
@@ -57,17 +58,35 @@ FORMATS: tuple[Format, ...] = (
 )
 
 
-def read_poses(source: PosesLike, confidence_column: int | str | None = None) -> PoseSet:
-    """Only a list has columns, so any other input is read without `confidence_column`."""
+def read_poses(source: PosesLike, declaration: Declaration = UNDECLARED) -> PoseSet:
+    """Only a list has columns, so any other input is read without a column of confidences."""
     if isinstance(source, PoseSet):
+        if declaration.columns not in ("", source.columns):
+            raise InputError(
+                f"{source.source}: was read without these columns. Give them to read_submission "
+                "or read_reference"
+            )
         return source
     if not isinstance(source, str | os.PathLike):
         return in_memory.read(source)
     path = Path(source)
     form = format_of(path)
-    poses = pose_list.read(path, confidence_column) if form is pose_list else form.read(path)
+    if declaration.columns and not _may_be_table(path, form):
+        raise InputError(
+            f"{path}: is no table with a pose a line, so {declaration.option} cannot apply. To "
+            "compare it with such a table, rewrite that first with `posebench convert --columns`"
+        )
+    is_list = declaration.columns or form is pose_list
+    poses = pose_list.read(path, declaration) if is_list else form.read(path)
     lists = [query_list.read(file, file.stem) for file in _query_files(path)]
     return replace(poses, query_lists=lists) if lists else poses
+
+
+def _may_be_table(path: Path, form: Format) -> bool:
+    """A lab's own table may look like a RealEstate10K clip, or like COLMAP's `images.txt`."""
+    if form is colmap:
+        return files.is_file(path) and path.stem not in colmap.STEMS and not colmap.is_zipped(path)
+    return form in (pose_list, real_estate)
 
 
 def files_behind(path: Path) -> list[Path]:

@@ -8,9 +8,11 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
 from posebench_cli.formats.lists import list_kinds
 from posebench_cli.formats.lists.confidence_column import TITLE
+from posebench_cli.formats.lists.reading import SPELLED
 from posebench_cli.formats.text import table
-from posebench_cli.formats.text.pose_columns import SPELLED
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.records.stamps import Stamps
+from posebench_cli.settings.column_words import STAMPS_PER_S
 
 Style: TypeAlias = Literal["list", "tum", "kitti"]
 
@@ -45,9 +47,22 @@ def _as_list(poses: PoseSet) -> str:
     if poses.times_s is None:
         return f"{list_kinds.TRAJECTORY_MARK}\n{table.write(poses.names, numbers)}"
     rows = table.write(list(map(list_kinds.without_repeat, poses.names)), numbers)
-    if list_kinds.are_times(list_kinds.stamps_in(poses.names)) and poses.confidences is None:
+    stamps = list_kinds.stamps_in(poses.names)
+    unit = _unit_of(stamps, poses)
+    if list_kinds.are_times(stamps) and poses.confidences is None and not unit:
         return rows
-    return _header(poses, "timestamp qw qx qy qz tx ty tz") + rows
+    return _header(poses, f"timestamp{unit} qw qx qy qz tx ty tz") + rows
+
+
+def _unit_of(stamps: Floats, poses: PoseSet) -> str:
+    """`[ms]` or the like, if a header or the user has said so and the stamps do not show it."""
+    assert poses.times_s is not None
+    if poses.guessed_stamps_per_s or not np.isfinite(stamps).all() or Stamps(stamps).are_dates:
+        return ""
+    for unit, per_s in STAMPS_PER_S.items():
+        if np.array_equal(stamps / per_s, poses.times_s):
+            return "" if per_s == 1 else f"[{unit}]"
+    return ""
 
 
 def _with_confidences(poses: PoseSet, numbers: Floats) -> Floats:

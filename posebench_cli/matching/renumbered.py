@@ -2,6 +2,8 @@
 
 `ns-process-data` copies the sorted photos to `images/frame_00001` and so on, and keeps no record
 of their names. Where they were called `frame_00000` and so on, equal names are different photos.
+Its COLMAP model has the new names without their folder, and Gaussian splatting drops the extension
+too, so the numbers alone decide whether one side is shifted.
 """
 
 import re
@@ -28,8 +30,9 @@ class _Frames:
     folder: str
 
     @property
-    def may_be_copies(self) -> bool:
-        return 0 not in self.rows and _COPIES_FOLDER.fullmatch(self.folder) is not None
+    def lowered(self) -> set[int]:
+        """The originals' numbers, if these are nerfstudio's copies."""
+        return {number - 1 for number in self.rows}
 
 
 class DoubtfulNumbersError(Exception):
@@ -44,9 +47,9 @@ def pairing(given: Sequence[str], images: Sequence[str]) -> list[int] | None:
     theirs = _frames(images)
     if theirs is None:
         return None
-    if ours.may_be_copies and _is_one_ahead(ours, theirs):
+    if _is_one_ahead(ours, theirs):
         return [theirs.rows.get(number - 1, -1) for number in ours.rows]
-    if theirs.may_be_copies and _is_one_ahead(theirs, ours):
+    if _is_one_ahead(theirs, ours):
         return [theirs.rows.get(number + 1, -1) for number in ours.rows]
     if _is_doubtful(ours, theirs) or _is_doubtful(theirs, ours):
         raise DoubtfulNumbersError
@@ -68,12 +71,12 @@ def _frames(names: Sequence[str]) -> _Frames | None:
 
 
 def _is_one_ahead(copies: _Frames, originals: _Frames) -> bool:
-    """Whether the originals start at 0, and the copies end one later with no other difference."""
-    lowered = {number - 1 for number in copies.rows}
+    """Whether the copies are the originals, numbered one higher from the first to the last."""
     numbers = set(originals.rows)
-    is_nested = lowered <= numbers or numbers <= lowered
-    if is_nested and 0 in numbers:
-        return max(lowered) == max(numbers)
+    lowered = copies.lowered
+    if 0 in numbers:
+        is_nested = lowered <= numbers or numbers <= lowered
+        return is_nested and (min(lowered), max(lowered)) == (0, max(numbers))
     # Both lack the first photo. Their gaps, which are one apart, then show the shift.
     has_gaps = len(numbers) <= max(numbers) - min(numbers)
     return has_gaps and lowered == numbers
@@ -81,11 +84,15 @@ def _is_one_ahead(copies: _Frames, originals: _Frames) -> bool:
 
 def _is_doubtful(copies: _Frames, originals: _Frames) -> bool:
     """Whether the two sides share numbers that may well stand for different photos."""
-    if not copies.may_be_copies:
+    if 0 in copies.rows or copies.rows.keys().isdisjoint(originals.rows):
         return False
-    if copies.folder == originals.folder or copies.rows.keys().isdisjoint(originals.rows):
+    numbers = set(originals.rows)
+    if 0 in numbers and max(copies.lowered) == max(numbers) and copies.lowered <= numbers:
+        return True
+    # Beyond that, only nerfstudio's own folder tells its copies from a part of the originals.
+    if copies.folder == originals.folder or not _COPIES_FOLDER.fullmatch(copies.folder):
         return False
-    if 0 in originals.rows or {number - 1 for number in copies.rows} == set(originals.rows):
+    if 0 in numbers or copies.lowered == numbers:
         return True
     last = max(copies.rows)
     beyond = sum(number > last for number in originals.rows)

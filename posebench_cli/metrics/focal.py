@@ -35,7 +35,7 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if "_cameras_unclear" not in table:
         return []
     causes = filter(None, table["_cameras_unclear"].dropna().unique())
-    lines = [f"No focal error for a submission where {cause}." for cause in causes]
+    lines = [f"A submission has no focal error, since {cause}." for cause in causes]
     if lacking := int(np.nansum(column("_lacks_camera", table))):
         failed = "focal error and the pixel metrics" if settings.own_cameras else "focal error"
         lines.append(

@@ -17,15 +17,25 @@ POSITION_FIRST: Layout = (3, 4, 5, 6, 0, 1, 2)
 
 # Half a turn about x flips y and z.
 _COLMAP_FROM_OPENGL = Poses(np.array([0.0, 1.0, 0.0, 0.0]), np.zeros(3))
+# Forward, right and down become z, x and y.
+_COLMAP_FROM_NED = Poses(np.array([0.5, -0.5, -0.5, -0.5]), np.zeros(3))
 
 CAM_TO_WORLD = frozenset({"centre", "inverse-rotation"})
+EITHER_WAY = "may be world to camera or camera to world"
+"""Ends `PoseSet.unclear` where only the direction is open."""
+NED = "ned"
+"""TartanAir's camera axes. Only its format presumes them, so this is no word of `--convention`."""
 
 
 def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
     """The convention in force: what a file's format suggests, and what the user's words say."""
     if "position-first" in words:  # They spell out the whole line.
         return words
-    return words | (presumed - CAM_TO_WORLD if "world-to-cam" in words else presumed)
+    if "world-to-cam" in words:
+        presumed -= CAM_TO_WORLD
+    if words & {"world-to-cam", "opengl"}:  # Then the file is not TartanAir's.
+        presumed -= {NED}
+    return words | presumed
 
 
 def reorder(layout: Layout, words: Collection[str]) -> Layout:
@@ -48,4 +58,6 @@ def interpret(numbers: Floats, layout: Layout, words: Collection[str]) -> Poses:
         poses = Poses(rotations.inverse(poses.wxyz), poses.translation)
     if "centre" in words:
         poses = Poses.from_centres(poses.wxyz, poses.translation)
+    if NED in words:
+        return _COLMAP_FROM_NED @ poses
     return _COLMAP_FROM_OPENGL @ poses if "opengl" in words else poses

@@ -36,6 +36,8 @@ class PoseSet:
     """Those that follow from the file's likeness to a format. The user's words can cancel them."""
     words: frozenset[str] = frozenset()
     """Those that the user gave."""
+    columns: str = ""
+    """The words of `--columns`, if the list was read by them."""
     sensor_from_written: Poses | None = None
     """One transform, in the file's unit of length, if the poses are wanted for another sensor on
     the same body. The numbers stay the file's, so that the checks can read them otherwise."""
@@ -66,10 +68,14 @@ class PoseSet:
     """(n,): equal for images that the model says one rig took at once. None without such a rig."""
     cameras: Sequence[Camera | None] | None = None
     """One a pose; None where it is not calibrated."""
+    resize: str | None = None
+    """How its cameras' images were made from the reference's, if the user has said so."""
     focals_px: Floats | None = None
     """Where the file gives, or may give, a focal length and no whole camera."""
     confidences: Floats | None = None
     """(n,): how sure the method is of each pose, where higher is surer. A valid pose has one."""
+    line_width: int = 0
+    """How many cells a usual line has, if the confidences were read from one of them."""
     why_no_confidences: str = ""
     """If a column of them was asked for, and is not there."""
     points: LazyStructure = _ONLY_POSES

@@ -22,24 +22,27 @@ class Stamps:
     values: Floats
     """(n,), finite."""
     stated_per_s: float | None = None
-    """The unit that a header or a format gives."""
+    """The unit, if it is known."""
 
     @cached_property
     def units(self) -> tuple[float, ...]:
         """The units that the stamps may be in, as stamps a second, with the likeliest first."""
-        possible = [per_s for per_s in UNITS if self._steps_within(_POSSIBLE_STEPS_S, per_s)]
-        as_dates = [per_s for per_s in possible if self._is_unix_time(per_s)]
-        if self.stated_per_s in possible:
+        if self.stated_per_s:
             return (self.stated_per_s,)
+        possible = list(filter(self.has_possible_step, UNITS))
+        as_dates = [per_s for per_s in possible if self._is_unix_time(per_s)]
         if as_dates:
             return (as_dates[0],)
         if not possible:
-            return (self.stated_per_s or 1.0,)
+            return (1.0,)
         return tuple(sorted(possible, key=lambda per_s: not self.has_usual_step(per_s)))
 
     @property
     def are_dates(self) -> bool:
         return self._is_unix_time(self.units[0])
+
+    def has_possible_step(self, per_s: float) -> bool:
+        return self._steps_within(_POSSIBLE_STEPS_S, per_s)
 
     def has_usual_step(self, per_s: float) -> bool:
         return self._steps_within(_USUAL_STEPS_S, per_s)

@@ -7,6 +7,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 POINT_SOURCES = ("observed", "visible", "depth", "virtual")
 PIXEL_ERRORS = ("max", "mean")
+RESIZINGS = ("pad", "crop", "stretch")
 CONVENTION_WORDS = (
     "position-first",
     "xyzw",

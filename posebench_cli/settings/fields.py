@@ -89,6 +89,11 @@ class Settings:
     confidence_column: int | str | None = None
     """Where a submission's lines say how sure each pose is: a column's number from 1, or its
     title. `confidence` is something else, the level of the intervals."""
+    columns: str = ""
+    """What each column of a submission's table holds, as in `_ time[us] tx ty tz qx qy qz qw`."""
+    reference_columns: str = ""
+    resize: str | None = None
+    """How the submission's images were made from the reference's: pad, crop or stretch."""
 
     independent: bool = False
     """Whether the images are separate photos, and no video. A benchmark may say so too."""
@@ -104,7 +109,7 @@ class Settings:
         )
         self._fill("depth_range", _Unset(tidied("depth_range", self.dataset.depth_range)))
         self._fill("length_unit", _UnsetWord(self.dataset.length_unit))
-        self._fill("confidence_column", _unset(self.dataset.confidence_column))
+        self._resolve_confidence_column()
         self._fill("points", _UnsetWord("depth" if self.depth else self.dataset.points))
         self._fill("thresholds", _Unset(tidied("thresholds", self.dataset.thresholds)))
         self._fill("pixel_error", _UnsetWord(self.dataset.pixel_error))
@@ -117,6 +122,15 @@ class Settings:
             )
         if self.pair_protocol == "vggt" and any(t % 1 for t in self.pair_thresholds):
             raise InputError("--pair-thresholds: vggt counts whole degrees. Try --pairs colmap")
+
+    def _resolve_confidence_column(self) -> None:
+        """Declared columns say where it is, in place of the benchmark."""
+        words = self.columns.split()
+        declared = words.index("confidence") + 1 if "confidence" in words else None
+        default = declared if words else self.dataset.confidence_column
+        self._fill("confidence_column", _unset(default))
+        if declared not in (None, self.confidence_column):
+            raise InputError("--confidence-column cannot go with a confidence in --columns")
 
     def _resolve_pairs(self) -> None:
         """Afterwards, `pairs` alone says whether pairs were asked for."""
@@ -185,6 +199,9 @@ class Settings:
             "by-depth": self.by_depth,
             f"convention:{self.convention}": self.convention,
             f"reference-convention:{self.reference_convention}": self.reference_convention,
+            f"columns:{self.columns.replace(' ', ',')}": self.columns,
+            f"reference-columns:{self.reference_columns.replace(' ', ',')}": self.reference_columns,
+            f"resize:{self.resize}": self.resize,
             f"uncertainty:{self.method}": self.uncertainty,
             "floor:mean": self.uncertainty and self.pixel_error == "mean",
             "bundle-floor": self.judges_by_bundle,

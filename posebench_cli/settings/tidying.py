@@ -10,6 +10,7 @@ from typing import Any
 
 from posebench_cli.benchmarks import BENCHMARKS
 from posebench_cli.findings import InputError, shorten
+from posebench_cli.settings import column_words
 from posebench_cli.settings.choices import (
     ALIGN_MODELS,
     CONVENTION_WORDS,
@@ -24,6 +25,7 @@ from posebench_cli.settings.choices import (
     PATH_FIELDS,
     PIXEL_ERRORS,
     POINT_SOURCES,
+    RESIZINGS,
 )
 from posebench_cli.settings.spelling import (
     convention_words,
@@ -175,6 +177,22 @@ def _convention(text: str | None) -> str:
     return spell_convention(words)
 
 
+def _columns(text: str | None) -> str:
+    if text is None or text == "":
+        return ""
+    try:
+        return " ".join(column_words.parse(text).words)
+    except ValueError as error:
+        raise _RefusedError(str(error)) from None
+
+
+def _reference_columns(text: str | None) -> str:
+    words = _columns(text)
+    if "confidence" in words.split():
+        raise _RefusedError("takes no confidence, which only a submission has. Write _")
+    return words
+
+
 def _column(value: int | str) -> int | str:
     """A column's number from 1, or its title."""
     if isinstance(value, str) and re.search(r"[^\W\d_]", value):
@@ -222,6 +240,9 @@ _TIDY: Mapping[str, Callable[[Any], Any]] = {
     "by": _attributes,
     "delta": _delta,
     "confidence_column": _column,
+    "columns": _columns,
+    "reference_columns": _reference_columns,
+    "resize": partial(_choice, RESIZINGS),
     "sensor_offset": _sensor_offset,
     "over_runs": partial(_choice, OVER_RUNS),
     "length_unit": partial(_choice, ("", *METRES_PER_UNIT)),

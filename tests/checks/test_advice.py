@@ -158,7 +158,7 @@ def test_a_preset_that_would_not_help_is_not_named(files, preset):
 
 ONE_CAUSE = [
     ("path.txt small.txt", "at 0.4 times the reference's scale"),
-    ("path.txt body.txt", "of 120 degrees"),
+    ("path.txt body.txt", "constant offset"),
     ("ref.txt xyzw.txt", "--convention xyzw"),
     ("ref.txt inverted.txt", "--convention cam-to-world"),
 ]

@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
+from posebench_cli.settings.column_words import MATRIX
 from tests.support import posebench
 
 IS_THOROUGH = "POSEBENCH_FUZZ_EXAMPLES" in os.environ
@@ -23,6 +24,7 @@ COUNT = 12
 DISTANCE = 0.02
 DEGREES = 0.5
 LIST_LAYOUTS = ("list", "count", "header")
+TITLED = ("count", "header", "3x4", "4x4")
 WORDS = ("position-first", "xyzw", "centre", "inverse-rotation", "opengl")
 CONVENTIONS = [words for count in range(6) for words in itertools.combinations(WORDS, count)]
 INVERTED = ("centre", "inverse-rotation")
@@ -37,7 +39,7 @@ class Form(NamedTuple):
     def unstated(self):
         """The words in which the file departs from what its layout says."""
         usual = {"TUM": TUM, "KITTI": INVERTED, "LaMAR": INVERTED}.get(self.layout, ())
-        orders = WORDS[:2] if self.layout in ("header", "3x4", "4x4", "KITTI") else ()
+        orders = WORDS[:2] if self.layout in (*TITLED, "KITTI") else ()
         return set(self.words).symmetric_difference(usual) - set(orders)
 
 
@@ -78,6 +80,7 @@ def write(path, form, turns, centres):
     if layout in ("3x4", "4x4", "KITTI"):
         rows = np.dstack([turns.as_matrix(), positions]).reshape(COUNT, 12)
         table = pd.DataFrame(np.c_[rows, [[0, 0, 0, 1]] * COUNT] if layout == "4x4" else rows)
+        table = table.rename(columns=dict(enumerate([*MATRIX, "a", "b", "c", "d"])))
     frames = np.arange(COUNT) + 100
     names = {"name": [f"phone/{frame}.jpg" for frame in frames]}
     leading = {
@@ -88,7 +91,7 @@ def write(path, form, turns, centres):
     }.get(layout, names)
     table = pd.concat([pd.DataFrame(leading), table], axis=1)
     separator = "," if layout in ("header", "LaMAR") else " "
-    table.to_csv(path, sep=separator, header=layout == "header", index=False)
+    table.to_csv(path, sep=separator, header=layout in TITLED, index=False)
 
 
 def run(flags):
@@ -171,7 +174,7 @@ def test_both_sides_in_other_conventions(reference, submission, seed, files):
     def spelled(form):
         words = form.unstated & set(form.words)
         words |= {"world-to-cam"} if form.unstated - set(form.words) else set()
-        if form.layout == "header" and "xyzw" in form.words:
+        if form.layout in TITLED and "xyzw" in form.words:
             words |= {"xyzw"}
         return ",".join(words)
 

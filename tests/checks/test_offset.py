@@ -6,6 +6,7 @@ from posebench_cli.api.evaluation import score
 from posebench_cli.checks.offset import estimate_offset
 from sample_data.simulation import pycolmap
 from tests import support
+from tests.laws import world
 
 
 def offset(degrees, translation):
@@ -13,22 +14,41 @@ def offset(degrees, translation):
 
 
 @pytest.mark.parametrize(
-    ("other_from_cam", "size"),
+    "other_from_cam",
     [
-        (offset(0, [0.123, 0, 0]), "of 0.123 model units. "),
-        (offset(0, [0, 0, 0.123]), "of 0.123 model units. "),
-        (offset(1.5, [0, 0, 0]), "of 1.5 degrees. "),
-        (offset(120, [0, 0, 0]), "of 120 degrees. "),
-        (offset(1.5, [0.123, 0, 0]), "of 0.123 model units and 1.5 degrees. "),
+        offset(0, [0.123, 0, 0]),
+        offset(0, [0, 0, 0.123]),
+        offset(1.5, [0, 0, 0]),
+        offset(120, [0, 0, 0]),
+        offset(1.5, [0.123, 0, 0]),
     ],
 )
-def test_a_constant_offset_is_told_with_its_size(other_from_cam, size, rng):
+def test_a_constant_offset_is_told_without_numbers(other_from_cam, rng):
     poses = support.random_poses(rng, 200)
     moved = support.disturbed(
         {n: other_from_cam * pose for n, pose in poses.items()}, rng, 0.02, 0.0005
     )
     (warning,) = evaluate(poses, moved).warnings
-    assert (warning.code, size in warning.message) == ("constant_offset", True)
+    assert (warning.code, "the rig's calibration" in warning.message) == ("constant_offset", True)
+    assert not any(map(str.isdigit, warning.message))
+
+
+def test_it_is_told_once_for_all_scenes(rng, tmp_path):
+    for scene, shift in enumerate([0.1, 0.2, 0.3]):
+        poses = support.random_poses(rng, 30)
+        moved = as_other_sensor(poses, offset(0, [shift, 0, 0]), rng)
+        world.write_list(poses, tmp_path / f"ref/{scene}.txt")
+        world.write_list(moved, tmp_path / f"run/{scene}.txt")
+    done = support.posebench(f"eval {tmp_path}/ref/{{scene}}.txt {tmp_path}/run/{{scene}}.txt")
+    assert done.stderr.count("constant offset") == 1
+
+
+def test_an_offset_must_hold_on_poses_that_it_was_not_fitted_to(rng):
+    """One stretch of the images is shifted one way, and the rest otherwise."""
+    poses = dict(sorted(support.random_poses(rng, 80).items()))
+    shifts = np.repeat([[0.1, 0, 0], [0.1, 0, 0], [0.1, 0, 0], [-0.1, 0.1, 0]], 20, axis=0)
+    moved = {n: offset(0, shift) * poses[n] for n, shift in zip(poses, shifts, strict=True)}
+    assert "constant_offset" not in support.codes(evaluate(poses, moved).warnings)
 
 
 def test_noise_and_a_shifted_world_are_no_offset(rng):

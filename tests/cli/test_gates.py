@@ -81,7 +81,7 @@ def test_only_a_significant_loss_fails(method, status, secrecy):
 def test_twice_the_failures_fail_unless_they_are_few(images, old, new, status, secrecy):
     """They come in one stretch of a video, which no test can tell from bad luck."""
     for name, failures in {"video": 0, "old": old, "new": new}.items():
-        lines = (f"{i:04}.jpg 1 0 0 0 {9 * (i < failures)} {i} 0\n" for i in range(images))
+        lines = (f"{i:04}.jpg 0 0 0 1 {9 * (i < failures)} {i} 0\n" for i in range(images))
         Path(f"{name}.txt").write_text("".join(lines))
     done = posebench(f"compare video.txt old.txt new.txt --baseline old --fail-if-worse {secrecy}")
     assert (done.exit_code, "over twice" in done.stderr) == (status, bool(status))

@@ -179,3 +179,10 @@ def test_spaces_may_follow_the_challenges_commas(padded_lines, tmp_path):
     poses = matching_challenge.read(tmp_path / "a.csv")
     assert (poses.names, poses.faults) == (list(TRUTH), [])
     np.testing.assert_allclose(poses.cam_from_world.matrices, np.array(MATRICES)[:, :3], atol=1e-8)
+
+
+@pytest.mark.parametrize(("count", "is_valid"), [(1, True), (2, False)])
+def test_identities_that_a_scene_repeats_are_failures(count, is_valid, tmp_path):
+    rows = (f"d,a,x{row}.png,{joined(np.eye(3), ';')},0.0;0.0;0.0\n" for row in range(count))
+    poses = read(tmp_path, challenge() + "".join(rows))
+    assert poses.cam_from_world.valid.tolist() == [True] * 6 + [is_valid] * count

@@ -129,8 +129,35 @@ def test_lenses(tmp_path, stated, model, params):
     assert camera == (model and Camera(model, 640, 480, params))
 
 
-def test_a_frames_own_intrinsics_come_first(tmp_path):
+def test_nerfstudio_takes_the_files_intrinsics_and_without_its_keys_neither_wins(tmp_path):
     document = transforms(**INTRINSICS)
+    document["frames"][0] |= {"fl_x": 600, "k1": 0.1}
+    unmarked = read(tmp_path, document)
+    assert (unmarked.cameras, support.codes(unmarked.warnings)) == (None, ["layout", "no_cameras"])
+    marked = read(tmp_path, document | {"camera_model": "OPENCV"})
+    assert marked.camera(0).params == (*PINHOLE, 0.1, 0, 0, 0)
+
+
+def test_poses_under_test_frames_count_too(tmp_path):
+    frames = transforms()["frames"]
+    poses = read(tmp_path, {"frames": frames[:1], "test_frames": frames[1:]})
+    assert poses.names == list(TRUTH)
+    assert read(tmp_path, {"frames": frames, "test_frames": [0, 2]}).names == list(TRUTH)
+
+
+@pytest.mark.parametrize("is_older", [True, False])
+def test_older_nerfstudio_files_are_told_by_the_model_beside_them(is_older, tmp_path):
+    def turned(matrix):
+        return matrix[[1, 0, 2, 3]] * [[1], [1], [-1], [1]]
+
+    document = transforms(turned) if is_older else transforms(ply_file_path="sparse_pc.ply")
+    (tmp_path / "colmap/sparse/0").mkdir(parents=True)
+    expected = [pose.matrix() for pose in TRUTH.values()]
+    assert_allclose(read(tmp_path, document).cam_from_world.matrices, expected, atol=1e-12)
+
+
+def test_instant_ngp_takes_a_frames_own_intrinsics(tmp_path):
+    document = transforms(aabb_scale=16, **INTRINSICS)
     document["frames"][0] |= {"fl_x": 600, "cx": 300}
     document["frames"][1] |= {"camera_angle_x": math.pi / 2}
     found = [camera.params for camera in read(tmp_path, document).cameras]

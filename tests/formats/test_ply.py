@@ -1,4 +1,5 @@
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -64,6 +65,18 @@ def test_a_binary_cloud_as_pcl_writes_it(with_camera, ending, tmp_path):
         camera = bytes(8)
     data = simulation.ply(XYZ).replace(b"end_header", elements + b"end_header")
     assert_array_equal(read(tmp_path, data + camera + ending).xyz, XYZ)
+
+
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_an_organised_cloud_with_a_range_grid(is_binary, tmp_path):
+    """Each cell of the grid lists one vertex or none."""
+    grid = b"element range_grid 4\nproperty list uchar int vertex_indices\nend_header"
+    data = MESH[:-8].replace(b"element face 1\nproperty list uchar int vertex_indices\n", b"")
+    cells = b"1 0\n0\n1 1\n1 2\n"
+    if is_binary:
+        data = simulation.ply(XYZ)
+        cells = struct.pack("<BiBBiBi", 1, 0, 0, 1, 1, 1, 2)
+    assert_array_equal(read(tmp_path, data.replace(b"end_header", grid) + cells).xyz, XYZ)
 
 
 @pytest.mark.parametrize("name", ["sparse_pc.ply", "clouds/dense.ply"])

@@ -1,6 +1,7 @@
 """An option is obeyed or refused. It has no effect only if the run does not take its step."""
 
 import functools
+import json
 import re
 import tempfile
 from pathlib import Path
@@ -30,6 +31,12 @@ def kitti_files(room):
 
 
 @pytest.fixture(scope="module", autouse=True)
+def square_images(room):
+    cameras = json.loads((room / "cameras.json").read_text())
+    world.write(room / "square.json", [json.dumps([own | {"height": 640} for own in cameras])])
+
+
+@pytest.fixture(scope="module", autouse=True)
 def results_and_sheets(room):
     world.write(room / "published.csv", ["method,0.25/2°", "Old,1.5"])
     for name in ("a", "elsewhere"):
@@ -48,6 +55,9 @@ OF_SCORES = {
     "--scenes": Example("two", SCENES),
     "--convention": Example("xyzw"),
     "--reference-convention": Example("xyzw"),
+    "--columns": Example("'name qx qy qz qw tx ty tz'"),
+    "--reference-columns": Example("'name qx qy qz qw tx ty tz'"),
+    "--resize": Example("pad", "model square.json"),
     "--sensor-offset": Example("'1 0 0 0 0.5 0 0'"),
     "--thresholds": Example("3", "model a.txt"),
     "--pose-thresholds": Example("0.00001/0.0001", "ref.txt rounded.txt"),
@@ -132,6 +142,7 @@ OWN = {
         "--benchmark": Example("aachen", "a.txt - --queries some.txt"),
         "--queries": Example("some.txt", "a.txt -"),
         "--convention": Example("xyzw", "a.txt -"),
+        "--columns": Example("'name qx qy qz qw tx ty tz'", "a.txt -"),
         "--confidence-column": Example("9", "rated.txt -"),
         "--format": Example("kitti", "a.txt -"),
     },
@@ -176,7 +187,10 @@ STEPS_OF_EVERY_RUN = {
         "the table": ["--format", "--wide", "--metrics", "--sheet"],
     },
     "table": {"the table": ["--marks"], "ranking": ["--rank-by"]},
-    "check": {"reading": ["--convention"], "judging the digits": ["--pose-thresholds"]},
+    "check": {
+        "reading": ["--convention", "--columns"],
+        "judging the digits": ["--pose-thresholds"],
+    },
     "align": {"the fit": ["--keep-outliers"]},
     "uncertainty": {"seeding the random numbers": ["--seed", "--resamples"]},
 }

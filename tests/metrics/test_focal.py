@@ -40,19 +40,21 @@ def test_a_list_has_no_cameras(reference):
 
 
 @pytest.mark.parametrize(
-    ("camera", "scale"),
+    ("camera", "scale", "resize"),
     [
-        ("PINHOLE 518 518 {0} {0} 259 259", 0.518),
-        ("SIMPLE_PINHOLE 518 518 {0} 259 259", 0.518),
-        ("SIMPLE_PINHOLE 224 224 {0} 112 112", 0.28),
-        ("PINHOLE 500 300 {0} {0} 250 150", 0.5),
+        ("PINHOLE 518 518 {0} {0} 259 259", 0.518, "pad"),
+        ("SIMPLE_PINHOLE 518 518 {0} 259 259", 0.518, "pad"),
+        ("SIMPLE_PINHOLE 224 224 {0} 112 112", 0.28, "crop"),
+        ("PINHOLE 500 300 {0} {0} 250 150", 0.5, "crop"),
     ],
 )
-@pytest.mark.parametrize("percent", [0, 4, -4])
-def test_a_centred_pad_or_crop_changes_no_error(camera, scale, percent, reference, tmp_path):
+@pytest.mark.parametrize("percent", [0, 4, -20, 25])
+def test_a_centred_pad_or_crop_changes_no_error(
+    camera, scale, resize, percent, reference, tmp_path
+):
     focal_px = 500 * scale * (1 + percent / 100)
     own = one_view(tmp_path / "own", camera.format(focal_px), POINTS)
-    images = evaluate(reference, own, settings=Settings(own_cameras=True)).images
+    images = evaluate(reference, own, settings=Settings(own_cameras=True, resize=resize)).images
     # The farther point lies 100 px from the centre.
     assert images.loc[0, ["max_reproj_px", "focal_error"]].tolist() == pytest.approx(
         [abs(percent)] * 2, abs=1e-9
@@ -61,20 +63,26 @@ def test_a_centred_pad_or_crop_changes_no_error(camera, scale, percent, referenc
 
 def test_a_stretched_image_is_stretched_back(reference, tmp_path):
     own = one_view(tmp_path / "own", "PINHOLE 400 400 200 250 200 200", POINTS)
-    result = evaluate(reference, own, settings=Settings(own_cameras=True))
+    result = evaluate(reference, own, settings=Settings(own_cameras=True, resize="stretch"))
+    assert "|resize:stretch|" in result.signature
     assert (result.value("median_reproj_px"), result.value("median_focal_error")) == (0, 0)
 
 
 @pytest.mark.parametrize(
-    "camera", ["SIMPLE_PINHOLE 800 1000 500 400 500", "PINHOLE 518 518 259 259 259 207"]
+    "camera",
+    [
+        "SIMPLE_PINHOLE 800 1000 500 400 500",
+        "PINHOLE 518 518 259 259 259 259",
+        "PINHOLE 518 420 259 262.5 259 210",
+    ],
 )
-def test_a_turned_or_unevenly_padded_image_is_not_guessed_at(camera, reference, tmp_path):
+def test_another_shape_is_not_guessed_at(camera, reference, tmp_path):
     own = one_view(tmp_path / "own", camera, POINTS)
-    with pytest.raises(InputError, match="centred crop or centred pad"):
+    with pytest.raises(InputError, match="--resize pad, crop or stretch"):
         evaluate(reference, own, settings=Settings(own_cameras=True))
     result = evaluate(reference, own)
     assert result.images["focal_error"].isna().all()
-    assert "No focal error" in " ".join(result.notes)
+    assert "--resize" in " ".join(result.notes)
 
 
 def test_normalised_own_cameras_are_refused(reference, tmp_path):

@@ -164,7 +164,7 @@ def test_each_scene_has_its_own_rows():
 
 def test_a_stretch_of_time_without_poses_fails_in_its_own_group():
     def trajectory(path, times_s):
-        return write(path, (f"{t:.3f} {t - 100:.3f} {np.sin(t):.6f} 0 0 0 0 1" for t in times_s))
+        return write(path, (f"{t:.3f} {t - 100:.3f} {np.sin(t):.6f} 0 0 0 1 0" for t in times_s))
 
     frames_s = 100 + np.arange(600) / 20
     reference = trajectory("truth.txt", 100 + np.arange(3000) / 100)

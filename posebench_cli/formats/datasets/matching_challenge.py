@@ -7,14 +7,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from posebench_cli import names
 from posebench_cli.arrays import Ints
-from posebench_cli.findings import Code, Finding, InputError, a_few, line_error, shorten
+from posebench_cli.findings import Code, Finding, InputError, a_few, counted, line_error, shorten
 from posebench_cli.formats import files, limits, matrices
 from posebench_cli.formats.text import cells, marks, table
 from posebench_cli.records.pose_set import PoseSet
@@ -42,6 +42,10 @@ class _Row:
     @property
     def is_posed(self) -> bool:
         return all(map(math.isfinite, self.rotation + self.translation)) and any(self.rotation)
+
+    @property
+    def is_identity(self) -> bool:
+        return self.rotation == [1, 0, 0, 0, 1, 0, 0, 0, 1] and not any(self.translation)
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -74,6 +78,7 @@ def read(path: Path) -> PoseSet:
     if not rows and not faults:
         raise InputError(f"{file}: holds no poses")
     rows = _only_scene(file, rows) if file == path else _chosen(file, path.name, rows)
+    rows, warnings = _without_placeholders(rows, str(path))
     rotations = np.reshape([row.rotation for row in rows], (-1, 3, 3))
     translations = np.reshape([row.translation for row in rows], (-1, 3, 1))
     cam_from_world = np.concatenate([rotations, translations], axis=2)
@@ -84,9 +89,39 @@ def read(path: Path) -> PoseSet:
         layout=matrices.LAYOUT,
         lines=[row.line for row in rows],
         sub_models=_sub_models(rows),
-        warnings=[Finding(Code.LAYOUT, _NOTE, str(path))],
+        warnings=[Finding(Code.LAYOUT, _NOTE, str(path)), *warnings],
         faults=faults,
     ).without_repeats()
+
+
+def _without_placeholders(rows: list[_Row], source: str) -> tuple[list[_Row], list[Finding]]:
+    """Until 2024 the challenge's baseline wrote the identity for an image that it had lost.
+
+    A single identity in a scene may be the camera that fixes its frame, and so stays a pose.
+    """
+    identities = Counter(row.scene_key for row in rows if row.is_identity)
+    lost = {row.line for row in rows if row.is_identity and identities[row.scene_key] > 1}
+    if not lost:
+        return rows, []
+    message = f"{counted(len(lost), 'image')} share the identity as a pose, which marks a failure"
+    failed = [math.nan] * 9
+    rows = [replace(row, rotation=failed) if row.line in lost else row for row in rows]
+    return rows, [Finding(Code.LAYOUT, message, source)]
+
+
+def paths_by_dataset(reference: Path, submission: Path) -> dict[str, Path]:
+    """For each scene of the reference that the submission has not named, its dataset's path there.
+
+    Since 2025 a submission finds a dataset's scenes itself, and calls them what it likes.
+    """
+    own = _labels(_read_rows(submission)[0])
+    labels = _labels(_read_rows(reference)[0])
+    clustered = {dataset for dataset, _ in own.keys() - labels.keys() if dataset}
+    return {
+        label: submission / dataset
+        for (dataset, _), label in labels.items()
+        if dataset in clustered
+    }
 
 
 def _labels(rows: list[_Row]) -> dict[tuple[str, str], str]:

@@ -24,11 +24,12 @@ from posebench_cli.formats.datasets.frame_folders import (
 )
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.names import has_extension, naturally_sorted
-from posebench_cli.records.conventions import CAM_TO_WORLD
+from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY
 from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 
 _POSE_FOLDERS = ("test/poses", "poses", "pose")
+_THREE_ROWS = f"no known dataset has 3x4 pose files, so these {EITHER_WAY}"
 _SPLITS = ("TestSplit.txt", "split.txt")
 _SIGNS_OF_SCENES = (
     "*/TestSplit.txt",
@@ -108,7 +109,8 @@ def read(path: Path) -> PoseSet:
             f"{source}: holds scenes, but is not one. Give a scene's folder, or run over all of "
             f"them with '{path / '{scene}'}'"
         )
-    numbers = matrices.numbers(frame_files.read_matrices(frames.paths), frames.paths.__getitem__)
+    found = frame_files.read_matrices(frames.paths)
+    numbers = matrices.numbers(found, frames.paths.__getitem__)
     lost = {frames.names[row] for row in np.flatnonzero(np.isnan(numbers[:, 0])).tolist()}
     listed = split or QueryList("all", f"the frames of {source} that have a pose", frames.names)
     posed = [name for name in listed.names if name not in lost]
@@ -120,6 +122,7 @@ def read(path: Path) -> PoseSet:
         numbers=numbers,
         layout=matrices.LAYOUT,
         presumed=CAM_TO_WORLD,
+        unclear=_THREE_ROWS if found.shape[1] == 3 else "",
         cameras=frames.cameras if any(frames.cameras) else None,
         focals_px=np.array(frames.focals_px) if frames.focals_px else None,
         depth_folder=frames.depth_folder,

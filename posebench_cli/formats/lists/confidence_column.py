@@ -6,21 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from posebench_cli.findings import Code, InputError, shorten
+from posebench_cli.formats.lists.reading import Reading
 from posebench_cli.formats.text import cells, dialect, headers
-from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.dialect import Survey
-from posebench_cli.formats.text.pose_columns import Reading
 from posebench_cli.records.pose_set import PoseSet
 
 TITLE = "confidence"
 """That of the column in the files that posebench writes."""
 
 
-def located(survey: Survey, reading: Reading, wanted: int | str | None) -> Columns:
-    """The reading's columns, with the wanted one as their `remark` unless no title names it."""
+def located(survey: Survey, reading: Reading, wanted: int | str | None) -> int | None:
+    """The wanted column, counted from 0. None if there is no such title."""
     columns = reading.columns
     if wanted is None:
-        return columns
+        return None
     column = wanted - 1 if isinstance(wanted, int) else _titled(survey, reading, wanted)
     of_pose: Sequence[int] = columns.numbers
     if reading.matrix.startswith("4x4"):
@@ -31,7 +30,7 @@ def located(survey: Survey, reading: Reading, wanted: int | str | None) -> Colum
             f"{survey.source}: column {wanted!r} holds {held}, not a confidence. The first column "
             f"is 1, and the pose ends in column {max(of_pose) + 1}"
         )
-    return replace(columns, remark=column)
+    return column
 
 
 def rated(poses: PoseSet, texts: Sequence[str], wanted: int | str | None) -> PoseSet:

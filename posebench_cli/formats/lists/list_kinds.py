@@ -9,26 +9,27 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
+from posebench_cli.formats.lists.reading import SPELLED, Reading, UnknownColumnsError
 from posebench_cli.formats.text import cells, headers
 from posebench_cli.formats.text.dialect import Survey
-from posebench_cli.formats.text.pose_columns import SPELLED, Reading
-from posebench_cli.records.conventions import CAM_TO_WORLD
+from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY, NED
 from posebench_cli.records.stamps import Stamps
+from posebench_cli.settings import column_words
 
-MATRIX_ROWS = "r11 r12 r13 tx r21 r22 r23 ty r31 r32 r33 tz"
+MATRIX_ROWS = " ".join(column_words.MATRIX)
 TRAJECTORY_MARK = "# A trajectory, world to camera"
 """Starts a plain list whose names do not show that it is one."""
 DIRECTION_MARK = "# World to camera"
 """Starts a plain list whose names might be taken for RIO10's."""
 
 _RIO10_NAME = re.compile(r"seq\d\d_\d\d[/\\]frame-\d{6}")
-_MESSAGE_STAMP = "(field)?headerstamp"
-_SPLIT_STAMP = "((field)?header)?(stamp)?secs?", "((field)?header)?(stamp)?n(ano)?secs?"
+_MESSAGE_STAMP = ".*headerstamp"
+_SPLIT_STAMP = "(.*header)?(stamp)?secs?", "(.*header)?(stamp)?n(ano)?secs?"
 _REPEAT = re.compile(r"#\d+\Z")
 _TIME_UNIT = re.compile(r"(?i)\b(?:time ?(?:stamp)?|stamp|ts?) ?[\[(_ ]([mu\xb5n]?)s(?:ecs?)?\b")
-_STAMPS_PER_S = {"": 1.0, "m": 1e3, "u": 1e6, "\xb5": 1e6, "n": 1e9}
 _OPENVINS = re.compile(r"timestamp\(s\)\W+q\W+p\W+v\W+bg\W+ba\b")
 _TURN_THEN_PLACE = re.compile(r"(?i)\b(q|quat\w*|orientation|rotation)\W+(p|pos|position)\b")
+_WHICH_KEY = "the header does not say which column holds the name or the time"
 _EUROC_TITLE = re.compile(r"[pq]_rs(_r)?_[wxyz]")
 
 
@@ -66,13 +67,25 @@ _EUROC = replace(
     spelled="timestamp,tx,ty,tz,qw,qx,qy,qz",
 )
 _TITLED = replace(TUM, note="read as a trajectory in its header's order, camera to world")
+POSITIONS = replace(TUM, note="", spelled="timestamp x y z")
 _XYZW_TO_WORLD = CAM_TO_WORLD | {"xyzw"}
+
+
+def declared(words: column_words.ColumnWords) -> Kind:
+    """Named images are world to camera, as in the plain list, and trajectories the reverse."""
+    kind = Kind(spelled=" ".join(words.words))
+    if "name" in words.words:
+        return kind
+    return replace(kind, presumed=CAM_TO_WORLD, is_trajectory=True, is_timed=words.is_timed)
 
 
 def of(survey: Survey, reading: Reading, path: Path) -> Kind:
     columns = reading.columns
     if not columns.names:
         return _kitti(reading.matrix) if reading.matrix else _without_names(reading)
+    if len(columns.names) == 2:
+        device, time = columns.names
+        return _lamar(survey, path, time, device)
     stamp_columns = _message_stamp(survey, reading)
     has_name_title = headers.name_column(reading.titles) is not None
     column = stamp_columns[0] if stamp_columns and not has_name_title else columns.names[0]
@@ -83,10 +96,12 @@ def of(survey: Survey, reading: Reading, path: Path) -> Kind:
     if 2 * len(stamps) <= len(rows):
         return _with_names(survey, names, reading)
     if reading.matrix:
-        return _numbered_matrices(reading, stamps)
+        is_titled_time = headers.find(reading.titles[column : column + 1], headers.TIME) is not None
+        is_timed = is_titled_time or are_times(stamps) or stamps.max() > 1e9
+        return replace(_kitti(reading.matrix), is_timed=is_timed)
     if reading.titles:
         return _with_header(survey, reading, path, stamps, stamp_columns)
-    return _without_header(survey, reading, path, rows, stamps)
+    return _without_header(survey, reading, rows, stamps)
 
 
 def stamps_in(names: Sequence[str]) -> Floats:
@@ -115,7 +130,7 @@ def stated_stamps_per_s(survey: Survey) -> float | None:
     """How many stamps make a second, if a title such as `timestamp [ms]` says so."""
     for _, line in reversed(survey.top):
         if unit := _TIME_UNIT.search(line):
-            return _STAMPS_PER_S[unit[1].lower()]
+            return column_words.STAMPS_PER_S[unit[1].lower().replace("\xb5", "u") + "s"]
     return None
 
 
@@ -126,10 +141,12 @@ def _message_stamp(survey: Survey, reading: Reading) -> tuple[int, ...]:
     stamp at zero, and then there are no such columns.
     """
     for patterns in ((_MESSAGE_STAMP,), _SPLIT_STAMP):
-        found = [headers.find(reading.titles, pattern) for pattern in patterns]
-        columns = tuple(column for column in found if column is not None)
-        if len(columns) < len(patterns):
+        found = [headers.find_all(reading.titles, pattern) for pattern in patterns]
+        if not all(found):
             continue
+        columns = tuple(column for own in found for column in own)
+        if len(columns) > len(patterns):
+            raise UnknownColumnsError("the header has the stamps of several messages")
         rows = [row for row in reading.columns.sample(survey) if len(row) > max(columns)]
         for row in rows:
             if any(cells.number(row[column]) for column in columns):
@@ -139,8 +156,11 @@ def _message_stamp(survey: Survey, reading: Reading) -> tuple[int, ...]:
 
 def _with_names(survey: Survey, names: Sequence[str], reading: Reading) -> Kind:
     if reading.matrix:
-        note = f"read as a name and a {reading.matrix} a line, world to camera"
-        return Kind(note=note, spelled=f"name {MATRIX_ROWS}")
+        kind = Kind(spelled=f"name {MATRIX_ROWS}")
+        if reading.titles:
+            return replace(kind, note="read as a name and a matrix a line, world to camera")
+        cause = f"a name and a {reading.matrix} {EITHER_WAY}"
+        return replace(kind, unclear=cause)
     is_marked = any(line.startswith(DIRECTION_MARK) for _, line in survey.top)
     # A misspelt name must not turn the other poses round.
     if 2 * count_rio10_names(names) > len(names) and not (reading.declared or is_marked):
@@ -156,21 +176,12 @@ def _without_names(reading: Reading) -> Kind:
     if reading.titles:
         return replace(kind, note=_TITLED.note)
     note = "read as a TartanAir trajectory: `tx ty tz qx qy qz qw`, camera to world"
-    return replace(kind, note=note, presumed=_XYZW_TO_WORLD)
+    return replace(kind, note=f"{note}, with NED axes", presumed=_XYZW_TO_WORLD | {NED})
 
 
 def _kitti(matrix: str) -> Kind:
     note = f"read as a KITTI trajectory: a {matrix} a line, camera to world"
     return Kind(note=note, spelled=MATRIX_ROWS, presumed=CAM_TO_WORLD, is_trajectory=True)
-
-
-def _numbered_matrices(reading: Reading, stamps: Floats) -> Kind:
-    kind = replace(_kitti(reading.matrix), is_timed=are_times(stamps) or stamps.max() > 1e9)
-    unexplained = min(reading.columns.numbers) - reading.columns.names[0] - 1
-    if unexplained < 2:
-        return kind
-    cause = f"{unexplained} numbers stand before each matrix, so this is not KITTI's format"
-    return replace(kind, note=f"read as a {reading.matrix} a line", unclear=cause)
 
 
 def _with_header(
@@ -190,8 +201,11 @@ def _with_header(
         return _lamar(survey, path, time, device)
     w_is_first = numbers[0] == min(numbers[:4])
     if time is None:
-        is_tum = reading.has_position_first and not w_is_first
-        return TUM if is_tum else _plain(survey, stamps)
+        return _without_time_title(survey, reading, stamps, w_is_first)
+    clocks_before_pose = headers.find_all(titles[: min(numbers)], headers.TIME)
+    is_afterthought = time > max(numbers) and time not in reading.columns.names
+    if not stamp_columns and (len(clocks_before_pose) > 1 or is_afterthought):
+        raise UnknownColumnsError(_WHICH_KEY)
     position = titles[numbers[4]] if numbers[4] < len(titles) else ""
     if _EUROC_TITLE.fullmatch(position):
         kind = _EUROC
@@ -203,17 +217,27 @@ def _with_header(
     return replace(kind, names=stamp_columns or (time,))
 
 
+def _without_time_title(survey: Survey, reading: Reading, stamps: Floats, w_is_first: bool) -> Kind:
+    """Under a header whose lines are keyed by numbers that it does not call times."""
+    [key] = reading.columns.names
+    before_pose = reading.titles[: min(reading.columns.numbers)]
+    has_rivals = any(title for column, title in enumerate(before_pose) if column != key)
+    title = reading.titles[key : key + 1]
+    is_id = headers.name_column(title) is not None or not any(title)
+    is_tum = reading.has_position_first and not w_is_first
+    kind = TUM if is_tum else _plain(survey, stamps)
+    if (has_rivals and kind.is_timed) or not (is_tum or is_id):
+        raise UnknownColumnsError(_WHICH_KEY)
+    if reading.has_position_first and not (is_tum or reading.declared):
+        cause = f"numbered lines with the position first {EITHER_WAY}"
+        return replace(kind, unclear=cause)
+    return kind
+
+
 def _without_header(
-    survey: Survey, reading: Reading, path: Path, rows: list[list[str]], stamps: Floats
+    survey: Survey, reading: Reading, rows: list[list[str]], stamps: Floats
 ) -> Kind:
-    column = reading.columns.names[0]
     start = min(reading.columns.numbers)
-    are_whole = (stamps == stamps.round()).all()
-    has_devices = start == column + 2 and all(cells.number(row[start - 1]) is None for row in rows)
-    if are_whole and has_devices:
-        return _lamar(survey, path, column, start - 1)
-    if start > column + 1:
-        return Kind()
     if not reading.has_position_first:
         return _with_quaternion_first(survey, stamps)
     # EuRoC's files have all three of these marks, and TUM's seldom more than one.

@@ -23,6 +23,7 @@ _ROWS, _COLUMNS = np.triu_indices(3)
 
 def read(path: Path) -> PointSet:
     survey = dialect.survey(path, 3, _PLAIN)
+    dialect.refuse_marked_formats(survey, _PLAIN)
     source = survey.source
     columns = _find_columns(survey)
     spelled = _PLAIN if len(columns.numbers) == 3 else _WITH_COVARIANCE

@@ -6,19 +6,36 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted
+from posebench_cli.findings import Code, Finding, InputError, NoPosesError, a_few, counted
 from posebench_cli.formats import files, matrices
 from posebench_cli.formats.colmap import text as colmap_text
-from posebench_cli.formats.lists import confidence_column, list_kinds, timed
-from posebench_cli.formats.text import cells, dialect, pose_columns, table
+from posebench_cli.formats.lists import (
+    column_advice,
+    columns_by_header,
+    columns_by_shape,
+    confidence_column,
+    list_kinds,
+    position_list,
+    timed,
+)
+from posebench_cli.formats.lists.list_kinds import Kind
+from posebench_cli.formats.lists.reading import (
+    SPELLED,
+    UNDECLARED,
+    Declaration,
+    Reading,
+    UnknownColumnsError,
+)
+from posebench_cli.formats.text import cells, dialect, headers, table
 from posebench_cli.formats.text.columns import Columns
-from posebench_cli.formats.text.pose_columns import SPELLED
+from posebench_cli.formats.text.dialect import Survey
 from posebench_cli.records import conventions
 from posebench_cli.records.conventions import CAM_TO_WORLD, POSITION_FIRST, QUATERNION_FIRST
 from posebench_cli.records.pose_set import PoseSet
+from posebench_cli.settings import column_words
 
 _FOCAL_RANGE_PX = (50, 50_000)
-_POSITIONS = "timestamp x y z"
+_MODEL_AS_LIST = "a model has no columns, and cannot come from a pipe or in UTF-16. Give its path"
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -29,33 +46,73 @@ def input_files(path: Path) -> list[Path]:
     return [path]
 
 
-def read(path: Path, confidence: int | str | None = None) -> PoseSet:
-    """`confidence` is the number, from 1, or the title of the column that holds the confidences."""
-    survey = dialect.survey(path, 7, SPELLED)
-    is_nvm = survey.head.lstrip().startswith("NVM_V3")
-    if is_nvm or colmap_text.recognises_images(survey.head.encode()):
-        cause = "a model cannot come from a pipe or in UTF-16. Give its path"
-        raise InputError(f"{survey.source}: {cause}")
-    has_no_poses = not survey.sample and files.is_file(path)
-    if has_no_poses and (positions := _read_positions(path, confidence)):
-        return positions
-    reading = pose_columns.decide(survey)
-    kind = list_kinds.of(survey, reading, path)
+def read(path: Path, declaration: Declaration = UNDECLARED) -> PoseSet:
+    if declaration.columns:
+        return _read_as_declared(path, declaration)
+    survey = _survey(path, 7, SPELLED)
+    dialect.refuse_marked_formats(survey, SPELLED)
+    if colmap_text.recognises_images(survey.head.encode()):
+        raise InputError(f"{survey.source}: {_MODEL_AS_LIST}")
+    if not survey.sample and files.is_file(path):
+        narrow = _survey(path, 3, list_kinds.POSITIONS.spelled)
+        if position_list.recognises(narrow, declaration):
+            survey = narrow
+    try:
+        if survey.count == 3:
+            reading = position_list.decide(survey)
+            kind = list_kinds.POSITIONS
+        else:
+            reading = columns_by_header.decide(survey) or columns_by_shape.decide(survey)
+            kind = list_kinds.of(survey, reading, path)
+    except UnknownColumnsError as error:
+        raise column_advice.refusal(survey, error, declaration.option) from None
+    poses = _read_rows(survey, reading, kind, declaration)
+    return _keyed(poses, kind, None, list_kinds.stated_stamps_per_s(survey))
+
+
+def _survey(path: Path, count: int, spelled: str) -> Survey:
+    survey = dialect.survey(path, count, spelled)
+    if survey.head.lstrip().startswith("NVM_V3"):
+        raise InputError(f"{survey.source}: {_MODEL_AS_LIST}")
+    return survey
+
+
+def _read_as_declared(path: Path, declaration: Declaration) -> PoseSet:
+    words = column_words.parse(declaration.columns)
+    kind = list_kinds.declared(words)
+    survey = _survey(path, min(len(words.numbers), 7), kind.spelled)
+    width = cells.usual_width(Columns(names=()).sample(survey))
+    needed = max((*words.keys, *words.numbers)) + 1
+    if 0 < width < needed:
+        cause = f"{declaration.option} names {needed} columns, but the lines have {width}"
+        raise column_advice.refusal(survey, UnknownColumnsError(cause), declaration.option)
+    is_matrix = len(words.numbers) == len(column_words.MATRIX)
+    columns = Columns(names=words.keys, numbers=words.numbers)
+    reading = Reading(columns=columns, matrix="3x4 matrix" if is_matrix else "")
+    poses = _read_rows(survey, reading, kind, declaration)
+    return _keyed(replace(poses, columns=declaration.columns), kind, words.stamps_per_s, None)
+
+
+def _read_rows(survey: Survey, reading: Reading, kind: Kind, declaration: Declaration) -> PoseSet:
+    """The poses, named by their cells as they stand."""
     columns = replace(reading.columns, names=kind.names or reading.columns.names)
-    columns = confidence_column.located(survey, replace(reading, columns=columns), confidence)
-    found = table.read(survey, columns, kind.spelled, pose_columns.columns_of)
+    wanted = declaration.confidence_column
+    confidence = confidence_column.located(survey, replace(reading, columns=columns), wanted)
+    child_frame = _child_frame_column(survey)
+    texts = tuple(column for column in (confidence, child_frame) if column is not None)
+    columns = replace(columns, texts=texts, is_sparse=kind.is_timed)
+    # Declared columns override every header, so none is looked for among the lines.
+    columns_of = (lambda titles: ()) if declaration.columns else columns_by_header.columns_of
+    found = table.read(survey, columns, kind.spelled, columns_of)
     if not found.names and not found.faults:
-        raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{SPELLED}`")
-    order = QUATERNION_FIRST if reading.matrix else reading.order
-    numbers = found.numbers
-    if order != QUATERNION_FIRST:
-        numbers = numbers[:, np.argsort(order)]
+        raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{kind.spelled}`")
+    if child_frame is not None:
+        _require_one_child_frame(survey.source, found.texts[child_frame])
     note = kind.note or reading.note
     poses = PoseSet(
         source=survey.source,
         names=found.names,
-        numbers=numbers,
-        layout=POSITION_FIRST if reading.position_first and kind.is_trajectory else order,
+        numbers=found.numbers,
         declared=reading.declared,
         presumed=kind.presumed,
         unclear=reading.unclear or kind.unclear,
@@ -66,47 +123,63 @@ def read(path: Path, confidence: int | str | None = None) -> PoseSet:
         warnings=[Finding(Code.LAYOUT, note, survey.source)] if note else [],
         faults=found.faults,
     )
+    poses = _with_seven_numbers(poses, reading)
+    if wanted is not None:
+        poses = replace(poses, line_width=len(cells.filled_columns(columns.sample(survey))))
+        poses = confidence_column.rated(
+            poses, [] if confidence is None else found.texts[confidence], wanted
+        )
+    is_explained = reading.titles or kind.presumed or declaration.columns
+    if _are_focal_lengths(found.further) and not is_explained and poses.confidences is None:
+        poses = replace(poses, focals_px=found.further)
+    return poses
+
+
+def _child_frame_column(survey: Survey) -> int | None:
+    """That of a ROS message's `child_frame_id`, which says whose pose it is."""
+    for _, titles, _ in dialect.header_lines(survey):
+        found = headers.find_all(titles, ".*childframeid")
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def _require_one_child_frame(source: str, frames: list[str]) -> None:
+    distinct = sorted({frame.strip() for frame in frames})
+    if len(distinct) > 1:
+        raise InputError(
+            f"{source}: holds the poses of several frames, with the child_frame_id "
+            f"{a_few(distinct)}. Keep the lines of one"
+        )
+
+
+def _with_seven_numbers(poses: PoseSet, reading: Reading) -> PoseSet:
+    """From the numbers of `Reading.columns` to those of a `PoseSet`, in the order of the file."""
     if reading.matrix:
-        poses = _from_matrices(poses)
-    elif kind.is_trajectory:
-        poses = _with_positions_alone(poses)
-    poses = confidence_column.rated(poses, found.remarks, confidence)
+        return _from_matrices(poses)
+    if len(reading.columns.numbers) == 3:
+        numbers = np.pad(poses.numbers, ((0, 0), (0, 4)))
+        poses = replace(poses, numbers=numbers, layout=POSITION_FIRST, declared=CAM_TO_WORLD)
+        return _with_positions_alone(poses)
+    order = reading.order
+    if order != QUATERNION_FIRST:
+        poses = replace(poses, numbers=poses.numbers[:, np.argsort(order)], layout=order)
+    if not poses.is_trajectory:
+        return poses
+    if reading.position_first:
+        poses = replace(poses, layout=POSITION_FIRST)
+    return _with_positions_alone(poses)
+
+
+def _keyed(
+    poses: PoseSet, kind: Kind, declared_per_s: float | None, titled_per_s: float | None
+) -> PoseSet:
+    """With times, or with each name once."""
     if kind.is_timed:
-        return timed.with_times(poses, list_kinds.stated_stamps_per_s(survey))
+        return timed.with_times(poses, declared_per_s, titled_per_s)
     if kind.is_trajectory and poses.named:
         poses = replace(poses, names=list(map(_frame_index, poses.names)))
-    is_explained = reading.titles or kind.presumed or poses.confidences is not None
-    if _are_focal_lengths(found.further) and not is_explained:
-        poses = replace(poses, focals_px=found.further)
     return poses.without_repeats()
-
-
-def _read_positions(path: Path, confidence: int | str | None) -> PoseSet | None:
-    """A trajectory without orientations, or None unless lines have a time and three numbers."""
-    survey = dialect.survey(path, 3, _POSITIONS)
-    columns = Columns(numbers=(1, 2, 3))
-    rows = columns.sample(survey)
-    widths = (4,) if confidence is None else (4, 5)
-    if cells.usual_width(rows) not in widths:
-        return None
-    stamps = list_kinds.stamps_in([row[0] for row in rows])
-    if not (np.isfinite(stamps).all() and list_kinds.are_times(stamps)):
-        return None
-    columns = confidence_column.located(survey, pose_columns.Reading(columns=columns), confidence)
-    found = table.read(survey, columns, _POSITIONS, pose_columns.columns_of)
-    poses = PoseSet(
-        source=survey.source,
-        names=found.names,
-        numbers=np.pad(found.numbers, ((0, 0), (0, 4))),
-        layout=POSITION_FIRST,
-        declared=CAM_TO_WORLD,
-        lines=found.lines,
-        is_trajectory=True,
-        in_metres=True,
-        faults=found.faults,
-    )
-    poses = confidence_column.rated(_with_positions_alone(poses), found.remarks, confidence)
-    return timed.with_times(poses, list_kinds.stated_stamps_per_s(survey))
 
 
 def _are_focal_lengths(values: Floats) -> bool:
@@ -150,5 +223,5 @@ def _with_positions_alone(poses: PoseSet) -> PoseSet:
     numbers = poses.numbers.copy()
     numbers[:, order[0]] = 1
     numbers[:, order[1:4]] = 0
-    note = Finding(Code.LAYOUT, "read as a trajectory of positions alone", poses.source)
+    note = Finding(Code.LAYOUT, "read as positions alone", poses.source)
     return replace(poses, numbers=numbers, has_orientations=False, warnings=[note])

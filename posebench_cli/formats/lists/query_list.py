@@ -74,7 +74,7 @@ def _top(lines: list[str]) -> tuple[int, tuple[str, int] | None]:
         words = line.strip(' \t,;|"').split() or [""]
         if is_image[index] or re.search(r"[/\\]", words[0]) or camera_list.divide(line)[1]:
             break
-        separator = next((mark for mark in ";\t|," if mark in line), cells.WHITESPACE)
+        separator = headers.separator_of(line)
         column = headers.name_column(titles)
         if column is not None and "n" not in cells.kinds(titles):
             if sum(map(bool, titles)) == 1:

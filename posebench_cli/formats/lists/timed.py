@@ -21,11 +21,11 @@ _MOST_STEPS_BACK = 1 / 20
 """A file with a larger share of steps back in time is just not sorted."""
 
 
-def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
-    """Add `times_s`, from the names. `stated_per_s` is how many stamps make a second."""
+def with_times(poses: PoseSet, declared_per_s: float | None, titled_per_s: float | None) -> PoseSet:
+    """Add `times_s`, from the names. The user or a header may say how many stamps make a second."""
     if 2 * sum("/" in name for name in poses.names) > len(poses.names):
         poses = replace(poses, names=list(map(_joined_stamp, poses.names)))
-        stated_per_s = 1.0
+        declared_per_s = 1.0
     values = stamps_in(poses.names)
     timeless = ~np.isfinite(values)
     if timeless.any():
@@ -35,7 +35,7 @@ def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
         faults = [*poses.faults, *poses.finding(Code.UNREADABLE, cause, posed)]
         poses = replace(poses.only(np.flatnonzero(~timeless)), faults=faults)
         values = values[~timeless]
-    stamps = Stamps(values, stated_per_s)
+    stamps = Stamps(values, declared_per_s or _unless_disproved(titled_per_s, Stamps(values)))
     per_s, *others = stamps.units
     warnings = list(poses.warnings)
     if per_s != 1 and not others:
@@ -48,6 +48,13 @@ def with_times(poses: PoseSet, stated_per_s: float | None = None) -> PoseSet:
         warnings=warnings,
         faults=[*poses.faults, *_appended_runs(poses, values)],
     )
+
+
+def _unless_disproved(titled_per_s: float | None, stamps: Stamps) -> float | None:
+    """People keep EuRoC's header above stamps that they have turned into seconds."""
+    if titled_per_s is None or stamps.has_possible_step(titled_per_s):
+        return titled_per_s
+    return None if any(map(stamps.has_possible_step, UNITS)) else titled_per_s
 
 
 def _joined_stamp(name: str) -> str:

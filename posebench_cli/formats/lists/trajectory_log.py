@@ -1,7 +1,8 @@
 """The `.log` trajectories of Tanks and Temples, Redwood and Open3D.
 
 Each frame has a line of three whole numbers, of which the first is its index, and then the four
-lines of a camera-to-world matrix.
+lines of a camera-to-world matrix. Matrices without such lines follow no format, so their
+direction is unknown.
 """
 
 from pathlib import Path
@@ -12,15 +13,15 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, line_error
 from posebench_cli.formats import files, matrices
 from posebench_cli.formats.text import cells, marks
-from posebench_cli.records.conventions import CAM_TO_WORLD
+from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY
 from posebench_cli.records.pose_set import PoseSet
 
 _NOTE = "read as a .log trajectory of Tanks and Temples or Open3D, camera to world"
-_LINES_A_FRAME = 5
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return marks.is_trajectory_log(marks.lines_of(head))
+    lines = marks.lines_of(head)
+    return marks.is_trajectory_log(lines) or marks.stacked_rows(lines) > 0
 
 
 def input_files(path: Path) -> list[Path]:
@@ -28,8 +29,11 @@ def input_files(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> PoseSet:
-    lines, indices, world_from_cam = _frames(path)
-    frames, seconds, thirds = indices.T
+    if height := marks.stacked_rows(marks.lines_of(files.head_of(path))):
+        return _read_bare(path, height)
+    lines, blocks = _blocks(path, [3, 4, 4, 4, 4])
+    frames, seconds, thirds = blocks[:, :3].T
+    world_from_cam = blocks[:, 3:].reshape(-1, 4, 4)
     # A file of pairs starts each matrix with two fragments and the number of all fragments.
     if ((frames < seconds) & (seconds < thirds)).all() and len(frames) > 1 and not np.ptp(thirds):
         raise InputError(
@@ -52,26 +56,41 @@ def read(path: Path) -> PoseSet:
     ).without_repeats()
 
 
-def _frames(path: Path) -> tuple[list[int], Floats, Floats]:
-    """Each frame's first line, the (n, 3) numbers on it, and the (n, 4, 4) matrices."""
-    lines: list[int] = []
-    rows: list[list[float]] = []
+def _read_bare(path: Path, height: int) -> PoseSet:
+    lines, blocks = _blocks(path, [4] * height)
+    stacked = blocks.reshape(-1, height, 4)
+    return PoseSet(
+        source=str(path),
+        names=list(map(str, range(len(lines)))),
+        named=False,
+        numbers=matrices.numbers(stacked, lambda row: f"{path}, line {lines[row]}"),
+        layout=matrices.LAYOUT,
+        unclear=f"holds {height}x4 matrices of {height} lines each, which {EITHER_WAY}",
+        lines=lines,
+        is_trajectory=True,
+    )
+
+
+def _blocks(path: Path, widths: list[int]) -> tuple[list[int], Floats]:
+    """Each frame's first line, and its (n, sum(widths)) numbers, from lines of these widths."""
+    starts: list[int] = []
+    numbers: list[float] = []
+    count = 0
     for number, line in files.list_lines(path):
         if not cells.is_content(line):
             continue
         row = marks.numbers_of(line)
-        if not rows and not row:  # A title.
+        if not count and not row:  # A title.
             continue
-        if len(rows) % _LINES_A_FRAME == 0:
-            if len(row) != 3 or not all(value.is_integer() for value in row):
-                raise line_error(path, number, "expected the three whole numbers before a matrix")
-            lines.append(number)
-        elif len(row) != 4:
+        width = widths[count % len(widths)]
+        if width == 3 and not (len(row) == 3 and all(value.is_integer() for value in row)):
+            raise line_error(path, number, "expected the three whole numbers before a matrix")
+        if len(row) != width:
             raise line_error(path, number, "expected the four numbers of a matrix's row")
-        rows.append(row)
-    if len(rows) % _LINES_A_FRAME:
-        raise line_error(path, lines[-1], "this frame's matrix is incomplete. The file is cut")
-    blocks = [
-        rows[start + 1 : start + _LINES_A_FRAME] for start in range(0, len(rows), _LINES_A_FRAME)
-    ]
-    return lines, np.array(rows[::_LINES_A_FRAME]), np.array(blocks)
+        if count % len(widths) == 0:
+            starts.append(number)
+        numbers += row
+        count += 1
+    if count % len(widths):
+        raise line_error(path, starts[-1], "this frame's matrix is incomplete. The file is cut")
+    return starts, np.reshape(numbers, (len(starts), -1))

@@ -14,9 +14,16 @@ from posebench_cli.formats.nerf import pose_json
 from posebench_cli.geometry.poses import MAX_COORDINATE
 from posebench_cli.records.structure import Structure
 
-_EMPTY_ELEMENT = re.compile(
-    rb"(?m)^element +(?!vertex )\S+ +0 *\r?\n(?:(?!element |end_header).*\n)*"
+_HEADER = re.compile(
+    rb"(?P<kept>(?:(?!element |end_header).*\n)*element +vertex +(?P<count>\d{1,18}) *\r?\n"
+    rb"(?P<properties>(?:(?!element |end_header).*\n)*))(?:(?!end_header).*\n)*end_header *\r?\n"
 )
+_BYTES = {
+    **dict.fromkeys((b"char", b"int8"), 1),
+    **dict.fromkeys((b"short", b"int16", b"float16"), 2),
+    **dict.fromkeys((b"int", b"int32", b"float", b"float32"), 4),
+    **dict.fromkeys((b"double", b"int64", b"float64"), 8),
+}
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -41,24 +48,33 @@ def read(path: Path) -> Structure:
 
 
 def _vertices(path: Path) -> Floats:
-    """The (n, 3) vertices.
-
-    trimesh fails on PCL's `element face 0` and on a line end after binary data, so both are removed
-    first.
-    """
+    """(n, 3)."""
     with files.opened(path) as stream:
         content = stream.read()
-    header = content[: max(content.find(b"end_header"), 0)]
-    if _EMPTY_ELEMENT.search(header):
-        content = content.replace(header, _EMPTY_ELEMENT.sub(b"", header), 1)
-    is_binary = b"format binary" in header
-    for ending in (b"", b"\n", b"\r\n") if is_binary else (b"",):
-        if content.endswith(ending) and (xyz := _parsed(content.removesuffix(ending))) is not None:
-            return xyz
-    raise InputError(
-        f"{path}: cannot be read as PLY. It is cut or damaged, lacks x, y and z, or has lists "
-        "of varying length. Copy it again, or export its vertices alone"
-    )
+    xyz = _parsed(_vertices_alone(content))
+    if xyz is None:
+        raise InputError(
+            f"{path}: cannot be read as PLY. It is cut or damaged, or lacks x, y and z. "
+            "Copy it again, or export its vertices alone"
+        )
+    return xyz
+
+
+def _vertices_alone(content: bytes) -> bytes:
+    """The file without all that follows its vertices.
+
+    trimesh fails on much that may follow: PCL's `element face 0`, its `range_grid`, whose lists
+    vary in length, and a line end after binary data.
+    """
+    header = _HEADER.match(content)
+    if header is None:
+        return content
+    end = len(content)
+    if b"format binary" in header["kept"]:
+        kinds = re.findall(rb"(?m)^property +(\S+)", header["properties"])
+        size = sum(_BYTES.get(kind.removeprefix(b"u"), 0) for kind in kinds)
+        end = header.end() + size * int(header["count"])
+    return b"".join([header["kept"], b"end_header\n", memoryview(content)[header.end() : end]])
 
 
 def _parsed(content: bytes) -> Floats | None:

@@ -31,6 +31,18 @@ NERFSTUDIO_CLOUD = "sparse_pc.ply"
 _NAME = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{names.MAX_NAME_LENGTH}}}")
 _PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
 _DISTORTION_PARAMS = ("k1", "k2", "k3", "k4", "p1", "p2")
+_DISTORTION_KEYS = {"distortion_params", *_DISTORTION_PARAMS}
+_PINHOLE_KEYS = {"fl_x", "fl_y", "cx", "cy", "w", "h"}
+_OWN_KEYS = {
+    "nerfstudio": ("camera_model", "applied_transform", "ply_file_path"),
+    "instant-ngp": ("aabb_scale", "camera_angle_x"),
+}
+_DISPUTED = (
+    "the cameras are not used: `{}` differs between a frame and the top of the file. nerfstudio "
+    "would take the file's and instant-ngp the frame's. Keep one, or give --camera"
+)
+_NERFSTUDIO_MODEL = "colmap/sparse/0"
+_OLDER_TRANSFORM = ((0, 1, 0, 0), (1, 0, 0, 0), (0, 0, -1, 0))
 _DOWNSCALED_FOLDER = re.compile(r"(?<![^/])images_\d+/(?=[^/]+$)")
 _TRANSFORMS_NOTE = "read as a NeRF transforms.json, camera to world with OpenGL's axes"
 _SPLAT_NOTE = "read as Gaussian splatting's cameras.json, camera to world"
@@ -55,7 +67,7 @@ def input_files(path: Path) -> list[Path]:
 def read(path: Path) -> PoseSet:
     document = _load(path)
     is_transforms = isinstance(document, dict)
-    entries = document.get("frames") if is_transforms else document
+    entries = _all_frames(document) if is_transforms else document
     is_export = not is_transforms and _any_has(entries, "file_path", "transform")
     if not (is_export or _any_has(entries, "transform_matrix" if is_transforms else "img_name")):
         raise InputError(
@@ -72,6 +84,10 @@ def read(path: Path) -> PoseSet:
                 _nerf_frame(path, entry, document) if is_transforms else read_listed(entry)
             )
     image_names, world_from_cam, cameras = zip(*frames, strict=True)
+    warnings = []
+    if is_transforms and not _writer(document) and (key := _disputed_key(entries, document)):
+        cameras = ()
+        warnings.append(Finding(Code.NO_CAMERAS, _DISPUTED.format(key), str(path)))
     square = np.array(world_from_cam)
     note = _EXPORT_NOTE if is_export else _SPLAT_NOTE
     if is_transforms:
@@ -80,6 +96,8 @@ def read(path: Path) -> PoseSet:
         note = _TRANSFORMS_NOTE
         if not np.array_equal(original_from_saved, np.eye(4)):
             note += ", with nerfstudio's applied transform undone"
+        if _is_older_nerfstudio(path, document):
+            note += f" as in its older files, since {_NERFSTUDIO_MODEL} lies beside it"
     return PoseSet(
         source=str(path),
         names=list(image_names),
@@ -87,8 +105,19 @@ def read(path: Path) -> PoseSet:
         layout=matrices.LAYOUT,
         declared=CAM_TO_WORLD | {"opengl"} if is_transforms or is_export else CAM_TO_WORLD,
         cameras=cameras if any(cameras) else None,
-        warnings=[Finding(Code.LAYOUT, note, str(path))],
+        warnings=[Finding(Code.LAYOUT, note, str(path)), *warnings],
     ).without_repeats()
+
+
+def _all_frames(document: dict[str, Any]) -> list[Any]:
+    """ScanNet++ keeps those of its test split apart."""
+    frames = document.get("frames")
+    test_frames = document.get("test_frames")
+    found = frames if isinstance(frames, list) else []
+    # Other tools list the names or the numbers of their test frames under this key.
+    if isinstance(test_frames, list) and _any_has(test_frames, "transform_matrix"):
+        return found + test_frames
+    return found
 
 
 def original_from_cloud(path: Path, cloud: Path) -> Floats | None:
@@ -169,8 +198,31 @@ def _exported(entry: Any) -> _View:
     return name, _square(entry["transform"]), None
 
 
+def _writer(document: dict[str, Any]) -> str | None:
+    """The program that the file's keys point to, if they point to just one."""
+    found = [name for name, keys in _OWN_KEYS.items() if not document.keys().isdisjoint(keys)]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_shared(key: str, document: dict[str, Any]) -> bool:
+    """Whether nerfstudio takes this key from the top of the file, whatever a frame says."""
+    if key in _DISTORTION_KEYS:
+        return not document.keys().isdisjoint(_DISTORTION_KEYS - {"k4"})
+    return key in _PINHOLE_KEYS and key in document
+
+
+def _disputed_key(frames: list[Any], document: dict[str, Any]) -> str | None:
+    """A key of the intrinsics that a frame and the top of the file give different values."""
+    for key in sorted(document.keys() & (_PINHOLE_KEYS | _DISTORTION_KEYS)):
+        if any(frame.get(key, document[key]) != document[key] for frame in frames):
+            return key
+    return None
+
+
 def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _View:
     name = _name(frame, "file_path")
+    if _writer(document) == "nerfstudio":
+        frame = {key: value for key, value in frame.items() if not _is_shared(key, document)}
     stated = ChainMap(frame, document)
     width = round(float(stated.get("w") or 0))
     height = round(float(stated.get("h") or 0))
@@ -188,12 +240,12 @@ def _nerf_frame(path: Path, frame: Any, document: dict[str, Any]) -> _View:
 def _lens(frame: Any, document: dict[str, Any]) -> Mapping[str, Any] | None:
     """What is stated of a frame's camera, with `distortion_params` in place of `k1` and the rest.
 
-    nerfstudio uses a frame's own list only if the top of the file states no distortion. The result
-    is None for a list of another length than nerfstudio's, whose meaning is unknown.
+    The result is None for a list of another length than nerfstudio's, whose meaning is unknown.
     """
     stated = ChainMap(frame, document)
-    is_shared = not document.keys().isdisjoint(["distortion_params", "k1", "k2", "k3", "p1", "p2"])
-    params = (document if is_shared else frame).get("distortion_params")
+    params = (document if _is_shared("distortion_params", document) else frame).get(
+        "distortion_params"
+    )
     if params is None:
         return stated
     if len(params) != len(_DISTORTION_PARAMS):
@@ -251,10 +303,18 @@ def _png_size(folder: Path, name: str) -> tuple[int, int]:
     return struct.unpack(">II", head[16:])
 
 
+def _is_older_nerfstudio(path: Path, document: dict[str, Any]) -> bool:
+    """Until March 2023 it turned COLMAP's world without a record. Its own loader tells that so."""
+    is_newer = "applied_transform" in document or "ply_file_path" in document
+    is_other = _writer(document) == "instant-ngp"
+    return not (is_newer or is_other) and files.is_folder(path.parent / _NERFSTUDIO_MODEL)
+
+
 def _original_from_saved(path: Path, document: dict[str, Any]) -> Floats:
     """Undo what nerfstudio records having done to the world: a transform, and then a scale."""
     with _reading(f"{path}, `applied_transform` or `applied_scale`"):
-        applied = _square(document.get("applied_transform", np.eye(4)))
+        unrecorded = _OLDER_TRANSFORM if _is_older_nerfstudio(path, document) else np.eye(4)
+        applied = _square(document.get("applied_transform", unrecorded))
         applied[:3] *= float(document.get("applied_scale", 1))
         if not np.isfinite(applied).all():
             raise ValueError("a number is not finite")

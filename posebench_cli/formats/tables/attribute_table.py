@@ -8,12 +8,11 @@ from typing import NamedTuple
 from posebench_cli import names
 from posebench_cli.findings import InputError, a_few, counted, line_error, shorten
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.text import cells, dialect, headers, table
+from posebench_cli.formats.text import cells, dialect, headers, separators, table
 from posebench_cli.formats.text.dialect import Line
 from posebench_cli.records.lists import AttributeTable
 
 _SAMPLED_LINES = 200
-_BARE_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
 _OPENING_QUOTE = re.compile(r'(^|[\s,;|])"')
 _SCENE = "scene(name|id)?"
@@ -36,7 +35,7 @@ def read(path: Path, column: str) -> AttributeTable:
     separator = _separator(sample)
     if separator is None:
         raise InputError(f"{source}: is no table. Write an image's name and its value on each line")
-    rows = [_split(text, separator) for text in sample]
+    rows = [cells.split_with_name(text, separator) for text in sample]
     usual_width = cells.usual_width(filter(_is_data, rows)) or cells.usual_width(rows)
     header = _header(lines[:_SAMPLED_LINES], separator, usual_width, column)
     titles = header.titles if header else []
@@ -73,26 +72,14 @@ def read(path: Path, column: str) -> AttributeTable:
 
 
 def _separator(sample: Sequence[str]) -> str | None:
-    """The first that divides most lines. Spaces come before commas that may be decimal marks."""
-    with_bare_comma = [line for line in sample if _BARE_COMMA.search(line)]
-    has_header_with_commas = any(len(line.split()) == 1 for line in with_bare_comma)
-    order = list(cells.SEPARATORS)
-    if has_header_with_commas or 2 * len(with_bare_comma) >= len(sample):
-        order.sort(key=lambda separator: separator == cells.WHITESPACE)
-    for separator in order:
-        divided = [line for line in sample if len(_split(line, separator)) > 1]
-        if divided and 2 * len(divided) >= len(sample):
-            return separator
-    return None
+    """One that divides most lines."""
 
+    def divides(separator: str) -> bool:
+        divided = [line for line in sample if len(cells.split_with_name(line, separator)) > 1]
+        return bool(divided) and 2 * len(divided) >= len(sample)
 
-def _split(line: str, separator: str) -> list[str]:
-    """Between spaces, a name that starts the line runs up to its extension."""
-    row = cells.split(line, separator)
-    if separator != cells.WHITESPACE or not row or cells.number(row[0]) is not None:
-        return row
-    end = next((index + 1 for index, cell in enumerate(row) if names.has_extension(cell)), 1)
-    return [" ".join(row[:end]), *row[end:]]
+    separator = separators.choose(sample, divides)
+    return separator if divides(separator) else None
 
 
 def _is_data(row: Sequence[str]) -> bool:
@@ -103,13 +90,13 @@ def _is_data(row: Sequence[str]) -> bool:
 
 def _header(top: Sequence[Line], separator: str, width: int, column: str) -> _Header | None:
     """Of the lines above the data, the likeliest. It may be a comment."""
-    above_images = any(names.has_extension(x) for x in _split(top[-1][1], separator))
+    above_images = any(names.has_extension(x) for x in cells.split_with_name(top[-1][1], separator))
     ranked = []
     for number, line in top:
         comment = cells.comment_text(line)
         titles = cells.split(line if comment is None else comment, separator)
         is_counting = titles[1:] == list(map(str, range(len(titles) - 1))) and not any(titles[:1])
-        if comment is None and _is_data(_split(line, separator)) and not is_counting:
+        if comment is None and _is_data(cells.split_with_name(line, separator)) and not is_counting:
             break
         has_column = not column.isdecimal() and bool(_titled(titles, column))
         has_names = headers.name_column(list(map(_plain, titles))) is not None
@@ -125,7 +112,7 @@ def _header(top: Sequence[Line], separator: str, width: int, column: str) -> _He
 def _first_line(content: Sequence[Line], separator: str, width: int) -> int:
     """Where the data of a table without a header starts."""
     for number, line in content:
-        row = _split(line, separator)
+        row = cells.split_with_name(line, separator)
         if len(row) == width or _is_data(row):
             return number
     return 0
@@ -136,7 +123,7 @@ def _row(source: str, line: Line, separator: str, width: int) -> list[str]:
     number, text = line
     if text.count('"') % 2 and _OPENING_QUOTE.search(text):
         raise line_error(source, number, "a quote is not closed. Keep each row on one line")
-    row = _split(text, separator)
+    row = cells.split_with_name(text, separator)
     is_short = separator == cells.WHITESPACE and 1 < len(row) < width
     if is_short or any(row[width:]):
         cause = (

@@ -11,7 +11,6 @@ from posebench_cli import names
 
 WHITESPACE = " "
 SEPARATORS = (";", "\t", "|", WHITESPACE, ",")
-"""In order of preference. The comma comes last, since it is also a decimal mark."""
 
 _NO_VALUE = re.compile(r"(?i)|[-+]?(nan\(\w*\)|1\.#\w+)|n/?a|none|null|#n/a|#\w+(/0)?[!?]")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(,)\d{3})+\.\d+|[-+]?\d{1,3}(?:(\.)\d{3})+,\d+")
@@ -45,6 +44,16 @@ def split(line: str, separator: str) -> list[str]:
         return [unquote(word) for word in _words(line)]
     found = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [unquote(cell.strip()) for cell in found]
+
+
+def split_with_name(line: str, separator: str, first: int = 0) -> list[str]:
+    """Between spaces, a name that starts at word `first` runs up to its extension, if any."""
+    row = split(line, separator)
+    if separator != WHITESPACE or len(row) <= first or number(row[first]) is not None:
+        return row
+    ends = (index + 1 for index in range(first, len(row)) if names.has_extension(row[index]))
+    end = next(ends, first + 1)
+    return [*row[:first], " ".join(row[first:end]), *row[end:]]
 
 
 def split_around_name(

@@ -17,8 +17,10 @@ class Columns:
     names: tuple[int, ...] = (0,)
     """Several cells are joined by `/`. With none, the rows are named by their indices."""
     numbers: tuple[int, ...] = ()
-    remark: int | None = None
-    """One more cell that is wanted, as text. A line may lack it."""
+    texts: tuple[int, ...] = ()
+    """More cells that are wanted, as text. A line may lack them."""
+    is_sparse: bool = False
+    """Whether a line may be about something else, and then has empty cells for all the numbers."""
     header_width: int = 0
     """How many columns the header has, or 0 if there is no header."""
     numbered: bool = False
@@ -31,9 +33,11 @@ class Columns:
         name = self.names[0]
         after_name = set(range(name + 1, name + 1 + survey.count))
         # Unless the numbers follow the name at once, only the header shows where the name ends.
-        width = 0 if after_name.issubset(self.numbers) else self.header_width
-        first = name if self.header_width else 0
-        return cells.split_around_name(line, first, survey.count, width, self.numbered)
+        numbers_follow = not self.numbers or after_name.issubset(self.numbers)
+        if not (numbers_follow or self.header_width):
+            return cells.split_with_name(line, survey.separator, name)
+        width = 0 if numbers_follow else self.header_width
+        return cells.split_around_name(line, name, survey.count, width, self.numbered)
 
     def sample(self, survey: Survey) -> list[list[str]]:
         """The cells of each sampled line."""

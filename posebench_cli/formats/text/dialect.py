@@ -13,7 +13,7 @@ import numpy as np
 from posebench_cli import names
 from posebench_cli.findings import InputError
 from posebench_cli.formats import files
-from posebench_cli.formats.text import cells, headers, marks
+from posebench_cli.formats.text import cells, headers, marks, separators
 
 Line: TypeAlias = tuple[int, str]
 """A line's number and its text."""
@@ -58,16 +58,19 @@ def refuse_other_formats(source: str, head: str, spelled: str) -> None:
             raise InputError(f"{source}: this is {name}, not a list. Write lines of `{spelled}`")
 
 
+def refuse_marked_formats(survey: Survey, spelled: str) -> None:
+    if marked := marks.format_of(survey.head.split("\n")):
+        cause = f"this is {marked}, which is read only as poses, and not from a pipe"
+        raise InputError(f"{survey.source}: {cause}. Give its path, or write lines of `{spelled}`")
+
+
 def survey(path: Path, count: int, spelled: str) -> Survey:
     """Look at a list whose lines need `count` numbers. `spelled` is such a line, for errors."""
     source = files.source_name(path)
     lines = files.text_lines(path)
     start = list(itertools.islice(lines, _SURVEYED_LINES))
-    head = "\n".join([*start[:10], ""])
+    head = "\n".join([*start[: marks.MARKED_LINES], ""])
     refuse_other_formats(source, head, spelled)
-    if marked := marks.format_of(start[: marks.MARKED_LINES]):
-        cause = f"this is {marked}, which is read only as poses, and not from a pipe"
-        raise InputError(f"{source}: {cause}. Give its path, or write lines of `{spelled}`")
     content = [index for index, line in enumerate(start) if cells.is_content(line)]
     picks = np.linspace(0, len(content) - 1, min(len(content), _SAMPLED_LINES), dtype=int)
     sample = [start[content[pick]] for pick in picks]
@@ -117,9 +120,7 @@ def best_separator(sample: list[str], count: int) -> str:
         values = sum(min(len(row) - row.count("t"), count) for row in rows)
         return max(starts.values(), default=0), values
 
-    text = cells.WHITESPACE.join(["", *sample, ""])
-    present = [mark for mark in cells.SEPARATORS if mark in text]
-    return max(present, key=merit, default=cells.WHITESPACE)
+    return separators.choose(sample, merit)
 
 
 def shape(text: str) -> str:
@@ -134,8 +135,8 @@ def _resembles_data(line: str, separator: str, count: int, shapes: set[str]) -> 
     words = list(filter(None, cells.split(line, separator)))
     if len(words) > 7 and words[1:] in (_counting(0, len(words) - 1), _counting(1, len(words))):
         return False  # pandas' titles for columns that have none.
-    under_each = (kinds_under(line, mark).replace("e", "") for mark in cells.SEPARATORS)
-    kinds = max(under_each, key=lambda kinds: kinds.count("n"))
+    own = separators.choose([line], lambda mark: kinds_under(line, mark).count("n"))
+    kinds = kinds_under(line, own).replace("e", "")
     found = kinds.count("n")
     return (
         found >= count

@@ -1,12 +1,24 @@
 """What the numbers in a sample of lines show: unit quaternions, or rotation matrices."""
 
+import itertools
+
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.formats.text import cells, dialect
 
 TOLERANCE = 0.02
 """How far a quaternion's length or a matrix's products may be off. Two decimals stay within it."""
+_ROUGH_TOLERANCE = 0.25
+_GRID = np.arange(16).reshape(4, 4)
+_MATRICES = {
+    "4x4 matrix": _GRID,
+    "4x4 matrix by columns": _GRID.T,
+    "3x4 matrix": _GRID[:3],
+    "3x3 matrix": np.arange(9).reshape(3, 3),
+}
+_MATRIX_STARTS = 8
+"""A matrix that starts later is a further column, after a whole pose."""
 
 
 def as_numbers(rows: list[list[str]]) -> Floats:
@@ -39,6 +51,20 @@ def unit_score(quaternions: Floats) -> float:
 def unit_scores(values: Floats, first: int = 1) -> dict[int, float]:
     """By column from `first` on, the `unit_score` of the four columns that start there."""
     return {i: unit_score(values[:, i : i + 4]) for i in range(first, values.shape[1] - 3)}
+
+
+def are_roughly_unit(quaternions: Floats) -> bool:
+    """Whether nine in ten of (n, 4) rows are as near to unit length as a regressor leaves them."""
+    off = np.abs(np.linalg.norm(informative(quaternions), axis=1) - 1)
+    return bool(len(off) and np.mean(off < _ROUGH_TOLERANCE) >= 0.9)
+
+
+def find_matrix(values: Floats) -> tuple[str, Ints] | None:
+    """The kind of matrix that the rows hold, and the column of each of its entries."""
+    for (kind, grid), start in itertools.product(_MATRICES.items(), range(_MATRIX_STARTS)):
+        if start + grid.size <= values.shape[1] and are_matrices(values[:, start + grid]):
+            return kind, start + grid
+    return None
 
 
 def are_matrices(matrices: Floats) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from posebench_cli.formats.text import cells
+from posebench_cli.formats.text import cells, separators
 
 TIME = r"(time(stamp)?|stamp|ts?)([mun]?s|n?secs?|seconds)?"
 IMAGE = r"(image|img|query|file|photo|point)?(file)?(name|path)s?"
@@ -14,7 +14,7 @@ _NAMES = (
     f"(image|img|frame|point)?id|frame|point|label|{TIME}",
 )
 _UNIT = re.compile(r" ?[(\[]([a-v/ ]{0,7}|[a-v/ ]{1,6}\^?-?[12²])[)\]]|(?<=[xyz])_[cm]?m\b")
-_AXES = (re.compile(r"(.*)([wxyz])(_.*)?"), re.compile(r"(.*\D)(\d)()"))
+_AXES = (re.compile(r"(.*)([wxyz])(_.*)?"), re.compile(r"(.*\D|r\d)(\d)()"))
 
 
 def titles(line: str) -> list[str]:
@@ -23,10 +23,19 @@ def titles(line: str) -> list[str]:
     For example, `T.x (m)` becomes `t_x`.
     """
     line = _UNIT.sub("", line.lower())
-    # Spaces divide titles only where no other separator does as well: `image name, qw, qx`.
-    divisions = [_plain(cells.split(line, mark)) for mark in ";\t|," if mark in line.strip()]
-    divisions.append(list(filter(None, _plain(re.split(r"[\s,]", line)))))
-    return max(divisions, key=count_in_vectors)
+    return _split(line, separator_of(line))
+
+
+def separator_of(line: str) -> str:
+    """That of a header. Spaces divide titles only where nothing else does as well."""
+    line = _UNIT.sub("", line.lower()).strip()
+    return separators.choose([line], lambda mark: count_in_vectors(_split(line, mark)))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == cells.WHITESPACE:
+        return list(filter(None, _plain(re.split(r"[\s,]", line))))
+    return _plain(cells.split(line, separator))
 
 
 def _plain(found: Sequence[str]) -> list[str]:
@@ -69,6 +78,10 @@ def find(titles: Sequence[str], *patterns: str) -> int | None:
             if re.fullmatch(pattern, title.replace("_", "")):
                 return column
     return None
+
+
+def find_all(titles: Sequence[str], pattern: str) -> list[int]:
+    return [column for column, title in enumerate(titles) if find([title], pattern) is not None]
 
 
 def name_column(titles: Sequence[str], numbers: Sequence[int] = ()) -> int | None:

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
-from posebench_cli.formats.text import cells
+from posebench_cli.arrays import Floats
+from posebench_cli.formats.text import cells, separators
 
 REAL_ESTATE_NUMBERS = 19
 URL = re.compile(r"""\s*["']?(?i:https?://|www\.)\S+\s*""")
@@ -30,6 +32,8 @@ def format_of(lines: Sequence[str]) -> str | None:
         return "a RealEstate10K clip"
     if is_trajectory_log(lines):
         return "a .log trajectory"
+    if stacked_rows(lines):
+        return "a file of matrices, one below the other"
     if is_matching_challenge(lines):
         return "the Image Matching Challenge's CSV"
     return None
@@ -40,9 +44,11 @@ def numbers_of(line: str) -> list[float]:
     if len(line) > _MOST_MARKED_CHARACTERS:
         return []
     bare = line.strip(" \t,;|")
-    present = [mark for mark in cells.SEPARATORS if mark in bare] or [cells.WHITESPACE]
-    readings = (cells.numbers(cells.split(bare, mark)) or [] for mark in present)
-    return max(readings, key=len)
+
+    def under(separator: str) -> list[float]:
+        return cells.numbers(cells.split(bare, separator)) or []
+
+    return under(separators.choose([bare], lambda separator: len(under(separator))))
 
 
 def is_real_estate(lines: Sequence[str]) -> bool:
@@ -57,7 +63,7 @@ def is_real_estate(lines: Sequence[str]) -> bool:
     return False
 
 
-def _is_pose(row: Sequence[float]) -> bool:
+def _is_pose(row: Sequence[float] | Floats) -> bool:
     rotation = np.reshape(row, (3, 4))[:, :3]
     if not (np.abs(rotation) < 2).all():
         return False
@@ -68,6 +74,15 @@ def is_trajectory_log(lines: Sequence[str]) -> bool:
     """Whether the first numbers are a line of three and then four lines of four."""
     counts = [len(numbers_of(line)) for line in lines if cells.is_content(line)]
     return [count for count in counts if count][:5] == [3, 4, 4, 4, 4]
+
+
+def stacked_rows(lines: Sequence[str]) -> int:
+    """How many lines each matrix takes, if the lines are rows of 4x4 or 3x4 poses. Else 0."""
+    rows = list(filter(None, (numbers_of(line) for line in lines if cells.is_content(line))))
+    rows = list(takewhile(lambda row: len(row) == 4, rows))
+    height = 4 if [0, 0, 0, 1] in rows[3::4] else 3
+    blocks = [np.array(rows[start : start + 3]) for start in range(0, len(rows) - 2, height)]
+    return height if any(map(_is_pose, blocks)) else 0
 
 
 def is_matching_challenge(lines: Sequence[str]) -> bool:
@@ -83,9 +98,10 @@ def challenge_header(line: str) -> tuple[str, list[str]] | None:
     is_comment = cells.comment_text(line) is not None
     if is_comment and "rotation_matrix" not in line:  # It describes the columns in words.
         return None
-    # Spaces come last, since they may only pad another separator.
-    for separator in sorted(cells.SEPARATORS, key=lambda mark: mark == cells.WHITESPACE):
-        titles = [re.sub("[^a-z]", "", cell.lower()) for cell in cells.split(line, separator)]
-        if _CHALLENGE_TITLES.issubset(titles):
-            return separator, titles
-    return None
+
+    def under(separator: str) -> list[str]:
+        return [re.sub("[^a-z]", "", cell.lower()) for cell in cells.split(line, separator)]
+
+    separator = separators.choose([line], lambda mark: _CHALLENGE_TITLES.issubset(under(mark)))
+    titles = under(separator)
+    return (separator, titles) if _CHALLENGE_TITLES.issubset(titles) else None

@@ -51,8 +51,8 @@ class Table:
     """(n,): the number after them, where a line has exactly one more cell. Else NaN."""
     lines: Sequence[int]
     faults: list[Finding]
-    remarks: Sequence[str] = ()
-    """Each row's cell in `Columns.remark`, if that is wanted. It is empty on a shorter line."""
+    texts: dict[int, list[str]]
+    """For each of `Columns.texts`, each row's cell. It is empty on a shorter line."""
 
 
 def read(
@@ -91,7 +91,7 @@ class _Reader:
         self.names: list[str] = []
         self.numbers = array("d")
         self.further = array("d")
-        self.remarks: list[str] = []
+        self.texts: dict[int, list[str]] = {column: [] for column in columns.texts}
         self.lines = array("i")
         self.faults: list[Finding] = []
         self.decimal_marks: set[str] = set()
@@ -131,8 +131,8 @@ class _Reader:
             self.further.extend(map(_number_or_nan, rows[self.needed].tolist()))
         else:
             self.further.extend(array("d", [math.nan]) * len(rows))
-        if (remark := self.columns.remark) is not None:
-            self.remarks += rows[remark].fillna("").tolist() if remark in rows else [""] * len(rows)
+        for column, texts in self.texts.items():
+            texts += rows[column].fillna("").tolist() if column in rows else [""] * len(rows)
         self.lines.extend(range(first, first + len(lines)))
         if (values != np.round(values)).any():
             self.decimal_marks.add(".")
@@ -147,6 +147,8 @@ class _Reader:
             return
         row = self.columns.split(line, self.survey)
         parts = [row[i] for i in self.columns.numbers if i < len(row)]
+        if self.columns.is_sparse and self._is_about_something_else(row, parts):
+            return
         values = cells.numbers(parts)
         if not values or len(row) < self.needed:
             if not self._check_header(number, line):
@@ -166,10 +168,17 @@ class _Reader:
             self.numbers.extend(values)
             further = row[-1] if len(row) == self.needed + 1 else ""
             self.further.append(_number_or_nan(further))
-            if (remark := self.columns.remark) is not None:
-                self.remarks.append(row[remark] if remark < len(row) else "")
+            for column, texts in self.texts.items():
+                texts.append(row[column] if column < len(row) else "")
             self.lines.append(number)
             self._note_decimal_marks(number, parts)
+
+    def _is_about_something_else(self, row: list[str], parts: list[str]) -> bool:
+        """Whether the numbers' cells are empty, and other columns have a measurement instead."""
+        if any(parts) or len(row) < self.needed:
+            return False
+        others = [cell for column, cell in enumerate(row) if column not in self.columns.names]
+        return cells.has_decimals(others)
 
     def _check_header(self, number: int, text: str) -> bool:
         """Return whether a line among the data is a header, and refuse one in another order."""
@@ -224,9 +233,8 @@ class _Reader:
         end = -1 if _ends_in_total(self.names, numbers) else None
         found = self.names[:end] if self.columns.names else list(map(str, range(len(self.names))))
         further = np.asarray(self.further)[:end]
-        return Table(
-            found, numbers[:end], further, self.lines[:end], self.faults, self.remarks[:end]
-        )
+        texts = {column: own[:end] for column, own in self.texts.items()}
+        return Table(found, numbers[:end], further, self.lines[:end], self.faults, texts)
 
 
 def _most_numbers_in(line: str, count: int) -> int:

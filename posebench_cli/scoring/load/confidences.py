@@ -20,6 +20,8 @@ def check(scenes: Sequence[MatchedScene], settings: Settings) -> None:
     runs = [run for scene in scenes for run in scene.runs]
     if settings.confidence_column != settings.dataset.confidence_column:
         require([run.submission for run in runs])
+        if isinstance(settings.confidence_column, int):
+            _require_one_width([run.submission for run in runs], settings.confidence_column)
     rated = {run.method for run in runs if run.submission.confidences is not None}
     for run in runs:
         poses = run.submission
@@ -27,6 +29,18 @@ def check(scenes: Sequence[MatchedScene], settings: Settings) -> None:
             raise InputError(
                 f"{_lack(poses)}, but the method's other scenes or runs have confidences"
             )
+
+
+def _require_one_width(submissions: Sequence[PoseSet], column: int) -> None:
+    """In files of different widths, one number may be a count here and a focal length there."""
+    rated = (poses for poses in submissions if poses.confidences is not None and poses.line_width)
+    by_width = {poses.line_width: poses.source for poses in rated}
+    if len(by_width) > 1:
+        (width, source), (other_width, other), *_ = by_width.items()
+        raise InputError(
+            f"{source}: has {width} columns and {other} has {other_width}, so column {column} may "
+            "hold different things. Give each a header, and --confidence-column the title"
+        )
 
 
 def _lack(poses: PoseSet) -> str:

@@ -18,13 +18,22 @@ from posebench_cli.findings import (
 from posebench_cli.formats import files
 from posebench_cli.formats.datasets import map_free, matching_challenge
 from posebench_cli.formats.inputs import PosesLike
-from posebench_cli.formats.text.pose_columns import SPELLED
+from posebench_cli.formats.lists.reading import SPELLED, Declaration
+from posebench_cli.matching.by_name import Matcher
 from posebench_cli.records import sensors
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.scoring.load import scenes
 from posebench_cli.settings import Settings, convention_words
 
 _NO_POSES = f"holds no poses. Each line should be `{SPELLED}`"
+
+
+def of_submission(settings: Settings) -> Declaration:
+    return Declaration(settings.columns, settings.confidence_column)
+
+
+def of_reference(settings: Settings) -> Declaration:
+    return Declaration(settings.reference_columns, option="--reference-columns")
 
 
 def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
@@ -37,7 +46,7 @@ def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
         warning = Finding(Code.MISSING_SCENE, cause, name, details=details)
         return _without_poses(name, warnings=[warning])
     try:
-        poses = scenes.read(source, scene, settings.confidence_column)
+        poses = scenes.read(source, scene, of_submission(settings))
     except NoPosesError:
         name = files.source_name(Path(scenes.name_of(source, scene)))
         if upload and scene:
@@ -46,6 +55,9 @@ def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
             return _without_poses(name, warnings=[Finding(Code.MISSING_SCENE, cause, name)])
         return _without_poses(name, faults=[Finding(Code.UNREADABLE, _NO_POSES, name)])
     poses = without_split_faults(poses.read_as(convention_words(settings.convention)))
+    poses = _with_note_of_lengths(poses)
+    if settings.resize:
+        poses = replace(poses, resize=settings.resize)
     if unclear := numbers.unclear_header(poses, "--convention"):
         poses = replace(poses, faults=[*poses.faults, *unclear])
     # A method's own pose files are the colour camera's; only the dataset's come with a split.
@@ -56,6 +68,17 @@ def submission(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
     if not poses.has_orientations:
         raise InputError(f"{poses.source}: has no orientations, which --sensor-offset needs")
     return sensors.with_offset(poses, settings.sensor_offset)
+
+
+def with_best_cluster(poses: PoseSet, truth: PoseSet) -> PoseSet:
+    """Of the challenge's clusters, the one that has most of this scene's images is scored."""
+    if poses.sub_models is None or not matching_challenge.names_a_scene(Path(poses.source)):
+        return poses
+    images = Matcher(truth.names).match(poses).images
+    is_shared = (images >= 0) & poses.cam_from_world.valid
+    shared = np.bincount(poses.sub_models, weights=is_shared)
+    ranks = np.argsort(np.argsort(-shared, kind="stable"))
+    return replace(poses, sub_models=ranks[poses.sub_models])
 
 
 def _without_poses(
@@ -73,13 +96,29 @@ def as_lost_if_empty(poses: PoseSet) -> PoseSet:
 
 
 def reference(source: PosesLike, scene: str, settings: Settings) -> PoseSet:
-    poses = scenes.read(source, scene).read_as(convention_words(settings.reference_convention))
+    poses = scenes.read(source, scene, of_reference(settings))
+    poses = poses.read_as(convention_words(settings.reference_convention))
+    poses = _without_placeholder_orientations(_with_note_of_lengths(poses))
     option = "--reference-convention"
     faults = numbers.unclear_header(poses, option) or numbers.misplaced_quaternions(poses, option)
     faults += several_models(poses)
     if faults:
         poses = replace(poses, faults=[*poses.faults, *faults])
     return _calibrated(_under_benchmark(poses, settings), settings)
+
+
+def _with_note_of_lengths(poses: PoseSet) -> PoseSet:
+    notes = numbers.declared_lengths(poses)
+    return replace(poses, warnings=[*poses.warnings, *notes]) if notes else poses
+
+
+def _without_placeholder_orientations(poses: PoseSet) -> PoseSet:
+    """A surveyor or a GPS measures positions, and fills the quaternion with the identity."""
+    if not numbers.has_placeholder_orientations(poses):
+        return poses
+    message = "every orientation is the identity, so it is read as positions alone"
+    note = Finding(Code.LAYOUT, message, poses.source)
+    return replace(poses, has_orientations=False, warnings=[*poses.warnings, note])
 
 
 def _under_benchmark(poses: PoseSet, settings: Settings) -> PoseSet:

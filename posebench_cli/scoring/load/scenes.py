@@ -12,6 +12,7 @@ from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files
 from posebench_cli.formats.datasets import matching_challenge, pose_files
 from posebench_cli.formats.inputs import PosesLike, files_behind, read_poses
+from posebench_cli.formats.lists.reading import Declaration
 from posebench_cli.names import naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.scoring.load import scenes_in_memory
@@ -22,7 +23,7 @@ _Source = TypeVar("_Source")
 
 
 class OneFileEach(str):
-    """A run of a glob with `{scene}`, whose paths differ in more than the scene's name."""
+    """A pattern whose paths differ in more than the scene's name, as those of a glob may."""
 
     paths: Mapping[str, str]
     """By scene."""
@@ -47,10 +48,21 @@ def of_upload(source: _Source, settings: Settings) -> _Source | str:
     return pattern if (is_archive or files.is_folder(path)) and matches(pattern) else source
 
 
-def read(source: PosesLike, scene: str, confidence_column: int | str | None = None) -> PoseSet:
+def with_clusters(submission: _Source, reference: object) -> _Source | str:
+    """Where both are the challenge's CSV, a scene that has no namesake gets its whole dataset."""
+    paths = [Path(str(each)) for each in (reference, submission) if is_pattern(each)]
+    if len(paths) < 2 or not all(map(matching_challenge.names_a_scene, paths)):
+        return submission
+    by_dataset = matching_challenge.paths_by_dataset(*(path.parent for path in paths))
+    pattern = OneFileEach(str(submission))
+    pattern.paths = {scene: str(path) for scene, path in by_dataset.items()}
+    return pattern if by_dataset else submission
+
+
+def read(source: PosesLike, scene: str, declaration: Declaration) -> PoseSet:
     if scenes_in_memory.recognises(source):
-        return scenes_in_memory.read(source, scene, confidence_column)
-    return read_poses(fill(source, scene), confidence_column)
+        return scenes_in_memory.read(source, scene, declaration)
+    return read_poses(fill(source, scene), declaration)
 
 
 def name_of(source: object, scene: str) -> str:
@@ -212,7 +224,8 @@ def exists(source: object, scene: str) -> bool:
         return True
     path = Path(str(fill(source, scene)))
     if matching_challenge.names_a_scene(path):
-        return path in matching_challenge.scene_paths(path.parent)
+        is_assigned = isinstance(source, OneFileEach) and scene in source.paths
+        return is_assigned or path in matching_challenge.scene_paths(path.parent)
     return files.exists(path)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeGuard
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import files
 from posebench_cli.formats.inputs import read_poses
+from posebench_cli.formats.lists.reading import Declaration
 from posebench_cli.names import naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 
@@ -38,13 +39,11 @@ def paths(source: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def read(
-    source: Mapping[str, Any], scene: str, confidence_column: int | str | None = None
-) -> PoseSet:
+def read(source: Mapping[str, Any], scene: str, declaration: Declaration) -> PoseSet:
     """Poses that come from no file are named after their scene, so that messages tell which."""
     given = source[scene]
     if isinstance(given, str | os.PathLike | PoseSet):
-        return read_poses(given, confidence_column)
+        return read_poses(given, declaration)
     try:
         return replace(read_poses(given), source=source_name(scene))
     except InputError as error:

@@ -137,9 +137,7 @@ def _require_own_cameras(scene: MatchedScene) -> None:
         if len(causes) > len(cameras) / 2:
             raise InputError(f"{source}: a camera has {causes[0]}. {_IN_PIXELS}")
         if own.unclear:
-            raise InputError(
-                f"{source}: {own.unclear}. For --own-cameras, save them for the whole photos"
-            )
+            raise InputError(f"{source}: --own-cameras cannot be used yet, since {own.unclear}")
 
 
 def _sensor(reference: PoseSet, settings: Settings) -> Sensor | None:

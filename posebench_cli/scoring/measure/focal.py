@@ -20,7 +20,9 @@ def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Col
 
 
 def _columns(scene: MatchedScene, run: Estimates, own: OwnCameras) -> Columns:
-    """The error is infinite without a camera, and NaN if the camera fits no size of the image."""
+    """The error is infinite without a camera, and NaN for all if the images' shapes are unclear."""
+    if own.unclear:
+        return {"focal_error": np.nan, "_lacks_camera": 0.0, "_cameras_unclear": own.unclear}
     rows = run.rows.tolist()
     has_own = np.array([row >= 0 and bool(run.submission.camera(row)) for row in rows], bool)
     reference_px = np.array([camera.focal_px if camera else np.nan for camera in scene.cameras])
@@ -30,5 +32,5 @@ def _columns(scene: MatchedScene, run: Estimates, own: OwnCameras) -> Columns:
     return {
         "focal_error": 100 * np.abs(own_px / reference_px - 1),
         "_lacks_camera": lacks_camera.astype(float),
-        "_cameras_unclear": own.unclear,
+        "_cameras_unclear": "",
     }

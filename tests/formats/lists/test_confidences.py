@@ -65,7 +65,8 @@ def test_every_form_gives_the_confidences_and_the_same_poses(form, tmp_path):
 def test_they_survive_convert(form, tmp_path):
     lines, column = FORMS[form]
     source = world.write(tmp_path / "in.txt", lines)
-    done = posebench(f"convert {source} - --confidence-column '{column}'")
+    direction = "--convention world-to-cam" if form == "matrices" else ""
+    done = posebench(f"convert {source} - --confidence-column '{column}' {direction}")
     for column in (9, "confidence"):
         assert read(done.stdout.splitlines(), column, tmp_path).confidences.tolist() == SURE
 

@@ -15,6 +15,7 @@ from tests.support import codes
 PLAIN = "qw qx qy qz tx ty tz"
 TUM = "tx ty tz qx qy qz qw"
 ROWS = "r11 r12 r13 tx r21 r22 r23 ty r31 r32 r33 tz"
+ROTATION = "r11 r12 r13 r21 r22 r23 r31 r32 r33"
 SQUARE = f"{ROWS} zero zero zero one"
 BY_COLUMNS = " ".join(np.reshape(SQUARE.split(), (4, 4)).T.ravel())
 
@@ -24,11 +25,12 @@ LAYOUTS = {
     "further columns": (f"name {PLAIN} inliers seconds", False, True),
     "numeric names": (f"id {PLAIN}", False, True),
     "numbered names": (f"label {PLAIN}", False, True),
-    "count": (f"name inliers {PLAIN}", False, True),
-    "camera and time": (f"name zero seconds {PLAIN}", False, True),
-    "3x4": (f"name {ROWS}", False, True),
-    "4x4": (f"name {SQUARE}", False, True),
-    "4x4 by columns": (f"name {BY_COLUMNS}", False, True),
+    "count": (f"name inliers {PLAIN}", False, False),
+    "camera and time": (f"name zero seconds {PLAIN}", False, False),
+    "3x4": (f"name {ROWS}", False, False),
+    "4x4": (f"name {SQUARE}", False, False),
+    "4x4 by columns": (f"name {BY_COLUMNS}", False, False),
+    "rotation, then translation": (f"name {ROTATION} tx ty tz", False, False),
     "TUM": (f"timestamp {TUM}", True, True),
     "KITTI": (ROWS, True, True),
     "KITTI with indices": (f"id {ROWS}", True, True),
@@ -131,7 +133,8 @@ def test_every_other_reading_is_stated(layout, file, rng):
 
 def test_identity_for_failure_does_not_hide_a_count(file, rng):
     truth = np.concatenate([np.tile(np.eye(4), (40, 1, 1)), simulate(rng, 3)])
-    assert_poses(pose_list.read(file(text(spell(truth, f"name zero {PLAIN}")))), truth)
+    with pytest.raises(InputError, match=f"--columns 'name _ {PLAIN}'"):
+        pose_list.read(file(text(spell(truth, f"name zero {PLAIN}"))))
 
 
 @pytest.mark.parametrize(
@@ -143,8 +146,8 @@ def test_names_that_end_in_a_number(names, file):
 
 
 def test_a_count_after_a_name_without_an_extension(file):
-    poses = pose_list.read(file("img1 40 0.8 0 0.6 0 1 2 3\nimg2 50 0.6 0 0.8 0 1 2 3"))
-    assert (poses.names, poses.numbers[:, 0].tolist()) == (["img1", "img2"], [0.8, 0.6])
+    with pytest.raises(InputError, match=r"name=img1 _=40 qw=0\.8"):
+        pose_list.read(file("img1 40 0.8 0 0.6 0 1 2 3\nimg2 50 0.6 0 0.8 0 1 2 3"))
 
 
 @pytest.mark.parametrize("numbers", ["5 6 7 0.5 0.5 0.5 0.5", "2 3 4 5 6 7 8", "9 9 9 9 1 2 3 0.7"])
@@ -154,9 +157,9 @@ def test_a_name_and_seven_numbers_are_read_as_they_stand(numbers, file):
     assert (poses.layout, poses.convention, poses.warnings) == (tuple(range(7)), frozenset(), [])
 
 
-def test_rival_readings_ask_for_a_header(file, rng):
+def test_rival_readings_ask_for_the_columns(file, rng):
     rows = spell(simulate(rng, 4), f"name inliers {PLAIN} qw qx qy qz")
-    with pytest.raises(InputError, match=r"column 3 or in column 7\. Add a header"):
+    with pytest.raises(InputError, match=r"no known format .* with --columns"):
         pose_list.read(file(text(rows)))
 
 
@@ -176,7 +179,7 @@ def test_a_matrix_that_is_no_rotation_is_never_a_pose(factor, spoiled, file, rng
 
 def test_a_rotation_before_its_translation_is_refused(file, rng):
     columns = "name r11 r12 r13 r21 r22 r23 r31 r32 r33 tx ty tz"
-    with pytest.raises(InputError, match="by rows or by columns"):
+    with pytest.raises(InputError, match=f"3x3 matrix .* --columns '{columns}'"):
         pose_list.read(file(text(spell(simulate(rng, 5, turn_rad=0.001), columns))))
 
 

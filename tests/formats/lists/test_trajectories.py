@@ -25,6 +25,8 @@ FORMS = {
 
 def written(form, truth):
     header, columns, inverted = FORMS[form]
+    if form == "TartanAir":
+        truth = truth[:, [2, 0, 1, 3]]  # Its x is forwards, its y to the right and its z down.
     return f"{header}\n" + text(spell(truth, columns, inverted), "," if "," in header else " ")
 
 
@@ -53,7 +55,7 @@ def test_a_written_trajectory_stays_one(form, style, file, rng):
     [
         ("# timestamp q p", f"timestamp {PLAIN}"),
         ("", PLAIN),
-        ("", f"timestamp seconds seconds {ROWS}"),
+        ("frame x y z qw qx qy qz", "id tx ty tz qw qx qy qz"),
     ],
 )
 def test_a_trajectory_of_no_known_format_is_unclear(header, columns, file, rng):
