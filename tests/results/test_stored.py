@@ -100,7 +100,7 @@ def test_an_old_comparison(name, version):
     assert result.value("reproj@10", "day", method="precise") == 50
     opening, _, test = json.loads(path.read_text())["verdict"].split(", ")
     assert opening in result.table(wide=True)
-    assert test in result.table(wide=True)
+    assert f"not significant ({test.partition('(')[2]}" in result.table(wide=True)
     assert result.settings.summary_only == result.images.empty == (name == "secret")
 
 
