@@ -9,6 +9,7 @@ from scipy import sparse
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.running import Runner
+from posebench_cli.uncertainty.bundle import warp
 from posebench_cli.uncertainty.bundle.network import Network
 
 _BATCH_OBSERVATIONS = 50_000
@@ -22,6 +23,8 @@ class Tracks:
     """Some points' observations, in the order of the points."""
 
     points: slice
+    rows: Ints
+    """The observations' rows in the network."""
     bounds: Ints
     """Where each point's observations start, and where the last one's end."""
     observers: Ints
@@ -40,6 +43,15 @@ class Tracks:
         """(points, images * width): J^T r for each point."""
         blocks = np.einsum("nk,nkj->nj", residuals_px, self.jacobian)
         return self.by_point(blocks[:, None], num_images).tocsr()
+
+    def pulls(self, offsets_px: Floats, absorbed: sparse.bsr_array) -> Floats:
+        """(images * width, k): J^T r of (n, 2, k) offsets r, once the points are refitted."""
+        count = len(self.rows)
+        columns = offsets_px.reshape(2 * count, -1)
+        own_rows = (self.jacobian, self.observers, np.arange(count + 1))
+        jacobian = sparse.bsr_array(own_rows, shape=(2 * count, absorbed.shape[1]))
+        basis = sparse.bsr_array((self.basis.transpose(1, 0, 2), np.arange(count), self.bounds))
+        return np.asarray(jacobian.T @ columns - absorbed.T @ (basis @ columns))
 
     def by_point(self, blocks: Floats, num_images: int) -> sparse.bsr_array:
         """A matrix with each observation's block at its point's rows and its image's columns."""
@@ -63,6 +75,7 @@ def batches(network: Network, runner: Runner, description: str) -> Iterator[Trac
         point_jacobian = jacobian[:, :, 3:6] @ network.rotations.take(observers, axis=0)
         yield Tracks(
             points=slice(first, end),
+            rows=rows,
             bounds=own_bounds,
             observers=observers,
             jacobian=jacobian,
@@ -72,15 +85,19 @@ def batches(network: Network, runner: Runner, description: str) -> Iterator[Trac
 
 
 def reduce(network: Network, runner: Runner) -> tuple[sparse.csr_array, Floats]:
-    """The information and the gradient of the images' steps, of size images * width."""
+    """The information of the images' steps, and their (images * width, 1 + terms) gradients.
+
+    The first gradient is that of the residuals. The others are those of the warp's terms.
+    """
     count = len(network.images)
     information = sparse.bsr_array((network.information, np.arange(count), np.arange(count + 1)))
-    gradient = np.zeros(information.shape[0])
+    gradients = []
     for tracks in batches(network, runner, "eliminating"):
         absorbed = tracks.by_point(tracks.basis.transpose(1, 0, 2) @ tracks.jacobian, count)
         information = information - absorbed.T @ absorbed
-        gradient += tracks.gradients(tracks.refitted(tracks.residuals_px), count).sum(axis=0)
-    return information.tocsr(), gradient
+        warps_px = warp.motions_px(network.places[tracks.rows], network.radii_px[tracks.rows])
+        gradients.append(tracks.pulls(np.dstack([tracks.residuals_px, warps_px]), absorbed))
+    return information.tocsr(), np.sum(gradients, axis=0)
 
 
 def _orthonormal(columns: Floats, bounds: Ints) -> Floats:

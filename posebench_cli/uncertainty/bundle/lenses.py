@@ -42,10 +42,8 @@ def jacobian(camera: Camera, pixels: Floats) -> Floats:
     """(terms, 2, n): how far the (n, 2) pixels move with each of the camera's terms."""
     if camera.is_panorama:
         return np.empty((0, 2, len(pixels)))
-    centre = camera.calibration[:2, 2]
-    corner = np.array([camera.width, camera.height]) / 2 if camera.has_size else centre
-    radius_px = np.hypot(*corner) or camera.focal_px
-    x, y = (pixels - centre).T / radius_px
+    radius = radius_px(camera)
+    x, y = (pixels - camera.calibration[:2, 2]).T / radius
     squared = x * x + y * y
     zero = np.zeros(len(x))
     motions = {
@@ -59,4 +57,21 @@ def jacobian(camera: Camera, pixels: Floats) -> Floats:
         "p1": (2 * x * y, squared + 2 * y * y),
         "p2": (squared + 2 * x * x, 2 * x * y),
     }
-    return np.asarray(radius_px * np.array([motions[name] for name in terms(camera)]))
+    return np.asarray(radius * np.array([motions[name] for name in terms(camera)]))
+
+
+def radius_px(camera: Camera) -> float:
+    """Half of the image's diagonal."""
+    return float(np.hypot(*_middle(camera))) or camera.focal_px
+
+
+def places(camera: Camera, pixels: Floats) -> Floats:
+    """The (n, 2) pixels in coordinates that run from -1 to 1 across the image."""
+    middle = _middle(camera)
+    return (pixels - middle) / np.where(middle > 0, middle, radius_px(camera))
+
+
+def _middle(camera: Camera) -> Floats:
+    if camera.has_size:
+        return np.array([camera.width, camera.height]) / 2
+    return camera.calibration[:2, 2]

@@ -14,11 +14,7 @@ from posebench_cli.geometry.poses import to_camera
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import Runner
 from posebench_cli.uncertainty.bundle import lenses, limits
-from posebench_cli.uncertainty.linearisation import (
-    NoFloorError,
-    linearise,
-    pose_jacobian,
-)
+from posebench_cli.uncertainty.linearisation import NoFloorError, linearise, pose_jacobian
 
 # At this many of an image's median residuals, an observation has half the weight.
 _DOUBTFUL_FACTOR = 8
@@ -53,6 +49,10 @@ class Network:
     """(observations, 2, width): how the pixel moves with its image's step, weighted."""
     residuals_px: Floats
     """(observations, 2), weighted."""
+    places: Floats
+    """(observations, 2): where the keypoint lies, from -1 to 1 across its image."""
+    radii_px: Floats
+    """The radius of each observation's image, weighted."""
     information: Floats
     """(images, width, width): each image's own J^T J."""
 
@@ -147,14 +147,19 @@ def _linearised(
     width = _width(cameras)
     jacobian = np.zeros((starts[-1], 2, width))
     residuals_px = np.empty((starts[-1], 2))
+    places = np.empty((starts[-1], 2))
+    radii_px = np.empty(starts[-1])
     information = np.empty((len(images), width, width))
     for index in runner.progress(range(len(images)), "linearising"):
+        camera = cameras[index]
         rows, keypoints = measured[index]
         own = slice(starts[index], starts[index + 1])
         xyz_cam = to_camera(poses.matrices[index], structure.xyz.take(rows, axis=0))
-        slopes, residuals = _weighted(cameras[index], xyz_cam, keypoints)
-        jacobian[own, :, : len(slopes)] = slopes.T
-        residuals_px[own] = residuals.T
+        slopes, residuals, root_weights = _observed(camera, xyz_cam, keypoints)
+        jacobian[own, :, : len(slopes)] = (root_weights * slopes).T
+        residuals_px[own] = (root_weights * residuals).T
+        places[own] = np.nan_to_num(lenses.places(camera, keypoints))
+        radii_px[own] = root_weights * lenses.radius_px(camera)
         stacked = jacobian[own].reshape(-1, width)
         information[index] = stacked.T @ stacked
     points, point_rows = pd.factorize(np.concatenate([rows for rows, _ in measured]))
@@ -169,26 +174,28 @@ def _linearised(
         points=points.astype(np.int32),
         jacobian=jacobian,
         residuals_px=residuals_px,
+        places=places,
+        radii_px=radii_px,
         information=information,
     )
 
 
-def _weighted(camera: Camera, xyz_cam: Floats, keypoints: Floats) -> tuple[Floats, Floats]:
-    """An image's (terms, 2, n) Jacobian and (2, n) residuals. False matches weigh nothing."""
+def _observed(camera: Camera, xyz_cam: Floats, keypoints: Floats) -> tuple[Floats, Floats, Floats]:
+    """An image's (terms, 2, n) Jacobian, (2, n) residuals, and the roots of their weights.
+
+    False matches weigh nothing.
+    """
     pixels = camera.project(xyz_cam)
-    shifts = pose_jacobian(camera, xyz_cam, pixels, np.eye(3))[3:]
+    slopes = np.concatenate(
+        [pose_jacobian(camera, xyz_cam, pixels, np.eye(3)), lenses.jacobian(camera, pixels)]
+    )
     # Moving along a ray moves no pixel. Unless that holds exactly, the scale seems to be known.
     rays = (xyz_cam.T / np.linalg.norm(xyz_cam, axis=1))[:, None]
-    shifts -= rays * (shifts * rays).sum(axis=0)
-    x, y, z = xyz_cam.T
-    dx, dy, dz = shifts
-    turns = np.array([z * dy - y * dz, x * dz - z * dx, y * dx - x * dy])
-    slopes = np.concatenate([turns, shifts, lenses.jacobian(camera, pixels)])
+    slopes[3:6] -= rays * (slopes[3:6] * rays).sum(axis=0)
     residuals = camera.offsets_px(keypoints, pixels).T
     lengths = np.hypot(*residuals)
     usable = np.isfinite(slopes.sum(axis=(0, 1)) + lengths)
     slopes[..., ~usable] = 0
     residuals[:, ~usable] = 0
-    doubts = np.hypot(*residuals) / (_DOUBTFUL_FACTOR * np.median(lengths[usable]))
-    root_weights = 1 / np.sqrt(1 + doubts**8)
-    return slopes * root_weights, residuals * root_weights
+    doubts = lengths / (_DOUBTFUL_FACTOR * np.median(lengths[usable]))
+    return slopes, residuals, np.where(usable, 1 / np.sqrt(1 + doubts**8), 0)

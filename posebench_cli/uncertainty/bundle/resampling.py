@@ -1,7 +1,8 @@
 """Replicates of the whole reconstruction, each one Gauss-Newton step from the stored model.
 
 The step to the optimum is part of every replicate. It is the error that the data themselves
-show: that of a principal point that was held, or of an adjustment that was stopped early.
+show: that of a principal point that was held, or of an adjustment that was stopped early. Each
+replicate also has a warp of its own, which is the error that the data do not show.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,9 @@ from posebench_cli.uncertainty.bundle.unknowns import Unknowns
 # This holds what no data can, such as the world's frame, and is too weak to hold anything else.
 _DAMPING = 1e-12
 _BATCH = 64
-_FOCAL = 6
+FOCAL = 6
+"""The row of a step that holds the log of the focal length."""
+_SIMILARITY_FREEDOMS = 7
 _MEDIAN_NORMAL = 0.6745
 
 
@@ -40,6 +43,8 @@ class _Posterior:
     solver: Solver
     optimum: Floats
     """(unknowns, 1)."""
+    warps: Floats
+    """(unknowns, terms): how far each term of the warp moves the optimum."""
     prior_pulls: Floats
     """(unknowns, 1): the standard deviation of each prior's gradient."""
 
@@ -58,17 +63,19 @@ def resample(
 ) -> Replicates:
     num_images, width, _ = network.information.shape
     expand = unknowns.steps_from_unknowns
-    information, gradient = _equations(network, expand, runner)
+    information, pulls = _equations(network, expand, runner)
 
     def weigh_priors(noise_px: Floats | float) -> _Posterior:
-        weights = (noise_px / unknowns.priors) ** 2
-        solver = Solver(information, weights)
-        pulls = noise_px**2 / unknowns.priors
-        return _Posterior(solver=solver, optimum=solver.solve(gradient), prior_pulls=pulls[:, None])
+        solver = Solver(information, (noise_px / unknowns.priors) ** 2)
+        optimum, warps = np.hsplit(solver.solve(pulls), [1])
+        prior_pulls = noise_px**2 / unknowns.priors
+        return _Posterior(
+            solver=solver, optimum=optimum, warps=warps, prior_pulls=prior_pulls[:, None]
+        )
 
     posterior = weigh_priors(np.median(np.abs(network.residuals_px)) / _MEDIAN_NORMAL)
     steps = (expand @ posterior.optimum).reshape(num_images, width)
-    gradients, noise_px = _region_gradients(network, steps, len(gradient), rng, runner)
+    gradients, noise_px = _region_gradients(network, steps, expand.shape[1], rng, runner)
     gradients = (gradients @ expand).T.tocsr()
 
     # Residuals that are alike say less than their number suggests. Where they are, the priors
@@ -83,7 +90,7 @@ def resample(
     del posterior  # Its factors are the largest thing in memory.
     posterior = weigh_priors(noise_px * inflations)
 
-    kept = expand[np.arange(num_images * width) % width <= _FOCAL]
+    kept = expand[np.arange(num_images * width) % width <= FOCAL]
     by_region = np.empty((kept.shape[0], count))
     independent = np.empty((kept.shape[0], count))
     for start in runner.progress(range(0, count, _BATCH), "solving"):
@@ -91,19 +98,20 @@ def resample(
         size = batch.stop - start
         by_region[:, batch] = kept @ posterior.by_region(gradients, size, rng)
         independent[:, batch] = kept @ posterior.independent(noise_px, size, rng)
-    bias = kept @ posterior.optimum
-    shape = (num_images, _FOCAL + 1, count)
-    return Replicates((bias + by_region).reshape(shape), (bias + independent).reshape(shape))
+    warps = kept @ posterior.warps
+    common = kept @ posterior.optimum + warps @ rng.standard_normal((warps.shape[1], count))
+    shape = (num_images, FOCAL + 1, count)
+    return Replicates((common + by_region).reshape(shape), (common + independent).reshape(shape))
 
 
 def _equations(
     network: Network, expand: sparse.csr_array, runner: Runner
 ) -> tuple[sparse.csr_array, Floats]:
-    """The unknowns' information, and their (unknowns, 1) gradient."""
-    information, gradient = equations.reduce(network, runner)
+    """The unknowns' information, and their gradients, as in `equations.reduce`."""
+    information, gradients = equations.reduce(network, runner)
     own_sizes = expand.power(2).T @ np.einsum("nii->ni", network.information).ravel()
     information = expand.T.tocsr() @ information @ expand
-    return information + sparse.diags_array(_DAMPING * own_sizes), expand.T @ gradient[:, None]
+    return information + sparse.diags_array(_DAMPING * own_sizes), expand.T @ gradients
 
 
 def _region_gradients(
@@ -113,7 +121,7 @@ def _region_gradients(
     weights = regions.weights(network, rng)
     gradients = sparse.csr_array((weights.shape[0], steps.size))
     squares = 0.0
-    dof = 7.0 - num_unknowns
+    dof = float(_SIMILARITY_FREEDOMS - num_unknowns)
     for tracks in equations.batches(network, runner, "grouping"):
         moved = np.einsum("nkj,nj->nk", tracks.jacobian, steps.take(tracks.observers, axis=0))
         residuals_px = tracks.refitted(tracks.residuals_px - moved)

@@ -15,6 +15,7 @@ from posebench_cli.uncertainty.bundle import (
     resampling,
     solver,
     unknowns,
+    warp,
 )
 from sample_data import simulation
 from sample_data.simulation import pycolmap
@@ -56,6 +57,7 @@ def stereo_rig(rng):
 def independent_steps(model, folder, rng, monkeypatch, count=4000):
     """The network, and its steps about their mean, without the priors that pycolmap lacks."""
     monkeypatch.setattr(lenses, "PRIORS", dict.fromkeys(lenses.PRIORS, 100.0))
+    monkeypatch.setattr(warp, "PRIOR", 0)
     part, _ = network.read(read_reference(saved(model, folder)), SERIAL)
     steps = resampling.resample(part, unknowns.choose(part), count, rng, SERIAL).independent
     return part, steps - steps.mean(axis=2, keepdims=True)

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 from posebench_cli import Settings, evaluate, read_reference
+from posebench_cli.metrics.floor_kinds import BUNDLE
 from posebench_cli.running import Runner
 from posebench_cli.uncertainty import bundle
-from posebench_cli.uncertainty.bundle import limits
+from posebench_cli.uncertainty.bundle import limits, warp
 from sample_data import simulation
 from sample_data.simulation import pycolmap
 from tests.simulations import bundle as simulated
 from tests.support import CAMERA_MODELS, camera, posebench, saved, small_model
 
+ERRORS = ["max_reproj_px", "position_error", "rotation_error_deg"]
 QUICK = Settings(resamples=120)
 
 
@@ -34,28 +36,32 @@ def scene(rng):
 
 
 @pytest.mark.parametrize(
-    ("model", "independent", "least", "most"),
+    ("model", "independent", "most"),
     [
-        ("rebuilt/herz-jesus/ref", "rebuilt/herz-jesus/scanned.txt", 1, 3),
-        ("rebuilt/kitchen/ref", "rebuilt/kitchen/published.txt", 1, 3),
+        ("rebuilt/castle/ref", "rebuilt/castle/scanned.txt", 3),
+        ("rebuilt/herz-jesus/ref", "rebuilt/herz-jesus/scanned.txt", 3),
+        ("rebuilt/kitchen/ref", "rebuilt/kitchen/published.txt", 3),
         # Both hold the principal point at the centre, so their difference cannot show its error.
-        ("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref", 1, 8),
-        ("nvm/sceaux.nvm", "colmap/sceaux/ref", 1, 8),
+        ("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref", 8),
+        ("nvm/sceaux.nvm", "colmap/sceaux/ref", 8),
     ],
 )
-def test_real_models_differ_from_independent_poses_by_about_their_floor(
-    model, independent, least, most, real
-):
+def test_the_floor_of_a_real_model_covers_independent_poses(model, independent, most, real):
+    reference = read_reference(real / model)
     settings = Settings(align="sim3", no_intervals=True)
-    errors = evaluate(real / model, real / independent, settings=settings).images
-    floors = measure(real / model, Settings()).table
-    assert least < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
+    errors = evaluate(reference, real / independent, settings=settings).images.set_index("name")
+    errors = errors.loc[list(reference.names)].reset_index()
+    floors = measure(reference, Settings()).table
+    assert 1 < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
+    for error, floor in zip(ERRORS, BUNDLE.radii, strict=True):
+        assert (errors[error] <= floors[floor]).mean() >= 0.8
 
 
-def test_the_margin_holds_the_scanned_focal_length(real):
-    (row,) = measure(real / "rebuilt/herz-jesus/ref").cameras.itertuples()
-    assert row.images == 8
-    assert abs(row.focal_px - (2759.48 + 2764.16) / 2) < row.focal_margin_px < 15
+@pytest.mark.parametrize(("scene", "images"), [("herz-jesus", 8), ("castle", 19)])
+def test_the_margin_holds_the_scanned_focal_length(scene, images, real):
+    (row,) = measure(real / "rebuilt" / scene / "ref").cameras.itertuples()
+    assert row.images == images
+    assert abs(row.focal_px - (2759.48 + 2764.16) / 2) < row.focal_margin_px < 30
 
 
 def test_a_model_without_keypoints_is_left_out(real):
@@ -138,7 +144,8 @@ def test_cameras_that_never_turn_do_not_fix_the_focal_length(count, rng, tmp_pat
     assert ("not fixed" if count == 1 else "do not fix 9 of the focal lengths") in printed
 
 
-def test_the_pair_floor_holds_most_pairs(rng, tmp_path):
+def test_the_pair_floor_holds_most_pairs(rng, tmp_path, monkeypatch):
+    monkeypatch.setattr(warp, "PRIOR", 0)  # The simulated lens has none.
     shares = []
     for _ in range(8):
         scene = simulated.around_object(rng)
