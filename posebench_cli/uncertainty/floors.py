@@ -1,6 +1,5 @@
 """Each image's covariance, radii and floor, with the map held fixed."""
 
-import math
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.metrics.floor_kinds import FIXED_MAP, LEVEL, SUBSAMPLE_COLUMNS
+from posebench_cli.metrics.floor_kinds import FIXED_MAP, SUBSAMPLE_COLUMNS
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
 from posebench_cli.stats.resampling import student_scales
 from posebench_cli.uncertainty import replicates
 from posebench_cli.uncertainty.linearisation import NoFloorError, Problem, linearise
+from posebench_cli.uncertainty.radii import MAX_ROTATION_DEG, pose_changes, radius
 
 _RESAMPLERS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = {
     "bootstrap": replicates.bootstrap,
@@ -25,8 +25,6 @@ _RESAMPLERS: dict[str, Callable[[Problem, int, np.random.Generator], Floats]] = 
 }
 # A median needs fewer refits than a 95th percentile does.
 _MAX_SUBSAMPLE_REFITS = 200
-# Beyond this the linearisation means nothing, and neither does the pose.
-_MAX_ROTATION_RADIUS_DEG = 10
 
 
 def measure(
@@ -80,11 +78,11 @@ def _measure_one(
     whitened = _RESAMPLERS[settings.method](problem, settings.resamples, rng)
     steps = whitened @ problem.step_from_whitened.T
     shifts_px = replicates.shifts_px(problem, whitened, settings.pixel_error)
-    sizes = np.stack([shifts_px, *_sizes(steps)])
+    sizes = np.stack([shifts_px, *pose_changes(steps)])
     sizes *= student_scales(problem.dof, len(steps), rng)
-    radii = np.sort(sizes)[:, math.ceil(LEVEL * len(steps)) - 1]
+    radii = radius(sizes)
     _, _, rotation_radius_deg = radii
-    if not rotation_radius_deg < _MAX_ROTATION_RADIUS_DEG:
+    if not rotation_radius_deg < MAX_ROTATION_DEG:
         raise NoFloorError("degenerate")
     row = {
         "status": "ok",
@@ -97,17 +95,10 @@ def _measure_one(
         for percent, columns in SUBSAMPLE_COLUMNS.items():
             whitened_changes = replicates.subsample(problem, percent, refits, rng)
             changes = whitened_changes @ problem.step_from_whitened.T
-            row.update(zip(columns, np.median(_sizes(changes), axis=1), strict=True))
+            row.update(zip(columns, np.median(pose_changes(changes), axis=1), strict=True))
     if settings.method == "first-order":
         return row, _first_order_covariance(problem)
     return row, steps.T @ steps / len(steps)
-
-
-def _sizes(steps: Floats) -> list[Floats]:
-    """How far each step moves the centre, and how many degrees it turns."""
-    distances = np.linalg.norm(steps[:, 3:], axis=1)
-    angles_deg = np.degrees(np.linalg.norm(steps[:, :3], axis=1))
-    return [distances, angles_deg]
 
 
 def _first_order_covariance(problem: Problem) -> Floats:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import to_camera
 from posebench_cli.records.pose_set import PoseSet
 
 MIN_POINTS = 10
+_LEAST_DOF = 4
 # Beyond this many median residuals an observation is a false match, not noise.
 _OUTLIER_FACTOR = 12
 # No detector is this good: such observations were written from the projections.
@@ -79,7 +80,9 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     tracks = structure.track_lengths[rows[inliers]]
     spent = 0 if fixed_points else (3 / tracks[tracks > 1]).sum()
     dof = float(2 * len(tracks) - spent - 6)
-    if dof < 4 or too_few_points(rows[inliers]):
+    # A point that is observed twice counts once.
+    num_points = np.count_nonzero(np.diff(np.sort(rows[inliers]), prepend=-1))
+    if dof < _LEAST_DOF or num_points < MIN_POINTS:
         raise NoFloorError("too_few_observations")
 
     step_from_whitened = _whitening(jacobian.compress(inliers, axis=-1).reshape(6, -1))
@@ -92,12 +95,6 @@ def linearise(reference: PoseSet, image: int, fixed_points: bool) -> Problem:
     if refitted < _EXACT_PX or typical > max(INCONSISTENT_PX, 3 * refitted):
         raise NoFloorError("inconsistent_pose" if typical > 0.5 else "exact_observations")
     return Problem(jacobian, basis.reshape(6, 2, -1), residuals, step_from_whitened, dof)
-
-
-def too_few_points(rows: Ints) -> bool:
-    """Whether the rows hold under `MIN_POINTS` points. One that is observed twice counts once."""
-    num_distinct = np.count_nonzero(np.diff(np.sort(rows), prepend=-1))
-    return bool(num_distinct < MIN_POINTS)
 
 
 def pose_jacobian(camera: Camera, xyz_cam: Floats, pixels: Floats, rotation: Floats) -> Floats:

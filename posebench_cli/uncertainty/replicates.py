@@ -7,7 +7,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.uncertainty.linearisation import Problem
 
-MIN_SUBSAMPLE = 4
+_MIN_SUBSAMPLE = 4
 _BATCH_ELEMENTS = 2**18
 _ROW, _COLUMN = np.triu_indices(6)
 
@@ -36,7 +36,7 @@ def subsample(problem: Problem, percent: int, count: int, rng: np.random.Generat
     """Refits on a random share of the observations; NaN if that is too few for a pose."""
     n = problem.residuals_px.shape[1]
     size = round(n * percent / 100)
-    if size < MIN_SUBSAMPLE:
+    if size < _MIN_SUBSAMPLE:
         return np.full((count, 6), np.nan)
     gradients = (problem.inlier_jacobian * problem.residuals_px).sum(axis=1)
     terms = np.concatenate([_outer_products(problem.inlier_jacobian), gradients]).T

@@ -7,31 +7,30 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats, Ints
-from posebench_cli.metrics.floor_kinds import LEVEL
+from posebench_cli.metrics.floor_kinds import BUNDLE, BUNDLE_STATUS, LEVEL
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.settings import Settings
 from posebench_cli.uncertainty.bundle import gauge, lenses, limits, network, resampling, unknowns
 from posebench_cli.uncertainty.linearisation import linearise
+from posebench_cli.uncertainty.radii import MAX_ROTATION_DEG, pose_changes, radius
 from posebench_cli.uncertainty.replicates import shifts_px
 
-RADII = ["bundle_floor_px", "bundle_floor_position", "bundle_floor_rotation_deg"]
 _CAMERA_COLUMNS = ["camera", "images", "focal_px", "focal_margin_px"]
-# Beyond these the linearisation means nothing, and neither does the pose.
-_MAX_ROTATION_DEG = 10
+# A pixel floor of this many focal lengths is past what the linearisation can tell.
 _MAX_FOCAL_LENGTHS = 1
 _MAX_REPLICATES = 1000
 _MAX_IMAGE_REPLICATES = 200_000
 _LEAST_REPLICATES = 256
 _PAIRS = 20_000
-_SHARE_OF_PAIRS = 0.95
+# A focal length whose deviation is still this share of its prior is not fixed.
 _MOST_OF_PRIOR = 0.8
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BundleFloors:
     table: pd.DataFrame
-    """A row an image: `bundle_status`, and the `RADII`, which are NaN unless that is `ok`."""
+    """A row an image: its status, and its radii, which are NaN unless that is `ok`."""
     covariances: Floats
     """(images, 6, 6), of (dtheta, dc) about the stored pose, after the alignment."""
     cameras: pd.DataFrame
@@ -59,7 +58,7 @@ def measure(
 
 def _left_out(statuses: list[str], why: str) -> BundleFloors:
     return BundleFloors(
-        table=pd.DataFrame({"bundle_status": statuses} | dict.fromkeys(RADII, np.nan)),
+        table=pd.DataFrame({BUNDLE_STATUS: statuses} | dict.fromkeys(BUNDLE.radii, np.nan)),
         covariances=np.full((len(statuses), 6, 6), np.nan),
         cameras=pd.DataFrame(columns=_CAMERA_COLUMNS),
         why_left_out=why,
@@ -80,9 +79,8 @@ def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runne
     if part is None:
         return _left_out(list(statuses), _why_no_network(set(all_statuses)))
     network.require_parallax(part)
-    affordable = max(_MAX_IMAGE_REPLICATES // len(part.images), _LEAST_REPLICATES)
-    count = min(settings.resamples, _MAX_REPLICATES, affordable)
     rng = np.random.default_rng(settings.seed)
+    count = _num_replicates(len(part.images), settings)
     replicates = resampling.resample(part, unknowns.choose(part), count, rng, runner)
 
     asked = np.isin(part.images, images)
@@ -102,27 +100,32 @@ def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runne
         index = indices[connected[position]]
         return _image_floor(reference, part, index, [each[index] for each in motions], settings)
 
-    radii = np.full((len(images), len(RADII)), np.nan)
+    radii = np.full((len(images), len(BUNDLE.radii)), np.nan)
     covariances = np.full((len(images), 6, 6), np.nan)
     measured = runner.map(measure_one, len(connected), "measuring")
     for row, (image_radii, covariance) in zip(connected, measured, strict=True):
         floor_px, _, rotation_deg = image_radii
         most_px = _MAX_FOCAL_LENGTHS * part.cameras[indices[row]].focal_px
-        if floor_px < most_px and rotation_deg < _MAX_ROTATION_DEG:
+        if floor_px < most_px and rotation_deg < MAX_ROTATION_DEG:
             radii[row] = image_radii
             covariances[row] = covariance
         else:
             statuses[row] = "weakly_held"
 
-    table = pd.DataFrame(radii, columns=RADII)
-    table.insert(0, "bundle_status", list(statuses))
+    table = pd.DataFrame(radii, columns=BUNDLE.radii)
+    table.insert(0, BUNDLE_STATUS, list(statuses))
     held = np.unique(indices[statuses == "ok"])
     return BundleFloors(
         table=table,
         covariances=covariances,
-        cameras=_cameras(part, asked, [steps[:, 6] for steps in both]),
+        cameras=_cameras(part, asked, [steps[:, resampling.FOCAL] for steps in both]),
         pair_floor_deg=max(_pair_floor_deg(each, part.centres, held, rng) for each in motions),
     )
+
+
+def _num_replicates(num_images: int, settings: Settings) -> int:
+    affordable = max(_MAX_IMAGE_REPLICATES // num_images, _LEAST_REPLICATES)
+    return min(settings.resamples, _MAX_REPLICATES, affordable)
 
 
 def _image_floor(
@@ -135,23 +138,14 @@ def _image_floor(
     for motion in motions:
         steps = np.concatenate([-part.rotations[index] @ motion[:3], motion[3:]])
         whitened = np.linalg.solve(problem.step_from_whitened, steps)
-        sizes = [
-            shifts_px(problem, whitened.T, settings.pixel_error),
-            np.linalg.norm(steps[3:], axis=0),
-            np.degrees(np.linalg.norm(steps[:3], axis=0)),
-        ]
-        radii.append(_radius(np.array(sizes)))
+        moved_px = shifts_px(problem, whitened.T, settings.pixel_error)
+        radii.append(radius(np.array([moved_px, *pose_changes(steps.T)])))
         covariances.append(steps @ steps.T / steps.shape[1])
     return np.max(radii, axis=0), covariances[np.argmax(radii, axis=0)[0]]
 
 
-def _radius(sizes: Floats) -> Floats:
-    """The 95th percentile along the last axis, whatever level the intervals have."""
-    return np.sort(sizes)[..., math.ceil(LEVEL * sizes.shape[-1]) - 1]
-
-
 def _cameras(part: network.Network, asked: Bools, log_focals: list[Floats]) -> pd.DataFrame:
-    shares = _radius(np.abs(log_focals)).max(axis=0)
+    shares = radius(np.abs(log_focals)).max(axis=0)
     # Such a margin would only repeat the prior, as when no camera turns.
     is_unfixed = np.std(log_focals, axis=2).max(axis=0) > _MOST_OF_PRIOR * lenses.PRIORS["focal"]
     shares[is_unfixed] = np.inf
@@ -180,4 +174,4 @@ def _pair_floor_deg(
     across = np.linalg.norm(np.cross(baselines, found), axis=1)
     directions_rad = np.arctan2(across, (baselines * found).sum(axis=1))
     errors_rad = np.maximum(np.linalg.norm(relative[:, :3], axis=1), directions_rad)
-    return math.degrees(np.quantile(errors_rad, _SHARE_OF_PAIRS))
+    return math.degrees(np.quantile(errors_rad, LEVEL))

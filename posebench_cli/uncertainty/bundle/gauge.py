@@ -7,6 +7,7 @@ shifts, both in the world's frame.
 import numpy as np
 
 from posebench_cli.arrays import Bools, Floats
+from posebench_cli.uncertainty.bundle.limits import MIN_IMAGES
 
 _TRIAL_REPLICATES = 32
 _TRIAL_ROUNDS = 30
@@ -37,7 +38,7 @@ def _firmly_held(motions: Floats, centres: Floats) -> Bools:
         excess = (squares / np.median(squares, axis=0)).max(axis=1)
         weights = 1 / (1 + excess) ** 2
     firm = excess < _OUTLIER_FACTOR**2
-    return firm if firm.sum() >= 3 else np.ones(len(firm), bool)
+    return firm if firm.sum() >= MIN_IMAGES else np.ones(len(firm), bool)
 
 
 def _without_similarity(
