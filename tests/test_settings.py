@@ -47,6 +47,9 @@ def test_every_setting_that_moves_a_number_shows_in_the_signature(sample):
         "times",
         "interpolate",
         "confidence_column",
+        "columns",
+        "reference_columns",
+        "resize",
         "length_unit",
     }
     assert {field.name for field in dataclasses.fields(Settings)} == {*changes, *tested_elsewhere}

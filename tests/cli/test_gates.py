@@ -11,7 +11,7 @@ SCENES = "truth/{scene}.txt run/{scene}.txt"
 
 
 def write(path, distances):
-    lines = (f"{name} {' '.join(map(str, pose))}\n" for name, pose in shifted(distances).items())
+    lines = (f"{name} 0 0 0 1 {x} {y} {z}\n" for name, (*_, x, y, z) in shifted(distances).items())
     Path(path).parent.mkdir(exist_ok=True)
     Path(path).write_text("".join(lines))
 
