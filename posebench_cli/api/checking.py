@@ -36,7 +36,7 @@ def check(
     server = settings.dataset.scene_upload
     scene_names = []
     for scene in matched_scenes.load(
-        reference, [submission], queries, settings, collect_faults=True
+        reference, [submission], queries, settings, collect_faults=True, allows_lost_runs=True
     ):
         scene_names.append(scene.name)
         submitted = scene.runs[0].submission
@@ -80,17 +80,24 @@ def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
 
 
 def _check_upload(scene: MatchedScene, result: CheckResult) -> None:
+    """`eval` takes any form, so another than the plain one is a fault only for a known server."""
     (run,) = scene.runs
+    has_server = result.settings.dataset.uploaded
+    found = []
     if not upload.can_judge(run.submission):
         result.unchecked.append("the file's form (give its path)")
     elif not run.submission.faults:
-        result.faults.extend(upload.form(run.submission))
+        found += upload.form(run.submission)
     if (run.rows >= 0).any():
         rules = upload.name_rules(scene.queries, run)
-        result.faults.extend(upload.names(run.submission, rules, result.settings.dataset.uploaded))
+        found += upload.names(run.submission, rules, has_server)
         result.name_rules.extend(rules[:1])
         if rules:  # Dropping the folders is what such a server asks for.
             result.warnings[:] = [w for w in result.warnings if w.code != Code.LOOSE_NAMES]
+    if has_server:
+        result.faults.extend(found)
+    elif upload.is_bare_list(run.submission):
+        result.warnings.extend(found)
 
 
 def _check_scene_upload(scene: MatchedScene, server: SceneUpload, result: CheckResult) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import Code, Finding
+from posebench_cli.formats import archives
 from posebench_cli.formats.lists.list_kinds import are_rio10_names
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
@@ -30,6 +31,12 @@ def can_judge(submission: PoseSet) -> bool:
     return os.path.exists(submission.source) and not Path(submission.source).is_fifo()  # noqa: PTH110
 
 
+def is_bare_list(submission: PoseSet) -> bool:
+    """Whether it may be meant for another server. A model, an archive or a trajectory is not."""
+    is_packed = archives.holding(Path(submission.source)) is not None
+    return len(submission.lines) > 0 and not (is_packed or submission.is_trajectory)
+
+
 def form(submission: PoseSet) -> list[Finding]:
     path = Path(submission.source)
     lines = []
@@ -43,8 +50,8 @@ def form(submission: PoseSet) -> list[Finding]:
         if not (lines or reordered or has_other_convention):
             return []
     message = (
-        "is not in the plain form that servers take: lines of `name qw qx qy qz tx ty tz` with "
-        f"spaces between, world to camera, and nothing else. {_REMEDY}"
+        "is not in the plain form that servers take: lines of `name qw qx qy qz tx ty tz` "
+        f"with spaces between, world to camera, and nothing else. {_REMEDY}"
     )
     return [Finding(Code.NOT_PLAIN, message, submission.source, tuple(lines))]
 

@@ -78,7 +78,9 @@ def test_the_file_for_aachens_server():
 )
 def test_check_holds_an_upload_to_the_plain_form(content, rule, anywhere, for_aachen):
     Path("upload.txt").write_text(content)
-    for option, expected in (("", anywhere), ("--benchmark aachen", for_aachen)):
+    cases = [("", "warnings", anywhere), ("--benchmark aachen", "faults", for_aachen)]
+    for option, kind, expected in cases:
         found = document(f"check upload.txt --queries day.txt {option}")
-        assert [fault["code"] for fault in found["faults"]] == expected
+        assert [each["code"] for each in found[kind] if each["code"] != "loose_names"] == expected
+        assert option or not found["faults"]
         assert found["name_rules"] == [rule] * bool(rule)
