@@ -24,7 +24,7 @@ def over_scenes(folder, scenes, methods, **settings):
     for k, scene in enumerate(scenes, 1):
         for index, distance in enumerate([0, *methods.values()]):
             poses = shifted([k * distance] * 30)
-            lines = (f"{name} {' '.join(map(str, row))}" for name, row in poses.items())
+            lines = (f"{name} 0 0 0 1 {x} {y} {z}" for name, (*_, x, y, z) in poses.items())
             (folder / f"{index}").mkdir(exist_ok=True)
             (folder / f"{index}/{scene}.txt").write_text("\n".join(lines))
     paths = {label: folder / f"{index}/{{scene}}.txt" for index, label in enumerate(methods, 1)}
