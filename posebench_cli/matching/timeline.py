@@ -19,6 +19,8 @@ _LEAST_GAP_S = 0.15
 _JITTER = 0.3
 _STEADY_SHARE = 2 / 3
 _LONGEST_FRAME_S = 0.25
+_CAMERAS_SKIP_S = 0.08
+"""A camera at 30 Hz skips a frame now and then, as those of TUM RGB-D do."""
 _LEAST_KEYFRAMES = 8
 """Fewer poses than this tell nothing of the time between them."""
 _OWN_FRAMES = 0.49
@@ -114,5 +116,9 @@ def _is_between_frames(times_s: Floats, own_s: Floats, frame_s: float) -> Bools:
     steps_s = np.diff(times_s)
     gap_time_s = np.cumsum(np.append(0, np.where(gaps(times_s), steps_s, 0)))
     own_steps_s = np.diff(own_s - np.interp(own_s, times_s, gap_time_s))
-    is_one_frame = np.r_[False, own_steps_s <= _GAP_STEPS * frame_s, False]
+    longest_s = _GAP_STEPS * frame_s
+    if _GAP_STEPS * (usual_step_s(times_s) or 0) < frame_s:
+        # A faster reference is another sensor's, and cannot tell which frames the camera took.
+        longest_s = max(longest_s, _CAMERAS_SKIP_S)
+    is_one_frame = np.r_[False, own_steps_s <= longest_s, False]
     return is_one_frame[np.searchsorted(own_s, times_s)]
