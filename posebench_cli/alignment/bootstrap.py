@@ -41,17 +41,20 @@ def resample(
     rigid: bool,
     sequences: Ints | None,
     resampling: Resampling,
+    step: int = 1,
 ) -> Replicates:
     """Replicates are the corrected points plus residuals, coloured by each point's covariance.
 
-    They live in the ref frame, where the true transform is the identity.
+    They live in the ref frame, where the true transform is the identity. Pairs without covariances
+    may be thinned to every `step`-th, whose fits' scatter is then scaled to that of all.
     """
     n = len(pairs)
     rng = resampling.rng()
     num_unknowns = len(pairs.unknowns(rigid))
     truth = corrected_points(pairs, best_fit)
     pivot = truth.mean(axis=0)
-    truth = truth - pivot
+    truth = (truth - pivot)[::step]
+    size = len(truth)
     covariances = pairs.covariances_in_ref(best_fit)
     ref_root, source_root = np.linalg.cholesky(covariances)
     gains = _gains(*covariances)
@@ -61,11 +64,11 @@ def resample(
     turn_pool = rotations.exp(turns_rad)
 
     steps = []
-    point_squares = np.zeros((n, 3, 3))
-    batch = max(_BATCH_PAIRS // n, 1)
+    point_squares = np.zeros((size, 3, 3))
+    batch = max(_BATCH_PAIRS // size, 1)
     for start in range(0, resampling.resamples, batch):
         count = min(batch, resampling.resamples - start)
-        drawn = rng.integers(n, size=(2, count, n))
+        drawn = rng.integers(n, size=(2, count, size))
         ref_noise = times(ref_root, pool.take(drawn[0], axis=0))
         source_noise = times(source_root, pool.take(drawn[1], axis=0))
         turns = turn_pool.take(drawn[0], axis=0) if estimator == "pose" else None
@@ -78,11 +81,11 @@ def resample(
     all_steps = np.concatenate(steps)
     tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, sequences)
     noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), num_unknowns)
-    widening = np.sqrt(tau) * student_scales(min(dof, noise_dof), len(all_steps), rng)
+    widening = np.sqrt(tau * (size / n)) * student_scales(min(dof, noise_dof), len(all_steps), rng)
     bias = all_steps.mean(axis=0)
     widened = Similarity.about(pivot, bias + (all_steps - bias) * widening[:, None])
     point_covariances = point_squares / len(all_steps) * noise_dof / (noise_dof - 2)
-    return Replicates(best_fit, widened, point_covariances)
+    return Replicates(best_fit, widened, np.repeat(point_covariances, step, axis=0)[:n])
 
 
 def _noise_dof(covariances: Floats, num_unknowns: int) -> float:

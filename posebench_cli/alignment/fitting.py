@@ -9,7 +9,7 @@ import numpy as np
 
 from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats, Ints, stride
 from posebench_cli.findings import Code, Finding, InputError, UnalignableError, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity, spread
@@ -21,6 +21,7 @@ PARAMETERS = ("rx", "ry", "rz", "tx", "ty", "tz", "log_scale")
 _POOR_FIT = 0.25
 """A fit is poor if its median residual exceeds this, in scene sizes or in radians."""
 _TILTED_DEG = 5
+_PATH_PAIRS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -140,7 +141,7 @@ def fit_pairs(
         distance, angle_deg = inliers.median_errors(fit)
         replicates = None
         if wants_replicates and len(inliers) >= bootstrap.MIN_PAIRS:
-            replicates = _resample(inliers, name, fit, rigid, sequences, resampling)
+            replicates = _resample(inliers, name, fit, rigid, sequences, resampling, for_ate)
         fits.append(
             Fit(
                 estimator=name,
@@ -192,11 +193,14 @@ def _resample(
     rigid: bool,
     sequences: Ints | None,
     resampling: Resampling,
+    is_path: bool,
 ) -> bootstrap.Replicates:
     # An unweighted fit's own error would swamp the residuals of the best known points.
     if estimator == "svd" and pairs.covariances is not None:
         fit = estimators.heiv(pairs, rigid)
-    return bootstrap.resample(pairs, estimator, fit, rigid, sequences, resampling)
+    # A few hundred poses along a path have its shape, and resample far faster than all.
+    step = stride(len(pairs), _PATH_PAIRS) if is_path and pairs.covariances is None else 1
+    return bootstrap.resample(pairs, estimator, fit, rigid, sequences, resampling, step)
 
 
 def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
