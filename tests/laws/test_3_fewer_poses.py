@@ -1,4 +1,7 @@
-"""Taking poses away, or making them NaN, never raises an accuracy, without `--only-submitted`."""
+"""An invalid pose is a failure under every option, and so is a query that has no pose.
+
+So on the same queries and in the same frame, withholding poses never raises a share.
+"""
 
 import numpy as np
 import pytest
@@ -29,12 +32,37 @@ def test_no_accuracy_rises(name, rng, tmp_path):
     assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
 
 
-def test_only_submitted_is_the_exception(rng, tmp_path):
+def test_only_submitted_changes_the_queries(rng, tmp_path):
     case, poses = world.CASES["pose"], world.estimates(rng)
     whole = case.score(poses, tmp_path)
     worst = whole.images.nlargest(5, "rotation_error_deg")["name"].tolist()
     chosen = case.score(world.spoiled(poses, worst, "lost", rng), tmp_path, only_submitted=True)
     assert chosen.value("pose@0.25/2") > whole.value("pose@0.25/2")
+
+
+@pytest.mark.parametrize("only_submitted", [False, True])
+@pytest.mark.parametrize("align", [None, "sim3", "first"])
+@pytest.mark.parametrize("name", world.BY_FAMILY)
+def test_invalid_poses_fail_every_accuracy(name, align, only_submitted, rng, tmp_path):
+    spoiled = world.NAMES[1::2]
+    # The rest are exact, so nothing but the invalid poses can keep an accuracy down.
+    poses = world.spoiled(world.TRUTH, spoiled, "nan", rng)
+    result = world.BY_FAMILY[name].score(
+        poses, tmp_path, align=align, only_submitted=only_submitted
+    )
+    valid_percent = 100 * (1 - len(spoiled) / len(world.NAMES))
+    assert max(accuracies(result).values()) == pytest.approx(valid_percent)
+
+
+@pytest.mark.parametrize(
+    "given", [{}, {"align": "rigid"}, {"only_submitted": True}, {"interpolate": True}], ids=str
+)
+def test_an_invalid_keyframe_fails_the_time_that_it_stands_for(given, tmp_path):
+    frames = np.r_[:200:5, 199]
+    run = drives.tum(tmp_path / "run.txt", frames, np.where(frames % 20 == 10, np.nan, 0))
+    settings = Settings(no_intervals=True, **given)
+    result = evaluate(drives.tum(tmp_path / "truth.txt"), run, settings=settings)
+    assert list(accuracies(result).values()) == pytest.approx([75] * 4, abs=0.7)
 
 
 WITHHELD = {

@@ -110,3 +110,55 @@ def test_the_digest_is_of_the_reference_alone(tmp_path):
 
     assert len({signature(0, frames) for frames in (FRAMES, FRAMES[::7], FRAMES[:1], [])}) == 1
     assert signature(0, FRAMES[:100]) != signature(1.0 * (FRAMES == 199), FRAMES[:100])
+
+
+@pytest.mark.parametrize("matching", drives.MATCHINGS)
+def test_invalid_poses_do_not_cover(matching, tmp_path):
+    errors = np.where((FRAMES >= 50) & (FRAMES < 90), np.nan, 0)
+    reference, run, queries = drives.matched(matching, tmp_path, FRAMES, errors)
+    result = evaluate(reference, run, queries=queries)
+    assert result.value("coverage") == pytest.approx(80, abs=0.2)
+    assert result.value("pose@0.25/2") == pytest.approx(80, abs=0.2)
+
+
+def test_invalid_poses_do_not_cover_a_group(tmp_path):
+    run = drives.tum(tmp_path / "run.txt", errors=np.where(FRAMES < 40, np.nan, 0))
+    halves = zip(drives.stamps(FRAMES), np.where(FRAMES < 100, "early", "late"), strict=True)
+    table = drives.write(tmp_path / "halves.txt", [("name", "half"), *halves])
+    result = evaluate(
+        drives.tum(tmp_path / "truth.txt"), run, settings=Settings(by=f"{table}:half")
+    )
+    assert [result.value("coverage", f"half={x}") for x in ("early", "late")] == [60, 100]
+
+
+def test_a_pose_that_matches_no_stamp_tells_whether_the_run_had_track(tmp_path):
+    truth = drives.tum(tmp_path / "truth.txt")
+    frames = np.arange(0, 199.2, 0.37)
+    is_at_stamp = np.abs(frames - frames.round()) < 0.095
+
+    def coverage(errors):
+        return evaluate(truth, drives.tum(tmp_path / "run.txt", frames, errors)).value("coverage")
+
+    assert coverage(0) > 99
+    assert coverage(np.where(is_at_stamp, 0, np.nan)) == pytest.approx(is_at_stamp.sum() / 2)
+
+
+def test_poses_that_stop_matching_cover_nothing(tmp_path):
+    run = drives.tum(tmp_path / "run.txt", FRAMES + 0.3 * (FRAMES >= 120))
+    assert evaluate(drives.tum(tmp_path / "truth.txt"), run).value("coverage") == 60
+
+
+def test_a_run_need_not_have_poses_where_the_reference_has_none():
+    times_s = np.delete(np.arange(1000) / 100, np.r_[103:197, 503:597])
+    matched = np.flatnonzero(np.round(100 * times_s) % 10 == 5)
+    assert share(matched, times_s) == pytest.approx(1, abs=0.003)
+
+
+def test_a_slow_run_with_each_of_the_references_stamps_shows_its_gaps():
+    assert share(np.r_[:400, 600:1000], 10 * TIMES_S) == 0.8
+
+
+def test_a_frame_that_a_camera_skips_is_forgiven_only_against_a_faster_reference():
+    frames = np.delete(np.arange(301), np.s_[10:300:20])
+    assert share(10 * frames, np.arange(3001) / 300) == 1
+    assert share(frames, np.arange(301) / 30) == 286 / 301

@@ -1,11 +1,13 @@
 """The plain fit and the sensor's offset, on simulated flights."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import Settings, align, check, evaluate
-from tests import support
+from posebench_cli import InputError, Settings, align, check, evaluate
+from tests import drives, support
 
 TIMES = np.arange(200) / 10
 PATH = np.c_[3 * np.sin(TIMES / 2), 2 * np.cos(TIMES / 3), np.sin(TIMES)]
@@ -128,3 +130,87 @@ def test_the_ate_is_after_the_fit_of_align_on():
     np.savetxt("first.txt", 1e9 + TIMES[:100], "%.12f")
     ate, *_ = score(write("run.tum", jumped, TURNS, 1), align="rigid", align_on="first.txt")
     assert ate == pytest.approx(1)
+
+
+def test_the_first_poses_coincide(rng):
+    turns = TURNS * Rotation.from_rotvec(rng.normal(0, 0.05, (200, 3)))
+    centres = rng.normal(PATH, 0.1)
+    centres[0] = np.nan
+    ate, _, result = score(write("run.tum", centres, turns, 1), align="first")
+    onto = TURNS[1] * turns[1].inv()
+    distances = np.linalg.norm(onto.apply(centres[1:] - centres[1]) + PATH[1] - PATH[1:], axis=1)
+    angles_deg = np.degrees((onto * turns * TURNS.inv()).magnitude()[1:])
+    assert ate == pytest.approx(np.sqrt(np.mean(distances**2)))
+    assert result.value("ate_rotation_rmse_deg") == pytest.approx(np.sqrt(np.mean(angles_deg**2)))
+
+
+def test_the_first_pose_needs_an_orientation():
+    np.savetxt("places.txt", np.c_[1e9 + TIMES, PATH], "%.6f")
+    with pytest.raises(InputError, match="needs orientations"):
+        score("places.txt", align="first")
+
+
+@pytest.fixture
+def straight(rng):
+    """Both files sway a little about one line, a quarter of a turn apart."""
+    sway = rng.normal(0, 0.002, 200)
+    write("ref.tum", np.c_[TIMES, sway, 0 * sway], TURNS)
+    return write("run.tum", np.c_[TIMES, rng.normal(0, 0.01, 200), 3 * sway], TURNS, 1)
+
+
+def test_a_line_that_leaves_the_roll_to_noise_is_refused(straight):
+    with pytest.raises(InputError, match="--align first"):
+        score(straight, align="rigid")
+    with pytest.raises(InputError, match="--model first"):
+        align("ref.tum", straight)
+
+
+def test_its_ate_is_given_on_request_with_the_roll_of_the_orientations(straight):
+    plain_ate, _, plain = score(straight, align="rigid", estimator="svd")
+    ate, warnings, result = score(straight, align="rigid", metrics=["ate_rmse"])
+    assert plain.value("ate_rotation_rmse_deg") > 45
+    assert ate == plain_ate
+    assert max(result.value("ate_rotation_rmse_deg"), result.value("median_rotation_error_deg")) < 1
+    assert "--align first" in " ".join(map(str, warnings))
+
+
+def test_a_run_that_is_lost_anyway_is_not_refused(straight):
+    np.savetxt(straight, np.loadtxt(straight)[:30], "%.12f")
+    assert score(straight, align="rigid")[0] == np.inf
+
+
+def test_a_run_that_flies_off_is_scored_and_not_refused(rng):
+    astray = np.cumsum(rng.normal(0, 1, PATH.shape), axis=0)
+    assert score(write("run.tum", astray, TURNS, 1), align="sim3")[0] > 1
+
+
+def test_a_reference_without_any_motion_fixes_no_scale(rng):
+    write("ref.tum", 0 * PATH, TURNS)
+    with pytest.raises(InputError, match="--align first"):
+        score(write("run.tum", rng.normal(0, 0.01, PATH.shape), TURNS, 1), align="sim3")
+
+
+@pytest.mark.parametrize("path", [PATH, np.outer(TIMES, [1, 0, 0])], ids=["flight", "line"])
+@pytest.mark.parametrize("degrees", [0, 20, 90, 180])
+def test_a_yaw_fit_tells_that_z_is_not_up(path, degrees, rng):
+    write("ref.tum", path, TURNS)
+    tilt = Rotation.from_euler("x", degrees, degrees=True)
+    run = write("run.tum", tilt.apply(rng.normal(path, 0.01)), tilt * TURNS, 1)
+    told = " ".join(map(str, score(run, align="yaw")[1]))
+    assert ("z is not up in both" in told) == bool(degrees)
+
+
+def test_a_long_paths_error_bars_match_the_scatter_of_its_fits(rng):
+    frames = np.arange(1500)
+    truth = drives.tum(Path("truth.txt"), frames)
+    run = Path("noisy.txt")
+    centres = drives.centres(frames)
+    noisy = zip(drives.stamps(frames), rng.normal(centres, 0.1), strict=True)
+    drives.write(run, ([stamp, *centre, 0, 0, 1, 0] for stamp, centre in noisy))
+    fit = align(truth, run, settings=Settings(align="rigid")).favoured
+    # Least squares turns with the covariance of the noise over the path's moments of inertia.
+    centred = centres - centres.mean(axis=0)
+    inertia = (centred**2).sum() * np.eye(3) - centred.T @ centred
+    expected_deg = np.degrees(0.1 * np.sqrt(np.linalg.inv(inertia).trace()))
+    assert fit.rotation_rms_deg == pytest.approx(expected_deg, rel=0.2)
+    assert fit.point_covariances.shape == (1500, 3, 3)
