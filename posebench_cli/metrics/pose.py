@@ -101,4 +101,9 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return []
 
 
-FAMILY = Family(metrics=metrics, notes=notes)
+def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
+    moved = "The poses were moved to another sensor, by --sensor-offset."
+    return [moved] if settings.sensor_offset else []
+
+
+FAMILY = Family(metrics=metrics, notes=notes, remarks=remarks)

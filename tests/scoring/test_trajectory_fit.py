@@ -89,6 +89,10 @@ def test_the_output_is_of_the_references_sensor(command):
     assert score("out.tum")[:2] == (pytest.approx(0, abs=1e-6), [])
 
 
+def test_the_table_says_that_an_offset_was_given():
+    assert "--sensor-offset" in score(camera(None), sensor_offset=OFFSET)[2].table()
+
+
 def test_check_takes_the_offset():
     run = camera("sim3")
     faults = check(run, "ref.tum", settings=Settings(align="sim3")).faults

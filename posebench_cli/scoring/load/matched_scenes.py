@@ -48,6 +48,7 @@ def load(
             raise_first(*faults)
 
     methods = [method for method, count in enumerate(run_counts) for _ in range(count)]
+    submissions = [scenes.with_clusters(each, reference) for each in submissions]
     lists = sources.labelled_lists(queries)
     for scene in scenes.find(reference, submissions, settings):
         # The small files come first, so that a typo in one does not wait for a city to load.
@@ -60,6 +61,7 @@ def load(
             truth = _names_only(listed or submitted)
         else:
             truth = read.reference(reference, scene, settings)
+            submitted = [read.with_best_cluster(each, truth) for each in submitted]
         if allows_lost_runs and (truth.is_trajectory or settings.align or settings.pairs):
             submitted = list(map(read.as_lost_if_empty, submitted))
         stop_at(*(submission.faults for submission in submitted))
