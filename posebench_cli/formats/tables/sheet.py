@@ -1,19 +1,18 @@
 """A sheet with a row for each method. Only the table that it completes knows its columns."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from posebench_cli.findings import InputError, counted, line_error, shorten
 from posebench_cli.formats import files
-from posebench_cli.formats.text import cells, dialect
+from posebench_cli.formats.text import cells, dialect, separators
 from posebench_cli.records.sheet import Sheet, SheetRow
 
 MAX_ROWS = 10_000
 MAX_COLUMNS = 500
 _OWN_HEADINGS = ("method", "metric", "family", "latex")
 _EXAMPLE = "method,metric,SCENE,..."
-# Spaces come last, since they may only pad another separator.
-_SEPARATORS = sorted(cells.SEPARATORS, key=lambda mark: mark == cells.WHITESPACE)
 _MOST_LINES_ABOVE = 100
 
 
@@ -58,21 +57,18 @@ def _header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[int, str, li
             break
         comment = cells.comment_text(line)
         text = line if comment is None else comment
-        for separator in _SEPARATORS:
-            titles = cells.split(text, separator)
-            words = [title.casefold() for title in titles]
-            if "method" not in words:
-                continue
-            # A title or a comment may have the word too.
-            is_prose = separator == cells.WHITESPACE and (words[0] != "method" or comment)
-            is_alone = len(titles) == 1
-            if not is_prose and not (is_alone and comment):
-                return (
-                    number,
-                    "," if is_alone else separator,
-                    _split(source, number, text, separator),
-                )
+        separator = separators.choose([text], partial(_has_method, text))
+        words = cells.split(text.casefold(), cells.WHITESPACE)
+        # A title or a comment may have the word too.
+        is_prose = separator == cells.WHITESPACE and (comment or words[:1] != ["method"])
+        if _has_method(text, separator) and not is_prose:
+            separator = "," if words == ["method"] else separator
+            return number, separator, _split(source, number, text, separator)
     raise InputError(f"{source}: has no header with a column `method`. Start with `{_EXAMPLE}`")
+
+
+def _has_method(line: str, separator: str) -> bool:
+    return "method" in cells.split(line.casefold(), separator)
 
 
 def _split(source: str, number: int, line: str, separator: str) -> list[str]:
