@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from posebench_cli.alignment.fitting import Fit
     from posebench_cli.api.alignment import align, align_points, align_scenes
     from posebench_cli.api.checking import check
+    from posebench_cli.api.combination import combine
     from posebench_cli.api.conversion import Conversion, convert
     from posebench_cli.api.evaluation import compare, evaluate
     from posebench_cli.api.reading import read_reference, read_submission
@@ -46,6 +47,7 @@ __all__ = [
     "align_points",
     "align_scenes",
     "check",
+    "combine",
     "compare",
     "convert",
     "evaluate",
@@ -59,6 +61,7 @@ _NAMES_BY_MODULE = {
     "alignment.fitting": ("Fit",),
     "api.alignment": ("align", "align_points", "align_scenes"),
     "api.checking": ("check",),
+    "api.combination": ("combine",),
     "api.conversion": ("Conversion", "convert"),
     "api.evaluation": ("compare", "evaluate"),
     "api.reading": ("read_reference", "read_submission"),

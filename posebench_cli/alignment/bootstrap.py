@@ -9,7 +9,7 @@ from posebench_cli.alignment.pairs import Pairs, times
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity
-from posebench_cli.stats import dependence
+from posebench_cli.stats.draws import correlation_time
 from posebench_cli.stats.resampling import Resampling, student_scales
 
 MIN_PAIRS = 8
@@ -79,7 +79,9 @@ def resample(
         point_squares += errors.mT @ errors
 
     all_steps = np.concatenate(steps)
-    tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, sequences)
+    tau, dof = 1.0, np.inf
+    if sequences is not None:
+        tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, resampling)
     noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), num_unknowns)
     widening = np.sqrt(tau * (size / n)) * student_scales(min(dof, noise_dof), len(all_steps), rng)
     bias = all_steps.mean(axis=0)
@@ -129,11 +131,10 @@ def _pool(residuals: Floats, spent: float) -> Floats:
     return centred @ (axes * stretch) @ axes.T
 
 
-def _dependence(pool: Floats, turns: Floats | None, sequences: Ints | None) -> tuple[float, float]:
+def _dependence(pool: Floats, turns: Floats | None, resampling: Resampling) -> tuple[float, float]:
     """The errors' correlation time and degrees of freedom. Drift makes neighbours err alike."""
     series = [pool.T] if turns is None else [pool.T, *turns.T]
     axes = np.vstack(series)
     axes /= axes.std(axis=1, keepdims=True) + 1e-300
-    if sequences is None or not dependence.stands_out(axes, sequences):
-        return dependence.Dependence()
-    return dependence.estimate(axes)
+    tau, dof = correlation_time(axes, resampling.confidence)
+    return float(tau), float(dof)

@@ -11,18 +11,23 @@ from numpy.typing import NDArray
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.names import naturally_sorted
 
-MAX_BINS = 50
+
+def of_values(title: str, values: NDArray[Any], edges: Sequence[float]) -> tuple[list[str], Ints]:
+    """The bins' labels, and each image's bin. The last is for images without a value."""
+    if pd.isna(values).all():
+        return [f"no {title}"], np.zeros(len(values), int)
+    return of_words(title, values) if values.dtype == object else of_numbers(title, values, edges)
 
 
 def of_words(title: str, words: NDArray[Any]) -> tuple[list[str], Ints]:
-    """The bins' labels, and each image's bin. None is no value, and has the last bin."""
+    words = np.where(pd.isna(words), np.array(None), words)
     distinct = naturally_sorted(set(words) - {None})
     bins = pd.Index([*distinct, None], dtype=object).get_indexer(pd.Index(words, dtype=object))
     return [*(f"{title}={word}" for word in distinct), f"no {title}"], bins
 
 
 def of_numbers(title: str, values: Floats, edges: Sequence[float]) -> tuple[list[str], Ints]:
-    """The same for ranges, each of which includes its lower edge. Without edges they are thirds."""
+    """Each range includes its lower edge. Without edges they are thirds."""
     known = values[~np.isnan(values)]
     edges = edges or thirds(known)
     spelled = list(map(_spelled, edges))

@@ -1,6 +1,6 @@
-"""The curves of accuracy and of precision, in percent, for the headline group and over the runs."""
+"""The curves of accuracy and of precision, in percent, in one group and over the runs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,25 +8,26 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.estimates import MethodErrors
+from posebench_cli.analysis.estimator import Estimator, estimators
 from posebench_cli.arrays import Floats
-from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.errors.method import pair_curve_deg
+from posebench_cli.errors.words import MEAN
 from posebench_cli.metrics import confidence, floor
 from posebench_cli.metrics.metric import PIXELS, Metric, column
-from posebench_cli.results.drawings import Curves, PairCurves, PrecisionCurves
+from posebench_cli.results.curves import Curves, PairCurves, PrecisionCurves
 from posebench_cli.results.quantities import Quantity
 from posebench_cli.results.scores import Scores
-from posebench_cli.scoring.measure import pairs
 from posebench_cli.stats import precision
-from posebench_cli.stats.design import Design
+from posebench_cli.stats.statistic import Sample
 
 MAX_BANDS = 8
 _BAND_POINTS = 40
 _LINE_POINTS = 400
 
 
-def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Quantity) -> Curves:
-    first = next(iter(methods.values()))
+def of_images(scores: Scores, labels: Sequence[str], quantity: Quantity, group: str) -> Curves:
+    methods = _estimators(scores, labels)
+    first = next(iter(methods.values())).errors
     floors_px = floor.quantiles_px(first.runs[0].table) if quantity.unit is PIXELS else ()
     marks = [*quantity.thresholds, *filter(None, floors_px)]
     low, high = _span(methods.values(), quantity.column, marks)
@@ -35,15 +36,15 @@ def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Qua
     has_bands = not scores.settings.no_intervals and len(methods) <= MAX_BANDS
     percent = {}
     bands = {}
-    for label, errors in methods.items():
+    for label, method in methods.items():
         counting = quantity.metric_in(scores, label)
-        if counting is None:
+        if counting is None or scores.methods[label].row(counting.name, group) is None:
             continue
         # An accuracy at a threshold of 1, which shares the table's estimate of dependence.
         metric = replace(counting, name=quantity.column, score=partial(column, quantity.column))
-        percent[label] = _accuracy(errors.judging(metric), metric, fine)
+        percent[label] = _over_runs(method, metric, group, partial(_accuracy, fine))
         if has_bands:
-            bands[label] = _band(errors.judging(metric), metric, coarse)
+            bands[label] = _band(method, metric, group, coarse)
     return Curves(
         quantity=quantity,
         thresholds=fine,
@@ -54,28 +55,32 @@ def of_images(methods: Mapping[str, MethodErrors], scores: Scores, quantity: Qua
     )
 
 
-def of_pairs(
-    methods: Mapping[str, MethodErrors], scores: Scores, scenes: Sequence[MatchedScene]
-) -> PairCurves | None:
-    names = {metric.name for metric in scores.metrics if metric.kind == "pair_auc"}
-    having = [label for label in methods if names & scores.methods[label].metric_names]
-    if not having:
-        return None
-    marks = scores.settings.pair_thresholds
-    degrees = np.union1d(np.geomspace(min(marks) / 100, max(marks), _LINE_POINTS), marks)
-    percent = {label: _pair_accuracy(methods[label], scenes, degrees) for label in having}
-    return PairCurves(degrees=degrees, percent=percent)
+def of_pairs(scores: Scores, labels: Sequence[str], group: str) -> PairCurves | None:
+    """In a scene, or else the mean over the scenes."""
+    areas = [metric.name for metric in scores.metrics if metric.kind == "pair_auc"]
+    percent = {}
+    for label, method in _estimators(scores, labels).items():
+        if areas and scores.methods[label].row(areas[0], group):
+            is_one_scene = group in method.groups.scenes
+            recalls = [
+                own.pair_recall
+                for run in method.errors.runs
+                for layout, own in zip(method.errors.layouts, run.scenes, strict=True)
+                if own.pair_recall is not None and (layout.group == group or not is_one_scene)
+            ]
+            percent[label] = 100 * np.mean(recalls, axis=0)
+    return PairCurves(degrees=pair_curve_deg(scores.settings), percent=percent) if percent else None
 
 
-def of_confidences(methods: Mapping[str, MethodErrors], scores: Scores) -> PrecisionCurves | None:
+def of_confidences(scores: Scores, labels: Sequence[str], group: str) -> PrecisionCurves | None:
     area = ranking.cited_area(scores)
     if area is None:
         return None
     recalls = (np.arange(_LINE_POINTS) + 0.5) / _LINE_POINTS
     percent = {
-        label: _precision(errors.judging(area), area, recalls)
-        for label, errors in methods.items()
-        if area.name in scores.methods[label].metric_names
+        label: _over_runs(method, area, group, lambda x: precision.precisions_at(x.scores, recalls))
+        for label, method in _estimators(scores, labels).items()
+        if scores.methods[label].row(area.name, group)
     }
     if not percent:
         return None
@@ -83,13 +88,17 @@ def of_confidences(methods: Mapping[str, MethodErrors], scores: Scores) -> Preci
     return PrecisionCurves(threshold=threshold, recall_percent=100 * recalls, percent=percent)
 
 
-def _span(
-    methods: Iterable[MethodErrors], name: str, marks: Sequence[float]
-) -> tuple[float, float]:
+def _estimators(scores: Scores, labels: Sequence[str]) -> dict[str, Estimator]:
+    every = {label: method.errors for label, method in scores.methods.items() if method.errors}
+    found = estimators(every, scores.settings)
+    return {label: found[label] for label in labels if label in found}
+
+
+def _span(methods: Iterable[Estimator], name: str, marks: Sequence[float]) -> tuple[float, float]:
     """The ends of an axis that holds the marks, and most of each method's errors."""
     ends = list(marks)
     for method in methods:
-        errors = np.concatenate([column(name, run.table) for run in method.runs])
+        errors = np.concatenate([column(name, run.table) for run in method.errors.runs])
         errors = errors[(errors > 0) & np.isfinite(errors)]
         if len(errors):
             ends += np.quantile(errors, [0.01, 0.97]).tolist()
@@ -98,66 +107,31 @@ def _span(
     return low / 1.5, high * 1.5
 
 
-def _accuracy(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
-    def of_run(errors: Floats, design: Design) -> Floats:
-        order = np.argsort(errors)
-        below = np.searchsorted(errors[order], thresholds)
-        return np.append(0, np.cumsum(design.weights[order]))[below]
-
-    return _over_runs(method, metric, of_run)
-
-
-def _precision(method: MethodErrors, metric: Metric, recalls: Floats) -> Floats:
-    def of_run(scores: Floats, design: Design) -> Floats:
-        by_scene = [precision.precisions_at(scores[rows], recalls) for rows in design.part_rows]
-        return np.asarray(np.mean(by_scene, axis=0))
-
-    return _over_runs(method, metric, of_run)
+def _accuracy(thresholds: Floats, errors: Sample) -> Floats:
+    return np.searchsorted(np.sort(errors.scores), thresholds) / len(errors.scores)
 
 
 def _over_runs(
-    method: MethodErrors, metric: Metric, of_run: Callable[[Floats, Design], Floats]
+    method: Estimator, metric: Metric, group: str, curve_of: Callable[[Sample], Floats]
 ) -> Floats:
-    """The runs' curves, summed up as the table sums up their values."""
-    scores = method.scores(metric)
-    groups = method.groups
-
-    def of_runs(group: str) -> list[Floats]:
-        found = []
-        for own in scores:
-            rows = groups.scored_rows(group, own[None])
-            found.append(of_run(own[rows], groups.design_of(group, rows)))
-        return found
-
-    if not method.takes_medians:
-        return 100 * np.mean(of_runs(groups.headline), axis=0)
-    scenes = groups.scenes if groups.scenes and not groups.is_pooled else [groups.headline]
-    scored = [scene for scene in scenes if len(groups.scored_rows(scene, scores))]
-    medians = [np.median(of_runs(scene), axis=0) for scene in scored]
-    return 100 * np.mean(medians, axis=0)
+    """The runs' curves in percent, summed up as the table sums up their values."""
+    over_runs = np.median if method.takes_medians else np.mean
+    by_scene = [
+        over_runs([curve_of(run.scored(metric, each).sample) for run in method.runs], axis=0)
+        for each in (method.scenes_with(metric) if group == MEAN else [group])
+    ]
+    return 100 * np.mean(by_scene, axis=0)
 
 
-def _band(method: MethodErrors, metric: Metric, thresholds: Floats) -> Floats:
+def _band(method: Estimator, metric: Metric, group: str, thresholds: Floats) -> Floats:
     bounds = []
     for threshold in thresholds:
         score = partial(_in_thresholds, metric, threshold)
         at_threshold = replace(metric, name=f"{metric.name}@{threshold}", score=score)
-        interval = method.estimate(at_threshold, method.groups.headline).interval
+        interval = method.estimate(at_threshold, group).interval
         bounds.append((interval.low, interval.high))
     return 100 * np.transpose(bounds)
 
 
 def _in_thresholds(metric: Metric, threshold: float, table: pd.DataFrame) -> Floats:
     return metric.score(table) / threshold
-
-
-def _pair_accuracy(method: MethodErrors, scenes: Sequence[MatchedScene], degrees: Floats) -> Floats:
-    of_runs = []
-    for run in method.runs:
-        of_scenes = [
-            pairs.recall_curve(scene, scene.runs[run.index], method.settings, degrees)
-            for scene in scenes
-            if scene.runs[run.index].counted.sum() > 1
-        ]
-        of_runs.append(np.mean(of_scenes, axis=0))
-    return 100 * np.mean(of_runs, axis=0)

@@ -5,26 +5,16 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from posebench_cli.analysis.estimates import MethodErrors
-from posebench_cli.analysis.summarise import summarise
-from posebench_cli.arrays import Ints
+from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.errors.method import Errors, Run, Wording, exported_columns
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import a_few
-from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import floor
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import FAMILIES, metrics_for
-from posebench_cli.results.alignment import fit_record
-from posebench_cli.results.scores import (
-    UNMATCHED,
-    Method,
-    Record,
-    RunFile,
-    exported_columns,
-)
-from posebench_cli.scoring.measure.lost_runs import is_absent
-from posebench_cli.scoring.measure.measurement import Run
+from posebench_cli.results.scores import Method, Record, RunFile, headline_group
 from posebench_cli.settings import Settings
 
 _Item = TypeVar("_Item")
@@ -35,109 +25,116 @@ _LEADING_COLUMNS = (
 """How the names of the columns start that scripts may count on by their place. Others follow."""
 
 
-def method(label: str, errors: MethodErrors, scenes: Sequence[MatchedScene]) -> Method:
-    settings = errors.settings
+def method(label: str, estimator: Estimator, summary: pd.DataFrame) -> Method:
+    errors = estimator.errors
     runs = errors.runs
-    summary = summarise(errors, metrics_for(settings))
-    tables = [(family, run.table) for run in runs for family in FAMILIES]
-    notes = _once(note for family, table in tables for note in family.notes(table, settings))
-    notes += _notes_on_scenes(scenes, runs, settings)
-    notes += _notes_on_intervals(summary, settings)
-    remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
-    groups = {group: rows for group, rows in errors.groups.rows.items() if group != MEAN}
+    said = wording(errors, summary)
     files = [
-        RunFile(scene.runs[run.index].submission.source, scene.name, number)
-        for scene in scenes
+        RunFile(run.scenes[index].source, layout.name, number)
+        for index, layout in enumerate(errors.layouts)
         for number, run in enumerate(runs, 1)
     ]
-    warnings = _once(warning for run in runs for warning in run.warnings)
-    warnings += floor.warnings(runs[0].table, settings)
+    warnings = _once(each for run in runs for scene in run.scenes for each in scene.warnings)
+    warnings += floor.warnings(runs[0].table, errors.settings)
+    group_counts = {
+        group: _count_statuses([run.run.statuses[run.rows(group)] for run in estimator.runs])
+        for group in estimator.groups.places
+        if group != MEAN
+    }
     return Method(
         label=label,
         summary=summary,
-        images=_images(runs),
-        counts=_counts(errors, scenes),
-        group_counts={group: _count_statuses(runs, rows) for group, rows in groups.items()},
+        images=images(runs),
+        counts=_counts(errors),
+        group_counts=group_counts,
         run_count=len(runs),
         run_sources=[run.source for run in runs] if len(runs) > 1 else (),
         files=files,
-        coverage_percent=_coverage_percent(errors),
-        notes=notes,
-        remarks=remarks,
-        fits=_fits(runs),
-        warnings=warnings,
+        coverage_percent=_coverage_percent(estimator),
+        notes=said.notes,
+        remarks=said.remarks,
+        fits=_fits(errors),
+        warnings=_once(warnings),
+        errors=errors,
     )
 
 
-def _images(runs: Sequence[Run]) -> pd.DataFrame:
-    tables = []
-    for number, run in enumerate(runs, 1):
-        table = run.table[exported_columns(run.table)]
-        is_matched = table["status"] != UNMATCHED
-        if not is_matched.all():
-            table = table[is_matched]
-        tables.append(table.assign(run=number))
-    images = pd.concat(tables, ignore_index=True)
-    return images[sorted(images.columns, key=lambda name: not name.startswith(_LEADING_COLUMNS))]
+def wording(errors: Errors, summary: pd.DataFrame) -> Wording:
+    if errors.wording:
+        return errors.wording
+    settings = errors.settings
+    tables = [(family, run.table) for run in errors.runs for family in FAMILIES]
+    notes = _once(note for family, table in tables for note in family.notes(table, settings))
+    notes += _notes_on_scenes(errors)
+    notes += _notes_on_intervals(summary, settings)
+    remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
+    return Wording(notes, remarks)
 
 
-def _counts(errors: MethodErrors, scenes: Sequence[MatchedScene]) -> dict[str, int]:
-    estimates = [scene.runs[run.index] for scene in scenes for run in errors.runs]
-    counts = _count_statuses(errors.runs, errors.groups.rows[ALL])
-    counts["extra"] = int(sum(each.extra for each in estimates))
-    if lost := sum(each.is_lost for each in estimates):
-        counts["lost"] = lost
+def images(runs: Sequence[Run]) -> pd.DataFrame:
+    tables = [
+        run.table[exported_columns(run.table)].assign(run=number)
+        for number, run in enumerate(runs, 1)
+    ]
+    rows = pd.concat(tables, ignore_index=True)
+    return rows[sorted(rows.columns, key=lambda name: not name.startswith(_LEADING_COLUMNS))]
+
+
+def _counts(errors: Errors) -> dict[str, int]:
+    parts = [scene for run in errors.runs for scene in run.scenes]
+    counts = _count_statuses([run.statuses for run in errors.runs])
+    counts["extra"] = int(sum(each.extra for each in parts))
+    if lost := sum(each.is_lost for each in parts):
+        counts["lost"] = int(lost)
     if errors.settings.only_submitted:
-        counts["left_out"] = sum(scene.left_out for scene in scenes)
+        counts["left_out"] = sum(layout.left_out for layout in errors.layouts)
     if errors.settings.uncertainty:
         counts["no_floor"] = int(np.isnan(floor.floors_px(errors.runs[0].table)).sum())
     return counts
 
 
-def _count_statuses(runs: Sequence[Run], rows: Ints) -> dict[str, int]:
-    statuses = np.array([run.statuses[rows] for run in runs])
+def _count_statuses(by_run: Sequence[NDArray[np.object_]]) -> dict[str, int]:
+    statuses = np.concatenate(by_run)
     return {
-        "queries": int((statuses != UNMATCHED).sum(axis=1).max()),
+        "queries": max(map(len, by_run)),
         "missing": int((statuses == "missing").sum()),
         "invalid": int((statuses == "invalid").sum()),
     }
 
 
-def _coverage_percent(errors: MethodErrors) -> float | None:
-    """As in the row of the table that the headline cites."""
-    if not errors.is_trajectory:
+def _coverage_percent(estimator: Estimator) -> float | None:
+    """As in the row of the table that the headline cites, or else over the scenes that it has."""
+    if not estimator.errors.is_trajectory:
         return None
-    share = errors.judging(COVERAGE).value(COVERAGE, errors.groups.headline)
-    return round(100 * share, 1)
+    groups = estimator.groups
+    cited = [headline_group(groups.places, estimator.settings)] if ALL in groups.places else []
+    shares = [estimator.value(COVERAGE, group) for group in cited or groups.scenes]
+    return round(100 * float(np.mean(shares)), 1)
 
 
-def _fits(runs: Sequence[Run]) -> list[Record]:
+def _fits(errors: Errors) -> list[Record]:
     return [
-        {
-            "scene": fit.scene or None,
-            "run": number,
-            "uncertainty_px": fit.uncertainty_px,
-            **fit_record(fit.alignment.favoured),
-            "cameras": len(fit.alignment.favoured.names),
-        }
-        for number, run in enumerate(runs, 1)
-        for fit in run.fits
+        {**own.fit, "scene": layout.name or None, "run": number}
+        for number, run in enumerate(errors.runs, 1)
+        for layout, own in zip(errors.layouts, run.scenes, strict=True)
+        if own.fit
     ]
 
 
-def _notes_on_scenes(
-    scenes: Sequence[MatchedScene], runs: Sequence[Run], settings: Settings
-) -> list[str]:
+def _notes_on_scenes(errors: Errors) -> list[str]:
+    settings = errors.settings
     notes = []
     unsubmitted = [
-        scene.name for scene in scenes if all(is_absent(scene.runs[run.index]) for run in runs)
+        layout.name
+        for index, layout in enumerate(errors.layouts)
+        if all(run.scenes[index].is_absent for run in errors.runs)
     ]
     if unsubmitted and not settings.only_submitted:
         notes.append(
             f"Nothing was submitted for {a_few(unsubmitted, 12)}, which scores 0 % and makes the "
             "mean of medians infinite. --scenes chooses the scenes to score."
         )
-    names = [scene.name for scene in scenes if scene.name]
+    names = [layout.name for layout in errors.layouts if layout.name]
     expected = settings.dataset.scenes if names else {}
     if absent := [name for name in expected if name not in names]:
         notes.append(f"The mean leaves out these of the benchmark's scenes: {a_few(absent, 12)}.")

@@ -1,99 +1,134 @@
-"""The methods against each other, on each metric in each group."""
+"""The methods against each other, on one metric in each group."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from posebench_cli.analysis.estimates import MethodErrors
+from posebench_cli.analysis import ranking, solved
+from posebench_cli.analysis.estimator import Estimator
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.shapes import PAIR_COLUMNS
-from posebench_cli.settings import Settings
+from posebench_cli.results.scores import PAIR_COLUMNS
 from posebench_cli.stats import paired
+from posebench_cli.stats.estimates import Estimate
+
+MAX_METHODS_IN_ALL_PAIRS = 50
+"""Among more methods, only the pairs with a leader are tested."""
+Columns: TypeAlias = dict[str, NDArray[Any]]
 
 
-def paired_tests(
-    methods: Mapping[str, MethodErrors],
-    pairs: Sequence[tuple[str, str]],
-    metrics: Sequence[Metric],
-    settings: Settings,
-) -> pd.DataFrame:
-    """A row for each group, metric and pair. Holm's family is the pairs of one group and metric."""
-    if not pairs:
+@dataclass(frozen=True, eq=False)
+class Contest:
+    methods: Mapping[str, Estimator]
+    metric: Metric
+    baseline: str | None
+
+    def tests(self, estimates: Mapping[str, Estimate], group: str) -> Columns | None:
+        """Holm's family for a pair is all the pairs with its better method, or the baseline."""
+        labels = list(estimates)
+        if len(labels) < 2 or self.baseline not in (None, *labels):
+            return None
+        badness = np.array([self.metric.badness(x.interval.value) for x in estimates.values()])
+        pivots = self._pivots(labels, badness, group)
+        confidence = self.methods[labels[0]].settings.confidence
+        found = paired.differences(
+            self.metric.statistic,
+            list(estimates.values()),
+            pivots,
+            confidence,
+            pivots_are_chosen=self.baseline is None,
+        )
+        a, b, rows = self._pairs(pivots, badness)
+        is_a_pivot = pivots[rows] == a
+        cells = rows, np.where(is_a_pivot, b, a)
+
+        def turned(of_pivot: Floats, of_other: Floats) -> Floats:
+            """From the pivot against the other to a against b."""
+            return np.where(is_a_pivot, of_pivot[cells], of_other[cells])
+
+        closer, farther, shared = self._closer(labels, pivots, group)
+        with np.errstate(invalid="ignore"):
+            return {
+                "a": np.array(labels, object)[a],
+                "b": np.array(labels, object)[b],
+                "group": np.full(len(a), group, object),
+                "metric": np.full(len(a), self.metric.name, object),
+                "difference": self._exported(turned(found.value, -found.value)),
+                "low": self._exported(turned(found.low, -found.high)),
+                "high": self._exported(turned(found.high, -found.low)),
+                "p_value": found.p_value[cells],
+                "p_holm": found.p_holm[cells],
+                "significant": found.p_holm[cells] <= 1 - confidence,
+                "closer_percent": 100 * turned(closer, farther) / shared[cells],
+                "farther_percent": 100 * turned(farther, closer) / shared[cells],
+                "shared_images": shared[cells].astype(int),
+            }
+
+    def _pivots(self, labels: Sequence[str], badness: Floats, group: str) -> Ints:
+        """The methods that are held against all the others."""
+        if self.baseline is not None:
+            return np.array([labels.index(self.baseline)])
+        if len(labels) <= MAX_METHODS_IN_ALL_PAIRS:
+            return np.arange(len(labels))
+        covered = {label: self.methods[label].value(COVERAGE, group) for label in labels}
+        is_short = np.isin(labels, list(ranking.covering_too_little(covered)))
+        return np.unique([badness.argmin(), np.lexsort((badness, is_short))[0]])
+
+    def _pairs(self, pivots: Ints, badness: Floats) -> tuple[Ints, Ints, Ints]:
+        """Indices of a and b in the order given, and of the pivot whose family has that pair."""
+        count = len(badness)
+        if self.baseline is not None:
+            others = np.delete(np.arange(count), pivots)
+            return others, pivots.repeat(len(others)), np.zeros_like(others)
+        row_of_method = np.full(count, -1)
+        row_of_method[pivots] = np.arange(len(pivots))
+        is_pivot = row_of_method >= 0
+        a, b = np.nonzero(np.triu(is_pivot[:, None] | is_pivot, 1))
+        takes_a = is_pivot[a] & (~is_pivot[b] | (badness[a] <= badness[b]))
+        return a, b, row_of_method[np.where(takes_a, a, b)]
+
+    def _closer(self, labels: Sequence[str], pivots: Ints, group: str) -> tuple[Floats, ...]:
+        """(pivots, methods): on how many images the pivot is closer, is farther, and both are."""
+        places = self.methods[labels[0]].groups.places[group]
+        losses = np.array([self._losses[label][places] for label in labels])
+        closer = np.array([_counts(losses[pivot] < losses) for pivot in pivots], float)
+        if len(pivots) == len(labels):
+            farther = closer.T
+        else:
+            farther = np.array([_counts(losses[pivot] > losses) for pivot in pivots], float)
+        is_known = (~np.isnan(losses)).astype(np.float32)
+        return closer, farther, np.rint(is_known[pivots] @ is_known.T).astype(float)
+
+    @cached_property
+    def _losses(self) -> dict[str, Floats]:
+        return {label: middle_losses(each, self.metric) for label, each in self.methods.items()}
+
+    def _exported(self, values: Floats) -> Floats:
+        scale = self.metric.unit.exported
+        return 0.0 + (values if scale == 1 else np.round(scale * values, 12))
+
+
+def middle_losses(method: Estimator, metric: Metric) -> Floats:
+    """(places,): how far off each image is, in the middle one of the runs that have it."""
+    losses = np.full((len(method.runs), method.groups.size), np.nan)
+    for own, run in zip(losses, method.runs, strict=True):
+        of_rows = metric.statistic.loss(run.of_rows(metric))
+        own[run.places] = solved.failing_where_lost(of_rows, run.is_lost)
+    return losses[0] if len(losses) == 1 else solved.middle_scores(losses)
+
+
+def table(parts: Sequence[Columns]) -> pd.DataFrame:
+    if not parts:
         return pd.DataFrame(columns=PAIR_COLUMNS)
-    labels = np.array(list(methods), dtype=object)
-    index_of = {label: index for index, label in enumerate(methods)}
-    indices = np.array([(index_of[a], index_of[b]) for a, b in pairs]).T
-    errors = list(methods.values())
-    parts: dict[str, list[dict[str, NDArray[Any]]]] = {group: [] for group in errors[0].groups.rows}
-    for metric in metrics:
-        judged = [method.judging(metric) for method in errors]
-        losses = np.array([_losses(method, metric) for method in errors])
-        for group in parts:
-            present, found = _differences(judged, indices, metric, group, settings)
-            if present.size:
-                parts[group].append(
-                    {
-                        "a": labels[present[0]],
-                        "b": labels[present[1]],
-                        "group": np.full(present.shape[1], group, object),
-                        "metric": np.full(present.shape[1], metric.name, object),
-                        "difference": _exported(metric, found.value),
-                        "low": _exported(metric, found.low),
-                        "high": _exported(metric, found.high),
-                        "p_value": found.p_value,
-                        "p_holm": found.p_holm,
-                        "significant": found.p_holm <= 1 - settings.confidence,
-                        **_closer(losses.take(errors[0].groups.rows[group], axis=1), present),
-                    }
-                )
-    in_order = [part for own in parts.values() for part in own]
-    return pd.DataFrame(
-        {name: np.hstack([part[name] for part in in_order]) for name in PAIR_COLUMNS}
-    )
+    return pd.DataFrame({name: np.hstack([part[name] for part in parts]) for name in PAIR_COLUMNS})
 
 
-def _differences(
-    methods: Sequence[MethodErrors],
-    pairs: Ints,
-    metric: Metric,
-    group: str,
-    settings: Settings,
-) -> tuple[Ints, paired.Differences]:
-    """The pairs of which both methods have a value, and their differences."""
-    estimates = [method.estimate(metric, group) for method in methods]
-    has_value = ~np.isnan([estimate.interval.value for estimate in estimates])
-    present = pairs[:, has_value[pairs].all(axis=0)]
-    largest = metric.statistic.largest
-    return present, paired.differences(estimates, present, settings.confidence, largest)
-
-
-def _exported(metric: Metric, values: Floats) -> Floats:
-    return np.array([metric.exported(value) for value in values.tolist()])
-
-
-def _losses(method: MethodErrors, metric: Metric) -> Floats:
-    """(queries,): how far off each image is, in the middle one of the runs that have it."""
-    scores = metric.statistic.loss(method.scores(metric))
-    if method.groups.timeline:
-        # Each run has its own stamps, so a lost one would decide wherever the others have no pose.
-        scores = np.where(method.lost & ~method.lost.all(axis=0), np.nan, scores)
-    middle = (~np.isnan(scores)).sum(axis=0) // 2
-    return np.take_along_axis(np.sort(scores, axis=0), middle[None], axis=0)[0]
-
-
-def _closer(losses: Floats, pairs: Ints) -> dict[str, NDArray[Any]]:
-    """From (methods, images): on how many of the images that both have a is closer, or farther."""
-    closer = np.array([np.count_nonzero(own < losses, axis=1) for own in losses])
-    is_known = (~np.isnan(losses)).astype(np.float32)
-    shared = np.rint(is_known @ is_known.T).astype(int)
-    a, b = pairs
-    with np.errstate(invalid="ignore"):
-        return {
-            "closer_percent": 100 * closer[a, b] / shared[a, b],
-            "farther_percent": 100 * closer[b, a] / shared[a, b],
-            "shared_images": shared[a, b],
-        }
+def _counts(flags: NDArray[np.bool_]) -> list[int]:
+    """Of each row. numpy counts a whole array many times faster than along an axis."""
+    return [int(np.count_nonzero(row)) for row in flags]

@@ -7,7 +7,7 @@ from posebench_cli.metrics import confidence
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import only_on_request
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.scores import Record, Scores
+from posebench_cli.results.scores import Scores
 
 _FIRST = 0
 _LAST = -1
@@ -24,15 +24,18 @@ _LEAST_SHARE_OF_FULLEST = 0.75
 
 
 def ranked(scores: Scores, wanted: str | None) -> Scores:
-    """Order the methods: by the wanted metric if they all have it, else by the preferred one."""
+    """Order the methods: by the wanted metric if any has it, else by the preferred one.
+
+    A method that lacks the number comes last, and changes nothing for the others.
+    """
     scores = replace(scores, rank_by=_chosen(scores, wanted).name)
     metric = scores.ranking
     group = scores.headline_group
     short = too_short(scores, metric, group)
 
-    def place(label: str) -> tuple[bool, float]:
-        value = scores.methods[label].value(metric.name, group)
-        return label in short, metric.badness(value)
+    def place(label: str) -> tuple[bool, bool, float]:
+        row = scores.methods[label].row(metric.name, group)
+        return row is None, label in short, metric.badness(row["value"]) if row else 0
 
     return replace(scores, ranked=sorted(scores.methods, key=place))
 
@@ -67,15 +70,6 @@ def cited_area(scores: Scores) -> Metric | None:
     return (ranking or of_criterion or areas)[0]
 
 
-def tests(scores: Scores) -> dict[str, Record]:
-    """By rival: its test against the baseline or the first, on what the headline cites."""
-    pairs = scores.pairs
-    cited = pairs[(pairs["metric"] == scores.rank_by) & (pairs["group"] == scores.headline_group)]
-    by_pair = {frozenset((row["a"], row["b"])): row for row in cited.to_dict("records")}
-    rivals = [method.label for method in scores.shown if method.label != scores.pivot]
-    return {rival: by_pair[frozenset((rival, scores.pivot))] for rival in rivals}
-
-
 def too_short(
     scores: Scores, metric: Metric, group: str, copied: Mapping[str, float] | None = None
 ) -> set[str]:
@@ -90,13 +84,16 @@ def too_short(
     rows = {label: method.row(COVERAGE.name, group) for label, method in scores.methods.items()}
     covered = {label: row["value"] for label, row in rows.items() if row}
     covered.update(copied or {})
+    return covering_too_little(covered)
+
+
+def covering_too_little(covered: Mapping[str, float]) -> set[str]:
     least = _LEAST_SHARE_OF_FULLEST * max(covered.values(), default=0)
     return {label for label, percent in covered.items() if percent < least}
 
 
 def _chosen(scores: Scores, wanted: str | None) -> Metric:
-    common = set.intersection(*(method.metric_names for method in scores.methods.values()))
-    usable = {m.name: m for m in scores.metrics if m.name in common and m.better != "neither"}
+    usable = {metric.name: metric for metric in scores.metrics if metric.better != "neither"}
     for name in (wanted, scores.settings.dataset.rank_by):
         if name in usable:
             return usable[name]

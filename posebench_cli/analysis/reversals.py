@@ -1,16 +1,14 @@
 """Where two references put two methods in opposite orders."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.merging import Reference
-from posebench_cli.analysis.pair_tests import Pair, PairTests
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.scores import Record
+from posebench_cli.results.references import Reference
 
+Pair = tuple[str, str]
 MOST_METHODS = 30
 """Of more methods than this, only the best under the first reference are looked at."""
 
@@ -42,11 +40,9 @@ def find(references: Sequence[Reference], places: Sequence[tuple[str, Metric]]) 
     found = []
     for a, b in combinations(references, 2):
         labels = shared_methods(a, b)[:MOST_METHODS]
-        tests_a = PairTests(a.scores)
-        tests_b = PairTests(b.scores)
         for group, metric in places:
-            under_a = _leads(a, tests_a, labels, metric, group)
-            under_b = _leads(b, tests_b, labels, metric, group)
+            under_a = _leads(a, labels, metric, group)
+            under_b = _leads(b, labels, metric, group)
             found += [
                 Reversal(group=group, metric=metric, leads=(lead, under_b[pair]))
                 for pair, lead in under_a.items()
@@ -56,7 +52,7 @@ def find(references: Sequence[Reference], places: Sequence[tuple[str, Metric]]) 
 
 
 def _leads(
-    reference: Reference, tests: PairTests, labels: Sequence[str], metric: Metric, group: str
+    reference: Reference, labels: Sequence[str], metric: Metric, group: str
 ) -> dict[Pair, Lead]:
     """Of each pair that is not level. A method that covers too little leads nobody."""
     if metric.better == "neither":
@@ -66,7 +62,15 @@ def _leads(
     rows = {label: scores.methods[label].row(metric.name, group) for label in labels}
     values = {label: row["value"] for label, row in rows.items() if row and label not in too_short}
 
-    def lead(pair: Pair, test: Record) -> Lead:
+    pairs = scores.pairs
+    tested = pairs[(pairs["metric"] == metric.name) & (pairs["group"] == group)].dropna(
+        subset="p_holm"
+    )
+    significant = {
+        frozenset(pair): bool(flag) for *pair, flag in tested[["a", "b", "significant"]].to_numpy()
+    }
+
+    def lead(pair: Pair) -> Lead:
         ahead, behind = sorted(pair, key=lambda label: metric.badness(values[label]))
         return Lead(
             reference=reference.title,
@@ -74,8 +78,7 @@ def _leads(
             behind=behind,
             value_ahead=values[ahead],
             value_behind=values[behind],
-            significant=None if math.isnan(test["p_holm"]) else bool(test["significant"]),
+            significant=significant.get(frozenset(pair)),
         )
 
-    tested = tests.of(metric, group, list(combinations(values, 2)))
-    return {(a, b): lead((a, b), test) for (a, b), test in tested.items() if values[a] != values[b]}
+    return {(a, b): lead((a, b)) for a, b in combinations(values, 2) if values[a] != values[b]}

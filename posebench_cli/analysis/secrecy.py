@@ -4,7 +4,6 @@ A median is one image's error, and an AUC a sum of errors, so a few crafted subm
 away a camera's centre. Counts at fixed thresholds give away only a bit or so an image.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,16 +12,15 @@ import pandas as pd
 
 from posebench_cli.analysis import ranking
 from posebench_cli.errors.words import BY_TIME
-from posebench_cli.findings import Code, Finding
+from posebench_cli.findings import Finding
 from posebench_cli.metrics import floor
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.floors import ReferenceUncertainty
 from posebench_cli.results.scores import Disagreement, Method, Scores
+from posebench_cli.secret_messages import CODES, subject, without_paths
 from posebench_cli.settings import PATH_FIELDS, Settings
 
 ORIGIN = "the reference's choice"
 NOTE = "--summary-only: only the metrics that are counts are given."
-SUBMISSION = "the submission"
 
 _KINDS_OF_METRIC = (
     "reproj",
@@ -61,25 +59,6 @@ _OPENINGS_OF_NOTES = (
     "Nothing was submitted for",
     "The mean leaves out",
 )
-CODES = (
-    Code.UNREADABLE,
-    Code.DUPLICATE,
-    Code.REPEATED,
-    Code.INVALID,
-    Code.LAYOUT,
-    Code.UNCLEAR_CONVENTION,
-    Code.QUATERNION_LENGTH,
-    Code.DIGITS,
-    Code.UNMATCHED,
-    Code.LOOSE_NAMES,
-    Code.MISSING_FOLDER,
-    Code.MISSING_SCENE,
-    Code.CONVENTION,
-    Code.FRAME,
-    Code.PAIRED_BY_ORDER,
-    Code.LOST_RUN,
-)
-"""Their messages come from the submission alone, or hold only counts and flags."""
 
 
 def filtered(scores: Scores) -> Scores:
@@ -100,6 +79,7 @@ def filtered(scores: Scores) -> Scores:
         titles=scores.titles,
         sole_group=scores.sole_group,
         scenes=scores.scenes,
+        scene_digests=scores.scene_digests,
         query_origin=BY_TIME if scores.query_origin == BY_TIME else ORIGIN,
         settings=settings(scores.settings),
         signature=scores.signature,
@@ -107,45 +87,9 @@ def filtered(scores: Scores) -> Scores:
     return ranking.ranked(public, scores.rank_by)
 
 
-def filtered_floors(result: ReferenceUncertainty) -> ReferenceUncertainty:
-    """How large the floors are may be told, but nothing of a single image or camera."""
-    return ReferenceUncertainty(
-        summary=result.summary,
-        counts=result.counts,
-        reasons=result.reasons,
-        distributions=result.distributions,
-        pair_floors_deg=result.pair_floors_deg,
-        signature=result.signature,
-        settings=settings(result.settings),
-        query_origin=ORIGIN,
-        warnings=_warnings_of_floors(result.warnings),
-    )
-
-
-def _warnings_of_floors(warnings: Iterable[Finding]) -> list[Finding]:
-    """Only that the bundle floor is left out, without the model's path or size."""
-    return [Finding(w.code, w.message) for w in warnings if w.code == Code.NO_BUNDLE_FLOOR]
-
-
 def settings(given: Settings) -> Settings:
     no_paths: dict[str, Any] = dict.fromkeys(PATH_FIELDS)
     return replace(given, by=(), **no_paths)
-
-
-def subject(label: str, scene: str = "", run: int | None = None) -> str:
-    """What a message says in place of a path, as in `ours (scene chess, run 2)`."""
-    details = [f"scene {scene}"] if scene else []
-    if run is not None:
-        details.append(f"run {run}")
-    name = label or SUBMISSION
-    return f"{name} ({', '.join(details)})" if details else name
-
-
-def without_paths(message: str, words_by_path: Mapping[str, str]) -> str:
-    if not words_by_path:
-        return message
-    paths = "|".join(map(re.escape, sorted(words_by_path, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w/-])(?:{paths})(?!\w)", lambda path: words_by_path[path[0]], message)
 
 
 def _is_count(metric: Metric, settings: Settings) -> bool:

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from posebench_cli.analysis import secrecy
-from posebench_cli.analysis.assemble import Scoring, assemble
+from posebench_cli.analysis.analyse import analyse, published, require_baseline
 from posebench_cli.api.result import Evaluation
-from posebench_cli.findings import InputError, a_few
+from posebench_cli.findings import InputError
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.metrics.families import metric_named
-from posebench_cli.results.scores import Scores
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scoring.load import scenes, secret_errors, sources
 from posebench_cli.scoring.load.sources import QueriesLike, RunsLike
-from posebench_cli.scoring.measure.measurement import measure
+from posebench_cli.scoring.measure.measurement import Scoring, measure
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
 
 MAX_METHODS = 50
@@ -75,9 +73,7 @@ def score(
     """Each reference is read once. `keep_points` lets single images be drawn afterwards."""
     if not 1 <= len(methods) <= MAX_METHODS:
         raise InputError(f"compare takes 1 to {MAX_METHODS} submissions")
-    if baseline is not None and baseline not in methods:
-        known = a_few(list(methods), 10)
-        raise InputError(f"--baseline: no method is called {baseline!r}; there are {known}")
+    require_baseline(baseline, methods)
     if rank_by:
         rank_by = metric_named(rank_by, settings, "--rank-by").name
         settings = replace(settings, metrics=[*settings.metrics, rank_by])
@@ -91,21 +87,9 @@ def score(
         runs = {label: [scenes.of_upload(r, settings) for r in own] for label, own in runs.items()}
     with secret_errors.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
-    scoring = assemble(measured, list(runs), rank_by, baseline)
-
-    scores = replace(scoring.scores, is_comparison=is_comparison)
-    if settings.summary_only:
-        scores = secrecy.filtered(scores)
-    if rank_by and scores.rank_by != rank_by:
-        raise InputError(_why_no_ranking(scores, rank_by))
-    return replace(scoring, scores=scores)
-
-
-def _why_no_ranking(scores: Scores, metric: str) -> str:
-    """With the notes of a method that lacks the metric, which need not be the first."""
-    group = scores.headline_group
-    lacking = [each for each in scores.methods.values() if each.row(metric, group) is None]
-    if not 0 < len(lacking) < len(scores.methods):
-        return " ".join([f"--rank-by cannot use {metric} here.", *scores.notes])
-    cause = f"--rank-by cannot use {metric} here, since {lacking[0].label} has none."
-    return " ".join([cause, *lacking[0].notes])
+    errors = dict(zip(runs, measured.errors, strict=True))
+    if settings.independent and measured.errors[0].is_trajectory:
+        raise InputError("--independent is for separate photos, and a trajectory's poses are none")
+    scores = analyse(errors, measured.settings, rank_by, baseline)
+    scores = published(replace(scores, is_comparison=is_comparison), rank_by)
+    return Scoring(scores=scores, measurement=measured)

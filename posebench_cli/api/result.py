@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.findings import InputError, a_few, shorten
 from posebench_cli.formats.tables import sheet as sheets
 from posebench_cli.metrics.families import listed_metrics, metric_named, only_on_request
@@ -17,9 +16,10 @@ from posebench_cli.output.tables import scores as tables
 from posebench_cli.output.tables import wide as wide_tables
 from posebench_cli.output.tables.paper import Layout
 from posebench_cli.records.sheet import Sheet
-from posebench_cli.results import stored
+from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import PathLike
+from posebench_cli.stored import reading
 
 _FORMATS = ("table", "markdown", "latex", "html")
 _LONGEST_HEADLINE = 400
@@ -58,6 +58,11 @@ class Evaluation(Scores):
     def coverage_percent(self) -> float | None:
         """The share of the reference's duration that the only method's trajectory covers."""
         return self._only_method("Use methods[label].coverage_percent").coverage_percent
+
+    @property
+    def verdict(self) -> str:
+        """The sentence that sums up."""
+        return verdicts.verdict(self)
 
     def value(self, metric: str, group: str | None = None, method: str | None = None) -> float:
         """One number of the summary, by default for the headline's group. It may be a KeyError."""
@@ -166,4 +171,4 @@ def read_result(path: PathLike, *, images: bool = True) -> Evaluation:
     """Read what `--json` of `eval` or `compare` wrote. `images=False` skips the images' rows."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_result takes a path, not {shorten(repr(path))}")
-    return Evaluation.of(stored.read(Path(path), with_images=images))
+    return Evaluation.of(reading.read(Path(path), with_images=images))

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli import digest
-from posebench_cli.analysis import secrecy
-from posebench_cli.analysis.groups import Groups, of_scenes
+from posebench_cli.analysis.groups import Groups, of_layouts
+from posebench_cli.api.secret_floors import filtered_floors
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.layout import Layout, arranged
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
@@ -72,7 +73,7 @@ def reference_uncertainty(
             for scene in load(reference, [], queries, settings)
         }
     result = _joined(scenes, settings)
-    return secrecy.filtered_floors(result) if settings.summary_only else result
+    return filtered_floors(result) if settings.summary_only else result
 
 
 def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
@@ -98,10 +99,12 @@ def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
 
 
 def _joined(scenes: Mapping[str, _Scene], settings: Settings) -> ReferenceUncertainty:
-    groups = of_scenes({name: scene.queries for name, scene in scenes.items()}, settings)
+    layouts = [_layout(name, scene.queries) for name, scene in scenes.items()]
+    groups = of_layouts(layouts, {layout.name: len(layout) for layout in layouts}, {}, settings)
+    labels = [label for x in layouts for label in x.labels(scenes[x.name].queries.labels)]
     table = pd.concat([scene.table for scene in scenes.values()], ignore_index=True)
     names = [name for scene in scenes.values() for name in scene.queries.names]
-    images = pd.DataFrame({"name": names, "group": groups.labels}).join(table)
+    images = pd.DataFrame({"name": names, "group": labels}).join(table)
     origins = list(dict.fromkeys(scene.queries.origin for scene in scenes.values()))
     bundles = {name: scene.of_bundle for name, scene in scenes.items() if scene.of_bundle}
 
@@ -150,12 +153,24 @@ def _cameras(bundles: Mapping[str, bundle.BundleFloors]) -> pd.DataFrame:
     return pd.DataFrame(records, columns=CAMERA_COLUMNS)
 
 
+def _layout(name: str, queries: Queries) -> Layout:
+    sequences, shots = arranged(queries.names, queries.labels)
+    return Layout(
+        name=name,
+        digest="",
+        origin=queries.origin,
+        sequences=sequences,
+        shots=shots,
+        lists=queries.groups,
+    )
+
+
 def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     records = []
     for radius in radii:
         values = radii[radius].to_numpy(float)
-        for group in groups.rows:
-            rows = groups.scored_rows(group, values[None])
+        for group, places in groups.places.items():
+            rows = places[~np.isnan(values[places])]
             if group != MEAN and len(rows):
                 quantiles = np.quantile(values[rows], list(QUANTILES.values()))
                 records.append((group, radius, len(rows), *quantiles))

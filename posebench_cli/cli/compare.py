@@ -18,17 +18,8 @@ from posebench_cli.cli.job import Job
 )
 @sections.section(
     "How to compare",
-    click.option(
-        "--rank-by",
-        metavar="METRIC",
-        help="What orders the methods.  [default: the benchmark's; else the first that exists of "
-        "the pair AUC, the pixel AUC, the ATE and the first pose threshold]",
-    ),
-    click.option(
-        "--baseline",
-        metavar="LABEL",
-        help="Test each method against this one only, and keep the given order.",
-    ),
+    options.rank_by,
+    options.baseline,
 )
 @scoring.shared_options
 @gates.options

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 from posebench_cli.cli import console, effects, gates, options
 
 if TYPE_CHECKING:
-    from posebench_cli.analysis.assemble import Scoring
     from posebench_cli.output.tables.paper import Layout
-    from posebench_cli.scoring.measure.measurement import Measurement
+    from posebench_cli.scoring.measure.measurement import Measurement, Scoring
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
 
@@ -64,6 +63,7 @@ class Job:
         self._layout = layout_from(given)
 
     def score(self, **how_to_compare: Any) -> Scoring:
+        from posebench_cli.analysis.shown_metrics import shows_absolute_errors
         from posebench_cli.api.evaluation import score
 
         methods: dict[str, Any] = self.methods
@@ -77,6 +77,8 @@ class Job:
             **how_to_compare,
         )
         self._refuse_what_the_inputs_forbid(scoring.measurement)
+        lack = "with --pairs alone, whose report shows no single image. Add --align"
+        effects.require(shows_absolute_errors(scoring.scores), lack, "images")
         return scoring
 
     def _refuse_what_the_inputs_forbid(self, measured: Measurement) -> None:

@@ -209,6 +209,23 @@ confidence = click.option(
     show_default=True,
     help="Level of the intervals. How sure a method is of each pose is --confidence-column.",
 )
+independent = click.option(
+    "--independent",
+    is_flag=True,
+    default=None,
+    help="The images are separate photos, and no video. That narrows the intervals.",
+)
+rank_by = click.option(
+    "--rank-by",
+    metavar="METRIC",
+    help="What orders the methods.  [default: the benchmark's; else the first that exists of the "
+    "pair AUC, the pixel AUC, the ATE and the first pose threshold]",
+)
+baseline = click.option(
+    "--baseline",
+    metavar="LABEL",
+    help="Test each method against this one only, and keep the given order.",
+)
 confidence_column = click.option(
     "--confidence-column",
     metavar="N|NAME",

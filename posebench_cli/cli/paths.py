@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from posebench_cli.analysis import secrecy
+from posebench_cli import secret_messages
 from posebench_cli.findings import InputError
 from posebench_cli.formats import archives, files
 from posebench_cli.scoring.load import attributes, globs, scenes, secret_errors, sources
@@ -83,7 +83,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
             raise
         typed = {str(given[name]): "FILE" for name in _PATH_OPTIONS if given.get(name)}
         typed |= {_split(argument)[1]: "a query list" for argument in given["queries"]}
-        typed |= {path: secrecy.subject(label) for label, path in map(_split, submissions)}
+        typed |= {path: secret_messages.subject(label) for label, path in map(_split, submissions)}
         for entry in given.get("by", ()):
             typed[entry] = "FILE:COLUMN"
             with suppress(InputError):
@@ -102,7 +102,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
             str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
         )
         subject = error.subject if isinstance(error, secret_errors.PublicError) else ""
-        rest = secrecy.without_paths(message.removeprefix(subject), words)
+        rest = secret_messages.without_paths(message.removeprefix(subject), words)
         raise InputError(subject + rest) from None
 
 

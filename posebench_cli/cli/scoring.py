@@ -94,6 +94,7 @@ _alignment = section(
 _error_bars = section(
     "Error bars",
     options.confidence,
+    options.independent,
     click.option(
         "--no-intervals", is_flag=True, help="Give bare numbers, without intervals or tests."
     ),

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, options, sections, table_options
+from posebench_cli.cli import console, gates, options, sections, table_options
+from posebench_cli.settings.choices import OVER_RUNS
 
 
 @click.command(
@@ -16,24 +17,32 @@ from posebench_cli.cli import console, options, sections, table_options
     "results", metavar="[LABEL=]RESULT.json...", type=options.PATH, nargs=-1, required=True
 )
 @sections.section(
-    "The printed table",
-    table_options.printed_table,
+    "How to analyse, where it is to differ from how the results were scored",
+    options.listed("--thresholds", "PX,...", float, "10,20,50", "In pixels."),
+    options.pose_thresholds,
+    options.listed("--scenes", "SCENE,...", str, "chess,fire", "Which, and in which order."),
     click.option(
-        "--rank-by",
-        metavar="METRIC",
-        help="What ranks the methods.  [default: as they were scored]",
+        "--over-runs", type=options.choice(*OVER_RUNS), help="What sums up a method's runs."
     ),
+    click.option("--confidence", type=float, help="Level of the intervals."),
+    options.independent,
+    options.rank_by,
+    options.baseline,
 )
+@sections.section("The printed table", table_options.printed_table)
 @sections.section(
     "Other outputs",
     options.output("--summary-csv", "Write a row for each reference, method, group and metric."),
     options.json,
+    options.summary_only,
 )
+@gates.options
 def command(results: tuple[str, ...], **given: Any) -> None:
     """Make the wide table from what --json of `eval` and `compare` wrote, without scoring again.
 
-    Results against one reference are rows, and different references are blocks of columns. A label
-    names the method of a file from `eval`, and the reference of a file from `compare`.
+    It gives the numbers, tests and verdict of `compare`. Results against one reference are rows,
+    and different references are blocks of columns. A label names the method of a file from `eval`,
+    and the reference of a file from `compare`.
 
     \b
     Examples:
@@ -41,25 +50,33 @@ def command(results: tuple[str, ...], **given: Any) -> None:
       posebench table SfM=sfm.json SLAM=slam.json
       posebench table results/*.json --sort
     """
-    from posebench_cli.analysis import merging
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
     from posebench_cli.output.tables import references as remarks
     from posebench_cli.output.tables import wide, wide_text
-    from posebench_cli.results import stored
+    from posebench_cli.stored import combination, reading
+    from posebench_cli.stored.agreement import ANALYSIS_SETTINGS
+    from posebench_cli.stored.labels import Stored
 
     labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])
     destinations = Destinations({name: given[name] for name in ("summary_csv", "json")}, inputs)
     layout = table_options.layout_from(given)
-    read = [
-        merging.Stored(Path(path), label, stored.read(Path(path), with_images=False))
-        for label, path in labelled
-    ]
-    references = merging.merged(read, given["rank_by"])
-    names = listed_metrics(given["printed"], references[0].scores.settings)
+    stored = [Stored(Path(path), label, reading.read(Path(path))) for label, path in labelled]
+    request = combination.Request(
+        chosen={name: given[name] for name in ANALYSIS_SETTINGS if given[name] is not None},
+        scenes=given["scenes"] or (),
+        summary_only=given["summary_only"],
+        rank_by=given["rank_by"],
+        baseline=given["baseline"],
+    )
+    settings = combination.settings_of(stored, request)
+    names = listed_metrics(given["printed"], settings)
+    wanted = gates.parse(given, settings)
+    references = combination.combined(stored, settings, request, [*names, *wanted.metrics])
+    outcomes = [each for reference in references for each in gates.judge(wanted, reference.scores)]
     table = wide.build(references, names, layout)
 
     def document() -> dict[str, Any]:
@@ -70,6 +87,4 @@ def command(results: tuple[str, ...], **given: Any) -> None:
         summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
         json=lambda: exports.to_json(document()),
     )
-    for reference in references:
-        for note in reference.notes:
-            console.tell(f"warning: {note}")
+    gates.announce(outcomes)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from posebench_cli.analysis import solved
 from posebench_cli.arrays import Bools, Floats
+from posebench_cli.errors.words import LOST, UNMATCHED
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.metric import Metric, column
-from posebench_cli.results.scores import UNMATCHED, Scores
+from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, RunOutcome
-from posebench_cli.scoring.measure.measurement import LOST, Measurement, Run
+from posebench_cli.scoring.measure.measurement import Measurement, Run
 
 _SHARE_UNDER_A_PATHS_THRESHOLD = 0.9
 _ROUNDING_NOISE = 1e-6

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from posebench_cli.analysis import curves, ranking, shown_metrics
-from posebench_cli.analysis.assemble import Scoring
 from posebench_cli.drawing import chosen_images, image_drawings, outcomes, scenes
 from posebench_cli.formats.images import photos
 from posebench_cli.matching.scene import MatchedScene
@@ -16,7 +15,7 @@ from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Drawings, SingleImages
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scoring.load.scenes import fill
-from posebench_cli.scoring.measure.measurement import Run
+from posebench_cli.scoring.measure.measurement import Run, Scoring
 
 MAX_METHODS_OF_A_REPORT = 8
 
@@ -61,16 +60,16 @@ def photo_files(pattern: str, matched: Sequence[MatchedScene]) -> list[Path]:
 def _charts(
     scoring: Scoring, labels: Sequence[str], errors: Sequence[Quantity], photo_pattern: str | None
 ) -> Charts:
-    methods = {label: scoring.errors[label] for label in labels}
+    group = scoring.scores.headline_group
     runs = {label: own for label, own in _runs_by_label(scoring).items() if label in labels}
     return Charts(
         labels=labels,
         scenes=list(
             scenes.to_draw(scoring.scores, scoring.measurement.scenes, runs, photo_pattern)
         ),
-        curves=[curves.of_images(methods, scoring.scores, quantity) for quantity in errors],
-        precision_curves=curves.of_confidences(methods, scoring.scores),
-        pair_curves=curves.of_pairs(methods, scoring.scores, scoring.measurement.scenes),
+        curves=[curves.of_images(scoring.scores, labels, quantity, group) for quantity in errors],
+        precision_curves=curves.of_confidences(scoring.scores, labels, group),
+        pair_curves=curves.of_pairs(scoring.scores, labels, group),
     )
 
 

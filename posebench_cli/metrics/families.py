@@ -53,7 +53,7 @@ def judges_wholes(metric: Metric, settings: Settings, is_trajectory: bool) -> bo
 
     Over several scenes, each scene is then one draw, however many images it has.
     """
-    is_relative = metric.pooled_score is not None or metric.needs_coverage
+    is_relative = metric.pooled is not None or metric.needs_coverage
     is_of_whole = is_relative or metric.name in (coverage.COVERAGE.name, "registered")
     return is_of_whole or is_trajectory or bool(settings.align)
 

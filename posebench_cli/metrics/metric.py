@@ -75,8 +75,8 @@ class Metric:
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
     weight: Callable[[pd.DataFrame], Floats] | None = None
     """How much each row counts in a mean, unless all count alike."""
-    pooled_score: Callable[[pd.DataFrame], Floats] | None = None
-    """For a metric of pairs, this replaces `score` where several scenes' pairs are pooled."""
+    pooled: "Metric | None" = None
+    """For a metric of pairs, this replaces it where several scenes' pairs are pooled."""
 
     def scores(self, table: pd.DataFrame) -> Floats:
         """(images,): each image's score. An image whose score is NaN leaves the denominator.

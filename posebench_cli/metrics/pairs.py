@@ -4,6 +4,7 @@ An image's score is the mean over the pairs that it belongs to. The scores' mean
 mean over pairs, and the statistics can treat the images, not the pairs, as the observations.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -49,7 +50,7 @@ def metrics(settings: Settings) -> list[Metric]:
 
 def pair_metrics(settings: Settings) -> list[Metric]:
     degrees = list(map(spell_threshold, settings.pair_thresholds))
-    return [
+    of_scenes = [
         Metric(
             name=f"{kind}@{threshold}",
             title=title.format(threshold),
@@ -58,12 +59,16 @@ def pair_metrics(settings: Settings) -> list[Metric]:
             better="higher",
             statistic=PAIR_MEAN,
             score=partial(_score, f"{kind}@{threshold}"),
-            pooled_score=partial(_pooled_score, f"{kind}@{threshold}"),
             errors=("_pair_loss",),
             panel=kind,
         )
         for kind, (title, explanation) in KINDS.items()
         for threshold in degrees
+    ]
+    weight = partial(column, "_pairs_per_image")
+    return [
+        replace(each, pooled=replace(each, score=partial(_pooled_score, each.name), weight=weight))
+        for each in of_scenes
     ]
 
 

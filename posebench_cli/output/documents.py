@@ -10,6 +10,7 @@ import pandas as pd
 
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.arrays import Floats
+from posebench_cli.errors import storage
 from posebench_cli.findings import Finding
 from posebench_cli.metrics.floor_kinds import BUNDLE_COLUMNS
 from posebench_cli.output.verdicts import verdict
@@ -23,10 +24,15 @@ Document: TypeAlias = dict[str, Any]
 
 
 def scores(result: Scores) -> Document:
-    body = _comparison(result) if result.is_comparison else _evaluation(result)
+    if result.is_comparison:
+        body = comparison(result)
+        for entry in body["methods"]:
+            entry |= _errors(result.methods[entry["method"]])
+    else:
+        body = _evaluation(result) | _errors(result.first)
     images = result.images
     rows = {"images": images} if len(images) else {}
-    return _framed(result, counts=result.counts, **body, **rows)
+    return framed(result, counts=result.counts, **body, **rows)
 
 
 def _evaluation(result: Scores) -> Document:
@@ -40,7 +46,7 @@ def _evaluation(result: Scores) -> Document:
     }
 
 
-def _comparison(result: Scores) -> Document:
+def comparison(result: Scores) -> Document:
     disagreements = [
         {key: value for key, value in vars(each).items() if value is not None}
         for each in result.disagreements
@@ -93,7 +99,7 @@ def uncertainty(result: ReferenceUncertainty) -> Document:
         body["cameras"] = result.cameras
     if len(result.images):
         body["images"] = _with_covariances(result, _as_matrices)
-    return _framed(result, **body)
+    return framed(result, **body)
 
 
 def alignments(by_scene: Mapping[str, Alignment]) -> Document:
@@ -102,7 +108,7 @@ def alignments(by_scene: Mapping[str, Alignment]) -> Document:
     for scene, result in by_scene.items():
         fits = [fit_record(fit) | {"points": _points(fit)} for fit in result.fits]
         favoured = result.favoured.estimator
-        found[scene] = _framed(result, counts=result.counts, favoured=favoured, fits=fits)
+        found[scene] = framed(result, counts=result.counts, favoured=favoured, fits=fits)
     if "" in found:
         return found[""]
     scenes = [{"scene": scene} | document for scene, document in found.items()]
@@ -164,7 +170,7 @@ def parameter_rows(result: Alignment) -> pd.DataFrame:
     return pd.concat(tables, names=["estimator"]).reset_index(level=0)
 
 
-def _framed(result: Scores | ReferenceUncertainty | Alignment, **body: Any) -> Document:
+def framed(result: Scores | ReferenceUncertainty | Alignment, **body: Any) -> Document:
     return {
         "schema": SCHEMA,
         "signature": result.signature,
@@ -188,6 +194,7 @@ def _context(result: Scores) -> Document:
         "titles": result.titles,
         "sole_group": result.sole_group,
         "scenes": result.scenes,
+        "scene_digests": result.scene_digests,
     }
     if result.depth_bands:
         context["depth_bands"] = [_depth_band(band, result.settings) for band in result.depth_bands]
@@ -213,6 +220,13 @@ def _method(method: Method) -> Document:
     if method.fits:
         document["fits"] = method.fits
     return document
+
+
+def _errors(method: Method) -> Document:
+    """What `table` needs beside the images. Errors that were rebuilt from those add nothing."""
+    if method.errors is None or method.errors.wording:
+        return {}
+    return {"errors": storage.record(method.errors, method.fits, method.warnings)}
 
 
 def _points(fit: Fit) -> list[Document]:

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.analysis.reversals import Reversal
-from posebench_cli.results.scores import SCHEMA, Scores
+from posebench_cli.output import documents
+from posebench_cli.output.verdicts import verdict
+from posebench_cli.results.references import Reference
+from posebench_cli.results.scores import Scores
 
 
 def summary(references: Sequence[Reference]) -> pd.DataFrame:
@@ -23,10 +25,15 @@ def summary(references: Sequence[Reference]) -> pd.DataFrame:
 
 
 def document(references: Sequence[Reference], reversals: Sequence[Reversal]) -> dict[str, Any]:
-    return {
-        "schema": SCHEMA,
-        "rank_by": references[0].scores.rank_by,
-        "references": [_reference(reference) for reference in references],
+    """It has the keys of `compare` for the first reference, but no images."""
+    first = references[0].scores
+    entries = list(map(_reference, references))
+    if len(references) > 1:
+        entries = [
+            each | {"pairs": x.scores.pairs} for each, x in zip(entries, references, strict=True)
+        ]
+    return documents.framed(first, counts=first.counts, **documents.comparison(first)) | {
+        "references": entries,
         "summary": summary(references),
         "order_changes": [
             {
@@ -50,6 +57,7 @@ def _reference(reference: Reference) -> dict[str, Any]:
         "signature": result.signature,
         "titles": result.titles,
         "leader": result.leader,
+        "verdict": verdict(result),
         "methods": methods,
         "notes": reference.notes,
     }
@@ -58,5 +66,7 @@ def _reference(reference: Reference) -> dict[str, Any]:
 def _ranks(result: Scores) -> dict[str, int]:
     metric = result.ranking
     group = result.headline_group
-    values = {label: method.value(metric.name, group) for label, method in result.methods.items()}
-    return ranking.ranks(metric, values, ranking.too_short(result, metric, group))
+    rows = {label: method.row(metric.name, group) for label, method in result.methods.items()}
+    values = {label: row["value"] for label, row in rows.items() if row}
+    ranks = ranking.ranks(metric, values, ranking.too_short(result, metric, group))
+    return ranks | {label: len(values) + 1 for label in rows if label not in values}

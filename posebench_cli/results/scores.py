@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from posebench_cli.errors.method import Errors
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few, counted
 from posebench_cli.metrics.families import metrics_for
@@ -21,10 +22,14 @@ Record: TypeAlias = Mapping[Any, Any]
 
 SCHEMA = 1
 """The version of the JSON. Keys may be added within one, but none moves or changes its name."""
-UNMATCHED = "unmatched"
-"""The status of a moment that only another run's trajectory has. Its row is never exported."""
-ATTRIBUTE_PREFIX = "by_"
-"""It starts the name of each column of the images that `--by` adds."""
+SUMMARY_COLUMNS = [
+    *("group", "metric", "value", "low", "high", "n", "effective_n"),
+    *("runs", "run_std", "lost_runs"),
+]
+PAIR_COLUMNS = [
+    *("a", "b", "group", "metric", "difference", "low", "high", "p_value", "p_holm"),
+    *("significant", "closer_percent", "farther_percent", "shared_images"),
+]
 _SUMMED_COUNTS = ("missing", "invalid", "extra", "lost")
 
 
@@ -83,6 +88,8 @@ class Method:
     fits: Sequence[Record] = ()
     """The alignment of each run in each scene."""
     warnings: Sequence[Finding] = ()
+    errors: Errors | None = None
+    """What its numbers were made from. A secret result has none, nor has one of 0.3.0."""
 
     def row(self, metric: str, group: str) -> Record | None:
         return self._rows.get((metric, group))
@@ -138,11 +145,15 @@ class Scores:
     """The only list or scene, if it holds all the queries."""
     scenes: Sequence[str] = ()
     """Their names; none without `{scene}`."""
+    scene_digests: Mapping[str, str] = field(default_factory=dict)
+    """By name: a digest of what each scene was scored against."""
     depth_bands: Sequence[DepthBand] | None = None
     """With `by_depth`; empty if there are no points."""
     query_origin: str
     shared_warnings: Sequence[Finding] = ()
     """Those that are about no one method."""
+    shared_notes: Sequence[str] = ()
+    """What the stored results that it was made from could not give."""
     settings: Settings
     signature: str
 
@@ -160,8 +171,8 @@ class Scores:
     @property
     def leader(self) -> str | None:
         """None if no method has a finite value."""
-        best = self.first.value(self.rank_by, self.headline_group)
-        return self.first.label if math.isfinite(best) else None
+        best = self.first.row(self.rank_by, self.headline_group)
+        return self.first.label if best and math.isfinite(best["value"]) else None
 
     @property
     def pivot(self) -> str:
@@ -181,7 +192,7 @@ class Scores:
     @property
     def headline_group(self) -> str:
         """What papers print."""
-        return MEAN if MEAN in self.titles and not self.settings.dataset.is_pooled else ALL
+        return headline_group(self.titles, self.settings)
 
     @property
     def is_trajectory(self) -> bool:
@@ -209,7 +220,7 @@ class Scores:
 
     @property
     def notes(self) -> Sequence[str]:
-        return self.first.notes
+        return [*self.first.notes, *self.shared_notes]
 
     @property
     def warnings(self) -> list[Finding]:
@@ -223,5 +234,5 @@ class Scores:
         return labelled.reset_index(drop=True)
 
 
-def exported_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table.columns if not name.startswith("_")]
+def headline_group(groups: Collection[str], settings: Settings) -> str:
+    return MEAN if MEAN in groups and not settings.dataset.is_pooled else ALL

@@ -27,6 +27,7 @@ MAX_RESAMPLES = 100_000
 MAX_THRESHOLDS = 100
 PATH_FIELDS = ("camera", "map", "depth", "align_on", "times")
 MARKS = ("tests", "second", "best")
+MAX_BINS = 50
 MAX_DIGITS = 9
 OVER_RUNS = ("mean", "median")
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}

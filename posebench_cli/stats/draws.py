@@ -1,128 +1,153 @@
-"""Intervals from a few draws, such as runs or scenes, each of which gives one number."""
+"""Which images are drawn together or in a row, and the variance of a sum over them.
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+Neighbouring frames err alike, so the variance of their sum is the power of their slowest waves. It
+is taken from a fixed number of cosines, each of which is one degree of freedom (Lazarus, Lewis,
+Stock and Watson, "HAR inference: recommendations for practice", JBES 36, 2018).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
-from posebench_cli.stats import intervals
-from posebench_cli.stats.design import Design
-from posebench_cli.stats.linear import Linear, capped
-from posebench_cli.stats.paired import Estimate
-from posebench_cli.stats.sample import Sample
-from posebench_cli.stats.statistic import MAX_OVER_RUNS, Interval, Statistic
-from posebench_cli.stats.variance import GAUSSIAN, Variance
+from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.stats.variance import NO_VARIANCE, Variance
 
-_LARGEST_EXPONENT = 200
-"""It makes a bound count as infinite, without an overflow."""
+COSINES = 5
+"""In each scene. More would give narrower intervals, but miss slower drifts."""
 
 
-def of_runs(statistic: Statistic, values: Floats, confidence: float) -> Estimate:
-    """The mean of (runs,) finite values. One run has no interval."""
-    value = float(values.mean())
-    if len(values) == 1:
-        return Estimate(interval=Interval.bare(value))
-    bounds = _in_logarithms(value, _with_tail(Variance.over_runs(values), values), confidence)
-    return Estimate(
-        interval=statistic.around(value, bounds, len(values)),
-        linear=Linear(runs=values, series=np.empty(0)),
-    )
+def correlation_time(series: Floats, confidence: float) -> Variance:
+    """For (k, n) centred series: the variance of their sums, over that for independent values.
 
-
-def of_unlike_runs(statistic: Statistic, runs: Sequence[Interval], confidence: float) -> Interval:
-    """The mean of runs that each have images of their own, from each run's interval.
-
-    The runs see much the same images, so the images' margins do not shrink with more runs.
+    As for any interval, that of independent values stands unless the slow waves give a wider one.
     """
-    value, _, _, effective_n = np.mean(runs, axis=0).tolist()
-    values, lows, highs, _ = capped(np.transpose(runs))
-    down = (values - lows).mean()
-    up = (highs - values).mean()
-    bounds = intervals.with_runs(values, down, up, GAUSSIAN, confidence)
-    return statistic.around(value, bounds, effective_n)
+    in_a_row = replace(Draws.independent(np.arange(series.shape[1])), are_independent=False)
+    power = sum(float(in_a_row.moves(each).long_run().value) for each in series)
+    long_run = Variance(power / (float(np.vdot(series, series)) or 1), COSINES)
+    return max(Variance(1.0, np.inf), long_run, key=lambda each: float(each.margin(confidence)))
 
 
-def of_scenes(
-    statistic: Statistic,
-    *,
-    runs: Floats,
-    scenes: Floats,
-    weights: Floats,
-    images: int,
-    confidence: float,
-) -> Estimate:
-    """The value over scenes that stand for all the scenes that could have been chosen.
+class Moves(NamedTuple):
+    """How far each image, or scene, moves a value. Those of two methods pair up by their ids."""
 
-    `runs` has each run's value over the scenes, and `scenes` each scene's value over the runs. The
-    scenes count by `weights`, which add up to 1, and hold so many `images` in all.
-    """
-    value = float(runs.mean())
-    series = len(scenes) * weights * (scenes - weights @ scenes)
-    sample = Sample(scenes[None], Design.independent(len(scenes)))
-    over_scenes = _with_tail(sample.variance(series), series)
-    variance = Variance.total([over_scenes, Variance.over_runs(runs)])
-    bounds: intervals.Bounds
-    if math.isfinite(statistic.largest):
-        down, up = intervals.bounded_margins(value, variance, images, confidence)
-        # Wilson's interval never reaches the ends, so one failed scene would tell from none.
-        student = variance.margin(confidence)
-        bounds = value - np.maximum(down, student), value + np.maximum(up, student)
-        step = 1 / images
-    else:
-        bounds = _in_logarithms(value, variance, confidence)
-        step = 0
-    return Estimate(
-        interval=statistic.around(value, bounds, sample.effective_n),
-        linear=Linear(runs=runs, series=series, step=step),
-        sample=sample,
-    )
+    ids: Ints
+    each: Floats
+    """They add up to zero."""
+    wave_ids: Ints
+    waves: Floats
+    """The sizes of the slow cosines, scaled so that their squares add up to the variance."""
+    wave_scenes: Ints
+    """The scene of each wave, in rising order."""
+
+    def scaled(self, factor: float) -> Moves:
+        return self._replace(each=factor * self.each, waves=factor * self.waves)
+
+    def if_independent(self) -> Variance:
+        return of_independent(float(self.each @ self.each), len(self.ids))
+
+    def long_run(self) -> Variance:
+        return of_waves(self.waves, self.wave_scenes)
 
 
-def of_pooled_scenes(
-    statistic: Statistic, *, runs: Floats, scenes: Floats, images: int, confidence: float
-) -> Estimate:
-    """The same for a statistic of all the scenes' errors together, from their `pseudo_values`."""
-    weights = np.full(len(scenes), 1 / len(scenes))
-    found = of_scenes(
-        statistic, runs=runs, scenes=scenes, weights=weights, images=images, confidence=confidence
-    )
-    # One scene may dominate the pool, so an unseen one may move it as far as the farthest did.
-    series = scenes - scenes.mean()
-    step = float(np.abs(series).max()) / len(scenes)
-    return replace(found, linear=Linear(runs=runs, series=series, step=step))
+def of_independent(squares: Floats | float, count: Ints | int) -> Variance:
+    """Of a sum of so many centred moves, from the sum of their squares."""
+    dof = np.maximum(count - 1, 1)
+    return Variance(squares * (dof + 1) / dof, dof * 1.0)
 
 
-def pseudo_values(statistic: Statistic, scenes: Sequence[Floats]) -> Floats:
-    """What each scene adds to one run's statistic of their pooled (n,) scores.
-
-    A pooled median or RMS is no mean of the scenes' values, but it varies as the mean of these does
-    (the jackknife: Tukey, Ann. Math. Stat. 29, 1958).
-    """
-    if statistic is MAX_OVER_RUNS:
-        # The jackknife fails for a maximum. Any scene could set it alone, so each counts in full.
-        return len(scenes) * np.array([scores.max() for scores in scenes])
-    pooled = np.concatenate(scenes)
-    owners = np.repeat(np.arange(len(scenes)), [len(scores) for scores in scenes])
-    others = (pooled[None, owners != index] for index in range(len(scenes)))
-    without_each = np.concatenate([statistic.of_part(scores) for scores in others])
-    value = statistic.of_part(pooled[None])
-    # In logarithms, like the interval, a scene that dominates counts for more.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        in_logarithms = value * np.log(value / without_each)
-    moves = np.where(np.isfinite(in_logarithms), in_logarithms, value - without_each)
-    return np.asarray(value + (len(scenes) - 1) * moves)
+def of_waves(waves: Floats, scenes: Ints) -> Variance:
+    """From (..., waves). The scenes are independent, so their variances add."""
+    if not len(scenes):
+        return NO_VARIANCE
+    _, starts, counts = np.unique(scenes, return_index=True, return_counts=True)
+    by_scene = np.add.reduceat(waves**2, starts, axis=-1)
+    total = by_scene.sum(axis=-1)
+    shares = by_scene / np.maximum(total, 1e-300)[..., None]
+    noise = (shares**2 / counts.clip(max=COSINES)).sum(axis=-1)
+    return Variance(total, 1 / np.maximum(noise, 1e-300))
 
 
-def _with_tail(of_mean: Variance, values: Floats) -> Variance:
-    """A few draws understate a heavy tail, so allow for one more like the farthest."""
-    farthest = np.abs(values - values.mean()).max() / len(values)
-    return Variance(of_mean.value + farthest**2, of_mean.dof)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Draws:
+    """Ids for each image. The moments rise with time, series by series and scene by scene."""
+
+    ids: Ints
+    """In rising order."""
+    moments: Ints
+    """Images of one moment, as from a rig, are one draw."""
+    sequences: Ints
+    """The benchmark fixes them, so that the differences between them are not noise."""
+    series: Ints
+    """Its moments follow each other. It is a sequence, or the several of a rig's cameras."""
+    scenes: Ints
+    are_independent: bool = False
+
+    @classmethod
+    def independent(cls, ids: Ints) -> Draws:
+        same = np.zeros_like(ids)
+        return cls(
+            ids=ids, moments=ids, sequences=same, series=same, scenes=same, are_independent=True
+        )
+
+    def moves(self, of_images: Floats) -> Moves:
+        """From how far each image moves the value."""
+        if self.are_independent:
+            none = np.empty(0, int)
+            return Moves(self.ids, of_images, none, np.empty(0), none)
+        _, draw_of_image = self._draws
+        sequence_of_image, sizes = self._sequences
+        means = np.bincount(sequence_of_image, of_images) / sizes
+        within = np.bincount(draw_of_image, of_images - means[sequence_of_image])
+        basis = self._basis
+        waves = np.add.reduceat(basis.cosines * within, basis.starts, axis=1).T[basis.is_used]
+        return Moves(self.ids, of_images, basis.ids, waves, basis.scenes)
+
+    @cached_property
+    def _draws(self) -> tuple[Ints, Ints]:
+        """The first image of each moment, and the moment of each image."""
+        return np.unique(self.moments, return_index=True, return_inverse=True)[1:]
+
+    @cached_property
+    def _sequences(self) -> tuple[Ints, Ints]:
+        _, of_image, sizes = np.unique(self.sequences, return_inverse=True, return_counts=True)
+        return of_image, sizes
+
+    @cached_property
+    def _basis(self) -> _Basis:
+        """A scene's series share its cosines by their lengths, and each has at least one."""
+        first_images, _ = self._draws
+        series = self.series[first_images]
+        starts = np.flatnonzero(np.diff(series, prepend=series[0] - 1))
+        lengths = np.diff(starts, append=len(series))
+        scenes = self.scenes[first_images[starts]]
+        _, scene_of_series = np.unique(scenes, return_inverse=True)
+        shares = lengths / np.bincount(scene_of_series, lengths)[scene_of_series]
+        counts = np.minimum(np.ceil(COSINES * shares - 1e-9), lengths - 1)
+
+        orders = np.arange(COSINES)
+        steps = np.arange(len(series)) - starts.repeat(lengths)
+        cosines = np.outer(orders + 1, np.pi * (steps + 0.5) / lengths.repeat(lengths))
+        np.cos(cosines, out=cosines)
+        cosines *= np.sqrt(2 / counts.clip(min=1)).repeat(lengths)
+        is_used = orders < counts[:, None]
+        return _Basis(
+            cosines=cosines,
+            starts=starts,
+            is_used=is_used,
+            ids=(COSINES * series[starts, None] + orders)[is_used],
+            scenes=scenes.repeat(counts.astype(int)),
+        )
 
 
-def _in_logarithms(value: float, variance: Variance, confidence: float) -> intervals.Bounds:
-    """For a few positive, skewed draws: Student's interval for the logarithm of their mean."""
-    exponent = variance.margin(confidence) / (value or 1)
-    factor = np.asarray(np.exp(exponent.clip(max=_LARGEST_EXPONENT)))
-    return value / factor, value * factor
+class _Basis(NamedTuple):
+    cosines: Floats
+    """(cosines, draws), which start anew in each series."""
+    starts: Ints
+    is_used: Bools
+    """(series, cosines)."""
+    ids: Ints
+    scenes: Ints

@@ -1,112 +1,145 @@
-"""The statistics: each one's value and interval. Scores are (runs, n), never NaN."""
+"""The statistics: each one's value, and how far each image moves it.
+
+The moves are the influence function (Hampel, JASA 69, 1974) times the image's weight. With other
+images, the value would vary as their sum does. Scores are (n,), and never NaN.
+"""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.stats import intervals, linear
-from posebench_cli.stats.design import Design
-from posebench_cli.stats.sample import Sample
+
+LEAST_ERROR = 1e-12
+"""Smaller errors are rounding, and a zero has no logarithm."""
+_LARGEST_ERROR = 1e60
 
 
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
-    effective_n: float
+class Sample(NamedTuple):
+    scores: Floats
+    weights: Floats
+    """They add up to 1."""
 
-    @classmethod
-    def bare(cls, value: float) -> "Interval":
-        return cls(value, math.nan, math.nan, math.nan)
+
+class Influence(NamedTuple):
+    moves: Floats
+    """(n,), which add up to zero."""
+    step: float = 0.0
+    """How far one more image may move it: one more count, or one more error like the worst."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Statistic:
-    of_part: Callable[[Floats], Floats]
-    """From one part's scores to each run's value."""
-    linearise: Callable[[Floats, Sample], linear.Linear]
-    """From the scores to what `bounds` and the paired test take."""
-    bounds: Callable[[Any, Sample, float], intervals.Bounds]
+    value: Callable[[Sample], float]
+    influence: Callable[[Sample, float], Influence] | None
+    """From the sample and its effective n. It is None if a whole run is one draw."""
     largest: float = math.inf
-    needs_runs: bool = False
-    """Whether a run is one draw of it, however many images the run has."""
+    images_per_score: int = 1
     failure: float | None = math.inf
     """The score of a moment without a pose. None if the scores allow for those already."""
     loss: Callable[[Floats], Floats] = np.positive
     """From scores to numbers of which the smaller is the better image."""
-    pools_as_mean: bool = True
-    """Of a bounded statistic: whether that of pooled scenes is a weighted mean of the scenes'."""
 
-    def values(self, scores: Floats, design: Design) -> Floats:
-        """(runs,): the statistic in each part, averaged."""
-        with np.errstate(over="ignore"):
-            found = [self.of_part(scores[:, rows]) for rows in design.part_rows]
-            return np.asarray(np.average(found, axis=0, weights=design.part_weights))
-
-    def interval(self, scores: Floats, sample: Sample, confidence: float) -> Interval:
-        """Of runs on the same images."""
-        value = float(self.values(scores, sample.design).mean())
-        bounds = self.bounds(self.linearise(scores, sample), sample, confidence)
-        return self.around(value, bounds, sample.effective_n)
-
-    def around(self, value: float, bounds: intervals.Bounds, effective_n: float) -> Interval:
-        """The bounds hold the value, and stay within what is possible."""
-        low, high = linear.uncapped(np.array(bounds)).clip([0, value], [value, self.largest])
-        return Interval(value, float(low), float(high), effective_n)
+    @property
+    def is_error(self) -> bool:
+        return math.isinf(self.largest)
 
 
-def _mean(scores: Floats) -> Floats:
-    return scores.mean(axis=1)
+def logarithm(errors: Floats | float) -> Floats:
+    return np.asarray(np.log(np.maximum(errors, LEAST_ERROR)))
 
 
-def _gains(scores: Floats) -> Floats:
-    return (1 - scores).clip(0, 1)
+def with_failures_as_worst(values: Floats) -> Floats:
+    """For a spread around a median, which does not depend on how bad the failures are."""
+    return np.minimum(values, values.max(initial=0, where=np.isfinite(values)))
+
+
+def no_loss(scores: Floats) -> Floats:
+    return np.full_like(scores, np.nan)
+
+
+def _mean(sample: Sample) -> float:
+    # Equal weights are made ones, so that the mean of equal scores is exactly that score.
+    return float(np.average(sample.scores, weights=sample.weights / sample.weights.max()))
+
+
+def _of_mean(gains: Floats, weights: Floats) -> Floats:
+    gains = np.minimum(gains, _LARGEST_ERROR)
+    return np.asarray(weights * (gains - weights @ gains))
+
+
+def _pair_influence(sample: Sample, effective_n: float) -> Influence:
+    """An image enters a mean over pairs twice (Hoeffding, Ann. Math. Stat. 19, 1948)."""
+    return Influence(2 * _of_mean(*sample))
+
+
+def _of_errors(moves: Floats, effective_n: float) -> Influence:
+    """A sample understates a heavy tail. The worst error comes again with its like neighbours."""
+    return Influence(moves, float(moves.max()) * math.sqrt(max(len(moves) / effective_n, 1)))
+
+
+def _mean_influence(sample: Sample, effective_n: float) -> Influence:
+    return _of_errors(_of_mean(*sample), effective_n)
+
+
+def _share_influence(sample: Sample, effective_n: float) -> Influence:
+    passes = (sample.scores < 1).astype(float)
+    return Influence(_of_mean(passes, sample.weights), 1 / len(passes))
+
+
+def _gains(sample: Sample) -> Floats:
+    return (1 - sample.scores).clip(0, 1)
+
+
+def _rms(sample: Sample) -> float:
+    return math.sqrt(np.mean(sample.scores**2))
+
+
+def _rms_influence(sample: Sample, effective_n: float) -> Influence:
+    moves = _of_mean(sample.scores**2, sample.weights) / (2 * _rms(sample) or 1)
+    return _of_errors(moves, effective_n)
+
+
+def _median_influence(sample: Sample, effective_n: float) -> Influence:
+    """The share above the median, times the quantiles' slope (Woodruff, JASA 47, 1952)."""
+    # The slope is taken over two standard errors of a share, to either side.
+    reach = min(effective_n**-0.5, 0.4)
+    ordered = np.sort(with_failures_as_worst(sample.scores))
+    levels = (np.arange(len(ordered)) + 0.5) / len(ordered)
+    low, middle, high = np.interp([0.5 - reach, 0.5, 0.5 + reach], levels, ordered)
+    log_slope = float(logarithm(high) - logarithm(low)) / (2 * reach)
+    slope = np.clip(middle, LEAST_ERROR, _LARGEST_ERROR) * max(log_slope, LEAST_ERROR)
+    # Scores at the median lie below it, unless none lies above.
+    is_above = (sample.scores > middle) | (sample.scores == sample.scores.max())
+    return Influence(slope * _of_mean(is_above.astype(float), sample.weights), slope / len(ordered))
 
 
 SHARE = Statistic(
-    of_part=lambda scores: (scores < 1).mean(axis=1),
-    linearise=linear.share,
-    bounds=intervals.share,
-    largest=1,
+    value=lambda sample: float(np.mean(sample.scores < 1)), influence=_share_influence, largest=1
 )
 AREA = Statistic(
-    of_part=lambda scores: _gains(scores).mean(axis=1),
-    linearise=lambda scores, sample: linear.mean(_gains(scores), sample),
-    bounds=intervals.bounded_mean,
+    value=lambda sample: float(_gains(sample).mean()),
+    influence=lambda sample, effective_n: Influence(_of_mean(_gains(sample), sample.weights)),
     largest=1,
 )
 PAIR_MEAN = Statistic(
-    of_part=_mean,
-    linearise=partial(linear.mean, order=2),
-    bounds=partial(intervals.bounded_mean, order=2),
+    value=_mean,
+    influence=_pair_influence,
     largest=1,
+    images_per_score=2,
     failure=0,
     loss=np.negative,
 )
 MEDIAN = Statistic(
-    of_part=partial(np.median, axis=1),
-    linearise=linear.median,
-    bounds=intervals.median,
+    value=lambda sample: float(np.median(sample.scores)), influence=_median_influence
 )
-MEAN = Statistic(
-    of_part=_mean,
-    linearise=partial(linear.power_mean, power=1),
-    bounds=partial(intervals.power_mean, power=1),
-)
-RMS = Statistic(
-    of_part=lambda scores: np.sqrt((scores**2).mean(axis=1)),
-    linearise=partial(linear.power_mean, power=2),
-    bounds=partial(intervals.power_mean, power=2),
-)
-RMS_OVER_RUNS = replace(RMS, needs_runs=True)
-MEAN_OVER_RUNS = replace(MEAN, needs_runs=True)
-MAX_OVER_RUNS = replace(MEAN_OVER_RUNS, of_part=partial(np.max, axis=1))
-SHARE_OVER_RUNS = replace(
-    MEAN_OVER_RUNS, largest=1, failure=None, loss=partial(np.full_like, fill_value=np.nan)
-)
+MEAN = Statistic(value=_mean, influence=_mean_influence)
+RMS = Statistic(value=_rms, influence=_rms_influence)
+RMS_OVER_RUNS = replace(RMS, influence=None)
+MEAN_OVER_RUNS = replace(MEAN, influence=None)
+MAX_OVER_RUNS = Statistic(value=lambda sample: float(sample.scores.max()), influence=None)
+SHARE_OVER_RUNS = replace(MEAN_OVER_RUNS, largest=1, failure=None, loss=no_loss)
 """Its scores are the whole run's, and say nothing of single images."""

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +11,7 @@ from posebench_cli.arrays import Floats
 
 
 class Variance(NamedTuple):
-    value: Floats
+    value: Floats | float
     dof: Floats | float
 
     @staticmethod
@@ -26,22 +24,16 @@ class Variance(NamedTuple):
             return Variance(value, 1 / np.asarray(noise))
 
     @staticmethod
-    def over_runs(values: Floats) -> Variance:
-        """Of the mean of (..., runs). One run shows none."""
-        dof = max(values.shape[-1] - 1, 1)
-        return Variance(values.var(axis=-1) / dof, dof)
-
-    def quantile(self, confidence: Floats | float) -> Floats:
-        """Student's t with P(|T| < t) = confidence."""
-        if np.isinf(self.dof).all() and isinstance(confidence, float):
-            # Most intervals need no more, and SciPy is slow to import.
-            return np.asarray(NormalDist().inv_cdf((1 + confidence) / 2))
-        from scipy import special
-
-        return np.asarray(special.stdtrit(self.dof, (1 + confidence) / 2))
+    def of_mean(values: Floats) -> Variance:
+        """Of the mean of (n,) independent values. One value shows none."""
+        dof = max(len(values) - 1, 1)
+        return Variance(float(values.var()) / dof, dof)
 
     def margin(self, confidence: Floats | float) -> Floats:
-        return self.quantile(confidence) * np.sqrt(self.value)
+        """Half of Student's interval."""
+        from scipy import special  # It is slow to import, and bare values do without it.
+
+        return np.asarray(special.stdtrit(self.dof, (1 + confidence) / 2) * np.sqrt(self.value))
 
     def p_value(self, gap: Floats) -> Floats:
         from scipy import special
@@ -49,5 +41,4 @@ class Variance(NamedTuple):
         return np.asarray(2 * special.stdtr(self.dof, -np.abs(gap) / np.sqrt(self.value + 1e-300)))
 
 
-GAUSSIAN = Variance(np.array(1.0), math.inf)
-"""A variance of 1 that is known exactly, so that its quantiles are the Gaussian's."""
+NO_VARIANCE = Variance(0.0, np.inf)

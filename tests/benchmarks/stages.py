@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
-from posebench_cli.analysis.estimates import MethodErrors
+from posebench_cli.analysis.estimator import MethodErrors
 from posebench_cli.analysis.summarise import summarise
 from posebench_cli.api.evaluation import score
 from posebench_cli.checks.conventions import diagnose

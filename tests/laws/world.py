@@ -161,11 +161,14 @@ class Case(NamedTuple):
     has_cameras: bool = False
     """Whether the submission brings its own."""
 
-    def score(self, poses, folder, **more):
+    def write(self, poses, path):
         writer = write_with_cameras if self.has_cameras else write_list
         if "confidence_column" in self.settings:
             writer = write_rated
-        submission = writer(poses, folder / "submission")
+        return writer(poses, path)
+
+    def score(self, poses, folder, **more):
+        submission = self.write(poses, folder / "submission")
         settings = Settings(**{"no_intervals": True, **self.settings, **more})
         return evaluate(self.reference, submission, settings=settings)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.output.tables import wide, wide_text
 from posebench_cli.output.tables.paper import Layout
 from posebench_cli.output.verdicts import verdict
+from posebench_cli.results.references import Reference
 from tests import drives
 from tests.output.test_tables import HOSTILE, SCENES, cells, compiled, over_scenes
 from tests.support import SAMPLE, posebench, shifted

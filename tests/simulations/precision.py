@@ -6,8 +6,9 @@ import numpy as np
 from scipy import stats
 
 from posebench_cli.stats.precision import AVERAGE_PRECISION, signed_ranks
-from posebench_cli.stats.sample import Sample
-from tests.simulations.intervals import between, covered, design_of, estimate_of, video
+from posebench_cli.stats.statistic import Sample
+from tests.simulations.estimates import between, covered, estimate_of
+from tests.simulations.processes import video
 
 
 class Method(NamedTuple):
@@ -35,7 +36,7 @@ class Method(NamedTuple):
     def true_value(self):
         rng = np.random.default_rng(0)
         scores, _ = self.results(rng, rng.standard_normal(500_000), 0)
-        return AVERAGE_PRECISION.of_part(scores)[0]
+        return AVERAGE_PRECISION.value(Sample(scores[0], None))
 
 
 METHODS = {
@@ -48,18 +49,16 @@ METHODS = {
 }
 
 
-def _estimate(method, rng, difficulty, correlation, design):
+def _estimate(method, rng, difficulty, correlation):
     scores, errors = method.results(rng, difficulty, correlation)
-    return estimate_of(AVERAGE_PRECISION, scores, Sample(errors, design))
+    return estimate_of(AVERAGE_PRECISION, scores, errors=errors)
 
 
 def coverage(method, images, correlation, trials):
     """The share covered, and the mean width."""
     rng = np.random.default_rng(6)
-    design = design_of(images)
     estimates = (
-        _estimate(method, rng, video(rng, images, correlation), correlation, design)
-        for _ in range(trials)
+        _estimate(method, rng, video(rng, images, correlation), correlation) for _ in range(trials)
     )
     return covered((each.interval for each in estimates), method.true_value())
 
@@ -67,13 +66,12 @@ def coverage(method, images, correlation, trials):
 def rejections(methods, images, correlation, trials):
     """How often two methods are called different. Half of their difficulty is shared."""
     rng = np.random.default_rng(7)
-    design = design_of(images)
     p_values = []
     for _ in range(trials):
         shared, *own = video(rng, (3, images), correlation) / np.sqrt(2)
         estimates = [
-            _estimate(method, rng, shared + series, correlation, design)
+            _estimate(method, rng, shared + series, correlation)
             for method, series in zip(methods, own, strict=True)
         ]
-        p_values.append(between(*estimates, largest=1).p_value)
+        p_values.append(between(AVERAGE_PRECISION, *estimates).p_value)
     return np.mean(np.array(p_values) <= 0.05)

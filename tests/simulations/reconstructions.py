@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, compare, evaluate, read_reference
-from tests.simulations.intervals import video
+from tests.simulations.processes import video
 
 PAIR_METRICS = ["pair_auc@3", "pair_auc@30", "rra@3", "rta@3"]
 TRAJECTORY_METRICS = ["rpe_rmse", "rpe_rotation_rmse_deg", "drift_percent", "drift_deg_per_100m"]

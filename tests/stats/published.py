@@ -1,111 +1,118 @@
-"""Published results on 7-Scenes, and what the statistics make of them."""
+"""Published results on 7-Scenes or 12-Scenes, and what the statistics make of them."""
 
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from posebench_cli.stats.sample import Sample
 from posebench_cli.stats.statistic import MEDIAN, SHARE
-from tests.simulations.intervals import between, design_of, estimate_of
+from tests.simulations.estimates import between, design_of_names, estimate_of
 
 THRESHOLDS = [(0.01, 1), (0.02, 2), (0.05, 5), (0.1, 10), (0.25, 2), (0.5, 5)]
+PLAIN_LEAD = 0.3
+
+
+class Scene(NamedTuple):
+    names: tuple
+    errors: list
+    """Each method's (2, images) metres and degrees."""
+
+    def estimates(self, statistic, scores_of, rows=slice(None)):
+        laid_out = design_of_names(tuple(np.array(self.names)[rows]))
+        own = (errors[:, rows] for errors in self.errors)
+        return [estimate_of(statistic, scores_of(x), laid_out, errors=x) for x in own]
+
+    def accuracies(self, threshold, rows=slice(None)):
+        return self.estimates(SHARE, lambda errors: (errors.T / threshold).max(axis=1), rows)
+
+    def medians(self):
+        return self.estimates(MEDIAN, lambda errors: errors[0])
 
 
 def _read(path):
     rows = [line.split() for line in path.read_text().splitlines()]
-    return {row[0].replace("-frame", "/frame"): row[1:8] for row in rows}
+    return {row[0].replace("-frame", "/frame"): row[1:8] for row in rows if row}
 
 
 def _cameras(poses, names):
-    numbers = np.array([poses[name] for name in names], dtype=float)
+    numbers = np.array([poses.get(name, [1, 0, 0, 0, 1e9, 0, 0]) for name in names], dtype=float)
     world_from_cam = Rotation.from_quat(numbers[:, [1, 2, 3, 0]]).inv()
     return world_from_cam, -world_from_cam.apply(numbers[:, 4:])
 
 
+def scene(reference, estimates):
+    truth = _read(reference)
+    names = tuple(sorted(truth))
+    turns, centres = _cameras(truth, names)
+    errors = []
+    for path in estimates:
+        own_turns, own_centres = _cameras(_read(path), names)
+        metres = np.linalg.norm(own_centres - centres, axis=1)
+        errors.append(np.array([metres, np.degrees((own_turns.inv() * turns).magnitude())]))
+    return Scene(names, errors)
+
+
 @cache
 def scenes(real):
-    """For each scene and method, a sample of its errors in metres and degrees."""
-    found, root = {}, real / "7scenes"
+    root = real / "7scenes"
+    found = []
     for path in sorted(root.glob("reference/*_test.txt")):
-        scene, reference = path.stem.removesuffix("_test"), _read(path)
-        names = sorted(reference)
-        turns, centres = _cameras(reference, names)
-        folders, files = np.array([name.split("/") for name in names]).T
-        sequences, moments = (np.unique(x, return_inverse=True)[1] for x in (folders, files))
-        design, found[scene] = design_of(len(names), sequences=sequences, moments=moments), {}
-        for file in sorted([*root.glob(f"estimates/{scene}_*"), *root.glob(f"dfnet/{scene}.txt")]):
-            own_turns, own_centres = _cameras(_read(file), names)
-            metres = np.linalg.norm(own_centres - centres, axis=1)
-            degrees = np.degrees((own_turns.inv() * turns).magnitude())
-            method = file.stem.partition("_")[2] or "dfnet"
-            found[scene][method] = Sample(np.array([metres, degrees]), design)
+        name = path.stem.removesuffix("_test")
+        estimates = [*root.glob(f"estimates/{name}_*"), *root.glob(f"dfnet/{name}.txt")]
+        found.append(scene(path, sorted(estimates)))
     return found
 
 
-def samples(real):
-    return [sample for methods in scenes(real).values() for sample in methods.values()]
+def _overlap(a, b):
+    return a.low <= b.high and b.low <= a.high
 
 
-def pose_scores(sample, threshold):
-    return (sample.errors / np.array(threshold)[:, None]).max(axis=0, keepdims=True)
+def contests(every):
+    """Each pair's difference at each threshold, and whether their intervals overlap."""
+    return [
+        (between(SHARE, a, b), _overlap(a.interval, b.interval))
+        for each in every
+        for threshold in THRESHOLDS
+        for a, b in combinations(each.accuracies(threshold), 2)
+    ]
 
 
-def accuracy(sample, threshold):
-    return SHARE.interval(pose_scores(sample, threshold), sample, 0.95)
+def contests_of_medians(every):
+    pairs = (pair for each in every for pair in combinations(each.medians(), 2))
+    return [(between(MEDIAN, a, b), _overlap(a.interval, b.interval)) for a, b in pairs]
 
 
-def differences(methods, threshold):
-    estimates = [estimate_of(SHARE, pose_scores(sample, threshold), sample) for sample in methods]
-    return [between(a, b, largest=1) for a, b in combinations(estimates, 2)]
+def significant_plain_wins(found):
+    return [x.p_value <= 0.05 for x, _ in found if abs(x.value) >= PLAIN_LEAD]
 
 
-def fire_p_value(real):
-    fire = scenes(real)["fire"]
-    return differences([fire["dsac_rgb"], fire["dfnet"]], (0.05, 5))[0].p_value
+def ties_of_separate_intervals(found):
+    return [x.p_value > 0.05 for x, overlap in found if not overlap]
 
 
-def p_values_of_large_leads(real):
-    return np.array(
-        [
-            difference.p_value
-            for methods in scenes(real).values()
-            for threshold in THRESHOLDS
-            for difference in differences(list(methods.values()), threshold)
-            if abs(difference.value) >= 0.3
-        ]
-    )
+def _agree(first, second):
+    """Whether two independent intervals allow their values to be equal."""
+    low, high = sorted([first, second], key=lambda each: each.value)
+    return high.value - low.value <= np.hypot(low.high - low.value, high.value - high.low)
 
 
-def falls_of_bounds(real):
-    """How often a bound falls, from one threshold to the next of 0.25 to 25 cm and degrees."""
-    steps = np.geomspace(0.25, 25, 60)
-    curves = [[accuracy(sample, (x / 100, x))[1:3] for x in steps] for sample in samples(real)]
-    return int(np.sum(np.diff(curves, axis=1) < -1e-12))
+def agreements_of_sequences(every):
+    """Whether two sequences of a scene agree on a method's accuracy, and on a difference.
 
-
-def shares_inside_medians(real):
-    found = []
-    for sample in samples(real):
-        for errors in sample.errors:
-            _, low, high, _ = MEDIAN.interval(errors[None], sample, 0.95)
-            found.append(np.mean((low <= errors) & (errors <= high)))
-    return np.array(found)
-
-
-def overlaps_of_sequences(real):
-    """For two sequences of a scene, whether their intervals of an accuracy or a median overlap."""
-    found = []
-    for sample in samples(real):
-        intervals = []
-        for label in np.unique(sample.design.sequences):
-            rows = sample.design.sequences == label
-            own = Sample(sample.errors[:, rows], sample.design[rows])
-            medians = [MEDIAN.interval(errors[None], own, 0.95) for errors in own.errors]
-            intervals.append([*(accuracy(own, x) for x in THRESHOLDS[:3]), *medians])
-        for first, second in combinations(intervals, 2):
-            found.append(
-                [a.low <= b.high and b.low <= a.high for a, b in zip(first, second, strict=True)]
-            )
-    return np.array(found)
+    The threshold is the one that 70 % of the pair's errors pass.
+    """
+    of_accuracies = []
+    of_differences = []
+    for each in every:
+        folders = np.array([name.rpartition("/")[0] for name in each.names])
+        sequences = [folders == folder for folder in np.unique(folders)]
+        for errors in combinations(each.errors, 2) if len(sequences) > 1 else ():
+            metres = np.quantile([own[0] for own in errors], 0.7)
+            pair = Scene(each.names, errors)
+            found = [pair.accuracies((metres, np.inf), rows) for rows in sequences]
+            for first, second in combinations(found, 2):
+                of_accuracies.append(_agree(first[0].interval, second[0].interval))
+                of_differences.append(_agree(between(SHARE, *first), between(SHARE, *second)))
+    return of_accuracies, of_differences

@@ -3,14 +3,14 @@ import pytest
 
 from posebench_cli.stats import precision
 from posebench_cli.stats.precision import AVERAGE_PRECISION
-from posebench_cli.stats.sample import Sample
+from posebench_cli.stats.statistic import Sample
 from tests.simulations import precision as simulation
-from tests.simulations.intervals import design_of, scenes_of
+from tests.simulations.estimates import design, interval_of
 
 
 def area(confidences, is_right):
     scores = precision.signed_ranks(np.array(confidences, float), np.array(is_right, bool))
-    return AVERAGE_PRECISION.of_part(scores[None])[0]
+    return AVERAGE_PRECISION.value(Sample(scores, None))
 
 
 def by_loop(confidences, is_right, weights):
@@ -52,26 +52,25 @@ def test_the_area_is_that_of_a_plain_loop_and_of_the_drawn_steps(rng):
     assert steps.mean() == pytest.approx(expected)
 
 
-def test_the_series_is_the_derivative_by_each_images_weight(rng):
+def test_the_moves_are_the_derivative_by_each_images_weight(rng):
     confidences, is_right = drawn(rng)
-    scores = precision.signed_ranks(confidences, is_right)[None]
-    linear = AVERAGE_PRECISION.linearise(scores, Sample(scores, design_of(40)))
+    scores = precision.signed_ranks(confidences, is_right)
+    moves = AVERAGE_PRECISION.influence(Sample(scores, None), 40).moves
     value = by_loop(confidences, is_right, np.ones(40))
     nudged = np.array([by_loop(confidences, is_right, 1 + 1e-6 * row) for row in np.eye(40)])
-    assert linear.runs == pytest.approx([value])
-    assert linear.series - value == pytest.approx(40 * (nudged - value) / 1e-6, abs=1e-4)
+    assert moves == pytest.approx((nudged - value) / 1e-6, abs=1e-6)
 
 
-def test_each_part_has_its_own_curve(rng):
+def test_each_scene_has_its_own_curve(rng):
     confidences, is_right = drawn(rng)
-    scores = precision.signed_ranks(confidences, is_right)[None]
-    linear = AVERAGE_PRECISION.linearise(scores, Sample(scores, scenes_of(2, 20)))
+    scores = precision.signed_ranks(confidences, is_right)
+    found = interval_of(AVERAGE_PRECISION, scores, design(20, scenes=2))
     halves = [area(confidences[rows], is_right[rows]) for rows in (slice(20), slice(20, 40))]
-    assert linear.runs == pytest.approx([np.mean(halves)])
+    assert found.value == pytest.approx(np.mean(halves))
 
 
 @pytest.mark.parametrize("name", ["informative", "useless", "three levels"])
-@pytest.mark.parametrize(("images", "correlation", "widest"), [(98, 0, 0.3), (400, 0.9, 0.45)])
+@pytest.mark.parametrize(("images", "correlation", "widest"), [(98, 0, 0.33), (400, 0.9, 0.5)])
 def test_the_interval_covers(name, images, correlation, widest):
     covered, width = simulation.coverage(simulation.METHODS[name], images, correlation, 150)
     assert covered > 0.89

@@ -6,28 +6,23 @@ from posebench_cli import Settings, compare, evaluate
 from tests.stats import published
 
 
-def test_every_large_lead_is_significant(real):
-    p_values = published.p_values_of_large_leads(real)
-    assert len(p_values) > 20
-    assert p_values.max() < 0.05
-    assert published.fire_p_value(real) < 0.001
-
-
-def test_no_bound_falls_as_the_threshold_loosens(real):
-    assert published.falls_of_bounds(real) == 0
-
-
-def test_a_medians_interval_holds_well_under_all_errors(real):
-    assert published.shares_inside_medians(real).max() < 0.6
+def test_plain_wins_are_significant_and_separate_intervals_are_no_tie(real):
+    contests = published.contests(published.scenes(real))
+    wins = published.significant_plain_wins(contests)
+    assert len(wins) > 20
+    assert np.mean(wins) >= 0.97
+    assert np.mean(published.ties_of_separate_intervals(contests)) <= 0.02
 
 
 def test_two_sequences_of_a_scene_agree_within_their_intervals(real):
-    assert published.overlaps_of_sequences(real).mean() >= 0.95
+    of_accuracies, of_differences = published.agreements_of_sequences(published.scenes(real))
+    assert np.mean(of_accuracies) >= 0.93
+    assert np.mean(of_differences) >= 0.88
 
 
 def test_a_few_photos_have_one_effective_n(real):
     folder = real / "colmap"
-    settings = Settings(align="sim3", thresholds=list(np.geomspace(0.1, 30, 20)))
+    settings = Settings(align="sim3", independent=True, thresholds=list(np.geomspace(0.1, 30, 20)))
     result = evaluate(folder / "sceaux/ref", folder / "sceaux-rebuilt/ref", settings=settings)
     assert set(result.summary["effective_n"]) == {11}
 

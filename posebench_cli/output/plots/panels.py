@@ -15,7 +15,8 @@ from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.plots import figures, top_view
 from posebench_cli.output.plots.figures import Entries
 from posebench_cli.output.text import percent
-from posebench_cli.results.drawings import Charts, Curves, Scene, Track
+from posebench_cli.results.curves import Curves
+from posebench_cli.results.drawings import Charts, Scene, Track
 from posebench_cli.results.scores import Scores
 
 _PATH_POINTS = 5000

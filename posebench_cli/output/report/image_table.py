@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.errors.method import exported_columns
+from posebench_cli.errors.words import UNMATCHED
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.report import sequences
 from posebench_cli.output.text import printable
 from posebench_cli.results.drawings import Scene
-from posebench_cli.results.scores import UNMATCHED, Scores, exported_columns
+from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, SingleImages
 
 _LENGTHS = ["position_error", "median_depth"]

@@ -52,7 +52,7 @@ class Marker:
             test = tests.get(label, {})
             is_tested = self._marks == "tests" and not math.isnan(test.get("p_holm", math.nan))
             may_tie = baseline is not None or label in beaten
-            lacks_runs = bool(test) and not is_tested and metric.statistic.needs_runs
+            lacks_runs = bool(test) and not is_tested and metric.statistic.influence is None
             has_difference = baseline in cells and label != baseline and not cell.is_copied
             return replace(
                 cell,

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from posebench_cli.analysis import reversals
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.analysis.reversals import Lead, Reversal
 from posebench_cli.findings import counted
 from posebench_cli.output import remarks
 from posebench_cli.output.numbers import spell
 from posebench_cli.output.tables.columns import TOTALS
 from posebench_cli.output.tables.paper import WideTable
+from posebench_cli.results.references import Reference
 
 _MOST_REVERSALS = 5
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.findings import a_few
 from posebench_cli.output.tables import sheet_headings, sheet_metrics, sheet_numbers, sheet_rows
 from posebench_cli.output.tables.columns import Column
@@ -11,6 +10,7 @@ from posebench_cli.output.tables.paper import Row, places_of
 from posebench_cli.output.tables.sheet_headings import Meaning
 from posebench_cli.output.tables.sheet_numbers import Copied
 from posebench_cli.records.sheet import Sheet
+from posebench_cli.results.references import Reference
 
 _MOST_NAMES = 12
 

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, line_error, shorten
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import columns, sheet_cells
 from posebench_cli.records.sheet import Sheet
+from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 
 _NAMES_OF_TOTALS = {MEAN: (MEAN, "avg", "avg.", columns.TOTALS[MEAN]), ALL: (columns.TOTALS[ALL],)}

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.merging import Reference
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.coverage import COVERAGE
@@ -15,6 +14,7 @@ from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.columns import Column
 from posebench_cli.output.tables.paper import Block, Layout, Place, WideTable, places_of
 from posebench_cli.output.tables.sheet_numbers import Copied
+from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 
 _FAMILY = "Family"

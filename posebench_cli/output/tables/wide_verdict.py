@@ -20,7 +20,7 @@ def of_each_reference(table: WideTable) -> list[str]:
 
 def _sentences(block: Block, has_copied_rows: bool) -> list[str]:
     result = block.scores
-    has_contest = len(result.methods) > 1 and block.reference.is_one_scoring
+    has_contest = len(result.methods) > 1
     scored = [verdicts.verdict(result)] if has_contest else []
     if not has_copied_rows:
         return scored

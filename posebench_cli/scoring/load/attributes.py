@@ -11,18 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from posebench_cli import digest, names
-from posebench_cli.analysis import bins
-from posebench_cli.arrays import Ints
+from posebench_cli import names
 from posebench_cli.findings import Finding, InputError, a_few, line_error, shorten
 from posebench_cli.formats.tables import attribute_table
 from posebench_cli.formats.text import cells
 from posebench_cli.matching import attributes as matching
-from posebench_cli.matching import timeline
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.lists import AttributeTable
 from posebench_cli.scoring.load import scenes
 from posebench_cli.settings import Settings
+from posebench_cli.settings.choices import MAX_BINS
 
 _EDGES = re.compile(r"[-+.,\deE\s]*")
 _NO_VALUE = re.compile(r"(?i)|[-?\u2013\u2014]|n/?a|<na>|nan|null|#n/a|#\w+(/0)?[!?]")
@@ -40,15 +38,9 @@ class Request:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Attribute:
     title: str
-    labels: Sequence[str]
-    """Of the bins, some of which may be empty."""
-    values: NDArray[Any]
-    """Each query's word or number, over all scenes. It is None or NaN where there is none."""
-    bins: Ints
-    """Each query's."""
-    bins_of_moments: Ints
-    """Of the timeline. A moment has its own bin, whether or not a run has a pose near it."""
-    digest: str
+    edges: Sequence[float]
+    values: Sequence[NDArray[Any]]
+    """By scene: a word or a number for each image that the reference asks for, or None or NaN."""
     warnings: Sequence[Finding]
 
 
@@ -80,9 +72,9 @@ def parse(typed: str) -> Request:
 def _edges(typed: str, text: str) -> list[float]:
     edges = cells.numbers(text.split(",")) or []
     are_rising = edges == sorted(set(edges)) and all(map(math.isfinite, edges))
-    if not (are_rising and 0 < len(edges) < bins.MAX_BINS):
+    if not (are_rising and 0 < len(edges) < MAX_BINS):
         raise InputError(
-            f"--by {typed}: the edges must be 1 to {bins.MAX_BINS - 1} rising numbers, "
+            f"--by {typed}: the edges must be 1 to {MAX_BINS - 1} rising numbers, "
             "as in FILE:COLUMN:0.2,0.5"
         )
     return edges
@@ -118,32 +110,21 @@ def of_scenes(
 
 
 def _attribute(request: Request, matched: Sequence[MatchedScene], settings: Settings) -> Attribute:
-    """The bins come from all that the reference asks for, not from the poses that a run matches."""
     title, found, warnings = _cells(request, matched, settings)
     values = _values(title, found)
-    if values.dtype != object:
-        labels, bin_of = bins.of_numbers(title, values, request.edges)
-    elif request.edges:
+    words = set(values) - {None} if values.dtype == object else set()
+    if words and request.edges:
         raise InputError(f"{request.path}: {title} holds words, so it cannot have edges")
-    elif settings.summary_only and any(names.has_extension(word) for word in values if word):
+    if settings.summary_only and any(map(names.has_extension, words)):
         raise InputError(f"{request.path}: {title} holds images' names, which are secret")
-    else:
-        labels, bin_of = bins.of_words(title, values)
-    if len(labels) - 1 > bins.MAX_BINS:
+    if len(words) > MAX_BINS:
         raise InputError(
-            f"{request.path}: {title} has {len(labels) - 1:,} different words, over the limit of "
-            f"{bins.MAX_BINS}. Is it the right column?"
+            f"{request.path}: {title} has {len(words):,} different words, over the limit of "
+            f"{MAX_BINS}. Is it the right column?"
         )
-    of_queries, of_moments = _places(matched)
-    return Attribute(
-        title=title,
-        labels=labels,
-        values=values[of_queries],
-        bins=bin_of[of_queries],
-        bins_of_moments=bin_of[of_moments],
-        digest=digest.of(*labels, bin_of.astype(float)),
-        warnings=warnings,
-    )
+    sizes = [len((scene.queries.chosen_from or scene.queries).names) for scene in matched]
+    by_scene = np.split(values, np.cumsum(sizes[:-1], dtype=int))
+    return Attribute(title=title, edges=request.edges, values=by_scene, warnings=warnings)
 
 
 def _cells(
@@ -207,21 +188,3 @@ def _values(title: str, found: Sequence[_Cell | None]) -> NDArray[Any]:
 
 def _folded(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold()
-
-
-def _places(matched: Sequence[MatchedScene]) -> tuple[Ints, Ints]:
-    """Where each query, and each moment, is among the images that the reference asks for."""
-    of_queries = []
-    of_moments = []
-    start = 0
-    for scene in matched:
-        asked = scene.queries.chosen_from or scene.queries
-        place = np.zeros(len(scene.reference.names), int)
-        place[asked.images] = start + np.arange(len(asked.images))
-        of_queries.append(place[scene.queries.images])
-        if scene.queries.timeline is None or asked.times_s is None:
-            of_moments.append(of_queries[-1])
-        else:
-            of_moments.append(start + timeline.moments(asked.times_s))
-        start += len(asked.images)
-    return np.concatenate(of_queries), np.concatenate(of_moments)

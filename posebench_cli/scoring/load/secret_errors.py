@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from posebench_cli.analysis import secrecy
+from posebench_cli import secret_messages
 from posebench_cli.findings import Code, InputError
 from posebench_cli.formats import files
 from posebench_cli.scoring.load import scenes, scenes_in_memory, sources
@@ -48,7 +48,7 @@ def _subjects(methods: _Methods) -> dict[str, str]:
         for number, run in enumerate(runs, 1):
             shown_number = number if len(runs) > 1 else None
             for scene, path in _paths_by_scene(run):
-                found.append((scene, path, secrecy.subject(label, scene, shown_number)))
+                found.append((scene, path, secret_messages.subject(label, scene, shown_number)))
     subjects: dict[str, str] = {}
     # The shortest scene wins, since `{scene}.txt` also fits another method's `chess_hloc.txt`.
     for _, path, words in sorted(found, key=lambda entry: len(entry[0])):
@@ -100,12 +100,14 @@ def _public(
     if path is None:
         about = references.get(_leading_path(message, references) or "", _REFERENCE)
         rest = _WITHHELD
-    elif finding and finding.code not in secrecy.CODES:
+    elif finding and finding.code not in secret_messages.CODES:
         about = submissions[path]
         rest = f": {_PUBLIC_CAUSES.get(finding.code, 'cannot be scored')}"
     else:
         about = submissions[path]
-        rest = secrecy.without_paths(message.removeprefix(path), {**references, **submissions})
+        rest = secret_messages.without_paths(
+            message.removeprefix(path), {**references, **submissions}
+        )
     error = PublicError(about + rest)
     error.subject = about
     return error

@@ -14,9 +14,10 @@ from posebench_cli.settings import Settings
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
     """A run without any pose is rated if its method's other runs are, and so scores 0."""
     rated = {run.method for run in scene.runs if run.submission.confidences is not None}
-    if not rated:
-        return []
-    return [{COLUMN: _confidences(run), "_is_rated": run.method in rated} for run in scene.runs]
+    return [
+        {COLUMN: _confidences(run), "_is_rated": True} if run.method in rated else {}
+        for run in scene.runs
+    ]
 
 
 def _confidences(run: Estimates) -> Floats:

@@ -1,32 +1,25 @@
 """From inputs to a table of per-image errors for each run, over all scenes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli import digest
-from posebench_cli.analysis.groups import (
-    Groups,
-    of_scenes,
-    with_attribute,
-    with_depth_bands,
-    with_timeline,
-)
-from posebench_cli.arrays import Bools, Ints
 from posebench_cli.checks import suite
-from posebench_cli.findings import Finding, InputError, without_symptoms
+from posebench_cli.errors.method import Errors
+from posebench_cli.errors.words import LOST, UNMATCHED
+from posebench_cli.findings import InputError, without_symptoms
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.metrics.families import FAMILIES
-from posebench_cli.metrics.metric import Columns, column
-from posebench_cli.results.alignment import Alignment
-from posebench_cli.results.scores import ATTRIBUTE_PREFIX, UNMATCHED
+from posebench_cli.metrics.metric import Columns
+from posebench_cli.metrics.trajectory import ATE
+from posebench_cli.results.scores import Scores
 from posebench_cli.running import Runner
 from posebench_cli.scoring.load import (
     attributes,
@@ -43,16 +36,16 @@ from posebench_cli.scoring.measure import (
     floor,
     focal,
     outliers,
+    own_errors,
     pairs,
     pose,
     reprojection,
     trajectory,
 )
 from posebench_cli.scoring.measure.cameras_and_points import equip, with_separate_depth
-from posebench_cli.settings import Settings, spell_threshold
+from posebench_cli.scoring.measure.own_errors import Measured, SceneFit
+from posebench_cli.settings import Settings
 
-LOST = "_lost"
-"""The column that is true in the scenes in which a run is lost."""
 _FAMILIES = (reprojection, pose, floor, focal, trajectory, coverage, pairs, confidence, outliers)
 """The `measure` of each returns the columns of each of a scene's runs, or none if it does not
 apply."""
@@ -63,26 +56,13 @@ _FIRST_COLUMNS = [
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SceneFit:
-    scene: str
-    alignment: Alignment
-    uncertainty_px: float | None
-    """How far the fit's own uncertainty moves a typical image's points."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     index: int
     """Among each scene's `runs`."""
     source: str
     table: pd.DataFrame
     """A row a query. Every run's table has the same rows."""
-    answers: Ints
-    """For each moment of the groups' timeline, the row whose pose answers for it, or -1."""
-    covered: Bools
-    """Whether each of these moments counts towards the coverage."""
     fits: Sequence[SceneFit]
-    warnings: Sequence[Finding]
 
     @cached_property
     def statuses(self) -> NDArray[np.object_]:
@@ -91,13 +71,22 @@ class Run:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measurement:
+    """The report and `--output` go back to the scenes and runs. An analysis takes `errors`."""
+
     scenes: Sequence[MatchedScene]
-    groups: Groups
     methods: Sequence[Sequence[Run]]
     """Each one's runs."""
-    signature: str
+    errors: Sequence[Errors]
     settings: Settings
     """With the unit of length, if the reference tells it."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scoring:
+    """A result, beside what it was made from."""
+
+    scores: Scores
+    measurement: Measurement
 
 
 def measure(
@@ -110,6 +99,7 @@ def measure(
 ) -> Measurement:
     """Each method is a list of runs.
 
+    The methods share one pass over the reference, but each gets the errors that it would alone.
     `keep_points` lets single images be drawn later; else each model goes with its scene.
     """
     submissions = [run for runs in methods for run in runs]
@@ -119,11 +109,12 @@ def measure(
         reference, submissions, queries, settings, allows_lost_runs=True, run_counts=run_counts
     )
     scenes = []
-    digests = []
+    layouts = []
     runs_by_scene = []
     for scene in with_separate_depth(loaded, settings):
         scene, parts = _measure_scene(scene, settings, runner)
-        digests.append(_digest(scene, parts[0].table, settings))
+        first = parts[0].table
+        layouts.append(own_errors.layout_of(scene, _digest(scene, first, settings), ATE in first))
         runs_by_scene.append(parts)
         scenes.append(scene if keep_points else scene.without_points())
     if not any(scene.queries.names for scene in scenes):
@@ -132,33 +123,36 @@ def measure(
     if not settings.length_unit and all(scene.reference.in_metres for scene in scenes):
         settings = replace(settings, length_unit="m")
 
-    groups = of_scenes({scene.name: scene.queries for scene in scenes}, settings)
-    runs = [
-        _joined([parts[index] for parts in runs_by_scene], source, groups)
-        for index, source in enumerate(submissions)
+    found = attributes.of_scenes(requests, scenes, settings)
+    layouts = [
+        replace(layout, attributes={each.title: each.values[index] for each in found})
+        for index, layout in enumerate(layouts)
     ]
-    first = runs[0].table
-    groups = with_timeline(groups, [scene.queries for scene in scenes])
-    if settings.by_depth:
-        groups = with_depth_bands(groups, column("median_depth", first), column("_focal_px", first))
-    scored = _scored(scenes, first, settings)
-    for attribute in attributes.of_scenes(requests, scenes, settings):
-        groups = with_attribute(groups, attribute)
-        runs = [_with_column(run, attribute) for run in runs]
-        digests.append(attribute.digest)
-        scored.append("by:" + re.sub(r"[^\w.-]+", "_", attribute.title))
-    count = sum(len((scene.queries.chosen_from or scene.queries).names) for scene in scenes)
-    signature = settings.signature(digest.of(*digests), count, scored)
-    remaining = iter(runs)
-    by_method = [[next(remaining) for _ in own] for own in methods]
-    return Measurement(
-        scenes=scenes, groups=groups, methods=by_method, signature=signature, settings=settings
-    )
+    labels = [x.labels(scene.queries.labels) for x, scene in zip(layouts, scenes, strict=True)]
+    shared = {"group": list(chain(*labels)), **own_errors.attribute_columns(scenes, found)}
+    edges = {each.title: each.edges for each in found}
+    indices = count()
+    by_method = []
+    errors = []
+    for own in methods:
+        runs = []
+        own_runs = []
+        for source, index in zip(own, indices, strict=False):
+            parts = [each[index] for each in runs_by_scene]
+            filled = [part.table for part in parts if len(part.table)]
+            table = pd.concat(filled, ignore_index=True).assign(**shared)
+            name = _source_name(source, scenes[0].runs[index])
+            fits = [part.fit for part in parts if part.fit]
+            runs.append(Run(index=index, source=name, table=table, fits=fits))
+            own_runs.append(own_errors.own_run(scenes, index, parts, table, name, found))
+        by_method.append(runs)
+        errors.append(Errors(layouts=layouts, runs=own_runs, settings=settings, edges=edges))
+    return Measurement(scenes=scenes, methods=by_method, errors=errors, settings=settings)
 
 
 def _measure_scene(
     scene: MatchedScene, settings: Settings, runner: Runner
-) -> tuple[MatchedScene, list[Run]]:
+) -> tuple[MatchedScene, list[Measured]]:
     """The scene as it is scored, and its part of each run."""
     scene, alignments = align.prepared(scene, settings)
     scene = equip(scene, settings)
@@ -168,27 +162,20 @@ def _measure_scene(
     for index, (run, alignment) in enumerate(zip(scene.runs, alignments, strict=True)):
         warnings = [*shared, *suite.warnings(scene, run, settings)]
         warnings += trajectory.warnings(scene, run, settings)
-        fits = []
+        fit = None
         if alignment:
             pixels = align.uncertainty_px(scene, run, alignment, settings)
-            fits.append(SceneFit(scene=scene.name, alignment=alignment, uncertainty_px=pixels))
+            fit = SceneFit(alignment=alignment, uncertainty_px=pixels)
             warnings = without_symptoms([*warnings, *alignment.warnings])
-        parts.append(
-            Run(
-                index=index,
-                source=run.submission.source,
-                table=_table(scene, run, [each[index] for each in measured if each]),
-                answers=np.arange(len(run.rows)) if run.answers is None else run.answers,
-                covered=coverage.covered_moments(scene, run),
-                fits=fits,
-                warnings=warnings,
-            )
-        )
+        columns = {name: x for each in measured if each for name, x in each[index].items()}
+        recall = columns.pop(pairs.RECALL, None)
+        table = _table(scene, run, columns)
+        parts.append(Measured(table=table, fit=fit, pair_recall=recall, warnings=warnings))
     return scene, parts
 
 
-def _table(scene: MatchedScene, run: Estimates, measured: Sequence[Columns]) -> pd.DataFrame:
-    columns = {name: values for each in measured for name, values in each.items()}
+def _table(scene: MatchedScene, run: Estimates, measured: Columns) -> pd.DataFrame:
+    columns = dict(measured)
     columns["name"] = scene.queries.names
     columns["group"] = ""
     columns["status"] = _statuses(run, columns)
@@ -215,34 +202,10 @@ def _statuses(run: Estimates, columns: Columns) -> NDArray[np.object_]:
     return np.array(list(applies), object)[first]
 
 
-def _joined(parts: Sequence[Run], source: PosesLike, groups: Groups) -> Run:
-    """One run over all scenes, from its part in each."""
-    filled = [part.table for part in parts if len(part.table)]
-    starts = np.cumsum([0, *(len(part.table) for part in parts[:-1])])
-    answers = [
-        np.where(part.answers >= 0, start + part.answers, -1)
-        for part, start in zip(parts, starts, strict=True)
-    ]
-    return Run(
-        index=parts[0].index,
-        source=_source_name(source, parts[0]),
-        table=pd.concat(filled, ignore_index=True).assign(group=groups.labels),
-        answers=np.concatenate(answers),
-        covered=np.concatenate([part.covered for part in parts]),
-        fits=[fit for part in parts for fit in part.fits],
-        warnings=[warning for part in parts for warning in part.warnings],
-    )
-
-
-def _with_column(run: Run, attribute: attributes.Attribute) -> Run:
-    table = run.table.assign(**{ATTRIBUTE_PREFIX + attribute.title: attribute.values})
-    return replace(run, table=table, warnings=[*run.warnings, *attribute.warnings])
-
-
-def _source_name(source: PosesLike, first_part: Run) -> str:
+def _source_name(source: PosesLike, first_part: Estimates) -> str:
     if scenes_in_memory.recognises(source):
         return "scenes in memory"
-    return str(source) if sources.is_path(source) else first_part.source
+    return str(source) if sources.is_path(source) else first_part.submission.source
 
 
 def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str:
@@ -262,15 +225,3 @@ def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str
         # The names of such frames are only their numbers.
         stamps.append(scene.reference.times_s[queries.images])
     return digest.of(*queries.names, *texts, truth.rows, *members, *fitted, *stamps)
-
-
-def _scored(scenes: Sequence[MatchedScene], table: pd.DataFrame, settings: Settings) -> list[str]:
-    """The signature's fields for what was measured."""
-    fields = [
-        "px:" + ",".join(map(spell_threshold, settings.thresholds)),
-        "pose:" + ",".join(spell_threshold(*pair) for pair in settings.pose_thresholds),
-        *(field for family in FAMILIES for field in family.signature(table, settings)),
-    ]
-    if any(scene.queries.times_s is not None for scene in scenes):
-        fields.append(f"time:{settings.max_time_diff:.15g},{settings.time_offset:+.15g}")
-    return fields

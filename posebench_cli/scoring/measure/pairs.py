@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.errors.method import pair_curve_deg
 from posebench_cli.findings import InputError
 from posebench_cli.geometry import rotations
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.metric import Columns, is_asked_for
 from posebench_cli.metrics.pairs import KINDS, REGISTERED, pair_metrics, wants_pairs
-from posebench_cli.running import SERIAL, Runner
+from posebench_cli.running import Runner
 from posebench_cli.settings import Settings
 
 MAX_IMAGES = 20_000
@@ -20,29 +21,24 @@ _LEAST_BASELINE = 0.001
 """In COLMAP's protocol, a shorter one has no direction."""
 
 
+RECALL = "_pair_recall"
+"""No column: the share of all the pairs that lie within each threshold of the figure's curve."""
+
+
 def measure(scene: MatchedScene, settings: Settings, runner: Runner) -> list[Columns]:
     of_pairs = wants_pairs(settings)
-    of_models = any(run.has_cameras or run.submission.sub_models is not None for run in scene.runs)
-    if not (of_pairs or of_models or is_asked_for([REGISTERED], settings)):
-        return []
+    is_asked = of_pairs or is_asked_for([REGISTERED], settings)
+    models = (x for x in scene.runs if x.has_cameras or x.submission.sub_models is not None)
+    with_models = {run.method for run in models}
     measured: list[Columns] = []
     for run in scene.runs:
-        columns: dict[str, Floats] = {"_unregistered": 1.0 - run.as_submitted.valid}
+        columns: dict[str, Floats] = {}
+        if is_asked or run.method in with_models:
+            columns["_unregistered"] = 1.0 - run.as_submitted.valid
         if of_pairs:
             columns |= _image_scores(scene, run, settings, runner)
         measured.append(columns)
     return measured
-
-
-def recall_curve(
-    scene: MatchedScene, run: Estimates, settings: Settings, degrees: Floats
-) -> Floats:
-    """The share of the pairs whose error is under each of these rising thresholds."""
-    counts = np.zeros(len(degrees))
-    for _, _, errors_deg in _blocks(scene, run, settings, SERIAL):
-        counts += np.searchsorted(np.sort(errors_deg.max(axis=0), axis=None), degrees)
-    num_pairs = _count_pairs(int(run.counted.sum()), settings)
-    return counts / max(num_pairs, 1)
 
 
 def _count_pairs(images: int, settings: Settings) -> float:
@@ -60,8 +56,11 @@ def _image_scores(
     thresholds = settings.pair_thresholds
     totals = np.zeros((len(KINDS), len(thresholds), len(run.rows)))
     largest_within_deg = np.zeros(len(thresholds))
+    curve_deg = pair_curve_deg(settings)
+    within = np.zeros(len(curve_deg))
     for firsts, seconds, (turns_deg, directions_deg) in _blocks(scene, run, settings, runner):
         errors = np.maximum(turns_deg, directions_deg)
+        within += np.searchsorted(np.sort(errors.astype(np.float32), axis=None), curve_deg)
         if settings.pair_protocol == "vggt":
             errors = np.floor(errors)  # It counts whole degrees.
         for index, degrees in enumerate(thresholds):
@@ -79,6 +78,7 @@ def _image_scores(
     scores = totals * (num_images / (2 * pairs))
     names = [f"_{metric.name}" for metric in pair_metrics(settings)]
     columns = {
+        RECALL: within / pairs,
         "_scene_pairs": np.full(len(run.rows), pairs),
         "_pairs_per_image": np.where(run.counted, pairs / num_images, 0),
     }

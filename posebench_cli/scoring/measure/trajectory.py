@@ -154,11 +154,7 @@ def _drift(scene: MatchedScene, run: Estimates) -> tuple[Floats, Floats]:
         sharing = np.bincount(start)[start]
         sums[:, rows] = np.nansum(errors, axis=-1)[:, start] / sharing
         segments[rows] = np.isfinite(errors[0]).sum(axis=-1)[start] / sharing
-    # The mean is over segments, of which a start has up to eight. These scores have that mean,
-    # and to first order its variance (the linearisation of a ratio estimator).
-    sums[:, segments == 0] = np.nan
-    means = np.nansum(sums, axis=1, keepdims=True) / segments.sum()
-    return means + (sums - means * segments) * np.count_nonzero(segments) / segments.sum(), segments
+    return sums / np.where(segments > 0, segments, np.nan), segments
 
 
 def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """The tables of a stored result. JSON has null for both an infinity and a NaN; here they part."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from types import NoneType
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from posebench_cli.errors.words import ALL
-from posebench_cli.results.scores import ATTRIBUTE_PREFIX, Record
-from posebench_cli.results.shapes import PAIR_COLUMNS, SUMMARY_COLUMNS, require
+from posebench_cli.errors.shapes import require
+from posebench_cli.errors.words import ALL, ATTRIBUTE_PREFIX
+from posebench_cli.results.scores import PAIR_COLUMNS, SUMMARY_COLUMNS, Record
 
 _OPTIONAL_TEXT_COLUMNS = ("point_source", "floor_status", "bundle_status")
 _TEXT_COLUMNS = ("method", "name", "group", "status", *_OPTIONAL_TEXT_COLUMNS)
@@ -80,9 +81,10 @@ def images(rows: Sequence[Any]) -> pd.DataFrame:
     return table if "run" in table else table.assign(run=1)
 
 
-def with_failures(table: pd.DataFrame, summary_rows: Sequence[Record]) -> pd.DataFrame:
-    """One method's images, with an infinity wherever a null is a failure."""
-    scored = {row["metric"]: row["n"] for row in summary_rows if row["group"] == ALL}
+def with_failures(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """One method's images in a result without `errors`, with an infinity for each failure."""
+    pooled = summary[summary["group"] == ALL]
+    scored = dict(zip(pooled["metric"], pooled["n"], strict=True))
     lacks_pose = table["status"].isin(_WITHOUT_POSE)
     has_points = table["num_points"] > 0 if "num_points" in table else False
     fails_in_pixels = (lacks_pose & has_points) | (table["status"] == "unprojectable")
@@ -125,6 +127,9 @@ def _column(name: str, cells: list[Any]) -> Any:
     if name in _TEXT_COLUMNS:
         may_be_null = name in _OPTIONAL_TEXT_COLUMNS
         require(types <= ({str, NoneType} if may_be_null else {str}), fault)
-        return cells
+        # A leaderboard's results all have the same names, which then take their room only once.
+        return [cell and sys.intern(cell) for cell in cells]
     require(types <= {int, float, NoneType}, fault)
-    return np.array(cells, dtype=np.int64 if types == {int} else float)
+    numbers = np.array(cells, dtype=np.int64 if types == {int} else float)
+    require(not np.isinf(numbers).any(), f"the column {name[:60]!r} of images is out of range")
+    return numbers

@@ -3,23 +3,23 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from posebench_cli.analysis import ranking
+from posebench_cli.analysis import describe, ranking
+from posebench_cli.errors import shapes, storage
+from posebench_cli.errors.shapes import DamagedError, require
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Code, Finding, InputError, shorten
 from posebench_cli.formats import files
 from posebench_cli.metrics.families import metrics_for
-from posebench_cli.results import shapes, stored_tables
 from posebench_cli.results.scores import SCHEMA, DepthBand, Disagreement, Method, Record, Scores
-from posebench_cli.results.shapes import DamagedError, require
 from posebench_cli.settings import Settings
+from posebench_cli.stored import audit, earlier_rows, json_shapes, tables
 
 _START_OF_IMAGES = b'\n  "images": [\n'
 _END_OF_LIST = b"\n  ]"
@@ -33,7 +33,7 @@ def read(path: Path, *, with_images: bool = True) -> Scores:
     if not with_images:
         content = _without_images(content)
     try:
-        document = json.loads(content, parse_constant=_finite, parse_float=_finite)
+        document = json.loads(content, parse_constant=_finite)
     except (ValueError, RecursionError):
         raise InputError(f"{source}: not JSON, or cut or damaged. Write it with --json") from None
 
@@ -73,7 +73,7 @@ def _stem(path: Path) -> str:
 
 def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
     is_comparison = "methods" in document
-    shapes.check(document, shapes.COMPARISON if is_comparison else shapes.EVALUATION)
+    shapes.check(document, json_shapes.COMPARISON if is_comparison else json_shapes.EVALUATION)
     if not is_comparison:
         document = _as_comparison(document, default_label)
     settings = _settings(document)
@@ -84,7 +84,7 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
     images = None
     if with_images and "images" in document:
         require(document["images"], "images is empty")
-        images = stored_tables.images(document["images"])
+        images = tables.images(document["images"])
         require(("method" in images) == is_comparison, "images has the wrong columns")
     entries = {entry["method"]: entry for entry in document["methods"]}
     methods = {label: _method(entries[label], document, images) for label in _given_order(document)}
@@ -97,11 +97,12 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
         rank_by=document.get("rank_by", ""),
         baseline=document.get("baseline"),
         is_comparison=is_comparison,
-        pairs=stored_tables.pairs(document["pairs"], document["summary"], 1 - settings.confidence),
+        pairs=tables.pairs(document["pairs"], document["summary"], 1 - settings.confidence),
         disagreements=[_record(Disagreement, each) for each in document["disagreements"]],
         titles=titles,
         sole_group=_sole_group(document, titles),
         scenes=scenes,
+        scene_digests=document.get("scene_digests", {}),
         depth_bands=bands if settings.by_depth and not settings.summary_only else None,
         query_origin=document["query_origin"],
         shared_warnings=[w for w in map(_finding, document["warnings"]) if w not in own_warnings],
@@ -113,8 +114,38 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
             scores = ranking.ranked(scores, None)
         except LookupError:
             raise DamagedError("the summary has no metric that can rank") from None
-    _check_ranking(scores, document)
-    return scores
+    _check_ranking(scores)
+    audit.require_possible(scores)
+    return scores if images is None else _with_errors(scores, entries)
+
+
+def _with_errors(scores: Scores, entries: Mapping[str, Record]) -> Scores:
+    """Each method with its errors, if the result has them or its rows are enough."""
+    found = {}
+    methods = dict(scores.methods)
+    for label, method in scores.methods.items():
+        if "errors" in entries[label]:
+            found[label] = storage.restored(
+                entries[label]["errors"],
+                method.images,
+                method.fits,
+                method.warnings,
+                scores.settings,
+            )
+            methods[label] = replace(method, images=describe.images(found[label].runs))
+            continue
+        methods[label] = replace(method, images=tables.with_failures(method.images, method.summary))
+        if errors := earlier_rows.errors_of(methods[label], scores):
+            found[label] = errors
+    wrong = audit.contradictions(scores, found) if found else []
+    is_rebuilt = any(errors.wording for errors in found.values())
+    for metric, group in wrong:
+        # Rows alone cannot give every number, but they always give the pooled accuracies.
+        is_excused = is_rebuilt and not (metric.is_solved_share and group == ALL)
+        require(is_excused, f"its images do not give its {metric.name} of {shorten(group)}")
+    if not wrong:
+        methods |= {label: replace(methods[label], errors=own) for label, own in found.items()}
+    return replace(scores, methods=methods)
 
 
 def _as_comparison(document: Record, default_label: str) -> Record:
@@ -175,7 +206,7 @@ def _sole_group(document: Record, titles: Record) -> str | None:
     if len(parts) != 1:
         return None
     sizes = {
-        group: max(row["n"] for row in document["summary"] if row["group"] == group)
+        group: max((row["n"] for row in document["summary"] if row["group"] == group), default=0)
         for group in (parts[0], ALL)
     }
     return parts[0] if sizes[parts[0]] == sizes[ALL] else None
@@ -205,10 +236,10 @@ def _method(entry: Record, document: Record, images: pd.DataFrame | None) -> Met
         if "method" in images:
             images = images[images["method"] == label].drop(columns="method")
         require(len(images), "images lacks a method")
-        images = stored_tables.with_failures(images.reset_index(drop=True), rows)
+        images = images.reset_index(drop=True)
     return Method(
         label=label,
-        summary=stored_tables.summary(rows),
+        summary=tables.summary(rows),
         images=images,
         counts=entry["counts"],
         group_counts=entry.get("group_counts", {}),
@@ -261,7 +292,7 @@ def _check_summary(document: Record, settings: Settings, titles: Record) -> None
     keys = {(row["method"], row["group"], row["metric"]) for row in rows}
     require(len(keys) == len(rows), "the summary repeats a row")
     groups = {row["group"] for row in rows}
-    require(ALL in groups and groups <= titles.keys(), "the summary's groups do not fit")
+    require(ALL in titles and groups <= titles.keys(), "the summary's groups do not fit")
     metrics = {metric.name: metric for metric in metrics_for(settings)}
     for row in rows:
         name = row["metric"]
@@ -271,13 +302,7 @@ def _check_summary(document: Record, settings: Settings, titles: Record) -> None
             raise DamagedError(f"{name} has no value")
 
 
-def _check_ranking(scores: Scores, document: Record) -> None:
-    """The verdict needs each method's value, and the test of each pair, in the headline's group."""
-    wanted = (scores.headline_group, scores.rank_by)
-    having = [row for row in document["summary"] if (row["group"], row["metric"]) == wanted]
-    require(len(having) == len(scores.methods), "the summary lacks the metric that ranks")
-    rows = [row for row in document["pairs"] if (row["group"], row["metric"]) == wanted]
-    tested = {frozenset((row["a"], row["b"])) for row in rows}
-    for pair in combinations(scores.methods, 2):
-        if scores.baseline is None or scores.baseline in pair:
-            require(frozenset(pair) in tested, "pairs lacks a test of the metric that ranks")
+def _check_ranking(scores: Scores) -> None:
+    usable = [metric.name for metric in scores.metrics if metric.better != "neither"]
+    require(scores.rank_by in usable, "the summary lacks the metric that ranks")
+    require(any(metric.is_solved_share for metric in scores.metrics), "the summary has no accuracy")

@@ -1,0 +1,17 @@
+"""A block of a table: all the methods that were scored against one reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from posebench_cli.results.scores import Scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    title: str = ""
+    """It may be empty for the only one."""
+    scores: Scores
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self.scores.shared_notes

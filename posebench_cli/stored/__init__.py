@@ -1,0 +1,1 @@
+"""Results that were stored as JSON: reading and checking them, and analysing them together."""

@@ -1,0 +1,130 @@
+"""Which stored results compare: the same settings, and the same reference."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import fields
+
+import pandas as pd
+
+from posebench_cli.findings import InputError, shorten
+from posebench_cli.settings import Settings, spell_option
+from posebench_cli.stored.labels import Stored
+
+ANALYSIS_SETTINGS = ("thresholds", "pose_thresholds", "over_runs", "confidence", "independent")
+"""Stored errors can be analysed with any value of these."""
+READING_SETTINGS = ("convention", "reference_convention", "sensor_offset", "time_offset")
+"""They say how one method's files are read, and so are no setting of a whole table."""
+_FREE_SETTINGS = {
+    *READING_SETTINGS,
+    "confidence_column",
+    # What is read from these is in the digest.
+    *("scenes", "camera", "map", "depth", "times"),
+    # Which numbers there are, and which replicates they came from.
+    *("metrics", "no_intervals", "summary_only", "seed", "resamples"),
+}
+"""Results may differ in these. Any other setting must agree, and so must one that is added."""
+_SCORE_ALIKE = "Score both alike"
+_MEANINGFUL = sorted(
+    (field.name for field in fields(Settings) if field.name not in _FREE_SETTINGS),
+    key=lambda name: name != "benchmark",  # It is the cause of the settings that it fills.
+)
+
+
+def require_same_meaning(results: Sequence[Stored], chosen: Collection[str]) -> None:
+    """`chosen` are the settings that the analysis replaces for all."""
+    first = results[0]
+    for each in results[1:]:
+        for name in _MEANINGFUL:
+            if name in chosen:
+                continue
+            option = "the unit of length" if name == "length_unit" else spell_option(name)
+            remedy = f"Choose one with {option}" if name in ANALYSIS_SETTINGS else _SCORE_ALIKE
+            _require_equal(option, first, each, _setting(first, name), _setting(each, name), remedy)
+        can_lack_scenes = all(x.scores.scenes and x.scores.scene_digests for x in (first, each))
+        if not can_lack_scenes:
+            _require_equal("--scenes", first, each, first.scores.scenes, each.scores.scenes)
+    if len(results) > 1:  # The images that were left out can change the digest.
+        _refuse_own_images([each for each in results if not each.scores.is_comparison])
+
+
+def by_reference(results: Sequence[Stored]) -> list[list[Stored]]:
+    """In the order in which the references first occur."""
+    blocks: list[list[Stored]] = []
+    # The fullest result of a block has the scenes by which the others are recognised.
+    for each in sorted(results, key=lambda result: -len(result.scores.scenes)):
+        block = next((x for x in blocks if all(_agree(each, other) for other in x)), None)
+        if block is None:
+            blocks.append([each])
+        else:
+            block.append(each)
+    place = {id(each): index for index, each in enumerate(results)}
+    blocks = [sorted(block, key=lambda each: place[id(each)]) for block in blocks]
+    for block in blocks:
+        _require_same_groups(block)
+    return sorted(blocks, key=lambda block: place[id(block[0])])
+
+
+def _agree(a: Stored, b: Stored) -> bool:
+    of_a = a.scores.scene_digests
+    of_b = b.scores.scene_digests
+    if of_a and of_b and list(of_a) != list(of_b):
+        return all(of_a[scene] == of_b[scene] for scene in of_a.keys() & of_b.keys())
+    return a.scores.signature.partition("|")[0] == b.scores.signature.partition("|")[0]
+
+
+def _require_same_groups(results: Sequence[Stored]) -> None:
+    first = results[0]
+    for each in results[1:]:
+        if each.scores.scenes == first.scores.scenes:
+            _require_equal("--queries", first, each, [*first.scores.titles], [*each.scores.titles])
+        elif not _have_same_attributes(first, each):
+            raise InputError(
+                f"{first.path} and {each.path} differ in the table of --by. {_SCORE_ALIKE}"
+            )
+    if len(results) > 1:
+        _refuse_own_images(results)
+
+
+def _have_same_attributes(a: Stored, b: Stored) -> bool:
+    known: dict[tuple[str, str], pd.Series[float]] = {}
+    for errors in filter(None, (a.scores.first.errors, b.scores.first.errors)):
+        for layout in errors.layouts:
+            for title, values in layout.attributes.items():
+                own = pd.Series(values).dropna()
+                if not known.setdefault((layout.name, title), own).equals(own):
+                    return False
+    return True
+
+
+def _setting(result: Stored, name: str) -> object:
+    if name == "align_on":  # The path may differ, and a secret result has none.
+        return "|align-on|" in result.scores.signature
+    if name == "length_unit" and result.scores.settings.length_unit == "m":
+        return ""  # Metres print as a model's units do, and 0.2.0 knew of none in trajectories.
+    return getattr(result.scores.settings, name)
+
+
+def _require_equal(
+    option: str, a: Stored, b: Stored, of_a: object, of_b: object, remedy: str = _SCORE_ALIKE
+) -> None:
+    if of_a != of_b:
+        raise InputError(
+            f"{a.path} and {b.path} differ in {option} ({_spelled(of_a)} against "
+            f"{_spelled(of_b)}), so their numbers do not compare. {remedy}"
+        )
+
+
+def _spelled(value: object, separator: str = ",") -> str:
+    if isinstance(value, list | tuple) and value:
+        return shorten(separator.join(_spelled(part, "/") for part in value), 100)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "given" if value is True else str(value or "none")
+
+
+def _refuse_own_images(results: Sequence[Stored]) -> None:
+    for each in results:
+        if each.scores.counts.get("left_out"):
+            raise InputError(
+                f"{each.path}: --only-submitted scored it on its own choice of images, so it "
+                "does not compare with another file. Score the methods in one `compare`"
+            )

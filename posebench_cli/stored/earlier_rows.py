@@ -1,0 +1,58 @@
+"""`Errors` from the rows alone, which is all that results up to 0.3.0 have."""
+
+import numpy as np
+import pandas as pd
+
+from posebench_cli.errors.layout import Layout, arranged
+from posebench_cli.errors.method import Errors, Run, RunInScene, Wording
+from posebench_cli.errors.words import ALL
+from posebench_cli.results.scores import Method, Scores
+
+_WITHOUT_POSE = ("missing", "invalid")
+
+
+def errors_of(method: Method, scores: Scores) -> Errors | None:
+    """None unless every run has a row for each query. The audit tells whether that is enough."""
+    if not len(method.images) or method.coverage_percent is not None:
+        return None
+    tables = [rows.drop(columns="run") for _, rows in method.images.groupby("run")]
+    names = tables[0]["name"].tolist()
+    if any(table["name"].tolist() != names for table in tables):
+        return None
+    layouts = [_layout(scene, tables[0], scores) for scene in scores.scenes or [""]]
+    if sum(map(len, layouts)) != len(names) or not all(map(len, layouts)):
+        return None
+    runs = [_run(table.reset_index(drop=True), layouts) for table in tables]
+    wording = Wording(method.notes, method.remarks)
+    return Errors(layouts=layouts, runs=runs, settings=scores.settings, wording=wording)
+
+
+def _layout(scene: str, table: pd.DataFrame, scores: Scores) -> Layout:
+    """A row's group is its scene, its lists joined by `+`, or both with `/` between."""
+    prefix = f"{scene}/" if scene else ""
+    rows = table[(table["group"] == scene) | table["group"].str.startswith(prefix)]
+    labels = [group.removeprefix(prefix) for group in rows["group"]]
+    lists: dict[str, list[int]] = {}
+    for place, label in enumerate(labels):
+        for each in [label] if prefix + label in scores.titles else label.split("+"):
+            lists.setdefault(each, []).append(place)
+    listed = [group.removeprefix(prefix) for group in scores.titles if group.startswith(prefix)]
+    sequences, shots = arranged(rows["name"].tolist(), labels) if labels else [np.empty(0, int)] * 2
+    return Layout(
+        name=scene,
+        digest=scores.signature.partition("|")[0],
+        origin=scores.query_origin,
+        sequences=sequences,
+        shots=shots,
+        lists={each: np.array(lists[each]) for each in listed if each in lists and each != ALL},
+    )
+
+
+def _run(table: pd.DataFrame, layouts: list[Layout]) -> Run:
+    has_pose = ~table["status"].isin(_WITHOUT_POSE).to_numpy()
+    table = table.assign(_unregistered=1.0 - has_pose, _has_pose=has_pose, _coverage=has_pose)
+    if "confidence" in table:
+        table = table.assign(_is_rated=bool(table["confidence"].notna().any()))
+    covered = np.split(has_pose, np.cumsum(list(map(len, layouts)))[:-1])
+    scenes = [RunInScene(source="", places=np.arange(len(own)), covered=own) for own in covered]
+    return Run(source="", table=table, scenes=scenes)
