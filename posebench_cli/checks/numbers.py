@@ -4,7 +4,7 @@ import numpy as np
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.findings import Code, Finding, counted
-from posebench_cli.formats.text.evidence import are_roughly_unit
+from posebench_cli.formats.text.rotation_evidence import are_roughly_unit
 from posebench_cli.geometry.poses import spread
 from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet

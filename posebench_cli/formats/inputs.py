@@ -13,7 +13,6 @@ from posebench_cli.formats.datasets import (
     cambridge_scene,
     map_free,
     matching_challenge,
-    pose_files,
     real_estate,
     rio10,
 )
@@ -21,6 +20,7 @@ from posebench_cli.formats.lists import pose_list, query_list, trajectory_log
 from posebench_cli.formats.lists.reading import UNDECLARED, Declaration
 from posebench_cli.formats.models import bundler, kapture, nvm, ply
 from posebench_cli.formats.nerf import llff, pose_json
+from posebench_cli.formats.pose_folders import pose_files
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import PathLike
 

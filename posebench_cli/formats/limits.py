@@ -1,5 +1,7 @@
 """Sizes beyond which an input is refused. All lie well above a city's model."""
 
+from posebench_cli.findings import InputError
+
 MAX_IMAGES = 1_000_000
 MAX_POINTS = 100_000_000
 MAX_KEYPOINTS = 10_000_000
@@ -14,3 +16,8 @@ MAX_JSON_VALUES = 10_000_000
 MAX_ZIP_INDEX_BYTES = 16 * 2**20
 """The most for an archive's table of contents, which then lists about 150,000 files."""
 MAX_MATRIX_FILE_BYTES = 4096
+
+
+def require_within(source: object, count: int, what: str = "images") -> None:
+    if count > MAX_IMAGES:
+        raise InputError(f"{source}: over the limit of {MAX_IMAGES:,} {what}")

@@ -9,7 +9,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.formats.lists import list_kinds
 from posebench_cli.formats.lists.confidence_column import TITLE
 from posebench_cli.formats.lists.reading import SPELLED
-from posebench_cli.formats.text import table
+from posebench_cli.formats.text import list_rows
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.stamps import Stamps
 from posebench_cli.settings.column_words import STAMPS_PER_S
@@ -40,13 +40,13 @@ def _as_list(poses: PoseSet) -> str:
         if list_kinds.are_rio10_names(poses.names):
             # Such a list is read as RIO10's, which is camera to world.
             inverses = _with_confidences(poses, poses.cam_from_world.inverse().rows)
-            return table.write(poses.names, inverses)
-        rows = header + table.write(poses.names, numbers)
+            return list_rows.write(poses.names, inverses)
+        rows = header + list_rows.write(poses.names, numbers)
         is_doubtful = list_kinds.count_rio10_names(poses.names) > 0
         return f"{list_kinds.DIRECTION_MARK}\n{rows}" if is_doubtful else rows
     if poses.times_s is None:
-        return f"{list_kinds.TRAJECTORY_MARK}\n{table.write(poses.names, numbers)}"
-    rows = table.write(list(map(list_kinds.without_repeat, poses.names)), numbers)
+        return f"{list_kinds.TRAJECTORY_MARK}\n{list_rows.write(poses.names, numbers)}"
+    rows = list_rows.write(list(map(list_kinds.without_repeat, poses.names)), numbers)
     stamps = list_kinds.stamps_in(poses.names)
     unit = _unit_of(stamps, poses)
     if list_kinds.are_times(stamps) and poses.confidences is None and not unit:
@@ -86,7 +86,7 @@ def _as_tum(poses: PoseSet) -> str:
     if not poses.has_orientations:
         xyzw = np.zeros_like(xyzw)
     numbers = _with_confidences(poses, np.column_stack([world_from_cam.translation, xyzw]))
-    return _header(poses, list_kinds.TUM.spelled) + table.write(stamps, numbers)
+    return _header(poses, list_kinds.TUM.spelled) + list_rows.write(stamps, numbers)
 
 
 def _as_kitti(poses: PoseSet) -> str:
@@ -95,5 +95,5 @@ def _as_kitti(poses: PoseSet) -> str:
     counting = list(map(str, range(len(numbers))))
     are_indices = poses.times_s is None and all(map(str.isdecimal, poses.names))
     if are_indices and (poses.named or list(poses.names) != counting):
-        return table.write(poses.names, numbers)
+        return list_rows.write(poses.names, numbers)
     return "".join(" ".join(map(repr, row)) + "\n" for row in numbers.tolist())

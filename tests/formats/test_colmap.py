@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from posebench_cli import InputError, Settings, check, evaluate, read_reference, read_submission
 from posebench_cli.formats import limits
 from posebench_cli.formats.colmap import binary
-from posebench_cli.formats.models.tokens import Tokens
+from posebench_cli.formats.models.number_fields import Tokens
 from sample_data.simulation import pycolmap
 from tests import oracle, support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from posebench_cli.formats.text import table
+from posebench_cli.formats.text import list_rows
 from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.dialect import Survey
 
@@ -34,12 +34,12 @@ def read(tokens, column, separator):
         first_line=1,
         data=iter(lines),
     )
-    return table.read(survey, Columns(numbers=(1, 2, 3)), "name x y z", lambda titles: None)
+    return list_rows.read(survey, Columns(numbers=(1, 2, 3)), "name x y z", lambda titles: None)
 
 
 def assert_agreement(*arguments):
     fast = read(*arguments)
-    with mock.patch.object(table._Reader, "add_plain_block", return_value=False):
+    with mock.patch.object(list_rows._Reader, "add_plain_block", return_value=False):
         slow = read(*arguments)
     assert (fast.names, fast.faults) == (slow.names, slow.faults), arguments
     np.testing.assert_array_equal(fast.numbers, slow.numbers)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from posebench_cli import InputError, Settings, check, evaluate, read_reference, read_submission
 from posebench_cli.formats import inputs
-from posebench_cli.formats.models import track_lines
+from posebench_cli.formats.models import nvm_bundler_lines
 from tests import oracle, support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 from tests.formats.models import (
@@ -132,7 +132,7 @@ def test_an_absurd_camera_spoils_only_its_own_image(tmp_path):
 
 
 def test_a_bad_measurement_is_cited_but_does_not_stop_a_submission(tmp_path, monkeypatch):
-    monkeypatch.setattr(track_lines, "_POINTS_A_BLOCK", 2)
+    monkeypatch.setattr(nvm_bundler_lines, "_POINTS_A_BLOCK", 2)
     points = [("0 0 1", "0 0 -1 1")] * 3 + [("0 0 1", "0 0 -1 oops")]
     path = nvm_of(tmp_path / "a.nvm", ["a 9"], points)
     assert evaluate({"a": support.IDENTITY}, path).counts["missing"] == 0
@@ -142,7 +142,7 @@ def test_a_bad_measurement_is_cited_but_does_not_stop_a_submission(tmp_path, mon
 
 @pytest.mark.parametrize("form", ["nvm", "bundler"])
 def test_points_in_several_blocks_and_a_cut_among_them(form, tmp_path, monkeypatch):
-    monkeypatch.setattr(track_lines, "_POINTS_A_BLOCK", 5)
+    monkeypatch.setattr(nvm_bundler_lines, "_POINTS_A_BLOCK", 5)
     path = WRITERS[form](scene()[0], tmp_path)
     read = read_reference(path)
     assert read.structure.track_lengths.tolist() == [3] * 12

@@ -12,7 +12,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.colmap.records import IDENTITY, Frame, Image, Points, Pose, Rigs
-from posebench_cli.formats.models.tokens import Tokens, repeated_fields
+from posebench_cli.formats.models.number_fields import Tokens, repeated_fields
 from posebench_cli.geometry.cameras import Camera
 
 _IMAGE = "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
@@ -76,8 +76,7 @@ def read_images(path: Path) -> list[Image]:
                 raise files.unreadable_line(path, number, _IMAGE)
             name = files.decode_name(match[4])
             images.append(Image(int(match[1]), pose, int(match[3]), name, 0, 0))
-            if len(images) > limits.MAX_IMAGES:
-                raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
+            limits.require_within(path, len(images))
         elif images and not images[-1].keypoints_line and _starts_like_keypoints(line):
             images[-1] = images[-1]._replace(
                 keypoints_offset=offset, keypoints_bytes=len(line), keypoints_line=number

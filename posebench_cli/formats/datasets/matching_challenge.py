@@ -12,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from posebench_cli import names
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, InputError, a_few, counted, line_error, shorten
 from posebench_cli.formats import files, limits, matrices
-from posebench_cli.formats.text import cells, marks, table
+from posebench_cli.formats.text import cells, lookalikes
 from posebench_cli.records.pose_set import PoseSet
 
 _NOTE = "read as the Image Matching Challenge's CSV, world to camera"
@@ -49,7 +48,7 @@ class _Row:
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return marks.is_matching_challenge(marks.lines_of(head))
+    return lookalikes.is_matching_challenge(lookalikes.lines_of(head))
 
 
 def names_a_scene(path: Path) -> bool:
@@ -179,26 +178,25 @@ def _read_rows(file: Path) -> tuple[list[_Row], list[Finding]]:
     rows = []
     faults = []
     for number, line in lines:
-        if header := marks.challenge_header(line):  # Files were joined.
+        if header := lookalikes.challenge_header(line):  # Files were joined.
             separator, titles = header
         elif cells.is_content(line):
             try:
                 rows.append(_row(number, titles, cells.split(line, separator)))
             except ValueError as error:
                 faults.append(Finding(Code.UNREADABLE, str(error), str(file), (number,)))
-        if len(rows) + len(faults) > limits.MAX_IMAGES:
-            raise InputError(f"{file}: over the limit of {limits.MAX_IMAGES:,} lines")
+        limits.require_within(file, len(rows) + len(faults), "lines")
     return rows, faults
 
 
 def _header(file: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
     """The separator and the titles. The lines up to the header are used up."""
     for number, line in lines:
-        if header := marks.challenge_header(line):
+        if header := lookalikes.challenge_header(line):
             if set(_NAME_TITLES).isdisjoint(header[1]):
                 raise line_error(file, number, f"no column names the image. Write `{_HEADER}`")
             return header
-        if marks.is_matching_challenge([line]):
+        if lookalikes.is_matching_challenge([line]):
             break
     raise InputError(
         f"{file}: these are rows of the Image Matching Challenge's CSV without its header. "
@@ -212,10 +210,8 @@ def _row(number: int, titles: list[str], found: list[str]) -> _Row:
         raise ValueError("has more cells than the header. Quote a cell that holds the separator")
     cell = dict(zip(titles, found, strict=False))
     name = next((cell[title] for title in _NAME_TITLES if title in cell), "")
-    if not 0 < len(name) <= names.MAX_NAME_LENGTH:
-        raise ValueError(f"the name is missing, or over {names.MAX_NAME_LENGTH:,} characters long")
-    if "\ufffd" in name:
-        raise ValueError(table.NOT_UTF8)
+    if fault := cells.name_fault(name):
+        raise ValueError(fault)
     return _Row(
         line=number,
         dataset=cell.get("dataset", ""),

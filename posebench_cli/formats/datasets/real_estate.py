@@ -11,7 +11,7 @@ import numpy as np
 
 from posebench_cli.findings import Code, Finding, line_error
 from posebench_cli.formats import files, matrices
-from posebench_cli.formats.text import cells, marks
+from posebench_cli.formats.text import cells, lookalikes
 from posebench_cli.records.pose_set import PoseSet
 
 _SPELLED = "timestamp fx fy cx cy 0 0 r11 r12 r13 tx r21 r22 r23 ty r31 r32 r33 tz"
@@ -20,7 +20,7 @@ _STAMPS_PER_S = 1e6
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return marks.is_real_estate(marks.lines_of(head))
+    return lookalikes.is_real_estate(lookalikes.lines_of(head))
 
 
 def input_files(path: Path) -> list[Path]:
@@ -34,16 +34,16 @@ def read(path: Path) -> PoseSet:
     for number, line in files.list_lines(path):
         if not cells.is_content(line):
             continue
-        row = marks.numbers_of(line)
-        if len(row) == marks.REAL_ESTATE_NUMBERS and math.isfinite(row[0]):
+        row = lookalikes.numbers_of(line)
+        if len(row) == lookalikes.REAL_ESTATE_NUMBERS and math.isfinite(row[0]):
             rows.append(row)
             lines.append(number)
-        elif rows and marks.URL.fullmatch(line):
+        elif rows and lookalikes.URL.fullmatch(line):
             raise line_error(path, number, "a second clip starts here. Keep one clip in a file")
         elif rows or not _is_title(line):
             cause = f"expected RealEstate10K's `{_SPELLED}`. Mend it, or start the line with #"
             faults.append(Finding(Code.UNREADABLE, cause, str(path), (number,)))
-    values = np.array(rows).reshape(-1, marks.REAL_ESTATE_NUMBERS)
+    values = np.array(rows).reshape(-1, lookalikes.REAL_ESTATE_NUMBERS)
     stamps = values[:, 0]
     if len(backwards := np.flatnonzero(np.diff(stamps) < 0)):
         cause = "time runs backwards here. Keep one clip in a file, in the order of its frames"

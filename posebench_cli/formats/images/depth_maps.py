@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.formats import files
-from posebench_cli.formats.datasets.frame_folders import RIO10_SEQUENCE
+from posebench_cli.formats.pose_folders.paths import RIO10_SEQUENCE
 from posebench_cli.names import without_extension
 
 MAX_PIXELS = 2**26

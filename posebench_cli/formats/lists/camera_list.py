@@ -6,9 +6,8 @@ from pathlib import Path
 
 from posebench_cli.findings import InputError, line_error, shorten
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.text import cells, headers, table
+from posebench_cli.formats.text import cells, headers
 from posebench_cli.geometry.cameras import MODELS, Camera
-from posebench_cli.names import MAX_NAME_LENGTH
 from posebench_cli.records.lists import QueryList
 
 _SPELLED = "MODEL width height params..."
@@ -60,11 +59,11 @@ def read(path: Path) -> QueryList:
         if is_header or not cells.is_content(line):
             continue
         name = cells.unquote(before.strip(" \t,;|"))
-        if not rest or not 0 < len(name) <= MAX_NAME_LENGTH:
+        if not (rest and name):
             cause = f"expected `name {_SPELLED}` with a model of COLMAP's, such as PINHOLE"
             raise line_error(source, number, cause)
-        if "\ufffd" in name:
-            raise line_error(source, number, table.NOT_UTF8)
+        if fault := cells.name_fault(name):
+            raise line_error(source, number, fault)
         try:
             found = camera(rest)
         except ValueError as error:
@@ -73,8 +72,7 @@ def read(path: Path) -> QueryList:
             cause = f"{name!r} is also on line {lines[name]}, with another camera. Keep one"
             raise line_error(source, number, cause)
         lines.setdefault(name, number)
-        if len(lines) > limits.MAX_IMAGES:
-            raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
+        limits.require_within(source, len(lines))
     if not cameras:
         raise InputError(f"{source}: holds no cameras. Each line should be `name {_SPELLED}`")
     return QueryList(path.stem, source, list(lines), list(lines.values()), cameras)

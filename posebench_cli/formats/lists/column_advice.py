@@ -9,7 +9,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError, line_error, shorten
 from posebench_cli.formats.lists import columns_by_header
 from posebench_cli.formats.lists.reading import UnknownColumnsError
-from posebench_cli.formats.text import cells, dialect, evidence, headers
+from posebench_cli.formats.text import cells, dialect, headers, rotation_evidence
 from posebench_cli.formats.text.dialect import Survey
 from posebench_cli.settings.column_words import (
     MATRIX,
@@ -36,7 +36,7 @@ def _advice(survey: Survey, option: str) -> str:
     rows = [cells.split_with_name(line, survey.separator) for line in survey.sample]
     width = cells.usual_width(rows)
     rows = [row for row in rows if len(row) >= width]
-    values = evidence.as_numbers(rows)
+    values = rotation_evidence.as_numbers(rows)
     titles = next((own for _, own, _ in dialect.header_lines(survey) if len(own) == width), [])
     pose = _pose_words(values, titles)
     if not pose:
@@ -67,7 +67,7 @@ def _pose_words(values: Floats, titles: list[str]) -> dict[int, str]:
     def are_numbers(start: int) -> bool:
         return start >= 0 and int(is_number[start : start + 3].sum()) == 3
 
-    if matrix := evidence.find_matrix(values):
+    if matrix := rotation_evidence.find_matrix(values):
         _, grid = matrix
         if grid.size > len(ROTATION):
             return dict(zip(grid[:3].ravel().tolist(), MATRIX, strict=True))
@@ -75,7 +75,7 @@ def _pose_words(values: Floats, titles: list[str]) -> dict[int, str]:
         if are_numbers(start + len(ROTATION)):
             return dict(enumerate(ROTATION + POSITION, start))
         return dict(enumerate(POSITION + ROTATION, start - 3)) if are_numbers(start - 3) else {}
-    scores = evidence.unit_scores(values, first=0)
+    scores = rotation_evidence.unit_scores(values, first=0)
     if any(scores.values()):
         start = max(scores, key=scores.__getitem__)
         before = values[:, max(start - 3, 0) : start]

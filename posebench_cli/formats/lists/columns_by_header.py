@@ -7,7 +7,7 @@ from dataclasses import replace
 from posebench_cli.findings import line_error
 from posebench_cli.formats.lists import columns_by_shape
 from posebench_cli.formats.lists.reading import SPELLED, Reading, UnknownColumnsError
-from posebench_cli.formats.text import cells, dialect, evidence, headers
+from posebench_cli.formats.text import cells, dialect, headers, rotation_evidence
 from posebench_cli.formats.text.columns import Columns, columns_under_header
 from posebench_cli.formats.text.dialect import Survey
 from posebench_cli.settings.column_words import MATRIX
@@ -85,7 +85,10 @@ def _refuse_angles(survey: Survey) -> None:
 
 
 def _has_matrices(survey: Survey) -> bool:
-    return evidence.find_matrix(evidence.as_numbers(Columns().sample(survey))) is not None
+    return (
+        rotation_evidence.find_matrix(rotation_evidence.as_numbers(Columns().sample(survey)))
+        is not None
+    )
 
 
 def _titles_each_column(survey: Survey, titles: list[str]) -> bool:
@@ -184,12 +187,12 @@ def _of_quaternions(survey: Survey, titles: list[str]) -> Reading | None:
 
 def _fit(survey: Survey, columns: Columns) -> tuple[bool, float]:
     """Whether most lines have numbers in these columns, and their quaternions' `unit_score`."""
-    score = evidence.unit_score(columns.sampled_numbers(survey)[:, :4])
+    score = rotation_evidence.unit_score(columns.sampled_numbers(survey)[:, :4])
     return columns.has_numbers(survey), score
 
 
 def _is_disproved(survey: Survey, reading: Reading) -> bool:
     """Whether these columns lack numbers, or lack unit quaternions that other columns have."""
     has_numbers, score = _fit(survey, reading.columns)
-    others = evidence.unit_scores(evidence.as_numbers(Columns().sample(survey)))
+    others = rotation_evidence.unit_scores(rotation_evidence.as_numbers(Columns().sample(survey)))
     return not has_numbers or (not score and any(others.values()))

@@ -10,7 +10,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
 from posebench_cli.formats import limits
 from posebench_cli.formats.lists.reading import Reading, UnknownColumnsError
-from posebench_cli.formats.text import cells, evidence, table
+from posebench_cli.formats.text import cells, list_rows, rotation_evidence
 from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.dialect import Survey
 
@@ -22,8 +22,8 @@ def decide(survey: Survey) -> Reading:
     if reading := of_matrices(survey, columns) or _without_names(survey):
         return reading
     rows = columns.sample(survey)
-    values = evidence.as_numbers(rows)
-    if evidence.has_positions_alone(values):
+    values = rotation_evidence.as_numbers(rows)
+    if rotation_evidence.has_positions_alone(values):
         return Reading(columns=Columns(numbers=tuple(range(1, 8))), position_first=True)
 
     # In a plain list the pose starts in the second column that is filled.
@@ -49,7 +49,7 @@ def decide(survey: Survey) -> Reading:
 def of_matrices(survey: Survey, columns: Columns) -> Reading | None:
     """A matrix shows by its orthogonal rows. Whether each is a rotation is checked later."""
     rows = columns.sample(survey)
-    found = evidence.find_matrix(evidence.as_numbers(rows))
+    found = rotation_evidence.find_matrix(rotation_evidence.as_numbers(rows))
     if found is None:
         return None
     kind, grid = found
@@ -84,7 +84,7 @@ def _places_of_pose(
 
     They lie before the column `end`.
     """
-    scores = evidence.unit_scores(values, plain_start)
+    scores = rotation_evidence.unit_scores(values, plain_start)
     best = max(scores.values(), default=0)
     quaternion_starts = [
         column for column, score in scores.items() if score and score >= 0.9 * best
@@ -103,7 +103,9 @@ def _without_names(survey: Survey) -> Reading | None:
     if not has_only_poses(survey):
         return None
     columns = Columns(names=(), numbers=tuple(range(7)))
-    scores = evidence.unit_scores(evidence.as_numbers(columns.sample(survey)), first=0)
+    scores = rotation_evidence.unit_scores(
+        rotation_evidence.as_numbers(columns.sample(survey)), first=0
+    )
     if not (scores[0] or scores[3]):
         return None
     return Reading(columns=columns, position_first=scores[3] >= scores[0])
@@ -134,7 +136,7 @@ def _has_numbered_names(survey: Survey) -> bool:
 
 def _score_after_name(rows: list[list[str]]) -> float:
     """The `unit_score` of a quaternion that follows the name, at once or after a position."""
-    scores = evidence.unit_scores(evidence.as_numbers(rows))
+    scores = rotation_evidence.unit_scores(rotation_evidence.as_numbers(rows))
     return max(scores.get(1, 0), scores.get(4, 0))
 
 
@@ -144,15 +146,15 @@ def _loose_order(survey: Survey, rows: list[list[str]], values: Floats) -> bool:
     A regressor's quaternions may have any length. But if the lines start with a number they may be
     TUM's too, or no poses at all, so the lengths must then be near 1 in one place alone.
     """
-    numbers = evidence.informative(values[:, 1:8])
+    numbers = rotation_evidence.informative(values[:, 1:8])
     if numbers.shape[1] < 7 or not len(numbers):
         return False
     if survey.separator == "," and values.shape[1] > 8 and not any(map(cells.has_decimals, rows)):
-        raise InputError(f"{survey.source}: {table.DECIMAL_COMMAS}")
+        raise InputError(f"{survey.source}: {list_rows.DECIMAL_COMMAS}")
     has_room_for_matrix = np.isfinite(values).sum(axis=1).max() >= 12
     names_are_numbers = np.isfinite(values[:, 0]).all()
-    is_first = evidence.are_roughly_unit(numbers[:, :4])
-    is_last = evidence.are_roughly_unit(numbers[:, 3:])
+    is_first = rotation_evidence.are_roughly_unit(numbers[:, :4])
+    is_last = rotation_evidence.are_roughly_unit(numbers[:, 3:])
     if has_room_for_matrix or (names_are_numbers and is_first == is_last):
         cause = "no columns hold unit quaternions or rotation matrices. Is it a list of poses?"
         raise UnknownColumnsError(cause)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
+from posebench_cli.formats.lists import ros_messages
 from posebench_cli.formats.lists.reading import SPELLED, Reading, UnknownColumnsError
 from posebench_cli.formats.text import cells, headers
 from posebench_cli.formats.text.dialect import Survey
@@ -23,8 +24,6 @@ DIRECTION_MARK = "# World to camera"
 """Starts a plain list whose names might be taken for RIO10's."""
 
 _RIO10_NAME = re.compile(r"seq\d\d_\d\d[/\\]frame-\d{6}")
-_MESSAGE_STAMP = ".*headerstamp"
-_SPLIT_STAMP = "(.*header)?(stamp)?secs?", "(.*header)?(stamp)?n(ano)?secs?"
 _REPEAT = re.compile(r"#\d+\Z")
 _TIME_UNIT = re.compile(r"(?i)\b(?:time ?(?:stamp)?|stamp|ts?) ?[\[(_ ]([mu\xb5n]?)s(?:ecs?)?\b")
 _OPENVINS = re.compile(r"timestamp\(s\)\W+q\W+p\W+v\W+bg\W+ba\b")
@@ -86,7 +85,7 @@ def of(survey: Survey, reading: Reading, path: Path) -> Kind:
     if len(columns.names) == 2:
         device, time = columns.names
         return _lamar(survey, path, time, device)
-    stamp_columns = _message_stamp(survey, reading)
+    stamp_columns = ros_messages.stamp_columns(survey, reading)
     has_name_title = headers.name_column(reading.titles) is not None
     column = stamp_columns[0] if stamp_columns and not has_name_title else columns.names[0]
     rows = [row for row in columns.sample(survey) if len(row) > max(column, *columns.numbers[:1])]
@@ -132,26 +131,6 @@ def stated_stamps_per_s(survey: Survey) -> float | None:
         if unit := _TIME_UNIT.search(line):
             return column_words.STAMPS_PER_S[unit[1].lower().replace("\xb5", "u") + "s"]
     return None
-
-
-def _message_stamp(survey: Survey, reading: Reading) -> tuple[int, ...]:
-    """The column of a ROS message's own stamp, or those of its seconds and nanoseconds.
-
-    The `time` beside it is when the message was recorded, which is later. Some nodes leave the
-    stamp at zero, and then there are no such columns.
-    """
-    for patterns in ((_MESSAGE_STAMP,), _SPLIT_STAMP):
-        found = [headers.find_all(reading.titles, pattern) for pattern in patterns]
-        if not all(found):
-            continue
-        columns = tuple(column for own in found for column in own)
-        if len(columns) > len(patterns):
-            raise UnknownColumnsError("the header has the stamps of several messages")
-        rows = [row for row in reading.columns.sample(survey) if len(row) > max(columns)]
-        for row in rows:
-            if any(cells.number(row[column]) for column in columns):
-                return columns
-    return ()
 
 
 def _with_names(survey: Survey, names: Sequence[str], reading: Reading) -> Kind:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.findings import InputError, line_error
-from posebench_cli.formats.text import cells, dialect, headers, table
+from posebench_cli.formats.text import cells, dialect, headers, list_rows
 from posebench_cli.formats.text.columns import Columns, columns_under_header
 from posebench_cli.formats.text.dialect import Survey
 from posebench_cli.geometry.poses import MAX_COORDINATE
@@ -27,7 +27,7 @@ def read(path: Path) -> PointSet:
     source = survey.source
     columns = _find_columns(survey)
     spelled = _PLAIN if len(columns.numbers) == 3 else _WITH_COVARIANCE
-    found = table.read(survey, columns, spelled, _columns_of)
+    found = list_rows.read(survey, columns, spelled, _columns_of)
     if found.faults:
         raise InputError(str(found.faults[0]))
     if not found.names:
@@ -143,4 +143,4 @@ def write(points: PointSet) -> str:
     numbers = points.xyz
     if points.covariances is not None:
         numbers = np.column_stack([numbers, points.covariances[:, _ROWS, _COLUMNS]])
-    return table.write(points.names, numbers)
+    return list_rows.write(points.names, numbers)

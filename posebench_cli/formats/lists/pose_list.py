@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli.arrays import Floats
-from posebench_cli.findings import Code, Finding, InputError, NoPosesError, a_few, counted
+from posebench_cli.findings import Code, Finding, InputError, NoPosesError, counted
 from posebench_cli.formats import files, matrices
 from posebench_cli.formats.colmap import text as colmap_text
 from posebench_cli.formats.lists import (
@@ -16,7 +16,8 @@ from posebench_cli.formats.lists import (
     confidence_column,
     list_kinds,
     position_list,
-    timed,
+    ros_messages,
+    timestamps,
 )
 from posebench_cli.formats.lists.list_kinds import Kind
 from posebench_cli.formats.lists.reading import (
@@ -26,7 +27,7 @@ from posebench_cli.formats.lists.reading import (
     Reading,
     UnknownColumnsError,
 )
-from posebench_cli.formats.text import cells, dialect, headers, table
+from posebench_cli.formats.text import cells, dialect, list_rows
 from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.dialect import Survey
 from posebench_cli.records import conventions
@@ -98,16 +99,16 @@ def _read_rows(survey: Survey, reading: Reading, kind: Kind, declaration: Declar
     columns = replace(reading.columns, names=kind.names or reading.columns.names)
     wanted = declaration.confidence_column
     confidence = confidence_column.located(survey, replace(reading, columns=columns), wanted)
-    child_frame = _child_frame_column(survey)
+    child_frame = ros_messages.child_frame_column(survey)
     texts = tuple(column for column in (confidence, child_frame) if column is not None)
     columns = replace(columns, texts=texts, is_sparse=kind.is_timed)
     # Declared columns override every header, so none is looked for among the lines.
     columns_of = (lambda titles: ()) if declaration.columns else columns_by_header.columns_of
-    found = table.read(survey, columns, kind.spelled, columns_of)
+    found = list_rows.read(survey, columns, kind.spelled, columns_of)
     if not found.names and not found.faults:
         raise NoPosesError(f"{survey.source}: holds no poses. Each line should be `{kind.spelled}`")
     if child_frame is not None:
-        _require_one_child_frame(survey.source, found.texts[child_frame])
+        ros_messages.require_one_child_frame(survey.source, found.texts[child_frame])
     note = kind.note or reading.note
     poses = PoseSet(
         source=survey.source,
@@ -135,24 +136,6 @@ def _read_rows(survey: Survey, reading: Reading, kind: Kind, declaration: Declar
     return poses
 
 
-def _child_frame_column(survey: Survey) -> int | None:
-    """That of a ROS message's `child_frame_id`, which says whose pose it is."""
-    for _, titles, _ in dialect.header_lines(survey):
-        found = headers.find_all(titles, ".*childframeid")
-        if len(found) == 1:
-            return found[0]
-    return None
-
-
-def _require_one_child_frame(source: str, frames: list[str]) -> None:
-    distinct = sorted({frame.strip() for frame in frames})
-    if len(distinct) > 1:
-        raise InputError(
-            f"{source}: holds the poses of several frames, with the child_frame_id "
-            f"{a_few(distinct)}. Keep the lines of one"
-        )
-
-
 def _with_seven_numbers(poses: PoseSet, reading: Reading) -> PoseSet:
     """From the numbers of `Reading.columns` to those of a `PoseSet`, in the order of the file."""
     if reading.matrix:
@@ -176,7 +159,7 @@ def _keyed(
 ) -> PoseSet:
     """With times, or with each name once."""
     if kind.is_timed:
-        return timed.with_times(poses, declared_per_s, titled_per_s)
+        return timestamps.with_times(poses, declared_per_s, titled_per_s)
     if kind.is_trajectory and poses.named:
         poses = replace(poses, names=list(map(_frame_index, poses.names)))
     return poses.without_repeats()

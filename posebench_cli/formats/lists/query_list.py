@@ -9,7 +9,7 @@ from posebench_cli import names
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files, limits
 from posebench_cli.formats.lists import camera_list
-from posebench_cli.formats.text import cells, dialect, headers, table
+from posebench_cli.formats.text import cells, dialect, headers
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.lists import QueryList
 
@@ -35,10 +35,8 @@ def read(path: Path, label: str) -> QueryList:
             continue
         before, intrinsics = camera_list.divide(line)
         name, rest = _name(before, header)
-        if not name or len(name) > names.MAX_NAME_LENGTH:
-            raise line_error(source, number, "expected an image's name")
-        if "\ufffd" in name:
-            raise line_error(source, number, table.NOT_UTF8)
+        if fault := cells.name_fault(name):
+            raise line_error(source, number, fault)
         if not header and rest and _has_more_names(name, rest, len(start) - top == 1):
             lines_with_several_names.append(number)
         if line_of_name.setdefault(name, number) != number:
@@ -47,8 +45,7 @@ def read(path: Path, label: str) -> QueryList:
             with contextlib.suppress(ValueError):  # Its query counts all the same.
                 camera = camera_list.camera(intrinsics)
                 cameras[name] = camera if cameras.get(name, camera) == camera else None
-        if len(line_of_name) > limits.MAX_IMAGES:
-            raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
+        limits.require_within(source, len(line_of_name))
     if lines_with_several_names and not repeated:  # A list of retrieved pairs repeats its queries.
         raise line_error(
             source,

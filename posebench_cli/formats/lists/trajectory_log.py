@@ -12,7 +12,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError, line_error
 from posebench_cli.formats import files, matrices
-from posebench_cli.formats.text import cells, marks
+from posebench_cli.formats.text import cells, lookalikes
 from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY
 from posebench_cli.records.pose_set import PoseSet
 
@@ -20,8 +20,8 @@ _NOTE = "read as a .log trajectory of Tanks and Temples or Open3D, camera to wor
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    lines = marks.lines_of(head)
-    return marks.is_trajectory_log(lines) or marks.stacked_rows(lines) > 0
+    lines = lookalikes.lines_of(head)
+    return lookalikes.is_trajectory_log(lines) or lookalikes.stacked_rows(lines) > 0
 
 
 def input_files(path: Path) -> list[Path]:
@@ -29,7 +29,7 @@ def input_files(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> PoseSet:
-    if height := marks.stacked_rows(marks.lines_of(files.head_of(path))):
+    if height := lookalikes.stacked_rows(lookalikes.lines_of(files.head_of(path))):
         return _read_bare(path, height)
     lines, blocks = _blocks(path, [3, 4, 4, 4, 4])
     frames, seconds, thirds = blocks[:, :3].T
@@ -79,7 +79,7 @@ def _blocks(path: Path, widths: list[int]) -> tuple[list[int], Floats]:
     for number, line in files.list_lines(path):
         if not cells.is_content(line):
             continue
-        row = marks.numbers_of(line)
+        row = lookalikes.numbers_of(line)
         if not count and not row:  # A title.
             continue
         width = widths[count % len(widths)]

@@ -116,8 +116,7 @@ def _read_records(path: Path) -> list[_Record]:
         with files.reading_line(path, number, "timestamp, device, image_path"):
             time, sensor, name = fields
             records.append(_Record(int(time), sensor, name))
-        if len(records) > limits.MAX_IMAGES:
-            raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
+        limits.require_within(path, len(records))
     return records
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.models.track_lines import Lines
-from posebench_cli.formats.models.tracks import ImagePlane, Tracks
+from posebench_cli.formats.models.nvm_bundler_lines import Lines
+from posebench_cli.formats.models.nvm_bundler_points import ImagePlane, Tracks
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.records.pose_set import PoseSet
 

@@ -72,8 +72,7 @@ def _check_header(path: Path) -> None:
             f"shape {shorten(str(shape))} and the type {dtype.name}. An array of matrices states "
             "neither names nor a convention: write a pose list, or give the library (names, array)"
         )
-    if shape[0] > limits.MAX_IMAGES:
-        raise InputError(f"{path}: over the limit of {limits.MAX_IMAGES:,} images")
+    limits.require_within(path, shape[0])
 
 
 def _camera(place: str, height: float, width: float, focal_px: float) -> Camera:

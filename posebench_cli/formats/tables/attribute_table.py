@@ -8,7 +8,7 @@ from typing import NamedTuple
 from posebench_cli import names
 from posebench_cli.findings import InputError, a_few, counted, line_error, shorten
 from posebench_cli.formats import files, limits
-from posebench_cli.formats.text import cells, dialect, headers, separators, table
+from posebench_cli.formats.text import cells, dialect, headers, separators
 from posebench_cli.formats.text.dialect import Line
 from posebench_cli.records.lists import AttributeTable
 
@@ -28,8 +28,7 @@ def read(path: Path, column: str) -> AttributeTable:
     source = files.source_name(path)
     lines = [line for line in files.list_lines(path) if not cells.is_blank(line[1])]
     content = [line for line in lines if cells.is_content(line[1])]
-    if len(content) > limits.MAX_IMAGES:
-        raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} lines")
+    limits.require_within(source, len(content), "lines")
     dialect.refuse_other_formats(source, "".join(f"{x}\n" for _, x in lines[:10]), "name value")
     sample = [text for _, text in content[:_SAMPLED_LINES]]
     separator = _separator(sample)
@@ -56,10 +55,10 @@ def read(path: Path, column: str) -> AttributeTable:
     if name_column is None:
         raise InputError(f"{source}: the column {column} holds the names. Choose another")
     for (number, _), row in zip(data, rows, strict=True):
-        if len(row[name_column]) > names.MAX_NAME_LENGTH or (any(row) and not row[name_column]):
-            raise line_error(source, number, "expected an image's name")
-        if "\ufffd" in row[name_column] + row[value_column]:
-            raise line_error(source, number, table.NOT_UTF8.replace("name", "line"))
+        if any(row) and (fault := cells.name_fault(row[name_column])):
+            raise line_error(source, number, fault)
+        if "\ufffd" in row[value_column]:
+            raise line_error(source, number, cells.NOT_UTF8)
     title = titles[value_column] if titles else ""
     return AttributeTable(
         source=source,

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from posebench_cli import names
 
 WHITESPACE = " "
-SEPARATORS = (";", "\t", "|", WHITESPACE, ",")
+NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8)"
 
 _NO_VALUE = re.compile(r"(?i)|[-+]?(nan\(\w*\)|1\.#\w+)|n/?a|none|null|#n/a|#\w+(/0)?[!?]")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(,)\d{3})+\.\d+|[-+]?\d{1,3}(?:(\.)\d{3})+,\d+")
@@ -104,6 +104,15 @@ def quote(name: str) -> str:
     ):
         return '"' + name.replace('"', '""') + '"'
     return name
+
+
+def name_fault(name: str) -> str:
+    """Why a cell that should be a name cannot be one, or nothing."""
+    if "\ufffd" in name:
+        return NOT_UTF8
+    if len(name) > names.MAX_NAME_LENGTH:
+        return f"the name is over {names.MAX_NAME_LENGTH:,} characters long"
+    return "" if name else "the name is missing"
 
 
 def number(cell: str) -> float | None:

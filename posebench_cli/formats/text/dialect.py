@@ -13,7 +13,7 @@ import numpy as np
 from posebench_cli import names
 from posebench_cli.findings import InputError
 from posebench_cli.formats import files
-from posebench_cli.formats.text import cells, headers, marks, separators
+from posebench_cli.formats.text import cells, headers, lookalikes, separators
 
 Line: TypeAlias = tuple[int, str]
 """A line's number and its text."""
@@ -59,7 +59,7 @@ def refuse_other_formats(source: str, head: str, spelled: str) -> None:
 
 
 def refuse_marked_formats(survey: Survey, spelled: str) -> None:
-    if marked := marks.format_of(survey.head.split("\n")):
+    if marked := lookalikes.format_of(survey.head.split("\n")):
         cause = f"this is {marked}, which is read only as poses, and not from a pipe"
         raise InputError(f"{survey.source}: {cause}. Give its path, or write lines of `{spelled}`")
 
@@ -69,7 +69,7 @@ def survey(path: Path, count: int, spelled: str) -> Survey:
     source = files.source_name(path)
     lines = files.text_lines(path)
     start = list(itertools.islice(lines, _SURVEYED_LINES))
-    head = "\n".join([*start[: marks.MARKED_LINES], ""])
+    head = "\n".join([*start[: lookalikes.MARKED_LINES], ""])
     refuse_other_formats(source, head, spelled)
     content = [index for index, line in enumerate(start) if cells.is_content(line)]
     picks = np.linspace(0, len(content) - 1, min(len(content), _SAMPLED_LINES), dtype=int)

@@ -10,9 +10,10 @@ from typing import TypeVar
 from posebench_cli.benchmarks import PUBLISHED_SCENES
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.formats import archives, files
-from posebench_cli.formats.datasets import matching_challenge, pose_files
+from posebench_cli.formats.datasets import matching_challenge
 from posebench_cli.formats.inputs import PosesLike, files_behind, read_poses
 from posebench_cli.formats.lists.reading import Declaration
+from posebench_cli.formats.pose_folders import pose_files
 from posebench_cli.names import naturally_sorted
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.scoring.load import scenes_in_memory

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from posebench_cli import InputError, check, evaluate, read_submission
 from posebench_cli.formats import files, limits, writers
 from posebench_cli.formats.lists import point_list, pose_list, query_list
-from posebench_cli.formats.text import table
+from posebench_cli.formats.text import list_rows
 from posebench_cli.records.pose_set import PoseSet
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
 
@@ -223,7 +223,7 @@ def test_a_header_orders_the_covariance(file):
 def test_a_long_list_is_read_to_the_last_bit_whatever_stands_among_its_lines(
     file, rng, monkeypatch
 ):
-    monkeypatch.setattr(table, "_BLOCK_LINES", 1000)
+    monkeypatch.setattr(list_rows, "_BLOCK_LINES", 1000)
     monkeypatch.setattr(files, "_CHUNK_BYTES", 999)
     numbers = np.column_stack(
         [Rotation.random(3500, rng).as_quat(), rng.normal(size=(3500, 3)) * 1e5]

@@ -47,7 +47,7 @@ def test_the_names_need_not_come_first(tmp_path):
         ("name,blur,blur\na.jpg,1,2\n", "blur", "several columns"),
         ("name,blur\na.jpg,0,5\n", "blur", "line 2: has 3 cells"),
         ("name x blur\na.jpg 1 2\nb.jpg 3\n", "x", "line 3: has 2 cells"),
-        ("name,blur\n,1\n", "blur", "line 2: expected an image's name"),
+        ("name,blur\n,1\n", "blur", "line 2: the name is missing"),
         ('name,note,x\na.jpg,"two\nlines",1\n', "x", "line 2: a quote is not closed"),
         ("name,blur\n", "blur", "has no rows"),
         ("a.jpg\nb.jpg\n", "2", "is no table"),

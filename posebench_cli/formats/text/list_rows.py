@@ -25,7 +25,6 @@ from posebench_cli.formats.text import cells, dialect, headers
 from posebench_cli.formats.text.columns import Columns
 from posebench_cli.formats.text.dialect import Survey
 
-NOT_UTF8 = "the name is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8)"
 DECIMAL_COMMAS = (
     "commas seem to be both the separator and the decimal mark. Write decimal points, "
     "or add a header that names every column"
@@ -69,8 +68,7 @@ def read(
         if not reader.add_plain_block(first, block):
             for number, line in enumerate(block, first):
                 reader.add_line(number, line)
-        if len(reader.names) > limits.MAX_IMAGES:
-            raise InputError(f"{survey.source}: over the limit of {limits.MAX_IMAGES:,} lines")
+        limits.require_within(survey.source, len(reader.names), "lines")
     return reader.table()
 
 
@@ -155,12 +153,8 @@ class _Reader:
                 self._reject(number, self._why_unreadable(line, row))
             return
         name = "/".join([row[i] for i in self.columns.names])
-        if self.columns.names and not name:
-            self._reject(number, f"the name is missing. Write `{self.spelled}`")
-        elif "\ufffd" in name:
-            self._reject(number, NOT_UTF8)
-        elif len(name) > names.MAX_NAME_LENGTH:
-            self._reject(number, f"the name is over {names.MAX_NAME_LENGTH:,} characters long")
+        if self.columns.names and (fault := cells.name_fault(name)):
+            self._reject(number, fault)
         elif self._has_decimal_commas(row, parts):
             self._reject(number, DECIMAL_COMMAS)
         else:

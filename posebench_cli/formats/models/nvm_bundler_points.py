@@ -13,7 +13,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, InputError, counted
-from posebench_cli.formats.models.track_lines import Block, read_points
+from posebench_cli.formats.models.nvm_bundler_lines import Block, read_points
 from posebench_cli.geometry.cameras import Camera
 from posebench_cli.geometry.poses import MAX_COORDINATE, to_camera
 from posebench_cli.records.pose_set import PoseSet

@@ -10,7 +10,7 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import InputError, line_error
 from posebench_cli.formats import files
-from posebench_cli.formats.models.tokens import Tokens, repeated_fields
+from posebench_cli.formats.models.number_fields import Tokens, repeated_fields
 
 _POINT = "x y z r g b n, then n times: image feature x y"
 _POINTS_A_BLOCK = 2048

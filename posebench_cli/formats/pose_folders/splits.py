@@ -8,8 +8,8 @@ from pathlib import Path
 
 from posebench_cli.findings import Code, Finding, InputError, counted, line_error
 from posebench_cli.formats import files
-from posebench_cli.formats.datasets import frame_gaps
-from posebench_cli.formats.datasets.frame_folders import (
+from posebench_cli.formats.pose_folders import absent_frames
+from posebench_cli.formats.pose_folders.paths import (
     POSE_ENDING,
     RIO10_SEQUENCE,
     frame_stem,
@@ -62,7 +62,7 @@ def of_seven_scenes(path: Path, names: Sequence[str]) -> tuple[QueryList, list[F
             faults.append(Finding(Code.SPLIT_INCOMPLETE, cause, str(path), (number,)))
     if not wanted:
         raise InputError(f"{path}: names no sequence")
-    length = frame_gaps.full_length(path.parent.resolve().name, names)
+    length = absent_frames.full_length(path.parent.resolve().name, names)
     faults += _incomplete(path, _absent_by_sequence(path.parent, sorted(wanted & present), length))
     return QueryList("test", str(path), _within(names, wanted & present)), faults
 
@@ -81,7 +81,7 @@ def of_twelve_scenes(path: Path, names: Sequence[str]) -> tuple[QueryList, list[
 
 def _absent_by_sequence(folder: Path, sequences: Iterable[str], length: int = 0) -> Iterable[str]:
     for sequence in sequences:
-        for name in frame_gaps.absent_poses(names_in(folder / sequence), length):
+        for name in absent_frames.absent_poses(names_in(folder / sequence), length):
             yield f"{sequence}/{name}"
 
 
@@ -99,7 +99,7 @@ def _absent_by_kind(poses: Path) -> Iterable[str]:
             return [f"{kind}/{name}" for name in others if frame_stem(name) not in posed]
     # Only the frames of 7-Scenes, since those that 12-Scenes has lost are left out on purpose.
     listing = pose_files + names_in(parent_of(poses) / "depth")
-    return frame_gaps.absent_poses([name for name in listing if name.startswith("seq-")])
+    return absent_frames.absent_poses([name for name in listing if name.startswith("seq-")])
 
 
 def _incomplete(source: Path, absent: Iterable[str]) -> list[Finding]:

@@ -14,8 +14,8 @@ import numpy as np
 from posebench_cli.findings import Code, Finding, InputError, counted, raise_first
 from posebench_cli.formats import files, limits, matrices
 from posebench_cli.formats.colmap import model as colmap
-from posebench_cli.formats.datasets import dataset_splits, frame_files
-from posebench_cli.formats.datasets.frame_folders import (
+from posebench_cli.formats.pose_folders import matrices_and_cameras, splits
+from posebench_cli.formats.pose_folders.paths import (
     POSE_ENDING,
     RIO10_SEQUENCE,
     frame_stem,
@@ -86,7 +86,7 @@ def input_files(path: Path) -> list[Path]:
     for folder in folders:
         found += [folder / name for name in names_in(folder) if name.endswith(ending)]
     for place in places:
-        found += [place / name for name in _SPLITS + frame_files.CAMERA_FILES]
+        found += [place / name for name in _SPLITS + matrices_and_cameras.CAMERA_FILES]
     return found
 
 
@@ -96,11 +96,10 @@ def read(path: Path) -> PoseSet:
     if not poses and is_room(parent_of(path)) and path.resolve().name == "data":
         path = parent_of(path)
     frames = _by_kind(poses) if poses else _by_sequence(path)
-    if len(frames.names) > limits.MAX_IMAGES:
-        raise InputError(f"{source}: over the limit of {limits.MAX_IMAGES:,} images")
+    limits.require_within(source, len(frames.names))
     if poses:
         split = None
-        faults = dataset_splits.faults_by_kind(poses)
+        faults = splits.faults_by_kind(poses)
     else:
         split, faults = _split(path, frames.names)
     if not frames.names:
@@ -109,7 +108,7 @@ def read(path: Path) -> PoseSet:
             f"{source}: holds scenes, but is not one. Give a scene's folder, or run over all of "
             f"them with '{path / '{scene}'}'"
         )
-    found = frame_files.read_matrices(frames.paths)
+    found = matrices_and_cameras.read_matrices(frames.paths)
     numbers = matrices.numbers(found, frames.paths.__getitem__)
     lost = {frames.names[row] for row in np.flatnonzero(np.isnan(numbers[:, 0])).tolist()}
     listed = split or QueryList("all", f"the frames of {source} that have a pose", frames.names)
@@ -136,10 +135,10 @@ def read(path: Path) -> PoseSet:
 def _split(folder: Path, names: Sequence[str]) -> tuple[QueryList | None, list[Finding]]:
     """The frames that the dataset means to be scored, and faults for those that are absent."""
     if os.path.lexists(folder / "TestSplit.txt"):
-        return dataset_splits.of_seven_scenes(folder / "TestSplit.txt", names)
+        return splits.of_seven_scenes(folder / "TestSplit.txt", names)
     if is_room(folder):
-        return dataset_splits.of_twelve_scenes(folder / "split.txt", names)
-    return dataset_splits.of_rio10(folder, names)
+        return splits.of_twelve_scenes(folder / "split.txt", names)
+    return splits.of_rio10(folder, names)
 
 
 def _warnings(source: str, lost: Sequence[str], unposed: Sequence[str]) -> list[Finding]:
@@ -172,7 +171,7 @@ def _pose_folder(path: Path) -> Path | None:
 
 def _holds_a_matrix(path: Path) -> bool:
     try:
-        return len(frame_files.numbers_in(str(path))) in (12, 16)
+        return len(matrices_and_cameras.numbers_in(str(path))) in (12, 16)
     except InputError:
         return False
 
@@ -189,13 +188,13 @@ def _sequences(path: Path) -> list[Path]:
 
 def _by_sequence(path: Path) -> _Frames:
     frames = _Frames()
-    shared_camera = frame_files.camera_in(path)
+    shared_camera = matrices_and_cameras.camera_in(path)
     for folder in _sequences(path):
         listing = names_in(folder)
         sequence = Path(os.path.abspath(folder)).name  # noqa: PTH100
         # Without its sequence, `frame-000000` would match that of any other.
         prefix = f"{sequence}/" if folder != path or sequence.startswith("seq") else ""
-        camera = frame_files.camera_in(folder) or shared_camera
+        camera = matrices_and_cameras.camera_in(folder) or shared_camera
         is_jpeg = camera or sequence == "data" or RIO10_SEQUENCE.fullmatch(sequence)
         photos = {
             n.partition(".color.")[0]: n for n in listing if ".color." in n and has_extension(n)
@@ -227,7 +226,7 @@ def _by_kind(poses: Path) -> _Frames:
     frames = _Frames(
         paths=[f"{poses}{os.sep}{name}" for name in pose_files],
         names=[prefix + name for name in names],
-        cameras=[frame_files.camera_in(root)] * len(names),
+        cameras=[matrices_and_cameras.camera_in(root)] * len(names),
         unposed=[prefix + name for name in sorted(set(photos) - set(names))],
         depth_folder=root / "depth" if files.is_folder(root / "depth") else None,
     )
@@ -235,7 +234,9 @@ def _by_kind(poses: Path) -> _Frames:
     calibrations = _partners(pose_files, [n for n in names_in(folder) if n.endswith(".txt")])
     if any(calibrations):
         found = [
-            frame_files.read_calibration(f"{folder}{os.sep}{name}") if name else (np.nan, None)
+            matrices_and_cameras.read_calibration(f"{folder}{os.sep}{name}")
+            if name
+            else (np.nan, None)
             for name in calibrations
         ]
         frames.focals_px = [focal_px for focal_px, _ in found]
