@@ -14,7 +14,7 @@ from posebench_cli.output import documents, exports, text, verdicts
 from posebench_cli.output.tables import html, wide_text
 from posebench_cli.output.tables import scores as tables
 from posebench_cli.output.tables import wide as wide_tables
-from posebench_cli.output.tables.paper import Layout
+from posebench_cli.output.tables.wide_table import Layout
 from posebench_cli.records.sheet import Sheet
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Method, Scores

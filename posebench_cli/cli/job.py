@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from posebench_cli.cli import console, effects, gates, options
 
 if TYPE_CHECKING:
-    from posebench_cli.output.tables.paper import Layout
+    from posebench_cli.output.tables.wide_table import Layout
     from posebench_cli.scoring.measure.measurement import Measurement, Scoring
 
 _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
@@ -19,7 +19,7 @@ _OUTPUTS = ("csv", "summary_csv", "json", "plot", "report", "output")
 
 def layout_from(given: Mapping[str, Any]) -> Layout:
     from posebench_cli.formats.tables import sheet
-    from posebench_cli.output.tables.paper import Layout
+    from posebench_cli.output.tables.wide_table import Layout
 
     return Layout(
         sheet=None if given["sheet"] is None else sheet.read(Path(given["sheet"])),

@@ -54,8 +54,7 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
-    from posebench_cli.output.tables import references as remarks
-    from posebench_cli.output.tables import wide, wide_text
+    from posebench_cli.output.tables import order_changes, wide, wide_text
     from posebench_cli.stored import combination, reading
     from posebench_cli.stored.agreement import ANALYSIS_SETTINGS
     from posebench_cli.stored.labels import Stored
@@ -80,7 +79,7 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     table = wide.build(references, names, layout)
 
     def document() -> dict[str, Any]:
-        return leaderboard.document(references, remarks.reversals_in(references, table))
+        return leaderboard.document(references, order_changes.reversals_in(table))
 
     destinations.write(
         lambda: wide_text.render(table, given["style"], console.screen_width()),

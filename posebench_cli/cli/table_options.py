@@ -12,7 +12,7 @@ from posebench_cli.cli import job, options, scoring, sections
 from posebench_cli.settings import METRES_PER_UNIT
 
 if TYPE_CHECKING:
-    from posebench_cli.output.tables.paper import Layout
+    from posebench_cli.output.tables.wide_table import Layout
 
 printed_table = sections.together(
     click.option(

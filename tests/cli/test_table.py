@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.output.test_paper import ABSENT, rows
 from tests.output.test_tables import compiled
+from tests.output.test_wide import ABSENT, rows
 from tests.support import ROOT, SAMPLE, document, posebench
 
 LISTS = "--queries ref/queries/day.txt --queries ref/queries/night.txt"

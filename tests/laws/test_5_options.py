@@ -125,7 +125,7 @@ OWN = {
         "--caption": Example("Poses", "a.json"),
         "--label": Example("tab:main", "a.json --format latex"),
         "--groups": Example("all", "a.json"),
-        "--unit": Example("cm", "a.json"),
+        "--unit": Example("cm", "a.json --metrics median_position_error"),
         "--sort": Example("", "a.json elsewhere.json"),
         "--rank-by": Example("median_position_error", "a.json elsewhere.json --sort"),
         "--summary-csv": Example("OUT/summary.csv", "a.json"),

@@ -8,7 +8,7 @@ from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.output.tables.paper import ABSENT, Strip, WideTable
+from posebench_cli.output.tables.wide_table import ABSENT, Strip, WideTable
 from posebench_cli.results.scores import Scores
 
 # The colours and the font are those of the page that the table is pasted into.

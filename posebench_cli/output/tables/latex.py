@@ -10,7 +10,7 @@ from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables import sheet_cells
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid
-from posebench_cli.output.tables.paper import Strip, WideTable
+from posebench_cli.output.tables.wide_table import Strip, WideTable
 from posebench_cli.output.text import printable
 
 _PAGE_PT = 469

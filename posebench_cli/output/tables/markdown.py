@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid
-from posebench_cli.output.tables.paper import ABSENT, WideTable
+from posebench_cli.output.tables.wide_table import ABSENT, WideTable
 from posebench_cli.output.text import printable
 
 _ESCAPES = str.maketrans(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from posebench_cli.output import remarks, text, verdicts
 from posebench_cli.output.tables import grid as grids
 from posebench_cli.output.tables import latex, markdown, overview, terminal, wide, wide_text
-from posebench_cli.output.tables.paper import Layout
+from posebench_cli.output.tables.wide_table import Layout
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 

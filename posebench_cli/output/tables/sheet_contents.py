@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from posebench_cli.findings import a_few
 from posebench_cli.output.tables import sheet_headings, sheet_metrics, sheet_numbers, sheet_rows
-from posebench_cli.output.tables.columns import Column
-from posebench_cli.output.tables.paper import Row, places_of
 from posebench_cli.output.tables.sheet_headings import Meaning
 from posebench_cli.output.tables.sheet_numbers import Copied
+from posebench_cli.output.tables.wide_columns import Column
+from posebench_cli.output.tables.wide_table import Row, places_of
 from posebench_cli.records.sheet import Sheet
 from posebench_cli.results.references import Reference
 

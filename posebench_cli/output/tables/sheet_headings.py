@@ -11,12 +11,15 @@ from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, line_error, shorten
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.numbers import heading
-from posebench_cli.output.tables import columns, sheet_cells
+from posebench_cli.output.tables import sheet_cells, wide_columns
 from posebench_cli.records.sheet import Sheet
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 
-_NAMES_OF_TOTALS = {MEAN: (MEAN, "avg", "avg.", columns.TOTALS[MEAN]), ALL: (columns.TOTALS[ALL],)}
+_NAMES_OF_TOTALS = {
+    MEAN: (MEAN, "avg", "avg.", wide_columns.TOTALS[MEAN]),
+    ALL: (wide_columns.TOTALS[ALL],),
+}
 _LEAST_LIKENESS = 0.75
 _IN_BRACKETS = re.compile(r"[(\[].*")
 
@@ -32,7 +35,7 @@ class Meaning(NamedTuple):
 
     @property
     def is_total(self) -> bool:
-        return bool(self.metric) or self.group in columns.TOTALS
+        return bool(self.metric) or self.group in wide_columns.TOTALS
 
 
 @dataclass
@@ -89,7 +92,7 @@ def _meanings(block: int, result: Scores) -> dict[str, Meaning]:
     """By each name that numbers may stand under, in this table or another. Later ones win."""
     found: dict[str, Meaning] = {}
     for metric in metrics_for(result.settings):
-        meaning = Meaning(block, columns.total_group_of(result, metric), metric.name)
+        meaning = Meaning(block, wide_columns.total_group_of(result, metric), metric.name)
         found |= dict.fromkeys((metric.name, metric.title, heading(metric, True)), meaning)
     for group, names in _NAMES_OF_TOTALS.items():
         found |= dict.fromkeys(names, Meaning(block, group))

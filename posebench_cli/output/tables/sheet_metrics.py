@@ -9,7 +9,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.families import metric_named, metrics_for
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.tables import columns
+from posebench_cli.output.tables import wide_columns
 from posebench_cli.results.scores import Scores
 from posebench_cli.settings import Settings
 
@@ -43,13 +43,13 @@ def implied(results: Sequence[Scores], printed: Sequence[str]) -> list[list[str]
     if results[0].rank_by in [each.rank_by for each in by_default]:
         by_default = list(results)
     return [
-        _implied(result, columns.cell_metrics(default, ()), printed)
+        _implied(result, wide_columns.cell_metrics(default, ()), printed)
         for result, default in zip(results, by_default, strict=True)
     ]
 
 
 def _implied(result: Scores, default: Sequence[Metric], printed: Sequence[str]) -> list[str]:
-    is_default = _but_coverage(columns.cell_metrics(result, printed)) == _but_coverage(default)
+    is_default = _but_coverage(wide_columns.cell_metrics(result, printed)) == _but_coverage(default)
     if is_default and _has_default_thresholds(result.settings, default):
         return [metric.name for metric in default]
     return []

@@ -9,10 +9,10 @@ from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError, line_error, shorten
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.output.tables import sheet_cells, sheet_metrics
-from posebench_cli.output.tables.columns import TOTALS
-from posebench_cli.output.tables.paper import Place
 from posebench_cli.output.tables.sheet_cells import CopiedCell
 from posebench_cli.output.tables.sheet_headings import Meaning
+from posebench_cli.output.tables.wide_columns import TOTALS
+from posebench_cli.output.tables.wide_table import Place
 from posebench_cli.records.sheet import Sheet, SheetRow
 from posebench_cli.results.scores import Scores
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from posebench_cli.findings import a_few, line_error, shorten
 from posebench_cli.output.tables import sheet_cells
-from posebench_cli.output.tables.paper import Row
 from posebench_cli.output.tables.sheet_headings import Headings
+from posebench_cli.output.tables.wide_table import Row
 from posebench_cli.records.sheet import Sheet, SheetRow
 
 

@@ -9,7 +9,7 @@ from posebench_cli.output import text
 from posebench_cli.output.numbers import heading
 from posebench_cli.output.tables.cells import Cell
 from posebench_cli.output.tables.grid import Grid, Row
-from posebench_cli.output.tables.paper import Strip, WideTable
+from posebench_cli.output.tables.wide_table import Strip, WideTable
 
 BEST = "*"
 SECOND = "_"

@@ -8,12 +8,12 @@ from posebench_cli.analysis import ranking
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError, a_few
 from posebench_cli.metrics.coverage import COVERAGE
-from posebench_cli.metrics.metric import Metric
-from posebench_cli.output.tables import cells, columns, marking, sheet_cells, sheet_contents
+from posebench_cli.metrics.metric import Metric, length_unit
+from posebench_cli.output.tables import cells, marking, sheet_cells, sheet_contents, wide_columns
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.output.tables.columns import Column
-from posebench_cli.output.tables.paper import Block, Layout, Place, WideTable, places_of
 from posebench_cli.output.tables.sheet_numbers import Copied
+from posebench_cli.output.tables.wide_columns import Column
+from posebench_cli.output.tables.wide_table import Block, Layout, Place, WideTable, places_of
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 
@@ -26,7 +26,7 @@ def build(references: Sequence[Reference], names: Sequence[str], layout: Layout)
         raise InputError("--digits: a secret result has only one decimal")
     printed = [_in_unit(reference, layout.unit) for reference in references]
     chosen, legends = zip(
-        *(columns.chosen(each.scores, names, layout.groups, layout.sort) for each in printed),
+        *(wide_columns.chosen(each.scores, names, layout.groups, layout.sort) for each in printed),
         strict=True,
     )
     contents = sheet_contents.read(layout.sheet, references, names, chosen)
@@ -36,6 +36,8 @@ def build(references: Sequence[Reference], names: Sequence[str], layout: Layout)
         )
         for shown, usual, own, c in zip(printed, references, chosen, contents.copied, strict=True)
     ]
+    if layout.unit and not any(map(_has_lengths, blocks)):
+        raise InputError("--unit has no effect on a table without lengths. See --metrics")
     short = [_too_short(*each) for each in zip(blocks, contents.copied, strict=True)]
     table = WideTable(
         rows=contents.rows,
@@ -56,6 +58,11 @@ def _in_unit(reference: Reference, unit: str | None) -> Reference:
     return replace(reference, scores=replace(reference.scores, settings=settings))
 
 
+def _has_lengths(block: Block) -> bool:
+    unit = length_unit(block.scores.settings)
+    return any(metric.unit == unit for metric in (*block.places.values(), block.scores.ranking))
+
+
 def _notes_on_unit(usual: Scores, layout: Layout) -> list[str]:
     unit = usual.settings.length_unit
     notes = []
@@ -74,7 +81,7 @@ def _cells(
     """With their marks. `usual` is the same result without `--unit`, as the sheet has it."""
     marker = marking.Marker(result, paper=True, marks=layout.marks)
     usual_units = {metric.name: metric.unit for metric in usual.metrics}
-    places = {Place(columns.total_group(result), result.rank_by): result.ranking}
+    places = {Place(wide_columns.total_group(result), result.rank_by): result.ranking}
     found = {}
     for place, metric in (places | places_of(chosen)).items():
         usual_unit = usual_units[metric.name]
@@ -117,7 +124,7 @@ def _too_short(block: Block, copied: Copied) -> str:
             continue
         short = ranking.too_short(block.scores, metric, place.group, _coverage(copied, place.group))
         passed_over += [
-            f"{label} in {columns.title_of(block.scores, place.group)}"
+            f"{label} in {wide_columns.title_of(block.scores, place.group)}"
             for label, cell in own.items()
             if label in short and metric.badness(cell.number) <= min(best)
         ]
@@ -142,7 +149,7 @@ def _sorted(table: WideTable, copied: Copied) -> WideTable:
     block = table.blocks[0]
     result = block.scores
     metric = result.ranking
-    group = columns.total_group(result)
+    group = wide_columns.total_group(result)
     numbers = {
         row.label: cell.number
         for row in table.rows

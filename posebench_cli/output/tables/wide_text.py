@@ -2,19 +2,18 @@
 
 from posebench_cli.findings import InputError
 from posebench_cli.output import remarks, text
-from posebench_cli.output.tables import html, latex, markdown, references, terminal, wide_verdict
-from posebench_cli.output.tables.paper import COPIED, WideTable
+from posebench_cli.output.tables import html, latex, markdown, order_changes, terminal, wide_verdict
 from posebench_cli.output.tables.sheet_cells import FAILED
+from posebench_cli.output.tables.wide_table import COPIED, WideTable
 
 
 def render(table: WideTable, style: str, screen_width: int | None = None) -> str:
     """Sentences are wrapped only if there is a `screen_width`."""
     if table.label and style not in ("latex", "html"):
         raise InputError("--label has no effect without --format latex or html")
-    scored = [block.reference for block in table.blocks]
     legend = " ".join(filter(None, [*table.legend, *_marks(table, style)]))
-    notes = [*table.notes, *references.notes(table)]
-    closing = [*wide_verdict.of_each_reference(table), *references.changes_of_order(scored, table)]
+    notes = [*table.notes, *_notes(table)]
+    closing = [*wide_verdict.of_each_reference(table), *order_changes.sentences(table)]
     signatures = [text.printable(block.scores.signature) for block in table.blocks]
     if style == "latex":
         return latex.wide(table, legend, [*notes, *closing], "\n".join(signatures))
@@ -25,6 +24,21 @@ def render(table: WideTable, style: str, screen_width: int | None = None) -> str
         return markdown.wide(table, list(map(" ".join, paragraphs)), "\n".join(signatures))
     prose = [text.wrapped(sentences, screen_width) for sentences in paragraphs]
     return text.paragraphs(terminal.wide(table), *prose, signatures)
+
+
+def _notes(table: WideTable) -> list[str]:
+    """Those that hold for every reference come first, and the others after its title."""
+    lines = []
+    for block in table.blocks:
+        context = remarks.context(block.scores, list(block.places.values()))
+        lines.append([*block.scores.shared_notes, *context, *remarks.disagreements(block.scores)])
+    shared = [line for line in lines[0] if all(line in own for own in lines)]
+    return shared + [
+        f"{block.title}: {line}"
+        for block, own in zip(table.blocks, lines, strict=True)
+        for line in own
+        if line not in shared
+    ]
 
 
 def _marks(table: WideTable, style: str) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from posebench_cli.findings import a_few
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output import verdicts
-from posebench_cli.output.tables import columns
-from posebench_cli.output.tables.paper import Block, Place, WideTable
+from posebench_cli.output.tables import wide_columns
+from posebench_cli.output.tables.wide_table import Block, Place, WideTable
 
 
 def of_each_reference(table: WideTable) -> list[str]:
@@ -43,7 +43,7 @@ def _sentences(block: Block, has_copied_rows: bool) -> list[str]:
 def _deciding_places(block: Block) -> dict[Place, Metric]:
     """The place that ranks and the first total, which a reader goes by. A printed one is first."""
     result = block.scores
-    total = columns.total_group(result)
+    total = wide_columns.total_group(result)
     printed = block.places
     ranking = Place(total, result.rank_by)
     first = min(printed, key=lambda place: place.group != total)
@@ -60,7 +60,7 @@ def _copied_lead(block: Block, place: Place, metric: Metric) -> str:
     cells = block.cells[place]
     copied = _copied_best(block, place)
     level = [label for label, cell in cells.items() if cell.is_best and not cell.is_copied]
-    measure = f"{metric.name} for {columns.scope(block.scores, place.group)}"
+    measure = f"{metric.name} for {wide_columns.scope(block.scores, place.group)}"
     value = f"{cells[copied[0]].value} {metric.unit.words}"
     tie = f", level with {a_few(level)}" if level else ""
     return (

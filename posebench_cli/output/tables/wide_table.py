@@ -8,8 +8,8 @@ from typing import NamedTuple
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.output.tables.cells import Cell
-from posebench_cli.output.tables.columns import Column
 from posebench_cli.output.tables.sheet_cells import FAILED
+from posebench_cli.output.tables.wide_columns import Column
 from posebench_cli.records.sheet import Sheet
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores

@@ -2,16 +2,12 @@
 
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from posebench_cli import InputError, Settings, evaluate
-from posebench_cli.output.tables import wide, wide_text
-from posebench_cli.output.tables.paper import Layout
 from posebench_cli.output.verdicts import verdict
-from posebench_cli.results.references import Reference
 from tests import drives
 from tests.output.test_tables import HOSTILE, SCENES, cells, compiled, over_scenes
 from tests.support import SAMPLE, posebench, shifted
@@ -229,6 +225,7 @@ def test_another_unit_changes_neither_the_digits_nor_the_marks(unit, copied, nea
         ({"groups": "chess,Chess"}, "twice"),
         ({"groups": []}, "--groups takes"),
         ({"unit": "km"}, "--unit takes m, cm, mm"),
+        ({"unit": "m", "metrics": ["pose@0.05/5"]}, "--unit has no effect"),
         ({"caption": 3}, "--caption takes"),
         ({"label": "a}\\input{b", "format": "latex"}, "--label takes"),
         ({"label": "tab:a"}, "--label has no effect"),
@@ -248,20 +245,23 @@ def test_a_caption_stays_text_and_the_legend_moves_beneath_the_table(result, tmp
     assert "Overfull" not in compiled(text, tmp_path)
 
 
+@pytest.fixture(scope="module")
+def uploads(tmp_path_factory):
+    """Stored results of both methods, of which the better lacks a scene."""
+    folder = tmp_path_factory.mktemp("uploads")
+    over_scenes(folder, ["chess", "redkitchen"], {"far": 0.03, "near": 0.0124})
+    for index, (name, scenes) in enumerate({"far": "chess,redkitchen", "near": "chess"}.items(), 1):
+        inputs = f"{folder}/0/{{scene}}.txt {folder}/{index}/{{scene}}.txt"
+        posebench(
+            f"eval {inputs} --benchmark 7scenes --scenes {scenes} --json {folder}/{name}.json"
+        )
+    return f"near={folder}/near.json far={folder}/far.json"
+
+
 @pytest.mark.parametrize("style", ["table", "markdown", "latex", "html"])
-def test_a_method_that_lacks_a_scene_has_no_number_mark_or_average_there(style, result):
-    near = result.methods["near"]
-    lacking = replace(near, summary=near.summary[near.summary["group"] == "chess"])
-    partial = replace(
-        result,
-        methods={**result.methods, "near": lacking},
-        ranked=["far", "near"],
-        pairs=result.pairs[result.pairs["group"] == "chess"],
-    )
-    table = wide.build(
-        [Reference(scores=partial, is_one_scoring=False)], POSITION, Layout(sort=True)
-    )
-    last = next(line for line in wide_text.render(table, style).splitlines() if "near" in line)
+def test_a_method_that_lacks_a_scene_has_no_number_rank_or_average_there(style, uploads):
+    done = posebench(f"table {uploads} --metrics {POSITION[0]} --sort --format {style}")
+    last = next(line for line in done.stdout.splitlines() if "near" in line)
     dash = {"latex": " -- |^-- ", "html": "&#8211;"}.get(style, ABSENT)
     # Its rank, Kitchen, the average and the accuracy that ranks.
     assert (len(re.findall(dash, last)), "1.2" in last) == (4, True)

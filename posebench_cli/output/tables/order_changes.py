@@ -1,43 +1,25 @@
-"""What is printed beneath a wide table about each reference, and about their disagreements."""
+"""The sentences that say where two references put two methods in opposite orders."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 from posebench_cli.analysis import reversals
 from posebench_cli.analysis.reversals import Lead, Reversal
 from posebench_cli.findings import counted
-from posebench_cli.output import remarks
 from posebench_cli.output.numbers import spell
-from posebench_cli.output.tables.columns import TOTALS
-from posebench_cli.output.tables.paper import WideTable
-from posebench_cli.results.references import Reference
+from posebench_cli.output.tables.wide_columns import TOTALS
+from posebench_cli.output.tables.wide_table import WideTable
 
 _MOST_REVERSALS = 5
 
 
-def notes(table: WideTable) -> list[str]:
-    """Those that hold for every reference come first, and the others after its title."""
-    lines = []
-    for block in table.blocks:
-        context = remarks.context(block.scores, list(block.places.values()))
-        lines.append([*block.reference.notes, *context, *remarks.disagreements(block.scores)])
-    shared = [line for line in lines[0] if all(line in own for own in lines)]
-    return shared + [
-        f"{block.title}: {line}"
-        for block, own in zip(table.blocks, lines, strict=True)
-        for line in own
-        if line not in shared
-    ]
-
-
-def changes_of_order(references: Sequence[Reference], table: WideTable) -> list[str]:
-    """Where the references disagree on the order of two methods."""
+def sentences(table: WideTable) -> list[str]:
+    references = [block.reference for block in table.blocks]
     if len(references) == 1:
         return []
     most_shared = max(len(reversals.shared_methods(*two)) for two in combinations(references, 2))
     if most_shared < 2:
         return ["The references share fewer than two methods, so no order can change."]
-    found = reversals_in(references, table)
+    found = reversals_in(table)
     titles = {group: title for r in references for group, title in r.scores.titles.items()}
     lines = [_sentence(each, titles[each.group]) for each in found[:_MOST_REVERSALS]]
     if not found:
@@ -50,8 +32,9 @@ def changes_of_order(references: Sequence[Reference], table: WideTable) -> list[
     return lines
 
 
-def reversals_in(references: Sequence[Reference], table: WideTable) -> list[Reversal]:
+def reversals_in(table: WideTable) -> list[Reversal]:
     """Among the scored numbers that the table prints."""
+    references = [block.reference for block in table.blocks]
     places = {place: m for block in table.blocks for place, m in block.places.items()}
     return reversals.find(references, [(place.group, m) for place, m in places.items()])
 
