@@ -23,11 +23,13 @@ _POSITION_FIRST = (
 
 
 def unclear_header(poses: PoseSet, option: str) -> list[Finding]:
-    if not poses.unclear or poses.words:
-        return []
+    is_settled = bool(poses.words)
     words = "any of xyzw, centre and cam-to-world, or world-to-cam for qw qx qy qz and t"
     if poses.unclear.endswith(conventions.EITHER_WAY):
+        is_settled = not poses.words.isdisjoint({"world-to-cam", *conventions.CAM_TO_WORLD})
         words = "world-to-cam or cam-to-world"
+    if is_settled or not poses.unclear:
+        return []
     remedy = f"Say what it is with {option}: {words}"
     return [
         Finding(Code.UNCLEAR_CONVENTION, f"{poses.unclear.rstrip('.')}. {remedy}", poses.source)
@@ -74,11 +76,14 @@ def _is_declared(poses: PoseSet) -> bool:
 
 
 def declared_lengths(poses: PoseSet) -> list[Finding]:
-    """A note if quaternions that the user has declared are not of unit length."""
+    """A note if declared quaternions are not of unit length, or a warning if they are far off."""
     if not _is_declared(poses) or not len(_off_unit_rows(poses)):
         return []
     message = "its quaternions are not of unit length, and were normalised"
-    return [Finding(Code.LAYOUT, message, poses.source)]
+    if are_roughly_unit(_in_order(poses, _sampled_rows(poses))[:, :4]):
+        return [Finding(Code.LAYOUT, message, poses.source)]
+    message += ". Many are far off, so make sure that these columns hold them"
+    return [Finding(Code.QUATERNION_LENGTH, message, poses.source)]
 
 
 def has_placeholder_orientations(poses: PoseSet) -> bool:

@@ -11,7 +11,15 @@ from posebench_cli.stored.labels import Stored
 
 ANALYSIS_SETTINGS = ("thresholds", "pose_thresholds", "over_runs", "confidence", "independent")
 """Stored errors can be analysed with any value of these."""
-READING_SETTINGS = ("convention", "reference_convention", "sensor_offset", "time_offset")
+READING_SETTINGS = (
+    "convention",
+    "reference_convention",
+    "columns",
+    "reference_columns",
+    "resize",
+    "sensor_offset",
+    "time_offset",
+)
 """They say how one method's files are read, and so are no setting of a whole table."""
 _FREE_SETTINGS = {
     *READING_SETTINGS,

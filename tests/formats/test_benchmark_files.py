@@ -186,3 +186,11 @@ def test_identities_that_a_scene_repeats_are_failures(count, is_valid, tmp_path)
     rows = (f"d,a,x{row}.png,{joined(np.eye(3), ';')},0.0;0.0;0.0\n" for row in range(count))
     poses = read(tmp_path, challenge() + "".join(rows))
     assert poses.cam_from_world.valid.tolist() == [True] * 6 + [is_valid] * count
+
+
+def test_each_scene_takes_the_cluster_that_has_most_of_its_images(tmp_path):
+    (tmp_path / "truth.csv").write_text(challenge(scenes="aabbbb"))
+    (tmp_path / "run.csv").write_text(challenge(scenes="xxyyyx"))
+    result = evaluate(tmp_path / "truth.csv/{scene}", tmp_path / "run.csv/{scene}")
+    assert (result.images["position_error"] < 1e-9).tolist() == [True] * 5 + [False]
+    assert evaluate(tmp_path / "truth.csv/a", tmp_path / "run.csv/d").counts["missing"] == 0

@@ -56,11 +56,11 @@ def read(path: Path, declaration: Declaration = UNDECLARED) -> PoseSet:
         raise InputError(f"{survey.source}: {_MODEL_AS_LIST}")
     if not survey.sample and files.is_file(path):
         narrow = _survey(path, 3, list_kinds.POSITIONS.spelled)
-        if position_list.recognises(narrow, declaration):
+        if position_list.recognises(narrow):
             survey = narrow
     try:
         if survey.count == 3:
-            reading = position_list.decide(survey)
+            reading = position_list.decide(survey, declaration)
             kind = list_kinds.POSITIONS
         else:
             reading = columns_by_header.decide(survey) or columns_by_shape.decide(survey)

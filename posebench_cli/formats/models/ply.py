@@ -18,6 +18,7 @@ _HEADER = re.compile(
     rb"(?P<kept>(?:(?!element |end_header).*\n)*element +vertex +(?P<count>\d{1,18}) *\r?\n"
     rb"(?P<properties>(?:(?!element |end_header).*\n)*))(?:(?!end_header).*\n)*end_header *\r?\n"
 )
+_MAX_HEADER_BYTES = 2**20
 _BYTES = {
     **dict.fromkeys((b"char", b"int8"), 1),
     **dict.fromkeys((b"short", b"int16", b"float16"), 2),
@@ -66,7 +67,7 @@ def _vertices_alone(content: bytes) -> bytes:
     trimesh fails on much that may follow: PCL's `element face 0`, its `range_grid`, whose lists
     vary in length, and a line end after binary data.
     """
-    header = _HEADER.match(content)
+    header = _HEADER.match(content, endpos=_MAX_HEADER_BYTES)
     if header is None:
         return content
     end = len(content)

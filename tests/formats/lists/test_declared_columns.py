@@ -140,6 +140,8 @@ def test_a_header_with_two_candidates_for_the_clock_is_refused(titles, file, rng
         ("time,north,east,up\n0.5,1,2,3\n1.5,2,3,4\n", "the header is not"),
         ("time,z,y,x\n0.5,1,2,3\n1.5,2,3,4\n", "'time tz ty tx'"),
         ("0.5 1 2 3\n0.1 2 3 4\n0.7 2 3 4\n0.2 2 3 4\n", "may be no time"),
+        ("time,speed,x,y,z\n0.5,9,1,2,3\n1.5,9,2,3,4\n", "'time _ tx ty tz'"),
+        ("name,x,y,z\na.jpg,1,2,3\nb.jpg,2,3,4\n", "no orientation.*'name tx ty tz'"),
     ],
 )
 def test_four_numbers_are_not_always_a_time_and_a_position(content, cause, file):
@@ -205,6 +207,21 @@ def test_they_are_never_ignored(sample):
         evaluate("ref", read_submission("precise.txt"), settings=settings)
     poses = read_submission("precise.txt", columns=settings.columns)
     assert "|columns:name,qw," in evaluate("ref", poses, settings=settings).signature
+
+
+def test_matrices_of_no_known_format_need_a_direction(file, rng):
+    truth = simulate(rng, 3)
+    stacked = [text(row.astype(str) for row in truth[:, :rows].reshape(-1, 4)) for rows in (3, 4)]
+    for content in (text(spell(truth, f"name {ROWS}")), *stacked):
+        line = f"convert {file(content)} - --format list --convention"
+        assert "world-to-cam or cam-to-world" in posebench(f"{line} opengl").stderr
+        assert_poses(read_submission(file(posebench(f"{line} world-to-cam").stdout)), truth)
+
+
+def test_results_that_were_read_by_other_columns_make_one_table(sample):
+    posebench("eval ref precise.txt --json a.json")
+    posebench(f"eval ref rough.txt --json b.json --columns 'name {PLAIN}'")
+    assert posebench("table a.json b.json").exit_code == 0
 
 
 def test_a_secret_reference_keeps_its_first_line(file, rng, tmp_path):
