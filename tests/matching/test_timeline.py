@@ -162,3 +162,15 @@ def test_a_frame_that_a_camera_skips_is_forgiven_only_against_a_faster_reference
     frames = np.delete(np.arange(301), np.s_[10:300:20])
     assert share(10 * frames, np.arange(3001) / 300) == 1
     assert share(frames, np.arange(301) / 30) == 286 / 301
+
+
+def test_a_moment_is_uncovered_if_the_pose_that_would_answer_for_it_is_invalid(tmp_path):
+    """Every other stamp has a valid pose beside it, which is too far off to match."""
+    frames = FRAMES + 0.15 * (FRAMES % 2)
+    run = drives.tum(tmp_path / "run.txt", frames, np.where(FRAMES % 2, 0, np.nan))
+    assert evaluate(drives.tum(tmp_path / "truth.txt"), run).value("coverage") == 0
+
+
+def test_a_short_dropout_of_the_reference_is_in_no_denominator():
+    times_s = np.delete(np.arange(1000) / 100, np.r_[100:150, 200:250, 300:350])
+    assert timeline.moments(times_s).tolist() == list(range(850))

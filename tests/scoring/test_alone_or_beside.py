@@ -101,3 +101,27 @@ def test_a_lost_run_fails_the_shared_poses_and_takes_none_away(truth, methods):
     result = compare(truth, chosen, settings=Settings(only_submitted=True, align="rigid"))
     assert [own.counts["queries"] for own in result.evaluations.values()] == [160] * 3
     assert result.evaluations["empty"].value("pose@5/10") == 0
+
+
+def test_the_doubt_of_a_fit_is_over_the_methods_own_poses(truth, methods):
+    settings = Settings(
+        align="rigid", resamples=20, points="virtual", camera="SIMPLE_PINHOLE 640 480 300 320 240"
+    )
+    chosen = {label: methods[label] for label in ("holed", "dense")}
+    (beside,) = compare(truth, chosen, settings=settings).methods["holed"].fits
+    (alone,) = evaluate(truth, chosen["holed"], settings=settings).first.fits
+    assert beside["uncertainty_px"] == alone["uncertainty_px"] > 0
+
+
+def test_no_method_decides_the_references_unit_of_time_for_another(tmp_path):
+    rows = [[100 * frame, *drives.centres([frame])[0], 0, 0, 1, 0] for frame in FRAMES]
+    truth = drives.write(tmp_path / "truth.txt", rows)
+    runs = [
+        drives.write(
+            tmp_path / f"{unit}.txt", [[f"# timestamp[{unit}] tx ty tz qx qy qz qw"], *rows]
+        )
+        for unit in ("ms", "s")
+    ]
+    assert [evaluate(truth, run).value("coverage") for run in runs] == [100, 100]
+    with pytest.raises(InputError, match="another unit of time"):
+        compare(truth, runs)

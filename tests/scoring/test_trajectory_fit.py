@@ -218,3 +218,11 @@ def test_a_long_paths_error_bars_match_the_scatter_of_its_fits(rng):
     expected_deg = np.degrees(0.1 * np.sqrt(np.linalg.inv(inertia).trace()))
     assert fit.rotation_rms_deg == pytest.approx(expected_deg, rel=0.2)
     assert fit.point_covariances.shape == (1500, 3, 3)
+
+
+def test_a_camera_that_is_mounted_across_a_straight_path_is_not_refused(rng):
+    level = Rotation.from_rotvec(np.outer(np.ones(200), [0, 0, 1]))
+    line = np.c_[TIMES, np.sin(TIMES) / 10, 0 * TIMES]
+    write("ref.tum", line, level)
+    run = write("run.tum", rng.normal(line, 0.001), level * MOUNT, 1)
+    assert score(run, align="rigid")[2].value("ate_rotation_rmse_deg") == pytest.approx(89, abs=0.1)
