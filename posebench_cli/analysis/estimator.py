@@ -31,7 +31,6 @@ class Estimator:
     groups: Groups
     settings: Settings
     _run_values: dict[object, Floats] = field(default_factory=dict, init=False)
-    _sizes: dict[object, float] = field(default_factory=dict, init=False)
 
     @cached_property
     def runs(self) -> list[RunScores]:
@@ -119,32 +118,22 @@ class Estimator:
 
     def _over_images(self, metric: Metric, group: str, runs: Runs) -> Estimate:
         spanned = self.scenes_with(metric) if group == MEAN else [group]
-        scored = [(run, run.scored(metric, each)) for run in self.runs for each in spanned]
+        scored = [run.scored(metric, each) for run in self.runs for each in spanned]
         is_drawn = np.zeros(self.groups.size, bool)
-        for _, own in scored:
+        for own in scored:
             is_drawn[own.places] = True
         draws = self.groups.draws(np.flatnonzero(is_drawn))
         image_of_place = np.cumsum(is_drawn) - 1
-        parts = [Part(own.sample, image_of_place[own.places]) for _, own in scored]
-
-        # Metrics of the same errors share their effective n.
-        key = metric.errors, metric.is_accuracy, group, id(draws)
-        if key not in self._sizes:
-            by_error = [
-                [
-                    part._replace(sample=part.sample._replace(scores=run.errors(name, own)))
-                    for part, (run, own) in zip(parts, scored, strict=True)
-                ]
-                for name in metric.errors
-            ]
-            self._sizes[key] = estimates.effective_n(by_error, draws)
+        parts = [Part(own.sample, image_of_place[own.places]) for own in scored]
+        is_secret = self.settings.summary_only
+        size = estimates.effective_n(metric.statistic, runs.value, parts, draws, is_secret)
         with np.errstate(over="ignore", invalid="ignore"):
             return estimates.over_images(
                 metric.statistic,
                 runs,
                 parts,
                 draws,
-                size=self._sizes[key],
+                size=size,
                 confidence=self.settings.confidence,
             )
 

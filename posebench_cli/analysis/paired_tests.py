@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from posebench_cli.analysis import ranking, solved
 from posebench_cli.analysis.estimator import Estimator
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results.scores import PAIR_COLUMNS
@@ -107,7 +107,16 @@ class Contest:
 
     @cached_property
     def _losses(self) -> dict[str, Floats]:
-        return {label: middle_losses(each, self.metric) for label, each in self.methods.items()}
+        """A trajectory's lost run has stamps of its own, at which it alone would decide."""
+        found = {}
+        for label, method in self.methods.items():
+            losses, is_lost = _by_place(method, self.metric)
+            if method.groups.moments is not None:
+                scenes = method.groups.scene_of_place
+                sound_scenes = scenes[(~is_lost & ~np.isnan(losses)).any(axis=0)]
+                losses[is_lost & np.isin(scenes, sound_scenes)] = np.nan
+            found[label] = _middle(losses)
+        return found
 
     def _exported(self, values: Floats) -> Floats:
         scale = self.metric.unit.exported
@@ -116,10 +125,20 @@ class Contest:
 
 def middle_losses(method: Estimator, metric: Metric) -> Floats:
     """(places,): how far off each image is, in the middle one of the runs that have it."""
+    return _middle(_by_place(method, metric)[0])
+
+
+def _by_place(method: Estimator, metric: Metric) -> tuple[Floats, Bools]:
+    """(runs, places): the losses, and whether a run is lost there."""
     losses = np.full((len(method.runs), method.groups.size), np.nan)
-    for own, run in zip(losses, method.runs, strict=True):
-        of_rows = metric.statistic.loss(run.of_rows(metric))
-        own[run.places] = solved.failing_where_lost(of_rows, run.is_lost)
+    is_lost = np.zeros(losses.shape, bool)
+    for index, run in enumerate(method.runs):
+        losses[index, run.places] = metric.statistic.loss(run.of_rows(metric))
+        is_lost[index, run.places] = run.is_lost
+    return solved.failing_where_lost(losses, is_lost), is_lost
+
+
+def _middle(losses: Floats) -> Floats:
     return losses[0] if len(losses) == 1 else solved.middle_scores(losses)
 
 
@@ -129,6 +148,6 @@ def table(parts: Sequence[Columns]) -> pd.DataFrame:
     return pd.DataFrame({name: np.hstack([part[name] for part in parts]) for name in PAIR_COLUMNS})
 
 
-def _counts(flags: NDArray[np.bool_]) -> list[int]:
+def _counts(flags: Bools) -> list[int]:
     """Of each row. numpy counts a whole array many times faster than along an axis."""
     return [int(np.count_nonzero(row)) for row in flags]

@@ -21,8 +21,6 @@ from posebench_cli.stats.statistic import Sample
 class Scored(NamedTuple):
     sample: Sample
     places: Ints
-    rows: Ints
-    """The row of each score, or -1 for a moment that no pose answers for."""
 
 
 class _Timeline(NamedTuple):
@@ -90,12 +88,7 @@ class RunScores:
         if not is_scored.all():
             scores, places, rows = scores[is_scored], places[is_scored], rows[is_scored]
         weights = metric.weight(self.run.table)[rows] if metric.weight else np.ones(len(rows))
-        return Scored(Sample(scores, weights / weights.sum()), places, rows)
-
-    def errors(self, name: str, scored: Scored) -> Floats:
-        """A column for each of these scores. What has no value there counts as a failure."""
-        errors = column(name, self.run.table)[scored.rows]
-        return np.where((scored.rows < 0) | np.isnan(errors), np.inf, errors)
+        return Scored(Sample(scores, weights / weights.sum()), places)
 
     def _at_moments(self, metric: Metric, group: str) -> tuple[Floats, Ints, Ints]:
         places = self.groups.moments

@@ -67,7 +67,7 @@ class Metric:
     statistic: Statistic
     score: Callable[[pd.DataFrame], Floats]
     errors: tuple[str, ...]
-    """The columns that show how far neighbouring images fail together."""
+    """The columns that its scores come from."""
     panel: str
     """Metrics of one panel stand together in a table."""
     why_no_interval: str = ""

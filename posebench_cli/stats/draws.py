@@ -18,6 +18,7 @@ from posebench_cli.stats.variance import NO_VARIANCE, Variance
 
 COSINES = 5
 """In each scene. More would give narrower intervals, but miss slower drifts."""
+_ROUNDING = 1e-24
 
 
 def correlation_time(series: Floats, confidence: float) -> Variance:
@@ -65,10 +66,11 @@ def of_waves(waves: Floats, scenes: Ints) -> Variance:
         return NO_VARIANCE
     _, starts, counts = np.unique(scenes, return_index=True, return_counts=True)
     by_scene = np.add.reduceat(waves**2, starts, axis=-1)
-    total = by_scene.sum(axis=-1)
-    shares = by_scene / np.maximum(total, 1e-300)[..., None]
+    # Where nothing varies, rounding must not decide the degrees of freedom.
+    shares = by_scene + _ROUNDING
+    shares /= shares.sum(axis=-1, keepdims=True)
     noise = (shares**2 / counts.clip(max=COSINES)).sum(axis=-1)
-    return Variance(total, 1 / np.maximum(noise, 1e-300))
+    return Variance(by_scene.sum(axis=-1), 1 / noise)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

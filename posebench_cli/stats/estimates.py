@@ -22,6 +22,8 @@ from posebench_cli.stats.statistic import (
 )
 from posebench_cli.stats.variance import NO_VARIANCE, Variance
 
+_RARE_SHARE = 1 / 20
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Estimate:
@@ -50,21 +52,24 @@ class Part(NamedTuple):
     """Where its scores lie among the images of the draws. Several may lie at one."""
 
 
-def effective_n(parts: Sequence[Sequence[Part]], draws: Draws) -> float:
-    """How many independent images would tell as much. `parts` has a list for each kind of error.
+def effective_n(
+    statistic: Statistic, value: float, parts: Sequence[Part], draws: Draws, only_counts: bool
+) -> float:
+    """How many independent images would tell as much, by the ranks of the scores.
 
-    It rests on the errors' ranks, which show their dependence even where no image fails.
+    A share goes by its passes and failures, unless they are too few to show their dependence.
+    `only_counts` forbids that way out, since a secret score must follow from the counts alone.
     """
-    if_independent = 0.0
-    long_run = 0.0
-    for own in parts:
-        ranks = _at_images(own, [part.sample.weights * _centred_ranks(part.sample) for part in own])
-        waves = draws.moves(ranks).waves
-        if_independent += float(ranks @ ranks)
-        long_run += float(waves @ waves)
-    weights = _at_images(parts[0], [part.sample.weights for part in parts[0]])
-    images_per_draw = max(long_run / (if_independent + LEAST_ERROR**2), 1)
-    return round(max(float(1 / (weights @ weights) / images_per_draw), 1), 6)
+    is_counted = statistic is SHARE and (only_counts or min(value, 1 - value) >= _RARE_SHARE)
+    moves = []
+    for scores, weights in (part.sample for part in parts):
+        ranks = (scores < 1).astype(float) if is_counted else _ranks(scores)
+        moves.append(weights * (ranks - weights @ ranks))
+    of_images = _at_images(parts, moves)
+    waves = draws.moves(of_images).waves
+    images_per_draw = max(float(waves @ waves) / (float(of_images @ of_images) + LEAST_ERROR**2), 1)
+    weights = _at_images(parts, [part.sample.weights for part in parts])
+    return round(max(1 / float(weights @ weights) / images_per_draw, 1), 6)
 
 
 def over_images(
@@ -118,6 +123,9 @@ def over_scenes(
 ) -> Estimate:
     """Where each scene is one independent draw. `scenes` has their finite values."""
     values, weights = scenes
+    # A median over runs has absorbed the lost ones in each scene's value.
+    sound = runs.values[np.isfinite(runs.values)]
+    runs = runs._replace(values=sound if len(sound) else np.array([runs.value]))
     draws = Draws.independent(ids)
     mean = float(weights @ values)
     # A pooled error is no mean of the scenes' errors, but it varies by a like share of itself.
@@ -200,7 +208,8 @@ def _at_images(parts: Sequence[Part], values: Sequence[Floats]) -> Floats:
     return np.bincount(images, np.concatenate(values)) / len(parts)
 
 
-def _centred_ranks(sample: Sample) -> Floats:
-    _, levels, counts = np.unique(sample.scores, return_inverse=True, return_counts=True)
+def _ranks(scores: Floats) -> Floats:
+    """From 0 to 1. Equal scores share theirs."""
+    _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
     middles = np.cumsum(counts) - counts / 2
-    return np.asarray(middles[levels] / len(levels) - 0.5)
+    return np.asarray(middles[levels] / len(levels))

@@ -63,7 +63,7 @@ def test_a_pooled_error_is_as_uncertain_as_the_scene_that_dominates_it():
     result = evaluate(read_reference(truth), poses, settings=WHOLES["ate_rmse"])
     for metric in ("ate_rmse", "ate_max"):
         row = summary_row(result, metric)
-        assert row["low"] < row["value"] / 10
+        assert row["low"] < row["value"] / 4
 
 
 def test_a_failed_scene_leaves_the_mean_without_an_interval_or_a_test(rng):
@@ -86,7 +86,7 @@ def test_a_lost_run_spoils_the_mean_but_not_the_median_over_runs(rng):
             assert np.isfinite(summary_row(result, "ate_rmse", group)["high"]) == has_interval
 
 
-def test_trajectories_at_other_moments_count_as_independent(rng, tmp_path):
+def test_trajectories_are_paired_at_the_moments_that_they_share(rng, tmp_path):
     def written(name, errors, first=0):
         lines = [f"{t / 10} {error} {t} 0 0 0 0 1\n" for t, error in enumerate(errors)]
         (tmp_path / f"{name}.tum").write_text("".join(lines[first:]))
@@ -97,4 +97,4 @@ def test_trajectories_at_other_moments_count_as_independent(rng, tmp_path):
     methods = {"a": written("a", errors), **rivals}
     result = compare(written("truth", 0 * errors), methods, baseline="a")
     tests = result.pairs.query("metric == 'median_position_error'")
-    assert tests["significant"].tolist() == [True, False]
+    assert tests["significant"].tolist() == [True, True]

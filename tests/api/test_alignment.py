@@ -210,7 +210,7 @@ def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
     for _ in range(20):
         methods = {"ours": support.disturbed(poses, rng)}
         scoring = score(reference, methods, settings=Settings(align="sim3", resamples=200))
-        (fit,) = scoring.errors["ours"].runs[0].fits
+        (fit,) = scoring.measurement.methods[0][0].fits
         alignment, claimed_px = fit.alignment, fit.uncertainty_px
         truth = simulation.pycolmap.Sim3d(
             np.c_[

@@ -69,9 +69,10 @@ def test_the_reference_is_read_once(monkeypatch):
 
 
 def test_significance_is_judged_after_holms_correction():
-    """Five wins to none in 20 is under 5 % alone, and not as one of three."""
-    methods = {"a": shifted([0] * 20), "b": shifted([9] * 5 + [0] * 15), "c": shifted([0] * 20)}
-    pairs = compare(methods["a"], methods).pairs.query("metric == 'pose@5/10'")
+    """Six wins to none in 20 is under 5 % alone, and not as one of three."""
+    methods = {"a": shifted([0] * 20), "b": shifted([9] * 6 + [0] * 14), "c": shifted([0] * 20)}
+    result = compare(methods["a"], methods, settings=Settings(independent=True))
+    pairs = result.pairs.query("metric == 'pose@5/10'")
     alone = pairs["p_value"].min()
     assert alone < 0.05
     assert pairs["p_holm"].tolist() == pytest.approx([3 * alone, 1, 3 * alone])

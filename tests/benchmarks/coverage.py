@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from posebench_cli import Settings
-from posebench_cli.stats.statistic import SHARE
+from posebench_cli.stats.statistic import AREA, MEDIAN, RMS, SHARE
 from tests.simulations import (
     alignment,
     floors,
-    intervals,
-    medians,
+    images,
     precision,
+    processes,
     reconstructions,
-    scenes,
+    wholes,
 )
+from tests.simulations.estimates import design
 from tests.stats import published
 
 TRIALS = 2000
@@ -36,40 +36,44 @@ def percents(shares):
     return [f"{100 * share:.1f}" for share in np.ravel(shares)]
 
 
-def of_intervals():
-    row("Images", "Correlation", "Accuracy", "Covered", "Width", "Binary", "AUC", "Median")
-    for images, correlation, accuracies in SERIES:
-        series = (images, correlation, accuracies, TRIALS // min(len(accuracies), 2))
-        share, area, median = intervals.coverage(*series)
-        (binary,) = intervals.coverage(*series, [SHARE], binary=True)
-        accuracy = f"{100 * accuracies[0]:g}" if len(accuracies) == 1 else "mean of 7 scenes"
-        row(images, correlation, accuracy, *percents([*share, binary[0], area[0], median[0]]))
-    row("Independent images", "Taken as dependent")
-    for images in (98, 1000):
-        row(images, *percents(intervals.false_dependence(images, TRIALS)))
-    row("Failures in bursts", "Covered", "Width")
-    for failures in (0.02, 0.1):
-        row(failures, *percents(intervals.burst_coverage(failures, TRIALS)))
-    row("Moments of a rig", "Correlation", "Shared variance", "Covered", "Width")
-    for rig in ((98, 0, 0.5), (98, 0, 0.95), (1000, 0.9, 0.5)):
-        row(*rig, *percents(intervals.rig_coverage(*rig, TRIALS)))
+def outcomes(process, trials=TRIALS, statistics=(SHARE, MEDIAN, AREA), **keywords):
+    found = [images.trial(each, process, trials, **keywords) for each in statistics]
+    return [
+        *(f"{100 * x.covers:.1f}; {100 * x.rejects:.1f}" for x in found),
+        f"{100 * found[0].width:.1f}",
+    ]
 
 
-def of_tests():
-    row("Images", "Correlation", "Accuracies", "Called different: accuracy", "AUC", "Median")
-    for accuracies in ((0.7, 0.7), (0.7, 0.85)):
-        for video in VIDEOS:
-            row(*video, accuracies, *percents(intervals.rejections(*video, accuracies, TRIALS)))
+def of_video():
+    row("Covers; false alarms", "Accuracy", "Median", "AUC", "Accuracy's width")
+    every = processes.SHORT_MEMORY | processes.SLOW_DRIFT | processes.LONG_MEMORY
+    for name, process in every.items():
+        row(name, *outcomes(process))
 
 
-def of_runs():
-    row("Images", "Correlation", "Runs", "Noise", "Covered: 3 statistics", "Called different: 3")
-    for images, correlation in VIDEOS[:2]:
-        for runs, noise in ((3, 0.1), (3, 0.3), (5, 0.1), (5, 0.3)):
-            noisy = {"trials": TRIALS, "runs": runs, "run_noise": noise}
-            covered = intervals.coverage(images, correlation, [0.7], **noisy)[:, 0]
-            rejected = intervals.rejections(images, correlation, (0.7, 0.7), **noisy)
-            row(images, correlation, runs, noise, *percents([covered, rejected]))
+def of_held_out():
+    for name, process in processes.HELD_OUT.items():
+        row(name, *outcomes(process))
+
+
+def of_layouts(trials=TRIALS // 2):
+    ar = processes.ar
+    mixed = processes.SHORT_MEMORY["0.8 white + 0.2 AR(0.97)"]
+    row("98 photos, declared", *outcomes(ar(0), trials, laid_out=design(98, independent=True)))
+    row("98 photos", *outcomes(ar(0), trials, laid_out=design(98)))
+    row("98 frames", *outcomes(ar(0.9), trials, laid_out=design(98)))
+    row("Four folders", *outcomes(mixed, trials, laid_out=design(1000, folders=4)))
+    row("A rig", *outcomes(images.rig(3, 0.8, ar(0.9)), trials, laid_out=design(900, cameras=3)))
+    row("Three runs", *outcomes(ar(0), trials, laid_out=design(98), runs=3, run_noise=0.3))
+    for accuracy in (0.9, 0.95, 0.99):
+        row(accuracy, *outcomes(ar(0.97), trials, [SHARE], accuracies=(accuracy, accuracy)))
+    row("RMS", *outcomes(ar(0.97), trials, [RMS]))
+    row("Bursts", *percents([images.burst_coverage(share, trials)[0] for share in (0.05, 0.01)]))
+
+
+def of_five_equal_methods(trials=TRIALS // 2):
+    for name, process in processes.SHORT_MEMORY.items():
+        row(name, *percents([images.false_leads(SHARE, process, trials)]))
 
 
 def of_confidence():
@@ -86,18 +90,29 @@ def of_confidence():
 
 
 def of_published():
-    if "POSEBENCH_REAL_DATA" not in os.environ:
-        print("Published results: skipped, without POSEBENCH_REAL_DATA.")
+    """POSEBENCH_PUBLISHED names a clone of tsattler/visloc_pseudo_gt_limitations."""
+    if "POSEBENCH_PUBLISHED" not in os.environ:
+        print("Skipped: POSEBENCH_PUBLISHED is not set.")
         return
-    real = Path(os.environ["POSEBENCH_REAL_DATA"])
-    leads, overlaps = published.p_values_of_large_leads(real), published.overlaps_of_sequences(real)
-    row("Leads of 30 points or more with p < 0.05", f"{np.sum(leads < 0.05)} of {len(leads)}")
-    row("p for DSAC* against DFNet on fire", f"{published.fire_p_value(real):.2g}")
-    row("Bounds that fall as the threshold loosens", published.falls_of_bounds(real))
-    row(
-        "Most errors in a median's interval", *percents(published.shares_inside_medians(real).max())
-    )
-    row("Two sequences' intervals that overlap", *percents(overlaps.mean()), f"of {overlaps.size}")
+    root = Path(os.environ["POSEBENCH_PUBLISHED"])
+    scenes = []
+    for path in sorted(root.glob("pgt/*/*/*_test.txt")):
+        folder = root / "estimates" / path.parent.relative_to(root / "pgt")
+        name = path.stem.removesuffix("_test")
+        scenes.append(published.scene(path, sorted(folder.glob(f"{name}_*.txt"))))
+    contests = published.contests(scenes)
+    of_accuracies, of_differences = published.agreements_of_sequences(scenes)
+    found = {
+        "Plain wins that are significant": published.significant_plain_wins(contests),
+        "Separate intervals that tie": published.ties_of_separate_intervals(contests),
+        "The same for medians": published.ties_of_separate_intervals(
+            published.contests_of_medians(scenes)
+        ),
+        "Two sequences agree on an accuracy": of_accuracies,
+        "On a difference": of_differences,
+    }
+    for name, flags in found.items():
+        row(name, len(flags), *percents([sum(flags) / len(flags)]))
 
 
 def of_pairs(trials=TRIALS // 2):
@@ -123,36 +138,28 @@ def of_trajectories(trials=TRIALS // 4):
         row(f"ATE over {runs} runs", *percents(reconstructions.ate_coverage(runs, trials)[1]))
 
 
-def of_medians():
-    row("Runs", "Errors", "Lost", "Covered", "Bounded", "Called different", "Found, if doubled")
+def of_runs(trials=TRIALS // 2):
+    row("Runs", "Mean: covers", "False alarms", "Median, a tenth lost: covers", "False alarms")
     for runs in (3, 5, 10):
-        for shape, lost in (("skewed", 0), ("Gaussian", 0), ("skewed", 0.1)):
-            covered = medians.coverage(runs, shape, lost, TRIALS)
-            rejected = [medians.rejections(runs, shape, lost, TRIALS, ratio) for ratio in (1, 2)]
-            row(runs, shape, lost, *percents([*covered, *rejected]))
+        shares = [
+            wholes.run_coverage(runs, trials),
+            wholes.run_rejections(runs, trials),
+            wholes.run_coverage(runs, trials, "median", lost=0.1, spread=0.5),
+            wholes.run_rejections(runs, trials, "median", lost=0.1),
+        ]
+        row(runs, *percents(shares))
 
 
-def of_scenes():
-    row("Metric", "Scenes", "Covered", "Called different", "With shared noise", "Found, if 5 times")
-    for name, statistic in scenes.STATISTICS.items():
-        for count in (5, 20, 100):
-            found = [
-                scenes.coverage(statistic, count, TRIALS),
-                scenes.rejections(statistic, count, TRIALS),
-                scenes.rejections(statistic, count, TRIALS, shared=0.5),
-                scenes.rejections(statistic, count, TRIALS, ratio=5),
+def of_scenes(trials=TRIALS // 2):
+    row("Scenes", "Covers", "False alarms", "Finds five times the noise")
+    for name, statistic in wholes.STATISTICS.items():
+        for scenes in (5, 20):
+            shares = [
+                wholes.coverage(statistic, scenes, trials),
+                wholes.rejections(statistic, scenes, trials),
+                wholes.rejections(statistic, scenes, trials // 4, ratio=5),
             ]
-            row(name, count, *percents(found))
-    row("Scenes", "Noise at which one fails whole", "Called different")
-    for count, threshold in ((5, 2.5), (5, 5), (20, 6), (20, 12), (100, 15)):
-        row(count, threshold, *percents(scenes.saturated_rejections(count, 400, threshold)))
-    print("Called different by `compare --pairs vggt`, on 5 scenes:")
-    print(100 * reconstructions.scene_rejections(5, 400, Settings(pairs="vggt")))
-    row("Pooled", "Scenes", "Called different", "Found, if 5 times")
-    for name, statistic in scenes.POOLED.items():
-        for count in (5, 20, 100):
-            found = [scenes.pooled_rejections(statistic, count, TRIALS, x) for x in (1, 5)]
-            row(name, count, *percents(found))
+            row(f"{name}, {scenes}", *percents(shares))
 
 
 def of_floors():

@@ -82,7 +82,7 @@ def test_other_settings_may_differ(tmp_path):
     options = "--seed 3 --convention world-to-cam --metrics ate_rmse --no-intervals"
     posebench(f"eval ./ref rough.txt {options} --json {tmp_path}/r.json")
     text = table(f"precise.json {tmp_path}/r.json")
-    assert (rows(text)[2], "seed" in text) == (["rough", "49.1", "29.0", "42.4"], False)
+    assert (rows(text)[2], "convention" in text) == (["rough", "49.1", "29.0", "42.4"], False)
 
 
 def test_own_choices_of_images_do_not_compare(tmp_path):

@@ -106,7 +106,7 @@ def test_a_method_without_the_column_lacks_the_metric_and_says_so(sample):
     assert "rough: No AP" in posebench(f"{both} --summary-csv summary.csv").stdout
     lines = Path("summary.csv").read_text().splitlines()
     assert {line.split(",")[0] for line in lines if "_ap@" in line} == {"with_inliers"}
-    assert posebench(f"{both} --rank-by {AP}").exit_code == 2
+    assert document(f"{both} --rank-by {AP}")["leader"] == "with_inliers"
     done = posebench("compare ref precise.txt rough.txt --confidence-column 9")
     assert done.exit_code == 2
     assert "precise.txt has no column 9" in done.stderr
@@ -191,7 +191,15 @@ def test_an_unknown_metric_lists_the_areas_only_with_confidences(sample):
     assert AP not in posebench("eval ref with_inliers.txt --metrics nonsense").stderr
 
 
-def test_a_method_without_confidences_is_named_if_the_area_ranks():
-    methods = {"sure": rated([1, 2, 3], [True] * 3), "bare": line_of(3)}
-    with pytest.raises(InputError, match=r"since bare has none.*has no confidences"):
-        compare(line_of(3), methods, rank_by=AP)
+def test_a_method_without_confidences_ranks_last_and_changes_nothing_for_the_others():
+    methods = {
+        "sure": rated([1, 2, 3], [True] * 3),
+        "unsure": rated([1, 2, 3], [True, False, False]),
+    }
+    alone = compare(line_of(3), methods, rank_by=AP)
+    result = compare(line_of(3), {"bare": line_of(3), **methods}, rank_by=AP)
+    assert result.ranked == [*alone.ranked, "bare"]
+    found, expected = (
+        each.pairs[each.pairs["metric"] == AP].to_csv(index=False) for each in (result, alone)
+    )
+    assert found == expected

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
+from posebench_cli.analysis.curves import of_pairs
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.scoring.measure import pairs
 from sample_data.simulation import pycolmap
 from tests import oracle, support
-from tests.output.scoring import scored
 from tests.scoring.test_scenes import put_poses
 
 
@@ -39,10 +39,9 @@ def test_against_a_plain_loop(protocol, rng, monkeypatch):
         assert found == pytest.approx(expected, abs=1e-6)
     assert result.value("registered") == pytest.approx(100 * 25 / 26)
     assert f"|pairs:{protocol}," in result.signature
-    (scene,) = scored(truth, {"ours": estimates}, pairs=protocol).measurement.scenes
-    steps = np.array([1.0, 4, 20])
-    curve = pairs.recall_curve(scene, scene.runs[0], settings, steps)
-    assert curve == pytest.approx(np.mean(errors.max(axis=1)[:, None] < steps, axis=0))
+    curves = of_pairs(result, list(result.methods), "all")
+    within = np.mean(errors.max(axis=1)[:, None] < curves.degrees, axis=0)
+    assert curves.percent["submission"] == pytest.approx(100 * within)
 
 
 @pytest.mark.parametrize("protocol", ["vggt", "colmap"])

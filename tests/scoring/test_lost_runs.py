@@ -160,7 +160,7 @@ def test_the_average_counts_the_runs_of_all_scenes(rng, tmp_path):
     printed = result.table(wide=True)
     assert re.findall(r"\((\d/\d)\)", printed.splitlines()[1]) == ["2/3", "2/3", "4/6"]
     assert result.value("coverage") == result.coverage_percent == 100
-    assert "the poses cover 100.0 %" in printed
+    assert "0.103 (2/3)/100.0" in printed
     assert summary_row(result, "ate_rmse", "yard")["n"] == 200
 
 

@@ -40,7 +40,7 @@ def design_of_names(names, scenes=1, **settings):
     return groups.of_layouts(layouts, {each.name: images for each in layouts}, {}, chosen), chosen
 
 
-def estimate_of(statistic, scores, laid_out=None, group=None, errors=None):
+def estimate_of(statistic, scores, laid_out=None, group=None):
     """Of (n,) or (runs, n) scores. A run whose scores are all infinite is lost."""
     scores = np.atleast_2d(scores)
     grouped, settings = laid_out or design(scores.shape[1])
@@ -48,8 +48,7 @@ def estimate_of(statistic, scores, laid_out=None, group=None, errors=None):
         RunInScene(source="", places=np.arange(len(layout)), covered=np.ones(len(layout), bool))
         for layout in grouped.layouts
     ]
-    columns = {f"error{index}": own for index, own in enumerate([] if errors is None else errors)}
-    tables = [{"score": own, "_lost": np.isinf(own).all(), **columns} for own in scores]
+    tables = [{"score": own, "_lost": np.isinf(own).all()} for own in scores]
     runs = [Run(source="", table=pd.DataFrame(table), scenes=scenes) for table in tables]
     metric = Metric(
         name="simulated",
@@ -59,7 +58,7 @@ def estimate_of(statistic, scores, laid_out=None, group=None, errors=None):
         better="lower" if statistic.is_error else "higher",
         statistic=statistic,
         score=partial(column, "score"),
-        errors=tuple(columns) or ("score",),
+        errors=("score",),
         panel="",
     )
     method = Estimator(

@@ -22,7 +22,7 @@ class Method(NamedTuple):
     """The share of poses that are wrong, whatever their confidence."""
 
     def results(self, rng, difficulty, correlation):
-        """(1, n) scores, and the (2, n) errors and confidences that show their dependence."""
+        """(n,) scores."""
         noise, luck = video(rng, (2, len(difficulty)), correlation)
         confidences = np.sqrt(1 - self.insight**2) * noise - self.insight * difficulty
         if self.levels:
@@ -30,13 +30,12 @@ class Method(NamedTuple):
         errors = np.exp(difficulty - stats.norm.ppf(self.accuracy))
         errors[luck > stats.norm.isf(self.blunders)] = 1000
         is_missing = luck < stats.norm.ppf(self.missing)
-        scores = signed_ranks(np.where(is_missing, np.nan, confidences), errors < 1)
-        return scores[None], np.where(is_missing, np.inf, [errors, confidences])
+        return signed_ranks(np.where(is_missing, np.nan, confidences), errors < 1)
 
     def true_value(self):
         rng = np.random.default_rng(0)
-        scores, _ = self.results(rng, rng.standard_normal(500_000), 0)
-        return AVERAGE_PRECISION.value(Sample(scores[0], None))
+        scores = self.results(rng, rng.standard_normal(500_000), 0)
+        return AVERAGE_PRECISION.value(Sample(scores, None))
 
 
 METHODS = {
@@ -50,8 +49,8 @@ METHODS = {
 
 
 def _estimate(method, rng, difficulty, correlation):
-    scores, errors = method.results(rng, difficulty, correlation)
-    return estimate_of(AVERAGE_PRECISION, scores, errors=errors)
+    scores = method.results(rng, difficulty, correlation)
+    return estimate_of(AVERAGE_PRECISION, scores)
 
 
 def coverage(method, images, correlation, trials):

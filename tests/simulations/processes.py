@@ -51,3 +51,29 @@ SHORT_MEMORY = {
 }
 SLOW_DRIFT = {"0.8 AR(0.5) + 0.2 AR(0.99)": mixed(0.8, ar(0.5), ar(0.99))}
 LONG_MEMORY = {"Fractional Gaussian noise, H = 0.75": partial(fractional, hurst=0.75)}
+
+
+def _wave(rng, shape, period):
+    """As a camera that circles a room. Its phase wanders, so that it has no exact period."""
+    drift = np.cumsum(rng.normal(0, 0.05, shape), axis=-1) + rng.uniform(0, 7, (*shape[:-1], 1))
+    carrier = 2 * np.pi * np.arange(shape[-1]) / period + drift
+    return np.cos(carrier) * ar(0.99)(rng, shape) + np.sin(carrier) * ar(0.99)(rng, shape)
+
+
+def _blur(rng, shape, length):
+    white = rng.standard_normal((*shape[:-1], shape[-1] + length - 1))
+    return signal.lfilter(np.ones(length) / np.sqrt(length), 1, white)[..., length - 1 :]
+
+
+def _slowing(rng, shape):
+    """The camera moves fast through the first half, and slowly through the second."""
+    is_late = np.arange(shape[-1]) >= shape[-1] // 2
+    return np.where(is_late, ar(0.97)(rng, shape), ar(0.5)(rng, shape))
+
+
+HELD_OUT = {
+    "0.5 white + 0.5 waves of 150 frames": mixed(0.5, ar(0), partial(_wave, period=150)),
+    "0.7 AR(0.7) + 0.3 moving mean of 100 frames": mixed(0.7, ar(0.7), partial(_blur, length=100)),
+    "AR(0.5), then AR(0.97)": _slowing,
+}
+"""These were made up after the method was fixed."""

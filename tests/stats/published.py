@@ -22,7 +22,7 @@ class Scene(NamedTuple):
     def estimates(self, statistic, scores_of, rows=slice(None)):
         laid_out = design_of_names(tuple(np.array(self.names)[rows]))
         own = (errors[:, rows] for errors in self.errors)
-        return [estimate_of(statistic, scores_of(x), laid_out, errors=x) for x in own]
+        return [estimate_of(statistic, scores_of(x), laid_out) for x in own]
 
     def accuracies(self, threshold, rows=slice(None)):
         return self.estimates(SHARE, lambda errors: (errors.T / threshold).max(axis=1), rows)

@@ -36,9 +36,10 @@ def test_a_video_gets_wilsons_interval_on_the_power_of_five_cosines(rng):
     assert interval_of(SHARE, scores)[1:3] == pytest.approx(expected)
 
 
-def test_the_effective_n_is_from_the_ranks(rng):
-    values = video(rng, 1000, 0.9)
-    ranks = stats.rankdata(values)
+@pytest.mark.parametrize("limit", [0, 2.2])
+def test_the_effective_n_is_from_the_failures_or_where_they_are_rare_from_the_ranks(limit, rng):
+    values = video(rng, 1000, 0.9) - limit
+    ranks = stats.rankdata(values if limit else values < 0)
     tau = np.mean(fft.dct(ranks, norm="ortho")[1:6] ** 2) / ranks.var()
     assert interval_of(SHARE, np.exp(values)).effective_n == pytest.approx(1000 / tau)
 
