@@ -114,6 +114,14 @@ def test_a_gate_on_the_ate_needs_most_of_the_run(options, status):
     assert (done.exit_code, "cover" in done.stderr.splitlines()[-1]) == (status, True)
 
 
+@pytest.mark.parametrize(("options", "status"), [("", 1), ("--min-coverage 30", 0)])
+def test_a_stored_result_keeps_the_coverage_that_its_user_asked_for(options, status):
+    drives.tum(Path("drive.txt"))
+    drives.tum(Path("part.txt"), drives.FRAMES[:80])
+    posebench(f"eval drive.txt part.txt {options} --json part.json")
+    assert posebench("table part.json --fail-over ate_rmse=0.2").exit_code == status
+
+
 @pytest.mark.parametrize(
     "gate", ["--fail-over ate_rmse=1", "--fail-if-worse", "--fail-if-worse-by 10"]
 )

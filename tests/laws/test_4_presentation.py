@@ -95,7 +95,7 @@ def test_asking_for_a_family_moves_neither_the_ranking_nor_the_verdict(family):
 def test_a_run_that_is_too_short_for_the_ate_keeps_its_other_numbers(options, tmp_path):
     lines = Path("a.txt").read_text().splitlines()
     short = world.write(tmp_path / "short.txt", lines[: len(lines) // 4])
-    inputs = f"ref.txt a.txt {short} {options}"
+    inputs = f"ref.txt a.txt {short} runs={short} runs=b.txt {options}"
     asked = compared(inputs, "--metrics ate_rmse,coverage,pose@5/10", tmp_path)
     assert_same(compared(inputs, "", tmp_path), asked)
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,11 @@ def lines_of(path):
 def test_an_alignment_on_the_first_pose_is_no_fit():
     result = evaluate(TRUTH, RUN, settings=Settings(align="first"))
     assert "Aligned before scoring, on the first pose." in remarks.context(result)
+
+
+def test_a_note_on_all_methods_is_printed_once():
+    result = replace(compare(TRUTH, {"a": RUN, "b": RUN}), shared_notes=["Of all."])
+    assert [result.table(wide=wide).count("Of all.") for wide in (False, True)] == [1, 1]
 
 
 def test_the_remark_on_shared_steps_has_no_label():

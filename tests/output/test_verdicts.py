@@ -20,7 +20,7 @@ def failing(count):
 
 
 def test_the_verdict_has_the_lead_its_interval_and_its_test():
-    result = compare(TRUTH, {"c": failing(2), "a": TRUTH, "b": failing(1), "d": failing(15)})
+    result = compare(TRUTH, {"c": failing(2), "a": TRUTH, "b": failing(1), "d": failing(20)})
     (test,) = result.pairs.query("metric == 'pose@0.25/2' and a == 'a' and b == 'b'").itertuples()
     assert verdict(result) == (
         f"a leads on pose@0.25/2 over 20 images, 5.0 points [{test.low:.1f}, {test.high:.1f}] "

@@ -37,7 +37,7 @@ def render(
     symbols = (terminal.BEST, terminal.TIED) if style == "table" else ("Bold:", "†:")
     marks = remarks.marks(result, grid.cells, *symbols)
     legend = f"{remarks.legend(result, grid)} {marks}".strip()
-    notes = remarks.context(result, grid.metrics)
+    notes = [*result.shared_notes, *remarks.context(result, grid.metrics)]
     notes += [_FOR_MORE] if is_overview else remarks.disagreements(result)
     if len(titles) < len(result.titles):
         count = len(result.scenes)
