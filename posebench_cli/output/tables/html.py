@@ -81,7 +81,8 @@ def notebook(result: Scores) -> str:
     notes = [
         remarks.legend(result, grid),
         remarks.marks(result, grid.cells, "Bold:", "†:"),
-        *remarks.context(result),
+        *result.shared_notes,
+        *remarks.context(result, grid.metrics),
     ]
     lines = [
         _element("p", verdicts.verdict(result)),

@@ -20,11 +20,17 @@ from posebench_cli.results.scores import Scores
 _FAMILY = "Family"
 
 
-def build(references: Sequence[Reference], names: Sequence[str], layout: Layout) -> WideTable:
-    """`names` are those of `--metrics`."""
+def build(
+    references: Sequence[Reference],
+    names: Sequence[str],
+    layout: Layout,
+    *,
+    has_other_lengths: bool = False,
+) -> WideTable:
+    """`names` are those of `--metrics`. With `has_other_lengths`, `--unit` acts on a figure too."""
     if (layout.digits or 0) > 1 and any(each.scores.settings.summary_only for each in references):
         raise InputError("--digits: a secret result has only one decimal")
-    printed = [_in_unit(reference, layout.unit) for reference in references]
+    printed = [in_unit(reference, layout.unit) for reference in references]
     chosen, legends = zip(
         *(wide_columns.chosen(each.scores, names, layout.groups, layout.sort) for each in printed),
         strict=True,
@@ -36,7 +42,7 @@ def build(references: Sequence[Reference], names: Sequence[str], layout: Layout)
         )
         for shown, usual, own, c in zip(printed, references, chosen, contents.copied, strict=True)
     ]
-    if layout.unit and not any(map(_has_lengths, blocks)):
+    if layout.unit and not (has_other_lengths or any(map(_has_lengths, blocks))):
         raise InputError("--unit has no effect on a table without lengths. See --metrics")
     short = [_too_short(*each) for each in zip(blocks, contents.copied, strict=True)]
     table = WideTable(
@@ -51,7 +57,7 @@ def build(references: Sequence[Reference], names: Sequence[str], layout: Layout)
     return _sorted(table, contents.copied[0]) if layout.sort else table
 
 
-def _in_unit(reference: Reference, unit: str | None) -> Reference:
+def in_unit(reference: Reference, unit: str | None) -> Reference:
     if unit is None:
         return reference
     settings = replace(reference.scores.settings, length_unit=unit)

@@ -32,7 +32,7 @@ def chosen(
     result: Scores, names: Sequence[str], typed_groups: str | Sequence[str] | None, is_sorted: bool
 ) -> tuple[list[Column], str]:
     """The columns of one reference, and the sentences of the caption that explain them."""
-    groups = _named_groups(result, typed_groups) if typed_groups else _usual_groups(result)
+    groups = named_groups(result, typed_groups) if typed_groups else _usual_groups(result)
     total = total_group(result)
     metrics, closing = _metrics(result, names)
     if not names and _wants_pixels(result.settings):
@@ -54,7 +54,7 @@ def chosen(
     else:
         columns = [Column(title, group, metrics) for group, title in groups.items()]
         columns += [Column(heading(metric, True), total, [metric]) for metric in closing]
-        sentences = [f"Each cell has {described(metrics)}."]
+        sentences = [f"Each cell has {_described(metrics)}."]
         if any(metric.is_accuracy for metric in closing):
             accuracies = "mean accuracies" if total == MEAN else "accuracies"
             sentences.append(f"The {accuracies} that follow are in percent.")
@@ -93,7 +93,7 @@ def scope(result: Scores, group: str) -> str:
     return totals.get(group) or result.titles[group]
 
 
-def described(metrics: Sequence[Metric]) -> str:
+def _described(metrics: Sequence[Metric]) -> str:
     return text.listed([f"the {metric.phrase} ({metric.unit.words})" for metric in metrics])
 
 
@@ -127,7 +127,7 @@ def _usual_groups(result: Scores) -> dict[str, str]:
     return parts | {result.headline_group: TOTALS[result.headline_group]}
 
 
-def _named_groups(result: Scores, typed: str | Sequence[str]) -> dict[str, str]:
+def named_groups(result: Scores, typed: str | Sequence[str]) -> dict[str, str]:
     """A group is named as in the exports or as in the table, in any case, or as TITLE=NAME."""
     titles = {group: title_of(result, group) for group in result.titles}
     by_name = {title: group for group, title in titles.items()} | {g: g for g in titles}
@@ -188,7 +188,7 @@ def _pixel_accuracy(result: Scores, shown: Sequence[Metric]) -> list[Metric]:
 
 
 def _of_difference(result: Scores) -> str:
-    sentence = f"The difference is from {result.baseline}, in {described([result.ranking])}"
+    sentence = f"The difference is from {result.baseline}, in {_described([result.ranking])}"
     if result.settings.no_intervals:
         return f"{sentence}."
     sentence += f", with its {text.percent(result.settings.confidence)} interval"
