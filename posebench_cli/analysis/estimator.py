@@ -20,9 +20,9 @@ from posebench_cli.metrics.families import judges_wholes
 from posebench_cli.metrics.metric import Metric, column
 from posebench_cli.settings import Settings
 from posebench_cli.stats import estimates
-from posebench_cli.stats.estimates import Estimate, Part, Runs
+from posebench_cli.stats.estimates import Estimate, Part, Runs, Scenes
 from posebench_cli.stats.intervals import Interval
-from posebench_cli.stats.statistic import MEDIAN, Sample
+from posebench_cli.stats.statistic import MEDIAN
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +113,9 @@ class Estimator:
             owners = self.groups.scene_of_place[np.concatenate([each.places for each in pooled])]
             shares = np.concatenate([each.sample.weights for each in pooled])
             weights = np.bincount(owners, shares, self.groups.size)[ids].astype(float)
-        sample = Sample(values, weights / weights.sum())
-        return estimates.over_scenes(metric.statistic, runs, sample, ids, self.settings.confidence)
+        by_run = np.array([self.run_values(metric, scene) for scene in scenes])
+        drawn = Scenes(ids, weights / weights.sum(), values, by_run)
+        return estimates.over_scenes(metric.statistic, runs, drawn, self.settings.confidence)
 
     def _over_images(self, metric: Metric, group: str, runs: Runs) -> Estimate:
         spanned = self.scenes_with(metric) if group == MEAN else [group]

@@ -44,6 +44,16 @@ class Runs(NamedTuple):
     is_median: bool = False
 
 
+class Scenes(NamedTuple):
+    ids: Ints
+    weights: Floats
+    """They add up to 1."""
+    values: Floats
+    """(scenes,), all finite."""
+    by_run: Floats
+    """(scenes, runs)."""
+
+
 class Part(NamedTuple):
     """The value is a mean over these: each run's, and in `mean` each scene's."""
 
@@ -118,11 +128,9 @@ def over_runs(statistic: Statistic, runs: Runs, confidence: float) -> Estimate:
     return _estimate(statistic, runs, bounds, count, confidence)
 
 
-def over_scenes(
-    statistic: Statistic, runs: Runs, scenes: Sample, ids: Ints, confidence: float
-) -> Estimate:
-    """Where each scene is one independent draw. `scenes` has their finite values."""
-    values, weights = scenes
+def over_scenes(statistic: Statistic, runs: Runs, scenes: Scenes, confidence: float) -> Estimate:
+    """Where each scene is one independent draw."""
+    ids, weights, values, by_run = scenes
     # A median over runs has absorbed the lost ones in each scene's value.
     sound = runs.values[np.isfinite(runs.values)]
     runs = runs._replace(values=sound if len(sound) else np.array([runs.value]))
@@ -137,9 +145,15 @@ def over_scenes(
     bounds = intervals.bounds(of_wholes, runs.value, margin, len(values), worst, confidence)
     estimate = _estimate(statistic, runs, bounds, len(values), confidence)
 
-    tested = _as_tested(statistic, values)
-    centre = float(weights @ tested)
-    return replace(estimate, centre=centre, moves=draws.moves(weights * (tested - centre)))
+    tested = _as_tested(statistic, np.array(list(map(with_failures_as_worst, by_run))))
+    of_scenes = tested.mean(axis=1)
+    centre = float(weights @ of_scenes)
+    return replace(
+        estimate,
+        centre=centre,
+        moves=draws.moves(weights * (of_scenes - centre)),
+        of_runs=Variance.of_mean(weights @ tested),
+    )
 
 
 def _estimate(

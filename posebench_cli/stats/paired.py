@@ -63,7 +63,8 @@ def differences(
         margins = np.max([each.margin(level) for each in candidates], axis=0)
         ends = tested + np.array([-margins, margins])
     if statistic.is_error:
-        known = np.asarray(np.where(np.isinf(values), lows, values))
+        known = values.copy()
+        known[np.isinf(values)] = lows[np.isinf(values)]
         ends = _from_log_ratios(ends, known[pivots, None], known)
         ends[0][:, np.isinf(values)] = -np.inf
         ends[1][np.isinf(values[pivots])] = np.inf
@@ -102,14 +103,15 @@ def _variances(methods: Sequence[Estimate], pivots: Ints, gaps: Floats) -> list[
     apart = squares[pivots, None] + squares - 2 * of_draws[pivots] @ of_draws.T
     fewest = np.minimum(counts[pivots, None], counts)
     steps = np.array([method.step for method in methods])
-    unseen = UNSEEN_DRAWS * np.maximum(steps[pivots, None], steps) ** 2
+    larger_steps = np.maximum(steps[pivots, None], steps)
+    unseen = Variance(UNSEEN_DRAWS * larger_steps**2, np.inf)
     # A few draws may all differ alike by chance, so unseen ones move at least as those did.
     least = UNSEEN_DRAWS * (np.where(np.isfinite(gaps), gaps, 0) / fewest) ** 2
     candidates = [draws.of_independent(apart.clip(min=0), fewest)]
     if len(wave_ids):
         candidates.append(draws.of_waves(waves[pivots, None] - waves, wave_scenes))
     return [
-        Variance.total([Variance(np.maximum(each.value + unseen, least), each.dof), *of_runs])
+        Variance.total([Variance(np.maximum(each.value, least), each.dof), unseen, *of_runs])
         for each in candidates
     ]
 

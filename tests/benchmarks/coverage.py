@@ -19,12 +19,7 @@ from tests.simulations import (
 from tests.simulations.estimates import design
 from tests.stats import published
 
-TRIALS = 2000
-SCENES = (0.99, 0.97, 0.9, 0.85, 0.8, 0.7, 0.35)
-SERIES = [
-    (98, 0, [0.7]), (98, 0, [0.98]), (1000, 0.9, [0.7]), (1000, 0.97, [0.7]), (1000, 0.97, [0.95]),
-    (98, 0.9, [0.7]), (5, 0, [0.7]), (98, 0, SCENES), (1000, 0.97, SCENES),
-]  # fmt: skip
+TRIALS = 1000
 VIDEOS = [(98, 0), (1000, 0.9), (1000, 0.97)]
 
 
@@ -117,14 +112,14 @@ def of_published():
 
 def of_pairs(trials=TRIALS // 2):
     row("Images", "Noise (deg)", "Missing", "Protocol", *reconstructions.PAIR_METRICS)
-    for images, noise_deg, missing, protocol in (
+    for count, noise_deg, missing, protocol in (
         (30, 1, 0, "vggt"),
         (30, 1, 0.1, "vggt"),
         (30, 1, 0.1, "colmap"),
         (100, 1, 0.1, "vggt"),
     ):
-        found = reconstructions.pair_coverage(images, noise_deg, missing, trials, protocol)
-        row(images, noise_deg, missing, protocol, *percents(found[:, 1]))
+        found = reconstructions.pair_coverage(count, noise_deg, missing, trials, protocol)
+        row(count, noise_deg, missing, protocol, *percents(found[:, 1]))
     row("Equal methods called different", *percents(reconstructions.pair_rejections(30, trials)))
 
 

@@ -107,3 +107,12 @@ def test_a_method_that_is_mostly_lost_is_worse():
     assert found.low > 0
     assert found.p_value < 0.05
     assert difference_of(RMS_OVER_RUNS, lost, lost, MEDIANS).p_value == 1
+
+
+def test_one_wild_run_in_one_scene_does_not_hide_a_loss_in_all_the_others(rng):
+    a = rng.lognormal(0, 0.2, (5, 11))
+    b = 1.5 * rng.lognormal(0, 0.2, (5, 11))
+    a[0, 0] = 20
+    assert (
+        difference_of(RMS_OVER_RUNS, by_scene(a), by_scene(b), wholes.as_draws(11)).p_value < 0.02
+    )
