@@ -20,6 +20,7 @@ from posebench_cli.settings import CONVENTION_WORDS, Settings
 _SIGNIFICANT_Z = 3.1
 _MIN_IMAGES = 10
 """With fewer, not even a gain on every image would be significant."""
+_MIN_IMAGES_FOR_PRESET = 5
 _MAX_IMAGES = 10_000
 # An offset is most of the error if it takes away half of its square.
 _MOSTLY = 0.5**0.5
@@ -55,13 +56,14 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
 
     It is thus also the same for every scene, and is told once.
     """
-    if estimate_offset(scene, run, settings) is None:
+    other = _preset_without_offset(scene, run, settings)
+    if not other and estimate_offset(scene, run, settings) is None:
         return []
     message = (
         "the errors are mostly one constant offset in the camera's frame. The two inputs may "
         "describe different sensors, such as a depth and a colour camera, or a body and a camera"
     )
-    if other := _preset_without_offset(scene, run, settings):
+    if other:
         message += f". The offset goes away with --benchmark {other}"
     elif settings.sensor_offset:
         message += ". Compare --sensor-offset with the rig's calibration, and mind its direction"
@@ -73,8 +75,7 @@ def constant_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> 
 def estimate_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> SensorOffset | None:
     """The offset between the two sensors, or None if no offset explains the errors."""
     rows = _usable_rows(scene, run)
-    has_orientations = scene.reference.has_orientations and run.submission.has_orientations
-    if len(rows) < _MIN_IMAGES or not has_orientations:
+    if len(rows) < _MIN_IMAGES:
         return None
     truth = scene.truth[rows]
     unaligned = run.unaligned[rows]
@@ -132,7 +133,11 @@ def _is_confirmed(truth: Poses, unaligned: Poses, settings: Settings) -> bool:
 
 
 def _errors(truth: Poses, unaligned: Poses, settings: Settings) -> tuple[Floats, Floats]:
-    return truth.apart_from(_aligned(truth, unaligned, settings) if settings.align else unaligned)
+    return truth.apart_from(_placed(truth, unaligned, settings))
+
+
+def _placed(truth: Poses, unaligned: Poses, settings: Settings) -> Poses:
+    return _aligned(truth, unaligned, settings) if settings.align else unaligned
 
 
 def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settings) -> bool:
@@ -182,7 +187,10 @@ def has_own_calibration(poses: PoseSet) -> bool:
 
 
 def _preset_without_offset(scene: MatchedScene, run: Estimates, settings: Settings) -> str | None:
-    """The other 7-Scenes preset, if it moves the reference alone and the offset is then gone."""
+    """The other 7-Scenes preset, if it moves the reference alone and the offset is then gone.
+
+    Its calibration was not fitted to these poses, so a few of them can confirm it.
+    """
     dataset = settings.dataset
     if not (dataset.other_camera and dataset.depth_sensor):
         return None
@@ -190,19 +198,25 @@ def _preset_without_offset(scene: MatchedScene, run: Estimates, settings: Settin
         return None
     colour_from_depth = Poses.from_rows(np.array(dataset.depth_sensor.colour_from_depth))
     rows = _usable_rows(scene, run)
+    if len(rows) < _MIN_IMAGES_FOR_PRESET:
+        return None
     truth = scene.truth[rows]
-    estimated = run.cam_from_world[rows]
+    unaligned = run.unaligned[rows]
     if dataset.colour_from_depth:
         moved = colour_from_depth.inverse() @ truth
     else:
         moved = colour_from_depth @ truth
-    if settings.align:
-        estimated = _aligned(moved, estimated, settings)
-    return None if _is_offset(moved, estimated, settings) else dataset.other_camera
+    before = _placed(truth, unaligned, settings)
+    after = _placed(moved, unaligned, settings)
+    is_gone = _is_offset(truth, before, settings) and not _is_offset(moved, after, settings)
+    is_closer = _distance(moved, after) < _distance(truth, before)
+    return dataset.other_camera if is_gone and is_closer else None
 
 
 def _usable_rows(scene: MatchedScene, run: Estimates) -> Ints:
-    rows = np.flatnonzero(run.cam_from_world.valid & scene.truth.valid)
+    """Queries with a whole pose on both sides."""
+    has_orientations = scene.reference.has_orientations and run.submission.has_orientations
+    rows = np.flatnonzero(run.cam_from_world.valid & scene.truth.valid & has_orientations)
     return rows[:: 1 + len(rows) // _MAX_IMAGES]
 
 

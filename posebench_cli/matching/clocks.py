@@ -61,8 +61,8 @@ def common(
         if not _match_alike(clocks[best], clocks[rival], settings.max_time_diff):
             raise InputError(
                 f"{source}: the stamps may be {UNITS[best]} or {UNITS[rival]}, which match "
-                "differently. Which are they? Say so in the reference's header, as in "
-                "`# timestamp[ms] tx ty tz qx qy qz qw` or `timestamp[s]`"
+                "differently. Which are they? Say so with --reference-columns, as in "
+                "'time[ms] tx ty tz qx qy qz qw', or with `timestamp[ms]` in the header"
             )
     return clocks[best]
 
