@@ -76,3 +76,9 @@ def test_keyframes_are_compared_run_by_run(enter):
     result = compare("gt/{scene}.txt", methods, settings=settings)
     assert values(result, "ate_rmse", "a") == pytest.approx({"kf": 0.0951, "fr": 0.0556}, abs=1e-4)
     assert summary_row(result.evaluations["fr"], "ate_rmse", "b")["n"] == 40
+
+
+def test_the_overall_drift_is_over_all_segments_of_all_sequences(enter):
+    enter("kitti-all-pooling")
+    result = evaluate("gt/{scene}.txt", "est/{scene}.txt")
+    assert result.value("drift_percent", "all") == pytest.approx(1.145, abs=5e-4)
