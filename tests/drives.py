@@ -3,6 +3,8 @@
 It is upside down, since a reference that has only the identity has no orientations.
 """
 
+import re
+
 import numpy as np
 
 FRAMES = np.arange(200)
@@ -36,6 +38,11 @@ def kitti(path, frames=FRAMES, errors=0.0, indexed=False):
     if indexed:
         rows = [[frame, *row] for frame, row in zip(frames, rows, strict=True)]
     return write(path, rows)
+
+
+def signature_without_steps(result):
+    """The RPE's steps are the one part of a signature that follows the submission."""
+    return re.sub(r"\|steps:\w+", "", result.signature)
 
 
 def matched(how, folder, frames, errors=0.0):

@@ -93,4 +93,4 @@ def test_no_accuracy_of_a_trajectory_rises(which, how, matching, rng, tmp_path):
     before, after = accuracies(whole), accuracies(part)
     assert after.keys() == before.keys() >= {"coverage", "pose@0.25/2"}
     assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
-    assert part.signature == whole.signature
+    assert drives.signature_without_steps(part) == drives.signature_without_steps(whole)

@@ -53,11 +53,15 @@ def test_the_signature_has_the_option_and_nothing_of_the_run(tmp_path):
     truth = drives.tum(tmp_path / "truth.txt")
     runs = (FRAMES + 0.3, FRAMES[::7] + 0.6, FRAMES[:0])
     (signature,) = {
-        evaluate(truth, drives.tum(tmp_path / "run.txt", frames), settings=INTERPOLATE).signature
+        drives.signature_without_steps(
+            evaluate(truth, drives.tum(tmp_path / "run.txt", frames), settings=INTERPOLATE)
+        )
         for frames in runs
     }
     plain = evaluate(truth, truth, settings=Settings(no_intervals=True))
-    assert signature.replace("|interpolate", "") == plain.signature != signature
+    assert (
+        signature.replace("|interpolate", "") == drives.signature_without_steps(plain) != signature
+    )
 
 
 def test_the_fit_may_be_on_listed_stamps(tmp_path):

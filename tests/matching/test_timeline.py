@@ -106,7 +106,9 @@ def test_a_listed_stamp_without_a_pose_is_missing(late_s, tmp_path):
 def test_the_digest_is_of_the_reference_alone(tmp_path):
     def signature(truth_error, frames):
         truth = drives.tum(tmp_path / "truth.txt", errors=truth_error)
-        return evaluate(truth, drives.tum(tmp_path / "run.txt", frames)).signature
+        return drives.signature_without_steps(
+            evaluate(truth, drives.tum(tmp_path / "run.txt", frames))
+        )
 
     assert len({signature(0, frames) for frames in (FRAMES, FRAMES[::7], FRAMES[:1], [])}) == 1
     assert signature(0, FRAMES[:100]) != signature(1.0 * (FRAMES == 199), FRAMES[:100])

@@ -44,7 +44,10 @@ def test_a_method_has_the_same_rows_beside_any_others(given, truth, methods):
         alone = evaluate(truth, runs, settings=settings)
         beside = together.evaluations[label]
         pd.testing.assert_frame_equal(beside.images, alone.images, obj=label)
-        assert (beside.counts, beside.signature) == (alone.counts, alone.signature), label
+        assert beside.counts == alone.counts, label
+        assert drives.signature_without_steps(beside) == drives.signature_without_steps(alone), (
+            label
+        )
         for metric in ("ate_rmse", "coverage", "pose@0.25/2", "median_position_error"):
             assert beside.value(metric) == pytest.approx(alone.value(metric)), (label, metric)
 

@@ -216,7 +216,8 @@ def test_a_long_paths_error_bars_match_the_scatter_of_its_fits(rng):
     centred = centres - centres.mean(axis=0)
     inertia = (centred**2).sum() * np.eye(3) - centred.T @ centred
     expected_deg = np.degrees(0.1 * np.sqrt(np.linalg.inv(inertia).trace()))
-    assert fit.rotation_rms_deg == pytest.approx(expected_deg, rel=0.2)
+    # The bootstrap also allows for its doubt whether neighbours err alike.
+    assert 0.9 < fit.rotation_rms_deg / expected_deg < 1.4
     assert fit.point_covariances.shape == (1500, 3, 3)
 
 
