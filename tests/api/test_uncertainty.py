@@ -1,6 +1,5 @@
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,23 +17,23 @@ def test_the_quantiles_of_the_floors():
     assert found == pytest.approx([30, *np.percentile(floors, [0, 50, 75, 95, 100])])
 
 
-def test_each_scene_is_a_group(sample):
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    built, _ = small_model(np.random.default_rng(0), images=6, points=150)
+    return saved(built, tmp_path_factory.mktemp("floors") / "vault")
+
+
+def test_each_scene_is_a_group(model, tmp_path):
     for scene in "ab":
-        Path(f"{scene}_ref").symlink_to("ref")
-    settings, queries = Settings(resamples=20), {"some": ["day/001.jpg", "night/001.jpg"]}
-    one, both = (
-        reference_uncertainty(x, queries=queries, settings=settings) for x in ("ref", "{scene}_ref")
-    )
+        (tmp_path / f"{scene}_ref").symlink_to(model)
+    options = {"settings": Settings(resamples=20), "queries": {"some": ["seq/1.jpg", "seq/4.jpg"]}}
+    one = reference_uncertainty(model, **options)
+    both = reference_uncertainty(tmp_path / "{scene}_ref", **options)
     assert both.images["group"].tolist() == ["a", "a", "b", "b"]
     assert both.images["floor_px"].tolist() == 2 * one.images["floor_px"].tolist()
     assert both.images["bundle_floor_px"].tolist() == 2 * one.images["bundle_floor_px"].tolist()
     assert both.pair_floors_deg == dict.fromkeys("ab", one.pair_floor_deg)
     assert both.cameras["scene"].tolist() == ["a"] * len(one.cameras) + ["b"] * len(one.cameras)
-
-
-@pytest.fixture
-def model(rng, tmp_path):
-    return saved(small_model(rng, images=6, points=150)[0], tmp_path / "vault")
 
 
 def test_the_bundles_columns_follow_the_others_and_change_none(model):

@@ -127,8 +127,10 @@ def test_a_few_gross_outliers_change_little(rng):
 
 
 def test_an_image_does_not_depend_on_the_others():
-    whole = reference_uncertainty(SAMPLE / "ref")
-    alone = reference_uncertainty(SAMPLE / "ref", queries={"one": ["night/030.jpg"]})
+    settings = Settings(no_bundle=True, resamples=100)
+    whole = reference_uncertainty(SAMPLE / "ref", settings=settings)
+    queries = {"one": ["night/030.jpg"]}
+    alone = reference_uncertainty(SAMPLE / "ref", queries=queries, settings=settings)
     assert alone.images["floor_px"][0] == whole.images["floor_px"].iloc[-1]
     assert (alone.covariances[0] == whole.covariances[-1]).all()
 
@@ -176,15 +178,19 @@ def test_floor_metrics_follow_from_the_rows_and_skip_images_without_a_floor(rng,
         assert 0 < result.value(metric) == pytest.approx(100 * holds.mean())
 
 
-def test_real_models(real):
-    for name in ("sceaux", "sceaux-rebuilt", "sceaux-subfolders", "maupertuis", "door"):
-        assert (
-            reference_uncertainty(real / "colmap" / name / "ref")
-            .images["floor_px"]
-            .between(0.05, 2)
-            .all()
-        )
-    for name, status in {"astrovision": "exact_observations", "t265": "no_observations"}.items():
-        assert set(reference_uncertainty(real / "colmap" / name / "ref").images["status"]) == {
-            status
-        }
+def real_floors(folder):
+    return reference_uncertainty(folder / "ref", settings=Settings(resamples=100)).images
+
+
+@pytest.mark.parametrize(
+    "name", ["sceaux", "sceaux-rebuilt", "sceaux-subfolders", "maupertuis", "door"]
+)
+def test_real_models_have_floors(name, real):
+    assert real_floors(real / "colmap" / name)["floor_px"].between(0.05, 2).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("astrovision", "exact_observations"), ("t265", "no_observations")]
+)
+def test_real_models_without_measurements_have_none(name, status, real):
+    assert set(real_floors(real / "colmap" / name)["status"]) == {status}

@@ -35,6 +35,23 @@ def scene(rng):
     return simulated.around_object(rng)
 
 
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """The folder of that scene's model, which no test may change."""
+    model = observed(simulated.around_object(np.random.default_rng(0)))
+    return saved(model, tmp_path_factory.mktemp("plain"))
+
+
+@pytest.fixture(scope="module")
+def usual(plain):
+    return measure(plain)
+
+
+@pytest.fixture
+def alone(usual):
+    return usual.table["bundle_floor_px"].to_numpy()
+
+
 @pytest.mark.parametrize(
     ("model", "independent", "most"),
     [
@@ -85,33 +102,29 @@ def test_every_camera_model_has_a_floor(name, rng, tmp_path):
 
 
 @pytest.mark.parametrize(("scale", "origin"), [(1e-6, 0), (1e6, 0), (1, 5e6)])
-def test_the_worlds_frame_changes_nothing(scale, origin, scene, tmp_path):
+def test_the_worlds_frame_changes_nothing(scale, origin, scene, usual, tmp_path):
     model = observed(scene)
-    before = measure(saved(model, tmp_path / "before"))
     turn = pycolmap.Rotation3d(np.array([0.4, -1.2, 0.7]))
     model.transform(pycolmap.Sim3d(scale, turn, [origin] * 3))
     after = measure(saved(model, tmp_path / "after"))
-    expected = before.table.iloc[:, 1:].to_numpy() * [1, scale, 1]
+    expected = usual.table.iloc[:, 1:].to_numpy() * [1, scale, 1]
     assert after.table.iloc[:, 1:].to_numpy() == pytest.approx(expected, rel=1e-3)
-    assert after.pair_floor_deg == pytest.approx(before.pair_floor_deg, rel=1e-3)
+    assert after.pair_floor_deg == pytest.approx(usual.pair_floor_deg, rel=1e-3)
 
 
-def test_the_seed_decides_and_progress_is_shown(scene, tmp_path):
-    saved(observed(scene), tmp_path)
+def test_the_seed_decides_and_progress_is_shown(plain, usual):
     stages = []
     runner = Runner(progress=lambda steps, description: stages.append(description) or steps)
-    first = measure(tmp_path, runner=runner).table
-    assert first.equals(measure(tmp_path).table)
-    assert not first.equals(measure(tmp_path, Settings(resamples=120, seed=1)).table)
+    first = measure(plain, runner=runner).table
+    assert first.equals(usual.table)
+    assert not first.equals(measure(plain, Settings(resamples=120, seed=1)).table)
     assert {"eliminating", "solving", "measuring"} < set(stages)
 
 
-def test_the_settings_choose_the_pixel_error_but_not_the_level(scene, tmp_path):
-    saved(observed(scene), tmp_path)
-    usual = measure(tmp_path)
-    of_mean = measure(tmp_path, Settings(resamples=120, pixel_error="mean"))
+def test_the_settings_choose_the_pixel_error_but_not_the_level(plain, usual):
+    of_mean = measure(plain, Settings(resamples=120, pixel_error="mean"))
     assert (of_mean.table["bundle_floor_px"] < usual.table["bundle_floor_px"]).all()
-    at_60 = measure(tmp_path, Settings(resamples=120, confidence=0.6))
+    at_60 = measure(plain, Settings(resamples=120, confidence=0.6))
     assert at_60.table.equals(usual.table)
     assert at_60.cameras.equals(usual.cameras)
 
@@ -162,13 +175,12 @@ def test_the_pair_floor_holds_most_pairs(rng, tmp_path, monkeypatch):
     assert within_a_quarter < 0.5 < 0.9 < within
 
 
-def test_false_matches_change_little(scene, rng, tmp_path):
+def test_false_matches_change_little(scene, alone, rng, tmp_path):
     model = observed(scene)
-    clean = floors_px(model, tmp_path / "clean")
     for image in model.images.values():
         for keypoint in list(image.points2D)[::40]:
             keypoint.xy = keypoint.xy + rng.choice([-60, 60], 2)
-    assert floors_px(model, tmp_path / "false") == pytest.approx(clean, rel=0.4)
+    assert floors_px(model, tmp_path / "false") == pytest.approx(alone, rel=0.4)
 
 
 def test_a_pose_that_is_not_at_the_optimum_has_that_error_in_its_floor(scene, tmp_path):
@@ -195,16 +207,14 @@ def with_annex(scene, rng, shared_points):
     return poses | annex, np.vstack([xyz, rng.uniform(-2, 2, (60, 3))]), both
 
 
-def test_a_part_that_does_not_connect_has_a_status(scene, rng, tmp_path):
-    alone = floors_px(observed(scene), tmp_path / "alone")
+def test_a_part_that_does_not_connect_has_a_status(scene, alone, rng, tmp_path):
     table = measure(saved(observed(with_annex(scene, rng, 0)), tmp_path / "both")).table
     assert table["bundle_status"].tolist() == ["ok"] * 12 + ["disconnected"] * 4
     assert table["bundle_floor_px"][:12].to_numpy() == pytest.approx(alone)
     assert table.iloc[12:, 1:].isna().all(axis=None)
 
 
-def test_a_part_on_a_hinge_does_not_loosen_the_rest(scene, rng, tmp_path):
-    alone = floors_px(observed(scene), tmp_path / "alone")
+def test_a_part_on_a_hinge_does_not_loosen_the_rest(scene, alone, rng, tmp_path):
     poses, xyz, seen = with_annex(scene, rng, 4)
     xyz[-64:-60] = np.outer(np.linspace(-1, 1, 4), [1, 0.2, 0])
     seen[:12, -64:-60] = True
@@ -213,9 +223,8 @@ def test_a_part_on_a_hinge_does_not_loosen_the_rest(scene, rng, tmp_path):
     assert table["bundle_floor_px"][:12].median() < 2 * np.median(alone)
 
 
-def test_tracks_without_a_baseline_are_harmless(scene, rng, tmp_path):
+def test_tracks_without_a_baseline_are_harmless(scene, alone, rng, tmp_path):
     poses, xyz, seen = scene
-    alone = floors_px(observed(scene), tmp_path / "alone")
     extra = np.zeros((13, 60), bool)
     extra[0] = True
     extra[12, :30] = True
@@ -235,9 +244,9 @@ def test_tracks_without_a_baseline_are_harmless(scene, rng, tmp_path):
         ("MAX_FACTOR_ENTRIES", "linked so densely"),
     ],
 )
-def test_past_a_limit_it_is_left_out(limit, words, scene, tmp_path, monkeypatch):
+def test_past_a_limit_it_is_left_out(limit, words, plain, monkeypatch):
     monkeypatch.setattr(limits, limit, 10)
-    found = measure(saved(observed(scene), tmp_path))
+    found = measure(plain)
     assert words in found.why_left_out
     assert set(found.table["bundle_status"]) == {"left_out"}
     assert np.isnan(found.covariances).all()

@@ -103,3 +103,13 @@ def test_replicates_have_the_mean_and_covariance_of_dense_algebra(
         ratios = np.sqrt(linalg.eigvalsh(np.cov(found), covariance))
         assert ratios == pytest.approx(1, abs=0.09)
         assert ratios.mean() == pytest.approx(1, abs=0.015)
+
+
+def test_an_image_sees_several_regions_however_long_the_walk(rng, tmp_path):
+    model = simulated.observed(simulated.corridor(rng, images=40, points=1200), rng)
+    part, _ = network.read(read_reference(saved(model, tmp_path)), SERIAL)
+    members = regions.weights(part, rng).toarray() > 0
+    partitions = members[:, 0].sum()
+    seen = members[:, part.points[part.observers == 20]]
+    regions_worth = (seen.sum(axis=1) / members.sum(axis=1).clip(min=1)).sum()
+    assert 6 < regions_worth / partitions < 24
