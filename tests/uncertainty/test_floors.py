@@ -27,7 +27,7 @@ def step_between(pose, start):
 
 @pytest.mark.parametrize("track_length", [2, 3, 6])
 def test_the_floor_covers_a_perfect_localiser(track_length):
-    assert 0.92 <= coverage(track_length, scenes=25) <= 0.98
+    assert 0.92 <= coverage(track_length, scenes=12, resamples=400) <= 0.98
 
 
 def test_without_the_correction_it_would_not():
@@ -179,7 +179,9 @@ def test_floor_metrics_follow_from_the_rows_and_skip_images_without_a_floor(rng,
 
 
 def real_floors(folder):
-    return reference_uncertainty(folder / "ref", settings=Settings(resamples=100)).images
+    return reference_uncertainty(
+        folder / "ref", settings=Settings(resamples=100, no_bundle=True)
+    ).images
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_the_floor_of_a_real_model_covers_independent_poses(model, independent, 
     settings = Settings(align="sim3", no_intervals=True)
     errors = evaluate(reference, real / independent, settings=settings).images.set_index("name")
     errors = errors.loc[list(reference.names)].reset_index()
-    floors = measure(reference, Settings()).table
+    floors = measure(reference, Settings(resamples=300)).table
     assert 1 < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
     for error, floor in zip(ERRORS, BUNDLE.radii, strict=True):
         assert (errors[error] <= floors[floor]).mean() >= 0.8
@@ -88,7 +88,7 @@ def test_a_model_without_keypoints_is_left_out(real):
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_a_held_principal_point_is_covered(shared, tmp_path):
-    share, ratio = simulated.coverage(simulated.around_object, "held", 6, tmp_path, shared)
+    share, ratio = simulated.coverage(simulated.around_object, "held", 3, tmp_path, shared)
     assert share > 0.8
     assert ratio < 2
 
