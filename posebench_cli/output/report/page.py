@@ -1,6 +1,7 @@
 """Gathers the parts of the page, and fills the templates with them."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
@@ -132,6 +133,7 @@ def _lost_runs(images: SingleImages) -> list[LostRun]:
     ]
 
 
+@cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or "", "templates"),

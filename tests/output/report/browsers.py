@@ -13,6 +13,8 @@ QUIET_CHROMIUM = [
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+# No page lives long enough to repay an emulated GPU or an optimising compiler.
+FRUGAL_CHROMIUM = ["--disable-gpu", "--js-flags=--no-opt,--no-maglev"]
 QUIET_FIREFOX = {
     "network.dns.disabled": True,
     "network.trr.mode": 5,  # No DNS over HTTPS either.
@@ -36,7 +38,7 @@ def launch_chromium(playwright):
     if not program:
         pytest.skip("Chromium is not installed")
     return playwright.chromium.launch(
-        executable_path=program, args=[*QUIET_CHROMIUM, "--disable-gpu"]
+        executable_path=program, args=[*QUIET_CHROMIUM, *FRUGAL_CHROMIUM]
     )
 
 

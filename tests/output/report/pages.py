@@ -12,7 +12,7 @@ from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
 AGAINST_A_BASELINE = "compare ref precise.txt rough.txt --baseline rough --resamples 20"
-ALIGNED = "eval ref own_frame.txt --align sim3 --resamples 20"
+ALIGNED = "eval ref own_frame.txt --align sim3 --uncertainty --resamples 20"
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 

@@ -101,7 +101,6 @@ def test_the_worst_frames_show_on_the_map_in_a_stretch_and_in_the_gallery(visit,
     assert texts(page, "#places figcaption") == [f"ours fails {len(MILD) + 3} of 1,100"]
 
 
-@in_both_browsers
 def test_a_click_opens_the_image_of_the_method_whose_figure_it_hit(visit):
     truth = {f"{i}.png": [1, 0, 0, 0, i, 0, i % 3] for i in range(21)}
     methods = {

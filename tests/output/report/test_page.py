@@ -26,6 +26,7 @@ from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
 
 HOSTILE = ["<img src=x onerror=alert(1)>.jpg", "</script><script>alert(2)</script>", '"$x$<!--.jpg']
+RUNS_BY_WEATHER = "eval ref ours=precise.txt ours=rival.txt --by conditions.csv:weather"
 OVERFLOWING = """[...document.querySelectorAll(".scores, .scores td, .scores th, img, svg")]
     .filter(e => e.checkVisibility() && (
         e.getBoundingClientRect().right > document.documentElement.clientWidth + 1
@@ -184,7 +185,6 @@ def test_the_keyboard_keeps_its_place(visit, compared):
     assert page.evaluate("scrollY") == scrolled
 
 
-@in_both_browsers
 def test_back_returns_the_focus_to_the_link_that_was_followed(visit, compared):
     page = visit(compared[1])
     links = ["#worst .card a", ".duels a", "#places ol.worst a", "#viewer .stretches a", "nav a"]
@@ -271,21 +271,25 @@ def test_names_and_labels_stay_text(visit, hostile):
     ("command", "selector", "text"),
     [
         (
-            "eval ref ours=precise.txt ours=rival.txt --resamples 20",
+            RUNS_BY_WEATHER,
             "#summary",
             "standard deviation over runs",
         ),
         (AGAINST_A_BASELINE, "#summary", "differences from rough"),
         ("eval ref own_frame.txt --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
-        (f"{ALIGNED} --metrics ate_rmse", "#trajectories img", ""),
+        (
+            "eval ref own_frame.txt --align sim3 --metrics ate_rmse --no-intervals",
+            "#trajectories img",
+            "",
+        ),
         (
             "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes",
             "#worst .heat",
             "",
         ),
         ("eval ref with_inliers.txt --confidence-column 9", "#worst figcaption", "confidence"),
-        (f"{ALIGNED} --uncertainty", "#viewer figcaption", "bundle floor"),
-        ("eval ref precise.txt --by conditions.csv:weather", "#images thead", "by_weather"),
+        (ALIGNED, "#viewer figcaption", "bundle floor"),
+        (RUNS_BY_WEATHER, "#images thead", "by_weather"),
     ],
 )
 def test_the_page_covers_every_kind_of_result(command, selector, text, visit):

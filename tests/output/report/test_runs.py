@@ -16,7 +16,7 @@ def trajectory(path, frames, errors):
     rows = np.zeros((len(frames), 8))
     rows[:, :4] = np.transpose([FIRST_STAMP + frames / 4, 10 * frames, 0 * frames, frames % 7])
     rows[:, 2] = errors
-    rows[:, 7] = 1
+    rows[:, 6] = 1  # A half turn, since a file without any holds positions alone.
     np.savetxt(path, rows, fmt="%.6f")
     return path
 
