@@ -60,6 +60,7 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
     explained = [*grid.metrics, ranking] if ranking else grid.metrics
     labels = [method.label for method in result.shown]
     in_pixels = quantities.pixels(result.settings).metric_in(result, result.first.label)
+    findings = remarks.warnings(result)
     sentences = remarks.context(result)
     if not has_drawings:
         sentences += remarks.disagreements(result)
@@ -68,8 +69,8 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         "labels": labels if has_rivals or has_drawings else [],
         "verdict": verdicts.verdict(result),
         "ranking": ranking,
-        "warnings": [str(found) for found in result.warnings if not found.code.is_note],
-        "notes": [str(found) for found in condensed(result.warnings) if found.code.is_note],
+        "warnings": [str(found) for found in findings if not found.code.is_note],
+        "notes": [str(found) for found in condensed(findings) if found.code.is_note],
         "scene_count": len(result.scenes),
         "tables": score_tables.leading(result, grid),
         "tables_by_group": score_tables.by_group(result, grid),

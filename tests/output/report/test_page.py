@@ -307,6 +307,7 @@ def test_pairs_in_their_own_frame_fail_no_single_image(asked, shows_images, visi
     figures = page.locator("#curves img").evaluate_all("all => all.map(each => each.alt)")
     assert figures[0] == "Accuracy of the pairs"
     assert (len(figures) > 1) == shows_images
+    assert ("another frame" in page.text_content("header")) == ("metrics" in asked)
     for words in ("fails", "pose@", "reprojection"):
         assert (words in page.inner_text("main")) == shows_images
 

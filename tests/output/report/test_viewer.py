@@ -78,9 +78,9 @@ def test_a_filter_a_click_and_the_keyboard_each_draw_an_image(visit, compared):
 
 @in_both_browsers
 def test_the_address_opens_an_image_however_it_is_spelled(visit, tmp_path):
-    lines = [f"{name} 1 0 0 0 {index} 0 0\n" for index, name in enumerate(ODD_NAMES)]
+    lines = [f"{name} 0 0 0 1 {index} 0 0\n" for index, name in enumerate(ODD_NAMES)]
     (tmp_path / "one.txt").write_text("".join(lines), "utf-8")
-    (tmp_path / "two.txt").write_text(lines[1] + "own.png 1 0 0 0 0 1 0\n", "utf-8")
+    (tmp_path / "two.txt").write_text(lines[1] + "own.png 0 0 0 1 0 1 0\n", "utf-8")
     page = visit(report_on(tmp_path / "{scene}.txt", tmp_path / "{scene}.txt"), "#image=own.png")
     assert texts(page, "#viewer h3 a") == ["two:own.png"]
     assert page.locator("#viewer h3").bounding_box()["y"] < 500
