@@ -101,6 +101,7 @@ def _single_images(result: Scores, images: SingleImages) -> dict[str, Any]:
     table = image_table.table(images)
     return {
         "criterion": images.criterion,
+        "is_trajectory": result.is_trajectory,
         "depth_charts": charts.against_depth(result, images),
         "lost_runs": _lost_runs(images),
         "places": places,

@@ -34,7 +34,9 @@ in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], i
 
 
 def launch_chromium(playwright):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
+    # The headless shell is the same engine without a window's controls, and so is quicker.
+    names = ["chromium-headless-shell", "chromium", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         pytest.skip("Chromium is not installed")
     return playwright.chromium.launch(
