@@ -1,6 +1,6 @@
 """The curves of accuracy and of precision, in percent, in one group and over the runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.estimator import Estimator, estimators
+from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.analysis.run_scores import RunScores
 from posebench_cli.arrays import Floats
 from posebench_cli.errors.method import pair_curve_deg
-from posebench_cli.errors.words import MEAN
+from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics import confidence, floor
 from posebench_cli.metrics.metric import PIXELS, Metric, column
 from posebench_cli.results.curves import Curves, PairCurves, PrecisionCurves
@@ -20,66 +21,77 @@ from posebench_cli.results.scores import Scores
 from posebench_cli.stats import precision
 from posebench_cli.stats.statistic import Sample
 
-MAX_BANDS = 8
 _BAND_POINTS = 40
 _LINE_POINTS = 400
 
 
-def of_images(scores: Scores, labels: Sequence[str], quantity: Quantity, group: str) -> Curves:
-    methods = _estimators(scores, labels)
-    first = next(iter(methods.values())).errors
-    floors_px = floor.quantiles_px(first.runs[0].table) if quantity.unit is PIXELS else ()
+def of_images(
+    scores: Scores,
+    methods: Mapping[str, Estimator],
+    quantity: Quantity,
+    group: str,
+    has_bands: bool,
+) -> Curves | None:
+    """The thresholds are the same in every group, so that a grid's panels share their axis."""
+    metrics = {}
+    for label in methods:
+        counting = quantity.metric_in(scores, label)
+        if counting and scores.methods[label].row(counting.name, group):
+            # An accuracy at a threshold of 1, which shares the table's estimate of dependence.
+            score = partial(column, quantity.column)
+            metrics[label] = replace(counting, name=quantity.column, score=score)
+    if not metrics:
+        return None
+    first = methods[next(iter(metrics))].runs[0]
+    is_in_pixels = quantity.unit is PIXELS
+    floors_px = floor.quantiles_px(first.run.table) if is_in_pixels else ()
     marks = [*quantity.thresholds, *filter(None, floors_px)]
     low, high = _span(methods.values(), quantity.column, marks)
     fine = np.union1d(np.geomspace(low, high, _LINE_POINTS), quantity.thresholds)
     coarse = np.union1d(np.geomspace(low, high, _BAND_POINTS), quantity.thresholds)
-    has_bands = not scores.settings.no_intervals and len(methods) <= MAX_BANDS
     percent = {}
     bands = {}
-    for label, method in methods.items():
-        counting = quantity.metric_in(scores, label)
-        if counting is None or scores.methods[label].row(counting.name, group) is None:
-            continue
-        # An accuracy at a threshold of 1, which shares the table's estimate of dependence.
-        metric = replace(counting, name=quantity.column, score=partial(column, quantity.column))
-        percent[label] = _over_runs(method, metric, group, partial(_accuracy, fine))
+    for label, metric in metrics.items():
+        percent[label] = _over_runs(methods[label], metric, group, partial(_accuracy, fine))
         if has_bands:
-            bands[label] = _band(method, metric, group, coarse)
+            bands[label] = _band(methods[label], metric, group, coarse)
     return Curves(
         quantity=quantity,
         thresholds=fine,
         percent=percent,
         band_thresholds=coarse,
         bands=bands,
-        floors_px=floors_px,
+        floors_px=floor.quantiles_px(_rows(first, group)) if is_in_pixels else (),
     )
 
 
-def of_pairs(scores: Scores, labels: Sequence[str], group: str) -> PairCurves | None:
-    """In a scene, or else the mean over the scenes."""
-    areas = [metric.name for metric in scores.metrics if metric.kind == "pair_auc"]
-    percent = {}
-    for label, method in _estimators(scores, labels).items():
-        if areas and scores.methods[label].row(areas[0], group):
-            is_one_scene = group in method.groups.scenes
-            recalls = [
-                own.pair_recall
-                for run in method.errors.runs
-                for layout, own in zip(method.errors.layouts, run.scenes, strict=True)
-                if own.pair_recall is not None and (layout.group == group or not is_one_scene)
-            ]
-            percent[label] = 100 * np.mean(recalls, axis=0)
-    return PairCurves(degrees=pair_curve_deg(scores.settings), percent=percent) if percent else None
+def of_pairs(scores: Scores, methods: Mapping[str, Estimator], group: str) -> PairCurves | None:
+    """The pairs are counted scene by scene, so a part of a scene has no curve."""
+    area = next((metric for metric in scores.metrics if metric.kind == "pair_auc"), None)
+    having = {
+        label: method
+        for label, method in methods.items()
+        if area and scores.methods[label].row(area.name, group) and whole_scenes(method, group)
+    }
+    if not having:
+        return None
+    return PairCurves(
+        degrees=pair_curve_deg(scores.settings),
+        percent={label: _pair_percent(method, group) for label, method in having.items()},
+        floor_deg=floor.pair_floor_deg(_rows(next(iter(having.values())).runs[0], group)),
+    )
 
 
-def of_confidences(scores: Scores, labels: Sequence[str], group: str) -> PrecisionCurves | None:
+def of_confidences(
+    scores: Scores, methods: Mapping[str, Estimator], group: str
+) -> PrecisionCurves | None:
     area = ranking.cited_area(scores)
     if area is None:
         return None
     recalls = (np.arange(_LINE_POINTS) + 0.5) / _LINE_POINTS
     percent = {
         label: _over_runs(method, area, group, lambda x: precision.precisions_at(x.scores, recalls))
-        for label, method in _estimators(scores, labels).items()
+        for label, method in methods.items()
         if scores.methods[label].row(area.name, group)
     }
     if not percent:
@@ -88,10 +100,34 @@ def of_confidences(scores: Scores, labels: Sequence[str], group: str) -> Precisi
     return PrecisionCurves(threshold=threshold, recall_percent=100 * recalls, percent=percent)
 
 
-def _estimators(scores: Scores, labels: Sequence[str]) -> dict[str, Estimator]:
-    every = {label: method.errors for label, method in scores.methods.items() if method.errors}
-    found = estimators(every, scores.settings)
-    return {label: found[label] for label in labels if label in found}
+def whole_scenes(method: Estimator, group: str) -> list[int]:
+    """The indices of the scenes that make up the group; none if it is a part of one."""
+    is_total = group in (MEAN, ALL)
+    found = []
+    for index, layout in enumerate(method.errors.layouts):
+        is_only_list = len(layout.list_groups) == 1 and group in layout.list_groups
+        if len(layout) and (is_total or is_only_list or group == layout.group):
+            found.append(index)
+    return found
+
+
+def _rows(run: RunScores, group: str) -> pd.DataFrame:
+    return run.run.table.iloc[run.rows(group)]
+
+
+def _pair_percent(method: Estimator, group: str) -> Floats:
+    """Scenes weigh alike in the mean, and by their number of pairs where they are pooled."""
+    over_runs = np.median if method.takes_medians else np.mean
+    runs = method.errors.runs
+    by_scene = []
+    weights = []
+    for scene in whole_scenes(method, group):
+        recalls = [own for run in runs if (own := run.scenes[scene].pair_recall) is not None]
+        if recalls:
+            by_scene.append(over_runs(recalls, axis=0))
+            pairs = [column("_pairs_per_image", run.table)[run.rows(scene)] for run in runs]
+            weights.append(np.nansum(np.concatenate(pairs)))
+    return 100 * np.average(by_scene, axis=0, weights=weights if group == ALL else None)
 
 
 def _span(methods: Iterable[Estimator], name: str, marks: Sequence[float]) -> tuple[float, float]:

@@ -94,10 +94,13 @@ class Job:
     def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
         from posebench_cli.drawing import prepare
         from posebench_cli.output import documents, exports, remarks
+        from posebench_cli.output.plots import contents
         from posebench_cli.output.tables import scores
+        from posebench_cli.results.references import Reference
 
         given = self._given
         result = scoring.scores
+        references = [Reference(scores=result)]
 
         def table() -> str:
             return scores.render(
@@ -112,7 +115,7 @@ class Job:
         def plot() -> bytes:
             from posebench_cli.output.plots import figures, paper
 
-            figure = partial(paper.scores, result, prepare.for_plot(scoring))
+            figure = partial(paper.scores, contents.of(references, self._layout))
             return figures.to_bytes(figure, self._destinations.plot_format)
 
         def report() -> str:
@@ -120,7 +123,8 @@ class Job:
 
             drawings = None
             if not given["summary_only"]:
-                drawings = prepare.for_report(scoring, given["images"], console.runner())
+                order = contents.sheet_order(references, self._layout.sheet)
+                drawings = prepare.for_report(scoring, given["images"], console.runner(), order)
             return page.render(result, drawings, self._printed)
 
         outcomes = gates.judge(self._gates, result)

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ from posebench_cli.settings.choices import OVER_RUNS
     "Other outputs",
     options.output("--summary-csv", "Write a row for each reference, method, group and metric."),
     options.json,
+    options.output("--plot", "Draw the figure of `compare`: .png, .pdf or .svg."),
     options.summary_only,
 )
 @gates.options
@@ -49,19 +51,23 @@ def command(results: tuple[str, ...], **given: Any) -> None:
       posebench table Ours=ours.json hloc.json --sheet published.csv --format latex
       posebench table SfM=sfm.json SLAM=slam.json
       posebench table results/*.json --sort
+      posebench table ours.json hloc.json --groups average --plot accuracy.pdf
     """
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
+    from posebench_cli.output.plots import contents
     from posebench_cli.output.tables import order_changes, wide, wide_text
     from posebench_cli.stored import combination, reading
     from posebench_cli.stored.agreement import ANALYSIS_SETTINGS
     from posebench_cli.stored.labels import Stored
 
+    options.refuse_in_summary(given, "plot")
     labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])
-    destinations = Destinations({name: given[name] for name in ("summary_csv", "json")}, inputs)
+    outputs = {name: given[name] for name in ("summary_csv", "json", "plot")}
+    destinations = Destinations(outputs, inputs)
     layout = table_options.layout_from(given)
     stored = [Stored(Path(path), label, reading.read(Path(path))) for label, path in labelled]
     request = combination.Request(
@@ -76,7 +82,16 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     wanted = gates.parse(given, settings)
     references = combination.combined(stored, settings, request, [*names, *wanted.metrics])
     outcomes = [each for reference in references for each in gates.judge(wanted, reference.scores)]
-    table = wide.build(references, names, layout)
+    charts = contents.of(references, layout) if given["plot"] else None
+    table = wide.build(
+        references, names, layout, has_other_lengths=charts is not None and charts.has_lengths
+    )
+
+    def plot() -> bytes:
+        from posebench_cli.output.plots import figures, paper
+
+        assert charts is not None
+        return figures.to_bytes(partial(paper.scores, charts), destinations.plot_format)
 
     def document() -> dict[str, Any]:
         return leaderboard.document(references, order_changes.reversals_in(table))
@@ -85,5 +100,6 @@ def command(results: tuple[str, ...], **given: Any) -> None:
         lambda: wide_text.render(table, given["style"], console.screen_width()),
         summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
         json=lambda: exports.to_json(document()),
+        plot=plot,
     )
     gates.announce(outcomes)

@@ -1,16 +1,14 @@
-"""From the measured scenes to what the plots and the report draw."""
+"""From the measured scenes to what the report draws."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from posebench_cli.analysis import curves, ranking, shown_metrics
+from posebench_cli.analysis import charts, ranking, shown_metrics
 from posebench_cli.drawing import chosen_images, image_drawings, outcomes, scenes
 from posebench_cli.formats.images import photos
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import reprojection
-from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Charts, Scene
-from posebench_cli.results.quantities import Quantity
+from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Drawings, SingleImages
 from posebench_cli.running import SERIAL, Runner
@@ -20,32 +18,24 @@ from posebench_cli.scoring.measure.measurement import Run, Scoring
 MAX_METHODS_OF_A_REPORT = 8
 
 
-def for_plot(scoring: Scoring) -> Charts:
-    """A plot shows trajectories and pairs if they are scored, else pixel errors, else poses'."""
-    scores = scoring.scores
-    labels = [method.label for method in scores.shown]
-    in_pixels = quantities.pixels(scores.settings)
-    if any(metric.kind in ("ate_rmse", "pair_auc") for metric in scores.metrics):
-        errors = []
-    elif in_pixels.metric_in(scores, labels[0]):
-        errors = [in_pixels]
-    else:
-        errors = quantities.of_pose(scores.settings)
-    return _charts(scoring, labels, errors, photo_pattern=None)
-
-
 def for_report(
-    scoring: Scoring, photo_pattern: str | None = None, runner: Runner = SERIAL
+    scoring: Scoring,
+    photo_pattern: str | None = None,
+    runner: Runner = SERIAL,
+    order: Sequence[str] = (),
 ) -> Drawings:
-    """The best few methods are drawn, and any baseline. Single images need the points kept."""
+    """The best few methods are drawn, and any baseline. Single images need the points kept.
+
+    `order` gives the methods their colours, where that is not the order in which they were given.
+    """
     scores = scoring.scores
     pivot_first = list(dict.fromkeys([scores.pivot, *scores.ranked]))
     chosen = pivot_first[:MAX_METHODS_OF_A_REPORT]
-    labels = [method.label for method in scores.shown if method.label in chosen]
+    drawn = charts.for_report(scores, chosen, order)
     if not shown_metrics.shows_absolute_errors(scores):
-        return Drawings(_charts(scoring, labels, [], photo_pattern), images=None)
-    charts = _charts(scoring, labels, quantities.measured(scores, labels[0]), photo_pattern)
-    return Drawings(charts, _single_images(scoring, charts.scenes, chosen, runner))
+        return Drawings(drawn, images=None)
+    drawn_scenes = list(scenes.to_draw(scores, scoring.measurement.scenes, photo_pattern))
+    return Drawings(drawn, _single_images(scoring, drawn_scenes, chosen, runner))
 
 
 def photo_files(pattern: str, matched: Sequence[MatchedScene]) -> list[Path]:
@@ -55,22 +45,6 @@ def photo_files(pattern: str, matched: Sequence[MatchedScene]) -> list[Path]:
         folder = Path(fill(pattern, scene.name))
         found += [photos.file_in(folder, name) for name in scene.queries.names]
     return [path for path in found if path]
-
-
-def _charts(
-    scoring: Scoring, labels: Sequence[str], errors: Sequence[Quantity], photo_pattern: str | None
-) -> Charts:
-    group = scoring.scores.headline_group
-    runs = {label: own for label, own in _runs_by_label(scoring).items() if label in labels}
-    return Charts(
-        labels=labels,
-        scenes=list(
-            scenes.to_draw(scoring.scores, scoring.measurement.scenes, runs, photo_pattern)
-        ),
-        curves=[curves.of_images(scoring.scores, labels, quantity, group) for quantity in errors],
-        precision_curves=curves.of_confidences(scoring.scores, labels, group),
-        pair_curves=curves.of_pairs(scoring.scores, labels, group),
-    )
 
 
 def _single_images(

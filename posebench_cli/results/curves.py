@@ -1,15 +1,16 @@
 """The curves that figures draw, in percent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from posebench_cli.arrays import Floats
 from posebench_cli.results.quantities import Quantity
+from posebench_cli.settings import Settings
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Curves:
-    """Accuracy against threshold in one group. Thresholds are in the error's own unit."""
+    """Accuracy against threshold. Thresholds are in the error's own unit."""
 
     quantity: Quantity
     thresholds: Floats
@@ -26,14 +27,27 @@ class Curves:
 class PairCurves:
     degrees: Floats
     percent: Mapping[str, Floats]
+    floor_deg: float
+    """The tightest threshold that the reference supports; 0 if that is unknown."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrecisionCurves:
-    """Precision against recall in one group. The area under each is the table's AP."""
+    """Precision against recall. The area under each is the table's AP."""
 
     threshold: str
     """Within which a pose is right, as in `10 px`."""
     recall_percent: Floats
     percent: Mapping[str, Floats]
     """By label, for the methods that have confidences."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GroupCurves:
+    """All the curves of one group."""
+
+    title: str
+    settings: Settings
+    of_pairs: PairCurves | None
+    of_images: Sequence[Curves]
+    of_confidences: PrecisionCurves | None

@@ -43,6 +43,7 @@ def of_pose(settings: Settings) -> list[Quantity]:
     ]
 
 
-def measured(result: Scores, label: str) -> list[Quantity]:
+def measured(result: Scores, *labels: str) -> list[Quantity]:
+    """Those that any of these methods has."""
     every = [pixels(result.settings), *of_pose(result.settings)]
-    return [quantity for quantity in every if quantity.metric_in(result, label)]
+    return [x for x in every if any(x.metric_in(result, label) for label in labels)]

@@ -130,6 +130,7 @@ OWN = {
         "--rank-by": Example("median_position_error", "a.json elsewhere.json --sort"),
         "--summary-csv": Example("OUT/summary.csv", "a.json"),
         "--json": Example("OUT/all.json", "a.json"),
+        "--plot": Example("OUT/plot.svg", "a.json"),
     },
     "check": {
         "--benchmark": Example("aachen"),

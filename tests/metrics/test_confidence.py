@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate, read_result
-from posebench_cli.drawing import prepare
-from posebench_cli.output.plots import paper
+from posebench_cli.output.plots import contents, paper
+from posebench_cli.output.tables.wide_table import Layout
+from posebench_cli.results.references import Reference
 from tests import support
 from tests.laws import world
 from tests.output.scoring import scored
@@ -152,7 +153,7 @@ def test_the_area_under_the_plotted_curve_is_the_headline_value():
     reference = {"a": line_of(4), "b": line_of(2)}
     scenes = {"a": rated([4, 3, 3, None], [1, 0, 1, 1]), "b": rated([2, 1], [0, 1])}
     scoring = scored(reference, {"plain": reference, "rated": scenes})
-    (line,) = paper.scores(scoring.scores, prepare.for_plot(scoring)).axes[-1].lines
+    (line,) = paper.scores(contents.of([Reference(scores=scoring.scores)], Layout())).axes[-1].lines
     value = scoring.scores.methods["rated"].value(AP, "mean")
     assert line.get_ydata().mean() == pytest.approx(value)
 

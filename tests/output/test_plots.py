@@ -10,8 +10,9 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from posebench_cli import Settings, align_points, reference_uncertainty
-from posebench_cli.drawing import prepare
-from posebench_cli.output.plots import figures, floors, paper
+from posebench_cli.output.plots import contents, figures, floors, paper
+from posebench_cli.output.tables.wide_table import Layout
+from posebench_cli.results.references import Reference
 from tests import oracle, support
 from tests.output.scoring import scored
 from tests.support import SAMPLE, posebench
@@ -19,8 +20,8 @@ from tests.support import SAMPLE, posebench
 MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 
-def figure_of(scoring):
-    return paper.scores(scoring.scores, prepare.for_plot(scoring))
+def figure_of(scoring, **layout):
+    return paper.scores(contents.of([Reference(scores=scoring.scores)], Layout(**layout)))
 
 
 def test_a_fresh_process_without_a_display_draws_the_same_bytes(sample):

@@ -4,23 +4,40 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
 
 from posebench_cli.output.text import printable
 
-Entries: TypeAlias = list[tuple[Artist, str]]
+
+class Entry(NamedTuple):
+    """Of a legend."""
+
+    handle: Artist
+    text: str
+    place: float = math.inf
+    """Where it stands. Entries without a place come last, in the order in which they are drawn."""
+
+
+Entries: TypeAlias = list[Entry]
 Panel: TypeAlias = Callable[[Axes], Entries]
+Places: TypeAlias = Mapping[str, int]
+"""By label: the index of each method's `line_style`."""
 
 COLUMN_INCHES = 3.35
+PAGE_INCHES = 6.875
 _LINE_CHARACTERS = 40
+_HANDLE_INCHES = 0.5
+_LETTER_INCHES = 0.058
 # Okabe and Ito's colours, with wine for their yellow. Dashes and markers differ too, for print.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#882255")
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
@@ -28,7 +45,10 @@ _MARKERS = "os^Dv<>PX"
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
     "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
     "legend.frameon": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -65,19 +85,9 @@ def line_style(index: int) -> dict[str, Any]:
     }
 
 
-def wrapped(text: str) -> str:
+def wrapped(text: str, characters: int = _LINE_CHARACTERS) -> str:
     """A long label is wrapped and never cut short, since two labels may differ anywhere."""
-    return textwrap.fill(printable(text), _LINE_CHARACTERS)
-
-
-def stacked(panels: Sequence[Panel], inches_each: float = 1.6) -> Figure:
-    """A figure of these panels, one above the other, with the legend of the first."""
-    figure = Figure((COLUMN_INCHES, 0.6 + inches_each * len(panels)))
-    every = figure.subplots(len(panels), squeeze=False).flat
-    legends = [draw(axes) for draw, axes in zip(panels, every, strict=True)]
-    if legends[0]:
-        legend_below(figure, legends[0])
-    return figure
+    return textwrap.fill(printable(text), characters)
 
 
 def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
@@ -101,17 +111,38 @@ def log_x(axes: Axes, low: float, high: float) -> None:
 
 def legend_below(figure: Figure, entries: Entries) -> None:
     """Put the legend outside the axes, where it hides no curve. The figure grows to make room."""
-    labels = [wrapped(text) for _, text in entries]
-    lines = [line for label in labels for line in label.split("\n")]
-    entry_inches = 0.5 + 0.055 * max(map(len, lines))
-    columns = max(1, min(int(figure.get_figwidth() / entry_inches), 4))
-    rows = math.ceil(len(lines) / columns)
-    figure.set_figheight(figure.get_figheight() + 0.16 * rows)
-    handles = [handle for handle, _ in entries]
+    distinct: dict[tuple[float, str], Entry] = {}
+    for entry in sorted(entries, key=lambda entry: entry.place):
+        distinct.setdefault((entry.place, entry.text), entry)
+    handles = [entry.handle for entry in distinct.values()]
+    labels = [wrapped(entry.text) for entry in distinct.values()]
+    columns = _legend_columns(labels, figure.get_figwidth())
+    lines = max("\n".join(column).count("\n") + 1 for column in columns)
+    figure.set_figheight(figure.get_figheight() + 0.16 * lines)
     blanks = [" "] * len(labels)
     legend = figure.legend(
-        handles, blanks, loc="outside lower center", ncols=columns, handlelength=3, columnspacing=1
+        handles,
+        blanks,
+        loc="outside lower center",
+        ncols=len(columns),
+        handlelength=3,
+        columnspacing=1,
     )
-    # Set afterwards, since matplotlib drops labels that start with an underscore.
+    name_entries(legend, labels)
+
+
+def name_entries(legend: Legend, labels: Sequence[str]) -> None:
+    """They are named afterwards, since matplotlib drops labels that start with an underscore."""
     for entry, text in zip(legend.get_texts(), labels, strict=True):
         entry.set_text(text)
+
+
+def _legend_columns(labels: Sequence[str], inches: float) -> list[list[str]]:
+    """The fewest rows that fit the width. The columns are filled as matplotlib fills them."""
+    for rows in range(1, len(labels)):
+        split = np.array_split(np.array(labels, object), math.ceil(len(labels) / rows))
+        columns = [list(column) for column in split]
+        longest = [max(map(len, "\n".join(column).split("\n"))) for column in columns]
+        if sum(_HANDLE_INCHES + _LETTER_INCHES * letters for letters in longest) <= inches:
+            return columns
+    return [list(labels)]

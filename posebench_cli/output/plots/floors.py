@@ -13,7 +13,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import counted
 from posebench_cli.metrics.floor_kinds import BUNDLE
 from posebench_cli.output.plots import figures, top_view
-from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries
+from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Entry
 from posebench_cli.results.floors import Distribution, ReferenceUncertainty
 
 _MAX_PLANS = 6
@@ -101,7 +101,8 @@ def _plan(centres: Floats, floors_px: Floats, norm: LogNorm, axes: Axes) -> None
 def _marks(by_scene: dict[str, Floats]) -> Entries:
     if not any(np.isnan(floors_px).any() for floors_px in by_scene.values()):
         return []
-    return [(Line2D([], [], linestyle="", marker="x", color="#d55e00", mew=0.6), "no bundle floor")]
+    cross = Line2D([], [], linestyle="", marker="x", color="#d55e00", mew=0.6)
+    return [Entry(cross, "no bundle floor")]
 
 
 def _curves(distributions: Sequence[Distribution], area: Figure | SubFigure) -> Entries:
@@ -113,7 +114,7 @@ def _curves(distributions: Sequence[Distribution], area: Figure | SubFigure) -> 
     for each in distributions:
         style = figures.line_style(groups.index(each.group))
         (line,) = panels[each.floor].plot(each.thresholds_px, each.percent, markevery=50, **style)
-        entries[each.group] = (line, f"{each.group} ({counted(each.num_images, 'image')})")
+        entries[each.group] = Entry(line, f"{each.group} ({counted(each.num_images, 'image')})")
     low, high = distributions[0].thresholds_px[[0, -1]]
     for floor, axes in panels.items():
         axes.set(xlabel=f"{floor.title.capitalize()} (px)", ylabel="Images\nbelow it (%)")

@@ -1,35 +1,65 @@
-"""The figures of `--plot`, each as wide as a paper's column."""
+"""The figures of `--plot`. Each is as wide as a paper's column, or as its page for a grid."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from posebench_cli.output.plots import figures, panels
-from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Panel
+from posebench_cli.output.plots import figures, grids, panels, tracks
+from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Entry, Panel
+from posebench_cli.output.plots.grids import Block
 from posebench_cli.output.plots.top_view import in_plane
 from posebench_cli.output.text import percent
 from posebench_cli.results.alignment import Alignment
 from posebench_cli.results.drawings import Charts
-from posebench_cli.results.scores import Scores
 
-MAX_TRAJECTORIES = 12
 _HATCHES = ("", "////", "....")
 
 
-def scores(result: Scores, charts: Charts) -> Figure:
-    scenes = charts.scenes if charts.has_trajectories else []
-    drawn: list[Panel] = [partial(panels.paths, result, x) for x in scenes[:MAX_TRAJECTORIES]]
-    if charts.pair_curves:
-        drawn.append(partial(panels.pair_accuracy, result, charts))
-    drawn += [partial(panels.accuracy, result, charts, curves) for curves in charts.curves]
-    if charts.precision_curves:
-        drawn.append(partial(panels.precision, result, charts))
-    figure = figures.stacked(drawn, inches_each=2.2 if scenes else 1.6)
-    if len(scenes) > MAX_TRAJECTORIES:
-        figure.suptitle(f"The first {MAX_TRAJECTORIES} of {len(scenes)} scenes")
+def scores(charts: Charts) -> Figure:
+    """A block for the trajectories, and one for each kind of curve."""
+    figure, entries = grids.drawn([*_trajectories(charts), *_curves(charts)])
+    drawn = {entry.place for entry in entries}
+    for label, place in charts.places.items():
+        if place not in drawn:
+            entries.append(Entry(Line2D([], [], linestyle=""), f"{label}: no result here", place))
+    figures.legend_below(figure, entries)
+    if charts.omission:
+        figure.suptitle(charts.omission, fontsize="medium")
     return figure
+
+
+def _trajectories(charts: Charts) -> list[Block]:
+    """One legend cannot name the runs of several scenes, so each of those has a key."""
+    if not charts.trajectories:
+        return []
+    has_keys = len(charts.trajectories) > 1
+    cells: list[Sequence[Panel]] = [
+        [
+            partial(tracks.paths, charts.places, each, has_key=has_keys),
+            partial(tracks.distances, charts.places, each, has_key=has_keys),
+        ]
+        for each in charts.trajectories
+    ]
+    return [Block(cells, heights=(1.35, 0.8))]
+
+
+def _curves(charts: Charts) -> list[Block]:
+    by_axis: dict[str, list[Panel]] = {}
+    for group in charts.groups:
+        found: dict[str, Panel] = {}
+        if group.of_pairs:
+            found["pairs"] = partial(panels.pair_accuracy, charts.places, group)
+        for each in group.of_images:
+            found[each.quantity.column] = partial(panels.accuracy, charts.places, group, each)
+        if group.of_confidences:
+            found["precision"] = partial(panels.precision, charts.places, group)
+        for axis, panel in found.items():
+            by_axis.setdefault(axis, []).append(panel)
+    return [Block([[panel] for panel in own]) for own in by_axis.values()]
 
 
 def alignment(result: Alignment) -> Figure:
@@ -55,10 +85,10 @@ def _aligned_pairs(result: Alignment, axes: Axes) -> Entries:
     size = float(np.clip(40 / np.sqrt(len(pairs)), 1, 5))
     (rings,) = axes.plot(*ref[~is_outlier].T, "o", color="0.5", fillstyle="none", ms=size, mew=0.6)
     (dots,) = axes.plot(*aligned.T, ".", color="black", ms=size * 0.7)
-    entries: Entries = [(rings, "reference"), (dots, "aligned")]
+    entries: Entries = [Entry(rings, "reference"), Entry(dots, "aligned")]
     if is_outlier.any():
         (crosses,) = axes.plot(*ref[is_outlier].T, "x", color="#d55e00")
-        entries.append((crosses, "outlier"))
+        entries.append(Entry(crosses, "outlier"))
     axes.set(xlabel="Best-fitting plane (reference units)")
     axes.set_aspect("equal", adjustable="datalim")
     return entries
@@ -79,7 +109,7 @@ def _rotation_margins(result: Alignment, axes: Axes) -> Entries:
             edgecolor="white",
             hatch=_HATCHES[index],
         )
-        entries.append((bars[0], estimator))
+        entries.append(Entry(bars[0], estimator))
     axes.set_xticks(range(3), ["about x", "about y", "about z"])
     axes.set_ylabel(f"Rotation, {percent(result.settings.confidence)}\nmargin (degrees)")
     return entries

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from posebench_cli.arrays import Floats, stride
 from posebench_cli.metrics.metric import length_unit
-from posebench_cli.output.plots import figures, panels, top_view
-from posebench_cli.output.plots.figures import Entries, Panel
+from posebench_cli.output.plots import figures, grids, panels, top_view, tracks
+from posebench_cli.output.plots.figures import Entries, Panel, Places
 from posebench_cli.output.report import pictures, sequences
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Charts, Scene
+from posebench_cli.results.drawings import Charts, Scene, Trajectory
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, SingleImages
 from posebench_cli.settings import Settings
@@ -26,36 +26,39 @@ class Chart(NamedTuple):
     source: str
 
 
-def curves(result: Scores, charts: Charts) -> list[Chart]:
+def curves(charts: Charts) -> list[Chart]:
+    (group,) = charts.groups
     found: dict[str, Panel] = {}
-    if charts.pair_curves:
-        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, result, charts)
-    for each in charts.curves:
+    if group.of_pairs:
+        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, charts.places, group)
+    for each in group.of_images:
         description = f"Accuracy against the {each.quantity.title.lower()}"
-        found[description] = partial(panels.accuracy, result, charts, each)
+        found[description] = partial(panels.accuracy, charts.places, group, each)
     return [_vector(description, panel) for description, panel in found.items()]
 
 
-def precision(result: Scores, charts: Charts) -> list[Chart]:
-    if not charts.precision_curves:
+def precision(charts: Charts) -> list[Chart]:
+    (group,) = charts.groups
+    if not group.of_confidences:
         return []
-    return [_vector("Precision against recall", partial(panels.precision, result, charts))]
+    return [_vector("Precision against recall", partial(panels.precision, charts.places, group))]
 
 
-def trajectories(result: Scores, charts: Charts) -> list[Chart]:
-    if not charts.has_trajectories:
-        return []
-    kinds = {"from above": timed_paths, "with its distance from the reference": panels.path_errors}
-    return [
-        _raster(f"The trajectory {scene.title} {what}", partial(panel, result, scene))
-        for scene in charts.scenes[:MAX_TRAJECTORIES]
-        for what, panel in kinds.items()
-    ]
+def trajectories(charts: Charts, images: SingleImages) -> list[Chart]:
+    scenes = {scene.name: scene for scene in images.scenes}
+    found = []
+    for each in charts.trajectories[:MAX_TRAJECTORIES]:
+        above = partial(timed_paths, charts.places, each, scenes[each.scene])
+        errors = partial(tracks.distances, charts.places, each, with_other_runs=True)
+        name = f"The trajectory {each.title}"
+        found.append(_raster(f"{name} from above", above))
+        found.append(_raster(f"{name} with its distance from the reference", errors))
+    return found
 
 
-def timed_paths(result: Scores, scene: Scene, axes: Axes) -> Entries:
+def timed_paths(places: Places, trajectory: Trajectory, scene: Scene, axes: Axes) -> Entries:
     """The paths, with the start and a few moments marked on the reference."""
-    entries = panels.paths(result, scene, axes)
+    entries = tracks.paths(places, trajectory, axes, with_other_runs=True)
     ground = scene.truth.centres[:, top_view.ground_axes(scene.path)]
     for sequence in sequences.of_scene(scene)[:1]:
         for place in sequence.milestones(3):
@@ -127,4 +130,4 @@ def _raster(description: str, panel: Panel) -> Chart:
 
 
 def _drawn(panel: Panel, file_format: str) -> bytes:
-    return figures.to_bytes(partial(figures.stacked, [panel], 1.9), file_format, dpi=240)
+    return figures.to_bytes(partial(grids.single, panel), file_format, dpi=240)

@@ -86,13 +86,14 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
 
 
 def _charts(result: Scores, drawings: Drawings) -> dict[str, Any]:
+    images = drawings.images
     return {
-        "drawn_count": len(drawings.charts.labels),
+        "drawn_count": len(drawings.charts.places),
         "has_baseline": result.baseline is not None,
         "has_runs": any(method.run_count > 1 for method in result.shown),
-        "curves": charts.curves(result, drawings.charts),
-        "precision": charts.precision(result, drawings.charts),
-        "trajectories": charts.trajectories(result, drawings.charts) if drawings.images else [],
+        "curves": charts.curves(drawings.charts),
+        "precision": charts.precision(drawings.charts),
+        "trajectories": charts.trajectories(drawings.charts, images) if images else [],
     }
 
 

@@ -150,8 +150,8 @@ def _fit(fit: SceneFit) -> dict[str, Any]:
 
 
 def _track(scenes: Sequence[MatchedScene], runs: Sequence[Estimates]) -> dict[str, Any]:
-    """The columns from which a figure draws the run."""
-    centres = np.concatenate([run.cam_from_world.centres for run in runs])
+    """The columns from which a figure draws the run, after the fit that its ATE has."""
+    centres = np.concatenate([(run.ate_run or run).cam_from_world.centres for run in runs])
     elapsed_s = []
     for scene in scenes:
         times_s = scene.reference.times_s

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from posebench_cli.drawing import prepare
-from posebench_cli.output.plots import figures
+from posebench_cli.output.plots import grids
 from posebench_cli.output.report import charts, maps, palette, pictures, sequences
 from tests import support
 from tests.output.scoring import scored
@@ -58,7 +58,7 @@ def test_the_dots_are_the_errors_against_depth():
     rows = result.images[["median_depth", "max_reproj_px"]].to_numpy()
     limits_px = np.array([0.1, 1e9])
     panel = partial(charts.dots, result.settings, drawings.threshold_px, rows[:, 0], limits_px)
-    figure = figures.stacked([partial(panel, method)])
+    figure = grids.single(partial(panel, method))
     dots, crosses = (np.array(each.get_offsets()) for each in figure.axes[0].collections)
     assert dots == pytest.approx(rows[np.isfinite(rows[:, 1])])
     assert crosses[:, 0] == pytest.approx(rows[np.isinf(rows[:, 1]), 0])
