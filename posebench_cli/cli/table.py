@@ -1,11 +1,17 @@
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
+from posebench_cli import secret_messages
 from posebench_cli.cli import console, gates, options, sections, table_options
+from posebench_cli.findings import InputError
 from posebench_cli.settings.choices import OVER_RUNS
+
+Given: TypeAlias = Mapping[str, Any]
+_OUTPUTS = ("summary_csv", "json", "plot")
 
 
 @click.command(
@@ -54,6 +60,29 @@ def command(results: tuple[str, ...], **given: Any) -> None:
       posebench table ours.json hloc.json --groups average --plot accuracy.pdf
     """
     from posebench_cli.cli import paths
+
+    options.refuse_in_summary(given, "plot")
+    labelled = paths.results(results)
+    try:
+        _tabulate(labelled, given)
+    except InputError as error:
+        if not given["summary_only"]:
+            raise
+        raise InputError(_without_paths(str(error), labelled, given)) from None
+
+
+def _without_paths(message: str, labelled: Sequence[tuple[str, str]], given: Given) -> str:
+    """A result then goes by its label, or else by its file's name."""
+    typed = {given[name]: "FILE" for name in ("sheet", *_OUTPUTS) if given[name]}
+    typed |= {path: label or Path(path).name for label, path in labelled}
+    words = {str(Path(path).parent): "FOLDER" for path in typed}
+    words |= typed | {str(Path(path)): word for path, word in typed.items()}
+    hidden = {path: word for path, word in words.items() if path not in ("", "-", ".")}
+    return secret_messages.without_paths(message, hidden)
+
+
+def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
+    from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
@@ -63,11 +92,8 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     from posebench_cli.stored.agreement import ANALYSIS_SETTINGS
     from posebench_cli.stored.labels import Stored
 
-    options.refuse_in_summary(given, "plot")
-    labelled = paths.results(results)
     inputs = paths.plain_files([*(path for _, path in labelled), given["sheet"]])
-    outputs = {name: given[name] for name in ("summary_csv", "json", "plot")}
-    destinations = Destinations(outputs, inputs)
+    destinations = Destinations({name: given[name] for name in _OUTPUTS}, inputs)
     layout = table_options.layout_from(given)
     stored = [Stored(Path(path), label, reading.read(Path(path))) for label, path in labelled]
     request = combination.Request(

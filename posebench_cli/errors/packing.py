@@ -1,17 +1,17 @@
 """Long arrays as short JSON. Most of them repeat a value, or rise in equal steps."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from posebench_cli.arrays import Ints
+from posebench_cli import digest
+from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.shapes import require
 
-MAX_LENGTH = 20_000_000
 SHAPE = {"values": list, "repeats?": list}
 INTEGERS_SHAPE = {"steps": SHAPE}
 _INFINITY = {"infinite": True}
@@ -28,7 +28,7 @@ def packed(values: NDArray[Any]) -> dict[str, Any]:
 
 
 def unpacked(record: Mapping[str, Any], length: int | None = None) -> NDArray[Any]:
-    """Flags, numbers with NaN for null, or texts with None."""
+    """Flags, numbers with NaN for null, or texts with None. Check `repeated_count` first."""
     cells = record["values"]
     types = set(map(type, cells))
     if dict in types:
@@ -41,9 +41,8 @@ def unpacked(record: Mapping[str, Any], length: int | None = None) -> NDArray[An
     values = np.array(cells, object if str in types else kind)
     if "repeats" in record:
         repeats = record["repeats"]
-        are_counts = all(type(count) is int and count > 0 for count in repeats)
-        require(are_counts and len(repeats) == len(values), "errors has wrong repeats")
-        require(sum(repeats) <= (length or MAX_LENGTH), "errors has an array that is too long")
+        require(len(repeats) == len(values), "errors has wrong repeats")
+        require(length in (None, sum(repeats)), "errors has an array of the wrong length")
         values = values.repeat(repeats)
     require(length in (None, len(values)), "errors has an array of the wrong length")
     return values
@@ -61,6 +60,42 @@ def unpacked_integers(
     values = np.cumsum(steps, dtype=int)
     require(((least <= values) & (values < below)).all(), "errors has an index out of range")
     return values
+
+
+def repeated_count(stored: Any) -> int:
+    """How many values all the repeats within this piece of JSON would unpack to."""
+    if isinstance(stored, list):
+        return sum(map(repeated_count, stored))
+    if not isinstance(stored, dict):
+        return 0
+    if not isinstance(stored.get("values"), list):
+        return sum(map(repeated_count, stored.values()))
+    repeats = stored.get("repeats", [])
+    require(all(type(count) is int and count > 0 for count in repeats), "errors has wrong repeats")
+    return sum(repeats)
+
+
+def checksum(stored: Any) -> str:
+    """Of the content, so that another program may sort the keys, or spell 1.0 as 1."""
+    return digest.of(*_content(stored))
+
+
+def _content(stored: Any) -> Iterator[str | Floats]:
+    if isinstance(stored, str):
+        yield stored
+    elif isinstance(stored, dict):
+        for key in sorted(stored):
+            yield key
+            yield from _content(stored[key])
+    else:
+        try:
+            numbers = np.array(stored, float)
+        except (TypeError, ValueError):
+            for item in stored:
+                yield from _content(item)
+        else:
+            yield str(numbers.shape)
+            yield numbers.ravel()
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:

@@ -9,13 +9,7 @@ import pandas as pd
 from posebench_cli.errors import packing, shapes
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors, Run, RunInScene, exported_columns, pair_curve_deg
-from posebench_cli.errors.packing import (
-    MAX_LENGTH,
-    packed,
-    packed_integers,
-    unpacked,
-    unpacked_integers,
-)
+from posebench_cli.errors.packing import packed, packed_integers, unpacked, unpacked_integers
 from posebench_cli.errors.shapes import NUMBER, NUMBER_OR_NULL, require
 from posebench_cli.findings import Finding
 from posebench_cli.settings import Settings
@@ -56,7 +50,10 @@ _RUN = {
     "failures": {"*": _INTEGERS},
     "hidden": {"*": _ARRAY},
 }
-_ERRORS = {"layouts": [_LAYOUT], "edges": {"*": [NUMBER]}, "runs": [_RUN]}
+_ERRORS = {"layouts": [_LAYOUT], "edges": {"*": [NUMBER]}, "runs": [_RUN], "checksum": str}
+_MOST_VALUES_A_ROW = 100
+_MOST_VALUES_WITHOUT_A_ROW = 20_000_000
+"""A timed reference may have far more stamps than its runs have poses."""
 _Record = Mapping[str, Any]
 
 
@@ -82,7 +79,7 @@ def record(errors: Errors, fits: Sequence[_Record], warnings: Sequence[Finding])
             **_given(optional),
         }
 
-    return {
+    body = {
         "layouts": list(map(_layout_record, errors.layouts)),
         "edges": {title: list(edges) for title, edges in errors.edges.items()},
         "runs": [
@@ -90,6 +87,8 @@ def record(errors: Errors, fits: Sequence[_Record], warnings: Sequence[Finding])
             for run in errors.runs
         ],
     }
+    # No other number would contradict a change to the layout, though the intervals follow it.
+    return body | {"checksum": packing.checksum(body)}
 
 
 def _layout_record(layout: Layout) -> dict[str, Any]:
@@ -141,6 +140,10 @@ def restored(
 ) -> Errors:
     """`images` has the method's rows, with NaN for each null."""
     shapes.check(stored, _ERRORS, "errors")
+    body = {key: value for key, value in stored.items() if key != "checksum"}
+    require(packing.checksum(body) == stored["checksum"], "errors does not fit its checksum")
+    most = _MOST_VALUES_A_ROW * len(images) + _MOST_VALUES_WITHOUT_A_ROW
+    require(packing.repeated_count(body) <= most, "errors has an array that is too long")
     layouts = list(map(_layout, stored["layouts"]))
     names = {layout.name for layout in layouts}
     require(layouts and len(names) == len(layouts), "errors has no scene, or repeats one")
@@ -180,13 +183,14 @@ def restored(
         count = sum(len(scene.places) for scene in scenes)
         require(len(rows) == count > 0, "images and errors have different rows")
         runs.append(Run(source=run["source"], table=_table(run, rows), scenes=scenes))
-    require(sum(len(run.table) for run in runs) == len(images), "images has rows of no run")
+    require(
+        runs and sum(len(run.table) for run in runs) == len(images), "images has rows of no run"
+    )
     return Errors(layouts=layouts, runs=runs, settings=settings, edges=stored["edges"])
 
 
 def _layout(stored: _Record) -> Layout:
-    sequences = unpacked_integers(stored["sequences"], MAX_LENGTH)
-    count = len(sequences)
+    count = len(unpacked(stored["sequences"]["steps"]))
     path = stored.get("path")
     require(path is None or {len(point) for point in path} == {3}, "errors has a wrong path")
     require(stored["moment_s"] is None or stored["moment_s"] > 0, "errors has a wrong moment_s")
@@ -197,7 +201,7 @@ def _layout(stored: _Record) -> Layout:
         is_trajectory=stored["is_trajectory"],
         is_timed=stored["is_timed"],
         left_out=stored["left_out"],
-        sequences=sequences,
+        sequences=unpacked_integers(stored["sequences"], count),
         shots=unpacked_integers(stored["shots"], count, count),
         lists={label: unpacked_integers(own, count) for label, own in stored["lists"].items()},
         attributes={title: unpacked(own, count) for title, own in stored["attributes"].items()},

@@ -196,6 +196,8 @@ def _context(result: Scores) -> Document:
         "scenes": result.scenes,
         "scene_digests": result.scene_digests,
     }
+    if result.shared_notes:
+        context["shared_notes"] = result.shared_notes
     if result.depth_bands:
         context["depth_bands"] = [_depth_band(band, result.settings) for band in result.depth_bands]
     return context

@@ -1,7 +1,10 @@
 """Which stored results compare: the same settings, and the same reference."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from itertools import product
+from typing import Any
 
 import pandas as pd
 
@@ -84,28 +87,34 @@ def _require_same_groups(results: Sequence[Stored]) -> None:
     for each in results[1:]:
         if each.scores.scenes == first.scores.scenes:
             _require_equal("--queries", first, each, [*first.scores.titles], [*each.scores.titles])
-        elif not _have_same_attributes(first, each):
-            raise InputError(
-                f"{first.path} and {each.path} differ in the table of --by. {_SCORE_ALIKE}"
-            )
+    _require_same_attributes(results)
     if len(results) > 1:
         _refuse_own_images(results)
 
 
-def _have_same_attributes(a: Stored, b: Stored) -> bool:
-    known: dict[tuple[str, str], pd.Series[float]] = {}
-    for errors in filter(None, (a.scores.first.errors, b.scores.first.errors)):
-        for layout in errors.layouts:
-            for title, values in layout.attributes.items():
-                own = pd.Series(values).dropna()
-                if not known.setdefault((layout.name, title), own).equals(own):
-                    return False
-    return True
+def _require_same_attributes(results: Sequence[Stored]) -> None:
+    """The digest has the bins of `--by`, but results with other scenes agree by another."""
+    known: dict[tuple[str, str], tuple[Stored, list[float], pd.Series[Any]]] = {}
+    for each in results:
+        errors = each.scores.first.errors
+        if errors is None or errors.wording:
+            continue
+        for layout, title in product(errors.layouts, errors.edges):
+            edges = list(errors.edges[title])
+            values = pd.Series(layout.attributes[title]).dropna()
+            entry = each, edges, values
+            first, its_edges, its_values = known.setdefault((layout.name, title), entry)
+            if edges != its_edges or not values.equals(its_values):
+                raise InputError(
+                    f"{first.path} and {each.path} differ in the table of --by. {_SCORE_ALIKE}"
+                )
 
 
 def _setting(result: Stored, name: str) -> object:
     if name == "align_on":  # The path may differ, and a secret result has none.
         return "|align-on|" in result.scores.signature
+    if name == "by":  # The same holds here.
+        return re.findall(r"\|by:([^|]*)", result.scores.signature)
     if name == "length_unit" and result.scores.settings.length_unit == "m":
         return ""  # Metres print as a model's units do, and 0.2.0 knew of none in trajectories.
     return getattr(result.scores.settings, name)

@@ -35,14 +35,15 @@ def settings_of(results: Sequence[Stored], request: Request) -> Settings:
     every = [each.scores.settings for each in results]
     differing = {
         name: getattr(DEFAULTS, name)
-        for name in agreement.READING_SETTINGS
+        for name in (*agreement.READING_SETTINGS, "scenes")
         if len({getattr(each, name) for each in every}) > 1
     }
+    chosen = {**request.chosen, "scenes": request.scenes} if request.scenes else request.chosen
+    if chosen.get("independent") and any(each.scores.is_trajectory for each in results):
+        raise InputError("--independent is for separate photos, and a trajectory's poses are none")
     return replace(
         every[0],
-        **differing,
-        **request.chosen,
-        scenes=request.scenes or every[0].scenes,
+        **{**differing, **chosen},
         metrics=[name for each in every for name in each.metrics],
         confidence_column=next(filter(None, (each.confidence_column for each in every)), None),
         no_intervals=all(each.no_intervals for each in every),
@@ -57,10 +58,7 @@ def combined(
     typed = request.rank_by and metric_named(request.rank_by, settings, "--rank-by").name
     asked = [*asked, *filter(None, [typed])]
     settings = replace(settings, metrics=[*settings.metrics, *asked])
-    stored_rankings = {each.scores.rank_by for each in results if not request.chosen}
-    # An `eval` chose its metric without the other methods, so only a `compare`'s is kept.
-    is_kept = len(stored_rankings) == 1 and all(each.scores.is_comparison for each in results)
-    rank_by = typed or (stored_rankings.pop() if is_kept else None)
+    rank_by = typed or _stored_ranking(results, request)
     baselines = {each.scores.baseline for each in results}
     baseline = request.baseline or (baselines.pop() if len(baselines) == 1 else None)
 
@@ -80,6 +78,14 @@ def combined(
     ]
 
 
+def _stored_ranking(results: Sequence[Stored], request: Request) -> str | None:
+    """An `eval` chose its metric without the other methods, so only a `compare`'s is kept."""
+    if {"thresholds", "pose_thresholds"} & request.chosen.keys():
+        return None
+    names = {each.scores.rank_by if each.scores.is_comparison else None for each in results}
+    return names.pop() if len(names) == 1 else None
+
+
 def _of_block(
     results: Sequence[Stored],
     settings: Settings,
@@ -95,14 +101,14 @@ def _of_block(
     errors = {}
     for label, (method, owner) in methods.items():
         _require_measured(asked, method, owner)
-        if method.errors is None or method.errors.wording:
+        if not untested.is_whole(method):
             _require_unchanged(owner, settings, request, scene_names)
         if method.errors:
             own = _for_analysis(method.errors, owner, settings, scene_names)
             errors[label] = _with_shared_layouts(own, known_layouts)
     analysed = analyse.analyse(errors, settings, rank_by, baseline) if errors else None
     scores = untested.completed(analysed, methods, results, settings, baseline)
-    notes = untested.notes(scores)
+    notes = untested.notes(scores) + _notes_on_fits(results, settings)
     if not rpe_steps.agree(methods, errors, results):
         scores = rpe_steps.without_rpe(scores, asked)
         notes += [] if settings.summary_only else [rpe_steps.NOTE]
@@ -179,10 +185,17 @@ def _ranking_of_all(blocks: Sequence[Scores], wanted: str | None) -> str:
     return next((name for name in choices if name in usable), usable[0])
 
 
+def _notes_on_fits(results: Sequence[Stored], settings: Settings) -> list[str]:
+    levels = {each.scores.settings.confidence for each in results}
+    if not settings.align or settings.summary_only or levels == {settings.confidence}:
+        return []
+    return ["--confidence does not change a fit's own uncertainty, which is as it was scored."]
+
+
 def _notes_on_versions(own: Sequence[Stored], results: Sequence[Stored]) -> list[str]:
     versions = {each.version for each in results}
     newest = max(versions, key=lambda version: list(map(int, re.findall(r"\d{1,9}", version))))
-    older = [f"{each.stem} ({each.version})" for each in own if each.version != newest]
+    older = [f"{each.stem} ({each.version})" for each in own if each.version not in ("", newest)]
     if not older:
         return []
     return [

@@ -1,11 +1,13 @@
 """`Errors` from the rows alone, which is all that results up to 0.3.0 have."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from posebench_cli.errors.layout import Layout, arranged
 from posebench_cli.errors.method import Errors, Run, RunInScene, Wording
-from posebench_cli.errors.words import ALL
+from posebench_cli.errors.words import ALL, ATTRIBUTE_PREFIX
 from posebench_cli.results.scores import Method, Scores
 
 _WITHOUT_POSE = ("missing", "invalid")
@@ -13,7 +15,7 @@ _WITHOUT_POSE = ("missing", "invalid")
 
 def errors_of(method: Method, scores: Scores) -> Errors | None:
     """None unless every run has a row for each query. The audit tells whether that is enough."""
-    if not len(method.images) or method.coverage_percent is not None:
+    if method.coverage_percent is not None:
         return None
     tables = [rows.drop(columns="run") for _, rows in method.images.groupby("run")]
     names = tables[0]["name"].tolist()
@@ -22,9 +24,20 @@ def errors_of(method: Method, scores: Scores) -> Errors | None:
     layouts = [_layout(scene, tables[0], scores) for scene in scores.scenes or [""]]
     if sum(map(len, layouts)) != len(names) or not all(map(len, layouts)):
         return None
-    runs = [_run(table.reset_index(drop=True), layouts) for table in tables]
-    wording = Wording(method.notes, method.remarks)
-    return Errors(layouts=layouts, runs=runs, settings=scores.settings, wording=wording)
+    return Errors(
+        layouts=layouts,
+        runs=[_run(table.reset_index(drop=True), layouts, method) for table in tables],
+        settings=scores.settings,
+        edges=dict(zip(layouts[0].attributes, map(_edges, scores.settings.by), strict=False)),
+        wording=Wording(method.notes, method.remarks),
+    )
+
+
+def _edges(typed: str) -> list[float]:
+    """Those at the end of `FILE:COLUMN:EDGES`, if any."""
+    with suppress(ValueError):
+        return [float(edge) for edge in typed.rpartition(":")[2].split(",")]
+    return []
 
 
 def _layout(scene: str, table: pd.DataFrame, scores: Scores) -> Layout:
@@ -45,12 +58,18 @@ def _layout(scene: str, table: pd.DataFrame, scores: Scores) -> Layout:
         sequences=sequences,
         shots=shots,
         lists={each: np.array(lists[each]) for each in listed if each in lists and each != ALL},
+        attributes={
+            name.removeprefix(ATTRIBUTE_PREFIX): rows[name].to_numpy()
+            for name in rows.columns
+            if name.startswith(ATTRIBUTE_PREFIX)
+        },
     )
 
 
-def _run(table: pd.DataFrame, layouts: list[Layout]) -> Run:
+def _run(table: pd.DataFrame, layouts: list[Layout], method: Method) -> Run:
     has_pose = ~table["status"].isin(_WITHOUT_POSE).to_numpy()
-    table = table.assign(_unregistered=1.0 - has_pose, _has_pose=has_pose, _coverage=has_pose)
+    if "coverage" in method.metric_names:
+        table = table.assign(_coverage=has_pose)
     if "confidence" in table:
         table = table.assign(_is_rated=bool(table["confidence"].notna().any()))
     covered = np.split(has_pose, np.cumsum(list(map(len, layouts)))[:-1])

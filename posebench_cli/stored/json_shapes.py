@@ -64,6 +64,7 @@ _SHARED = {
     "settings": {"thresholds": list, "pose_thresholds": list, "metrics?": [str]},
     "query_origin": str,
     "notes": [str],
+    "shared_notes?": [str],
     "titles?": {"*": str},
     "sole_group?": TEXT_OR_NULL,
     "scenes?": [str],

@@ -23,7 +23,8 @@ class Stored:
 
     @property
     def version(self) -> str:
-        return self.scores.signature.rpartition("|posebench:")[2]
+        """Empty for a table of results from several versions."""
+        return self.scores.signature.partition("|posebench:")[2]
 
 
 def methods(results: Sequence[Stored]) -> dict[str, tuple[Method, Stored]]:

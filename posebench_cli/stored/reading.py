@@ -45,6 +45,8 @@ def read(path: Path, *, with_images: bool = True) -> Scores:
         )
     if type(schema) is not int or schema != SCHEMA or "query_origin" not in document:
         raise InputError(f"{source}: not what --json of `posebench eval` or `compare` writes")
+    if isinstance(document.get("references"), list) and len(document["references"]) > 1:
+        raise InputError(f"{source}: a table of several references. Give the results in it")
     try:
         return _scores(document, _stem(path), with_images)
     except (DamagedError, OverflowError, RecursionError) as fault:
@@ -81,12 +83,14 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
     _check_methods(document, settings)
     _check_summary(document, settings, titles)
 
+    entries = {entry["method"]: entry for entry in document["methods"]}
     images = None
     if with_images and "images" in document:
         require(document["images"], "images is empty")
         images = tables.images(document["images"])
         require(("method" in images) == is_comparison, "images has the wrong columns")
-    entries = {entry["method"]: entry for entry in document["methods"]}
+        is_listed = not is_comparison or set(images["method"]) <= entries.keys()
+        require(is_listed, "images has a method that is not listed")
     methods = {label: _method(entries[label], document, images) for label in _given_order(document)}
     own_warnings = {warning for method in methods.values() for warning in method.warnings}
     bands = [_record(DepthBand, band) for band in document.get("depth_bands", ())]
@@ -106,6 +110,7 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
         depth_bands=bands if settings.by_depth and not settings.summary_only else None,
         query_origin=document["query_origin"],
         shared_warnings=[w for w in map(_finding, document["warnings"]) if w not in own_warnings],
+        shared_notes=document.get("shared_notes", ()),
         settings=settings,
         signature=document["signature"],
     )
@@ -116,36 +121,28 @@ def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
             raise DamagedError("the summary has no metric that can rank") from None
     _check_ranking(scores)
     audit.require_possible(scores)
-    return scores if images is None else _with_errors(scores, entries)
+    return _with_errors(scores, entries) if with_images else scores
 
 
 def _with_errors(scores: Scores, entries: Mapping[str, Record]) -> Scores:
     """Each method with its errors, if the result has them or its rows are enough."""
-    found = {}
-    methods = dict(scores.methods)
+    methods = {}
     for label, method in scores.methods.items():
         if "errors" in entries[label]:
-            found[label] = storage.restored(
+            require(len(method.images), "images lacks a method")
+            errors = storage.restored(
                 entries[label]["errors"],
                 method.images,
                 method.fits,
                 method.warnings,
                 scores.settings,
             )
-            methods[label] = replace(method, images=describe.images(found[label].runs))
-            continue
-        methods[label] = replace(method, images=tables.with_failures(method.images, method.summary))
-        if errors := earlier_rows.errors_of(methods[label], scores):
-            found[label] = errors
-    wrong = audit.contradictions(scores, found) if found else []
-    is_rebuilt = any(errors.wording for errors in found.values())
-    for metric, group in wrong:
-        # Rows alone cannot give every number, but they always give the pooled accuracies.
-        is_excused = is_rebuilt and not (metric.is_solved_share and group == ALL)
-        require(is_excused, f"its images do not give its {metric.name} of {shorten(group)}")
-    if not wrong:
-        methods |= {label: replace(methods[label], errors=own) for label, own in found.items()}
-    return replace(scores, methods=methods)
+            method = replace(method, errors=errors, images=describe.images(errors.runs))
+        elif len(method.images):
+            method = replace(method, images=tables.with_failures(method.images, method.summary))
+            method = replace(method, errors=earlier_rows.errors_of(method, scores))
+        methods[label] = method
+    return audit.held_to_rows(replace(scores, methods=methods))
 
 
 def _as_comparison(document: Record, default_label: str) -> Record:
@@ -235,7 +232,6 @@ def _method(entry: Record, document: Record, images: pd.DataFrame | None) -> Met
     else:
         if "method" in images:
             images = images[images["method"] == label].drop(columns="method")
-        require(len(images), "images lacks a method")
         images = images.reset_index(drop=True)
     return Method(
         label=label,

@@ -24,30 +24,37 @@ def agree(
     errors: Mapping[str, Errors],
     results: Sequence[Stored],
 ) -> bool:
-    having = {m: method for m, (method, _) in methods.items() if _RPE[0] in method.metric_names}
-    if len(results) == 1:
-        # Its methods were scored together, unless it is itself a table that left out the RPE.
-        return bool(having) or not any(map(steps_by_scene, errors.values()))
-    known: dict[str, object] = {}
-    for label, method in having.items():
-        steps: Mapping[str, object]
-        if all(each in errors for each in having):
-            steps = steps_by_scene(errors[label])
-        else:
-            # An earlier version's result tells only how many steps it has.
-            rows = method.summary[method.summary["metric"] == _RPE[0]]
-            steps = dict(zip(rows["group"], rows["n"], strict=True))
-        if any(known.setdefault(scene, own) != own for scene, own in steps.items()):
+    """`errors` has those of the methods that are analysed anew."""
+    steps: dict[str, Mapping[str, object]] = {m: steps_by_scene(own) for m, own in errors.items()}
+    stated = {m for m, (method, _) in methods.items() if _RPE[0] in method.metric_names}
+    stepped = {label for label, own in steps.items() if own}
+    # One result's methods were scored together, unless it is itself a table without the RPE.
+    if len(results) == 1 and stepped <= stated:
+        return True
+    if not stated <= steps.keys():
+        # An earlier version's result tells only how many steps it has.
+        steps = {label: _step_counts(methods[label][0]) for label in stated}
+        if stepped - stated:
             return False
-    return True
+    known: dict[str, object] = {}
+    return all(
+        known.setdefault(scene, own) == own
+        for by_scene in steps.values()
+        for scene, own in by_scene.items()
+    )
 
 
 def without_rpe(scores: Scores, asked: Sequence[str]) -> Scores:
-    for name in set(_RPE) & set(asked):
-        raise InputError(f"{name} cannot be given here: {_CAUSE}")
+    if wanted := [name for name in _RPE if name in asked]:
+        raise InputError(f"{wanted[0]} cannot be given here: {_CAUSE}")
 
     def kept(rows: pd.DataFrame) -> pd.DataFrame:
         return rows[~rows["metric"].isin(_RPE)].reset_index(drop=True)
 
     methods = {m: replace(own, summary=kept(own.summary)) for m, own in scores.methods.items()}
     return replace(scores, methods=methods, pairs=kept(scores.pairs))
+
+
+def _step_counts(method: Method) -> dict[str, object]:
+    rows = method.summary[method.summary["metric"] == _RPE[0]]
+    return dict(zip(rows["group"], rows["n"], strict=True))

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from types import NoneType
 from typing import Any
 
@@ -73,11 +74,12 @@ def pairs(rows: Sequence[Record], summary_rows: Sequence[Record], level: float) 
 
 def images(rows: Sequence[Any]) -> pd.DataFrame:
     """Every null is a NaN here. `with_failures` then finds the infinities."""
-    require(all(type(row) is dict for row in rows), "images has a row that is not an object")
+    require(set(map(type, rows)) == {dict}, "images has a row that is not an object")
     keys = rows[0].keys()
     require(keys >= {"name", "group", "status", "position_error"}, "images lacks a column")
     require(all(row.keys() == keys for row in rows), "the rows of images have different keys")
-    table = pd.DataFrame({key: _column(key, [row[key] for row in rows]) for key in keys})
+    columns = zip(*map(itemgetter(*keys), rows), strict=True)
+    table = pd.DataFrame(dict(zip(keys, map(_column, keys, columns), strict=True)), copy=False)
     return table if "run" in table else table.assign(run=1)
 
 
@@ -118,18 +120,20 @@ def _open_ends(difference: float, p_value: float | None, level: float) -> tuple[
     return -math.inf, math.inf
 
 
-def _column(name: str, cells: list[Any]) -> Any:
+def _column(name: str, cells: Sequence[Any]) -> Any:
     types = set(map(type, cells))
     fault = f"the column {name[:60]!r} of images has the wrong type"
     if name.startswith(ATTRIBUTE_PREFIX) and str in types:
         require(types <= {str, NoneType}, fault)
-        return cells
+        return list(cells)
     if name in _TEXT_COLUMNS:
         may_be_null = name in _OPTIONAL_TEXT_COLUMNS
         require(types <= ({str, NoneType} if may_be_null else {str}), fault)
         # A leaderboard's results all have the same names, which then take their room only once.
-        return [cell and sys.intern(cell) for cell in cells]
+        return list(cells if NoneType in types else map(sys.intern, cells))
     require(types <= {int, float, NoneType}, fault)
+    if types == {NoneType}:
+        return np.full(len(cells), np.nan)
     numbers = np.array(cells, dtype=np.int64 if types == {int} else float)
     require(not np.isinf(numbers).any(), f"the column {name[:60]!r} of images is out of range")
     return numbers

@@ -20,22 +20,22 @@ def completed(
     baseline: str | None,
 ) -> Scores:
     """The analysed methods and the others, in the order given. They are not yet ranked."""
-    if analysed and all(
-        method.errors and not method.errors.wording for method, _ in methods.values()
-    ):
+    as_stored = [owner.scores for method, owner in methods.values() if not is_whole(method)]
+    if analysed and not as_stored:
         return analysed
-    parts = [*filter(None, [analysed]), *(each.scores for each in results)]
-    fullest = max(parts, key=lambda scores: len(scores.scenes))
-    scenes = list(dict.fromkeys(scene for each in (fullest, *parts) for scene in each.scenes))
-    titles = {group: title for each in (fullest, *parts) for group, title in each.titles.items()}
+    # Errors that were rebuilt from rows give numbers, but no digest and no band of depth.
+    has_whole = any(is_whole(method) for method, _ in methods.values())
+    parts = [*as_stored, analysed] if analysed and has_whole else as_stored
+    parts.sort(key=lambda each: -len(each.scenes))
+    fullest = parts[0]
+    scenes = list(dict.fromkeys(scene for each in parts for scene in each.scenes))
+    titles = {group: title for each in parts for group, title in each.titles.items()}
     found = {}
-    for label, (stored, owner) in methods.items():
-        method = stored
-        if analysed and stored.errors:
-            method = analysed.methods[label]
-        if stored.errors and stored.errors.wording:
-            method = replace(stored, summary=method.summary)
-        if len(owner.scores.scenes) < len(scenes):
+    for label, (method, owner) in methods.items():
+        if analysed and method.errors:
+            anew = analysed.methods[label]
+            method = anew if is_whole(method) else replace(method, summary=anew.summary)
+        if not set(scenes) <= set(owner.scores.scenes):
             method = replace(method, summary=_of_single_scenes(method.summary, scenes))
         found[label] = method
 
@@ -55,10 +55,16 @@ def completed(
         disagreements=disagreements,
         titles=dict(sorted(titles.items(), key=lambda entry: entry[0] in (MEAN, ALL))),
         scenes=scenes,
+        scene_digests={name: own for each in parts for name, own in each.scene_digests.items()},
         sole_group=fullest.sole_group if len(scenes) == len(fullest.scenes) else None,
         settings=settings,
-        signature=_shared_signature(results),
+        signature=_shared_signature(parts),
     )
+
+
+def is_whole(method: Method) -> bool:
+    """Whether it has all its errors, and so can be analysed with any settings."""
+    return method.errors is not None and not method.errors.wording
 
 
 def notes(scores: Scores) -> list[str]:
@@ -69,8 +75,8 @@ def notes(scores: Scores) -> list[str]:
     verb = "was" if len(lacking) == 1 else "were"
     return [
         f"{a_few(lacking, 5)} {verb} not tested, since a secret result or one of an earlier "
-        "version lacks the errors that a paired test needs. Score again without --summary-only, "
-        "and give that to `table`."
+        "version lacks the errors that a paired test needs. Score again with this version and "
+        "without --summary-only, and give that to `table`."
     ]
 
 
@@ -81,9 +87,8 @@ def _of_single_scenes(rows: pd.DataFrame, scenes: Sequence[str]) -> pd.DataFrame
     return rows[is_kept].reset_index(drop=True)
 
 
-def _shared_signature(results: Sequence[Stored]) -> str:
-    """The fields on which all agree, after the reference of the fullest."""
-    fullest_first = sorted(results, key=lambda each: -len(each.scores.scenes))
-    signatures = [x.split("|") for x in dict.fromkeys(r.scores.signature for r in fullest_first)]
-    first, *rest = signatures[0]
-    return "|".join([first, *(part for part in rest if all(part in each for each in signatures))])
+def _shared_signature(parts: Sequence[Scores]) -> str:
+    """The digest and the count of the first, and the other fields on which all agree."""
+    first, *others = (text.split("|") for text in dict.fromkeys(x.signature for x in parts))
+    shared = [field for field in first[2:] if all(field in each for each in others)]
+    return "|".join([*first[:2], *shared])
