@@ -20,6 +20,7 @@ def test_every_setting_that_moves_a_number_shows_in_the_signature(sample):
         "depth_scale": 1001, "depth_range": (0.1, 3), "pixel_error": "mean", "delta": 2,
         "pairs": "colmap", "pair_thresholds": [7], "align_on": "first.txt", "min_coverage": 50,
         "over_runs": "median", "sensor_offset": "1 0 0 0 0.1 0 0", "no_bundle": True,
+        "independent": True,
     }  # fmt: skip
     (sample / "first.txt").write_text("\n".join(f"seq-01/frame-{i:06}.color.png" for i in range(9)))
     base = Settings(

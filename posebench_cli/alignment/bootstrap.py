@@ -6,7 +6,7 @@ import numpy as np
 
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs, times
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity
 from posebench_cli.stats.draws import correlation_time
@@ -39,7 +39,7 @@ def resample(
     estimator: str,
     best_fit: Similarity,
     rigid: bool,
-    sequences: Ints | None,
+    are_in_a_row: bool,
     resampling: Resampling,
     step: int = 1,
 ) -> Replicates:
@@ -80,7 +80,7 @@ def resample(
 
     all_steps = np.concatenate(steps)
     tau, dof = 1.0, np.inf
-    if sequences is not None:
+    if are_in_a_row:
         tau, dof = _dependence(pool, turns_rad if estimator == "pose" else None, resampling)
     noise_dof = _noise_dof(np.broadcast_to(np.add(*covariances), (n, 3, 3)), num_unknowns)
     widening = np.sqrt(tau * (size / n)) * student_scales(min(dof, noise_dof), len(all_steps), rng)

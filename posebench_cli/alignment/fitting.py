@@ -9,11 +9,10 @@ import numpy as np
 
 from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Floats, Ints, stride
+from posebench_cli.arrays import Floats, stride
 from posebench_cli.findings import Code, Finding, InputError, UnalignableError, counted
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Similarity, spread
-from posebench_cli.names import sequence_ids
 from posebench_cli.settings import Estimator, Settings
 from posebench_cli.stats.resampling import Resampling, gaussian_radius
 
@@ -129,7 +128,7 @@ def fit_pairs(
     geometry.require_enough(inliers, rigid, source)
     inlier_names = list(compress(names, kept))
     outlier_names = list(compress(names, ~kept))
-    sequences = None if pairs.turns is None else sequence_ids(inlier_names)
+    are_in_a_row = pairs.turns is not None and not settings.independent
 
     # Comparing the estimators needs their replicates, even if no interval is shown.
     wants_replicates = not settings.no_intervals or settings.estimator == "all"
@@ -141,7 +140,7 @@ def fit_pairs(
         distance, angle_deg = inliers.median_errors(fit)
         replicates = None
         if wants_replicates and len(inliers) >= bootstrap.MIN_PAIRS:
-            replicates = _resample(inliers, name, fit, rigid, sequences, resampling, for_ate)
+            replicates = _resample(inliers, name, fit, rigid, are_in_a_row, resampling, for_ate)
         fits.append(
             Fit(
                 estimator=name,
@@ -191,7 +190,7 @@ def _resample(
     estimator: Estimator,
     fit: Similarity,
     rigid: bool,
-    sequences: Ints | None,
+    are_in_a_row: bool,
     resampling: Resampling,
     is_path: bool,
 ) -> bootstrap.Replicates:
@@ -200,7 +199,7 @@ def _resample(
         fit = estimators.heiv(pairs, rigid)
     # A few hundred poses along a path have its shape, and resample far faster than all.
     step = stride(len(pairs), _PATH_PAIRS) if is_path and pairs.covariances is None else 1
-    return bootstrap.resample(pairs, estimator, fit, rigid, sequences, resampling, step)
+    return bootstrap.resample(pairs, estimator, fit, rigid, are_in_a_row, resampling, step)
 
 
 def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:

@@ -10,6 +10,8 @@ from posebench_cli.errors.words import STEPS
 from posebench_cli.metrics.families import FAMILIES
 from posebench_cli.settings import Settings, spell_threshold
 
+_NO_POINTS = "points:none"
+
 
 def signature(methods: Collection[Errors], groups: Groups, settings: Settings) -> str:
     """`groups` spans all the scenes."""
@@ -21,6 +23,8 @@ def signature(methods: Collection[Errors], groups: Groups, settings: Settings) -
         "pose:" + ",".join(spell_threshold(*pair) for pair in settings.pose_thresholds),
         *(field for family in FAMILIES for field in family.signature(table, settings)),
     ]
+    if fullest.is_trajectory and _NO_POINTS in fields:
+        fields = [field for field in fields if not field.startswith(("px:", _NO_POINTS))]
     steps = {each for errors in methods for own in steps_by_scene(errors).values() for each in own}
     if steps and not settings.summary_only:
         fields.append(f"steps:{digest.of(*sorted(steps))}")

@@ -47,7 +47,9 @@ from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
     ),
     options.keep_outliers,
 )
-@sections.section("Error bars", options.confidence, options.resamples, options.seed)
+@sections.section(
+    "Error bars", options.confidence, options.independent, options.resamples, options.seed
+)
 @sections.section(
     "Outputs",
     options.output(

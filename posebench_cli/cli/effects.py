@@ -22,6 +22,7 @@ from posebench_cli.settings import Settings
 if TYPE_CHECKING:
     from posebench_cli.records.pose_set import PoseSet
     from posebench_cli.results.alignment import Alignment
+    from posebench_cli.results.scores import Scores
     from posebench_cli.scoring.measure.measurement import Measurement
 
 _OF_DEPTH = ("depth", "depth_scale", "depth_range")
@@ -61,7 +62,7 @@ def before_scoring(given: Mapping[str, Any], settings: Settings) -> None:
     require(settings.uncertainty, "without --uncertainty", *_OF_FLOORS)
     require(settings.align or settings.pairs, "without --align or --pairs", "no_bundle")
     require(settings.align, "without --align", "estimator", "keep_outliers", "align_on", "output")
-    require(not settings.no_intervals, "with --no-intervals", "confidence")
+    require(not settings.no_intervals, "with --no-intervals", "confidence", "independent")
     require(not settings.summary_only, "with --summary-only, which gives no RPE", "delta")
 
 
@@ -98,16 +99,24 @@ def after_scoring(measurement: Measurement) -> None:
     require("floor_px" in measured, _NO_FLOOR, *_OF_FLOORS)
 
 
+def after_combining(results: Iterable[Scores], settings: Settings) -> None:
+    has_pixels = any(metric.panel == "reproj" for each in results for metric in each.metrics)
+    require(has_pixels, "here, since no result has pixel metrics", "thresholds")
+    lack = "on results that were scored with --no-intervals"
+    require(not settings.no_intervals, lack, "confidence", "independent")
+
+
 def before_alignment(point_pairs: bool) -> None:
     of_cameras = ("queries", "convention", "reference_convention", "scenes", "benchmark")
-    of_tables = ("columns", "reference_columns")
-    require(
-        not point_pairs, "on --point-pairs: it is for cameras", *of_cameras, *of_tables, *_OF_CLOCKS
-    )
+    lack = "on --point-pairs: it is for cameras"
+    require(not point_pairs, lack, *of_cameras, *_OF_CLOCKS)
+    require(not point_pairs, lack, "columns", "reference_columns", "independent")
 
 
 def after_alignment(results: Iterable[Alignment]) -> None:
-    require(any(each.favoured.replicates for each in results), _TOO_FEW, "confidence")
+    require(
+        any(each.favoured.replicates for each in results), _TOO_FEW, "confidence", "independent"
+    )
 
 
 def before_check(has_reference: bool) -> None:

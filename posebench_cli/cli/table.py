@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import click
 
 from posebench_cli import secret_messages
-from posebench_cli.cli import console, gates, options, sections, table_options
+from posebench_cli.cli import console, effects, gates, options, sections, table_options
 from posebench_cli.findings import InputError
 from posebench_cli.settings.choices import OVER_RUNS
 
@@ -107,6 +107,7 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
     names = listed_metrics(given["printed"], settings)
     wanted = gates.parse(given, settings)
     references = combination.combined(stored, settings, request, [*names, *wanted.metrics])
+    effects.after_combining([each.scores for each in references], settings)
     outcomes = [each for reference in references for each in gates.judge(wanted, reference.scores)]
     charts = contents.of(references, layout) if given["plot"] else None
     table = wide.build(

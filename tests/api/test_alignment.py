@@ -207,9 +207,10 @@ def test_the_score_after_aligning_does_not_depend_on_the_frame():
 def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
     model, poses = support.small_model(rng, images=30)
     reference, ratios = support.saved(model, tmp_path), []
+    settings = Settings(align="sim3", resamples=200, independent=True)
     for _ in range(20):
         methods = {"ours": support.disturbed(poses, rng)}
-        scoring = score(reference, methods, settings=Settings(align="sim3", resamples=200))
+        scoring = score(reference, methods, settings=settings)
         (fit,) = scoring.measurement.methods[0][0].fits
         alignment, claimed_px = fit.alignment, fit.uncertainty_px
         truth = simulation.pycolmap.Sim3d(

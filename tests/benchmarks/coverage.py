@@ -96,7 +96,7 @@ def of_published():
         name = path.stem.removesuffix("_test")
         scenes.append(published.scene(path, sorted(folder.glob(f"{name}_*.txt"))))
     contests = published.contests(scenes)
-    of_accuracies, of_differences = published.agreements_of_sequences(scenes)
+    of_accuracies, of_differences, _ = published.agreements_of_sequences(scenes)
     found = {
         "Plain wins that are significant": published.significant_plain_wins(contests),
         "Separate intervals that tie": published.ties_of_separate_intervals(contests),

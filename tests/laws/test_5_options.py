@@ -41,6 +41,12 @@ def results_and_sheets(room):
     world.write(room / "published.csv", ["method,0.25/2°", "Old,1.5"])
     for name in ("a", "elsewhere"):
         posebench(f"eval {room}/ref.txt {room}/{name}.txt --json {room}/{name}.json")
+    posebench(f"eval {room}/model {room}/a.txt --json {room}/pixels.json")
+    posebench(f"eval {room}/ref.txt {room}/a.txt --no-intervals --json {room}/bare.json")
+    runs = " ".join(f"m={room}/{name}.txt" for name in ("a", "b", "elsewhere"))
+    posebench(f"eval {room}/ref.txt {runs} --json {room}/runs.json")
+    scenes = " ".join(f"{room}/{path}" for path in SCENES.split())
+    posebench(f"eval {scenes} --json {room}/scenes.json")
 
 
 class Example(NamedTuple):
@@ -87,6 +93,7 @@ OF_SCORES = {
     "--keep-outliers": Example("", "ref.txt astray.txt --align rigid --resamples 20"),
     "--confidence": Example("0.8"),
     "--confidence-column": Example("9", "ref.txt rated.txt"),
+    "--independent": Example(""),
     "--no-intervals": Example(""),
     "--uncertainty": Example("", "model a.txt --resamples 20"),
     "--method": Example("first-order", FLOORS),
@@ -119,9 +126,20 @@ OF_SCORES = {
 OWN = {
     "table": {
         name: Example(OF_SCORES[name].value, "a.json elsewhere.json")
-        for name in ("--format", "--metrics", "--sheet", "--marks", "--digits")
+        for name in (
+            *("--format", "--metrics", "--sheet", "--marks", "--digits", "--summary-only"),
+            *("--pose-thresholds", "--fail-under", "--fail-over"),
+        )
     }
     | {
+        "--thresholds": Example("3", "pixels.json"),
+        "--scenes": Example("two", "scenes.json"),
+        "--over-runs": Example("median", "runs.json"),
+        "--confidence": Example("0.8", "a.json elsewhere.json"),
+        "--independent": Example("", "a.json --summary-csv -"),
+        "--baseline": Example("elsewhere", "a.json elsewhere.json"),
+        "--fail-if-worse": Example("", "a.json elsewhere.json --baseline a"),
+        "--fail-if-worse-by": Example("5", "a.json elsewhere.json --baseline a"),
         "--caption": Example("Poses", "a.json"),
         "--label": Example("tab:main", "a.json --format latex"),
         "--groups": Example("all", "a.json"),
@@ -187,7 +205,12 @@ STEPS_OF_EVERY_RUN = {
         "seeding the random numbers": ["--seed", "--resamples"],
         "the table": ["--format", "--wide", "--metrics", "--sheet"],
     },
-    "table": {"the table": ["--marks"], "ranking": ["--rank-by"]},
+    "table": {
+        "the table": ["--marks"],
+        "ranking": ["--rank-by"],
+        "summing up the runs": ["--over-runs"],
+        "the intervals, which decide the marks": ["--confidence", "--independent"],
+    },
     "check": {
         "reading": ["--convention", "--columns"],
         "judging the digits": ["--pose-thresholds"],
@@ -297,6 +320,8 @@ def test_uncertainty_without_any_floor_says_so_beneath_the_table(secrecy):
         ("eval ref.txt a.txt --csv OUT/a.csv", "--csv OUT/b.csv"),
         ("compare ref.txt a.txt b.txt --csv OUT/a.csv", "--thresholds 10"),
         ("compare ref.txt a.txt b.txt --no-intervals", "--confidence 0.95"),
+        ("compare ref.txt a.txt b.txt --no-intervals", "--independent"),
+        ("table bare.json", "--confidence 0.8"),
         ("check ref.txt a.txt", CAMERA),
         ("eval model a.txt --uncertainty", "--no-bundle"),
         ("eval model a.txt --pairs vggt", "--no-bundle"),

@@ -5,6 +5,7 @@ import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
 from posebench_cli.analysis.curves import of_pairs
+from posebench_cli.analysis.estimator import estimators
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.scoring.measure import pairs
 from sample_data.simulation import pycolmap
@@ -39,7 +40,8 @@ def test_against_a_plain_loop(protocol, rng, monkeypatch):
         assert found == pytest.approx(expected, abs=1e-6)
     assert result.value("registered") == pytest.approx(100 * 25 / 26)
     assert f"|pairs:{protocol}," in result.signature
-    curves = of_pairs(result, list(result.methods), "all")
+    by_label = {label: method.errors for label, method in result.methods.items()}
+    curves = of_pairs(result, estimators(by_label, settings), "all")
     within = np.mean(errors.max(axis=1)[:, None] < curves.degrees, axis=0)
     assert curves.percent["submission"] == pytest.approx(100 * within)
 

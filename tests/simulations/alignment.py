@@ -62,7 +62,9 @@ def cameras(rng, settings, count=50):
 def run(experiment, estimator, model, trials, resamples=1000):
     rng, errors, standard_errors, covered = np.random.default_rng(3), [], [], []
     for trial in range(trials):
-        settings = Settings(align=model, estimator=estimator, seed=trial, resamples=resamples)
+        settings = Settings(
+            align=model, estimator=estimator, seed=trial, resamples=resamples, independent=True
+        )
         fit, rotation, translation, points = experiment(rng, settings)
         found, free = fit.ref_from_source, len(fit.parameters)
         turn = (Rotation.from_quat(np.roll(found.wxyz, -1)) * rotation.inv()).as_rotvec()

@@ -5,8 +5,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft, stats
 from scipy.spatial.transform import Rotation
 
+from posebench_cli.stats.intervals import Interval
 from posebench_cli.stats.statistic import MEDIAN, SHARE
 from tests.simulations.estimates import between, design_of_names, estimate_of
 
@@ -98,13 +100,24 @@ def _agree(first, second):
     return high.value - low.value <= np.hypot(low.high - low.value, high.value - high.low)
 
 
+def plain_difference(a, b):
+    """Of (n,) passes, by six cosines and Student's t. It shares no code with the product."""
+    gaps = a.astype(float) - b
+    power = np.mean(fft.dct(gaps, norm="ortho")[1:7] ** 2)
+    variance = (max(power, gaps.var()) + 2 / len(gaps)) / len(gaps)
+    margin = stats.t.ppf(0.975, 6) * np.sqrt(variance)
+    return Interval(gaps.mean(), gaps.mean() - margin, gaps.mean() + margin, np.nan)
+
+
 def agreements_of_sequences(every):
     """Whether two sequences of a scene agree on a method's accuracy, and on a difference.
 
-    The threshold is the one that 70 % of the pair's errors pass.
+    The threshold is the one that 70 % of the pair's errors pass. The third list is for the
+    plain difference.
     """
     of_accuracies = []
     of_differences = []
+    of_plain = []
     for each in every:
         folders = np.array([name.rpartition("/")[0] for name in each.names])
         sequences = [folders == folder for folder in np.unique(folders)]
@@ -115,4 +128,6 @@ def agreements_of_sequences(every):
             for first, second in combinations(found, 2):
                 of_accuracies.append(_agree(first[0].interval, second[0].interval))
                 of_differences.append(_agree(between(SHARE, *first), between(SHARE, *second)))
-    return of_accuracies, of_differences
+            plain = [plain_difference(*(x[0, rows] < metres for x in errors)) for rows in sequences]
+            of_plain += [_agree(*two) for two in combinations(plain, 2)]
+    return of_accuracies, of_differences, of_plain

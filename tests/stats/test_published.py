@@ -15,10 +15,12 @@ def test_plain_wins_are_significant_and_separate_intervals_are_no_tie(real):
 
 
 def test_two_sequences_of_a_scene_agree_within_their_intervals(real):
-    of_accuracies, of_differences = published.agreements_of_sequences(published.scenes(real))
-    # These 66 comparisons share a few methods. The benchmark has nine times as many.
+    found = published.agreements_of_sequences(published.scenes(real))
+    of_accuracies, of_differences, of_plain = found
+    # These 66 comparisons share a few methods, which truly differ between some sequences.
+    # The benchmark has nine times as many.
     assert np.mean(of_accuracies) >= 0.9
-    assert np.mean(of_differences) >= 0.88
+    assert np.mean(of_differences) >= np.mean(of_plain) > 0.75
 
 
 def test_a_few_photos_have_one_effective_n(real):
