@@ -12,8 +12,8 @@ from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, counted
 from posebench_cli.results import quantities
+from posebench_cli.results.charts import Charts, Trajectory
 from posebench_cli.results.curves import GroupCurves
-from posebench_cli.results.drawings import Charts, Trajectory
 from posebench_cli.results.quantities import Quantity
 from posebench_cli.results.scores import Method, Scores
 

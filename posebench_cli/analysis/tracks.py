@@ -12,7 +12,7 @@ from posebench_cli.errors.method import Run
 from posebench_cli.errors.words import ALL, CENTRE_COLUMNS, ELAPSED, FRAME
 from posebench_cli.metrics.metric import column, length_unit
 from posebench_cli.metrics.trajectory import ATE
-from posebench_cli.results.drawings import Track, Trajectory
+from posebench_cli.results.charts import Track, Trajectory
 from posebench_cli.results.scores import Scores
 
 _LEAST_GAP_S = 2

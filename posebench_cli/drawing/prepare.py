@@ -8,9 +8,8 @@ from posebench_cli.drawing import chosen_images, image_drawings, outcomes, scene
 from posebench_cli.formats.images import photos
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import reprojection
-from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
-from posebench_cli.results.single_images import Drawings, SingleImages
+from posebench_cli.results.single_images import Drawings, Scene, SingleImages
 from posebench_cli.running import SERIAL, Runner
 from posebench_cli.scoring.load.scenes import fill
 from posebench_cli.scoring.measure.measurement import Run, Scoring

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from posebench_cli.matching.scene import MatchedScene
-from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
+from posebench_cli.results.single_images import Scene
 from posebench_cli.scoring.load.scenes import fill
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,28 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.geometry.poses import Poses
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.points.views import Drawing
-from posebench_cli.results.drawings import Charts, Scene
+from posebench_cli.results.charts import Charts
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scene:
+    """One scene's reference in the report. The arrays have an entry for each query."""
+
+    name: str
+    title: str
+    rows: slice
+    """Where its queries lie in the per-image table, which spans all the scenes."""
+    names: Sequence[str]
+    truth: Poses
+    elapsed_s: Floats | None
+    """The time since the reference's first stamp, if it has stamps."""
+    is_trajectory: bool
+    path: Floats
+    """(n, 3): points along the whole reference, also where no query lies."""
+    photo_folder: Path | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -65,9 +65,9 @@ def test_every_command_draws(command, words, sample):
     assert set(words) <= set(re.findall("<!-- (.*) -->", Path("figure.SVG").read_text()))
 
 
-def test_the_band_is_wilsons_interval(rng):
+def test_the_band_of_independent_images_is_wilsons_interval(rng):
     errors = rng.lognormal(-1, 1, 20)
-    scoring = scored(support.shifted([0] * 20), {"ours": support.shifted(errors)})
+    scoring = scored(support.shifted([0] * 20), {"ours": support.shifted(errors)}, independent=True)
     outline = figure_of(scoring).axes[0].collections[0].get_paths()[0].vertices
     for threshold in np.unique(outline[:, 0]):
         shown = outline[outline[:, 0] == threshold, 1]

@@ -6,7 +6,7 @@ from posebench_cli.analysis import charts
 from posebench_cli.output.tables import sheet_headings, sheet_rows, wide, wide_columns
 from posebench_cli.output.tables.wide_table import Layout
 from posebench_cli.records.sheet import Sheet
-from posebench_cli.results.drawings import Charts
+from posebench_cli.results.charts import Charts
 from posebench_cli.results.references import Reference
 
 

@@ -14,7 +14,7 @@ from posebench_cli.output.plots.grids import Block
 from posebench_cli.output.plots.top_view import in_plane
 from posebench_cli.output.text import percent
 from posebench_cli.results.alignment import Alignment
-from posebench_cli.results.drawings import Charts
+from posebench_cli.results.charts import Charts
 
 _HATCHES = ("", "////", "....")
 

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from posebench_cli.arrays import Floats
 from posebench_cli.output.plots import figures, top_view
 from posebench_cli.output.plots.figures import Entries, Entry, Places
-from posebench_cli.results.drawings import Track, Trajectory
+from posebench_cli.results.charts import Track, Trajectory
 
 _MARGIN = 0.25
 """How far the view follows a run beyond the reference, as a share of the reference's size."""

@@ -12,9 +12,9 @@ from posebench_cli.output.plots import figures, grids, panels, top_view, tracks
 from posebench_cli.output.plots.figures import Entries, Panel, Places
 from posebench_cli.output.report import pictures, sequences
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Charts, Scene, Trajectory
+from posebench_cli.results.charts import Charts, Trajectory
 from posebench_cli.results.scores import Scores
-from posebench_cli.results.single_images import Outcome, SingleImages
+from posebench_cli.results.single_images import Outcome, Scene, SingleImages
 from posebench_cli.settings import Settings
 
 MAX_TRAJECTORIES = 30

@@ -11,9 +11,8 @@ from posebench_cli.output.report import maps, sequence_bars, sequences
 from posebench_cli.output.report.image_table import Selection
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.output.text import printable
-from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
-from posebench_cli.results.single_images import SingleImages
+from posebench_cli.results.single_images import Scene, SingleImages
 
 MAX_SCENES = 40
 MAX_STRIPS = 500

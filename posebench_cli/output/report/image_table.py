@@ -14,9 +14,8 @@ from posebench_cli.errors.words import UNMATCHED
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.report import sequences
 from posebench_cli.output.text import printable
-from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
-from posebench_cli.results.single_images import Outcome, SingleImages
+from posebench_cli.results.single_images import Outcome, Scene, SingleImages
 
 _LENGTHS = ["position_error", "median_depth"]
 

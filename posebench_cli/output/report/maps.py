@@ -19,9 +19,8 @@ from posebench_cli.output.report import (
 )
 from posebench_cli.output.report.sequences import Sequence
 from posebench_cli.results import quantities
-from posebench_cli.results.drawings import Scene
 from posebench_cli.results.scores import Scores
-from posebench_cli.results.single_images import Outcome
+from posebench_cli.results.single_images import Outcome, Scene
 
 WIDTH = 120
 """Of a map, in cells. A cell holds one dot, which bounds the size of the page."""

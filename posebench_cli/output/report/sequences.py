@@ -11,7 +11,7 @@ import numpy as np
 from posebench_cli.arrays import Bools, Floats
 from posebench_cli.names import folder, sequence_ids, without_extension
 from posebench_cli.output.report import round_numbers
-from posebench_cli.results.drawings import Scene
+from posebench_cli.results.single_images import Scene
 
 _LEAST_MEAN_LENGTH = 3
 _LETTER_PERCENT = 2.4

@@ -1,13 +1,9 @@
-"""What the plots and the report need beside the scores. It is made only when they are asked for."""
-
-from __future__ import annotations
+"""What the figures with axes draw: trajectories and curves."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from posebench_cli.arrays import Floats
-from posebench_cli.geometry.poses import Poses
 from posebench_cli.metrics.metric import Unit, length_unit
 from posebench_cli.results.curves import GroupCurves
 
@@ -49,7 +45,7 @@ class Trajectory:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Charts:
-    """What the figures with axes draw, in `--plot` and in the report."""
+    """Of `--plot`, or of the report."""
 
     places: Mapping[str, int]
     """Of each method that is drawn, by label. The place gives it its colour and its line."""
@@ -65,21 +61,3 @@ class Charts:
             for group in self.groups
             for curves in group.of_images
         )
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Scene:
-    """One scene's reference in the report. The arrays have an entry for each query."""
-
-    name: str
-    title: str
-    rows: slice
-    """Where its queries lie in the per-image table, which spans all the scenes."""
-    names: Sequence[str]
-    truth: Poses
-    elapsed_s: Floats | None
-    """The time since the reference's first stamp, if it has stamps."""
-    is_trajectory: bool
-    path: Floats
-    """(n, 3): points along the whole reference, also where no query lies."""
-    photo_folder: Path | None = None
