@@ -12,7 +12,6 @@ from sample_data.simulation import pycolmap
 
 IMAGES = {"day": 60, "night": 30}
 POINTS = 500
-# The typical turn in degrees by day and by night, and the share of gross failures.
 SHEET = r"""# Simulated: these methods and their numbers are made up.
 method,family,latex,day,night,All,Map size
 Sparse,Matching,Sparse~\cite{sparse},86.1,70.4,80.9,2.1 GB
@@ -21,6 +20,7 @@ rival,Matching,,,,,1.4 GB
 rough,Regression,,,,,4 MB
 precise,Regression,Ours$_\mathrm{precise}$,,,,4 MB
 """
+# The typical turn in degrees by day and by night, and the share of gross failures.
 METHODS = {"precise": (0.12, 0.35, 0.04), "rival": (0.14, 0.4, 0.06), "rough": (0.6, 1.6, 0.15)}
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference, read_submission
-from posebench_cli.analysis.estimator import MethodErrors
-from posebench_cli.analysis.summarise import summarise
+from posebench_cli.analysis.analyse import analyse
 from posebench_cli.api.evaluation import score
 from posebench_cli.checks.conventions import diagnose
 from posebench_cli.uncertainty import floors
@@ -43,12 +42,10 @@ def main(folder):
     scoring = score(reference, {"ours": submission})
     whole = time.perf_counter() - start
     (scene,) = scoring.measurement.scenes
-    (runs,) = scoring.measurement.methods
-    groups = scoring.measurement.groups
-    metrics = scoring.scores.metrics
-    summary = seconds(lambda: summarise(MethodErrors(runs, groups, settings), metrics))
+    (errors,) = scoring.measurement.errors
+    summary = seconds(lambda: analyse({"ours": errors}, settings))
     diagnosis = seconds(lambda: diagnose(scene, scene.runs[0], settings))
-    print(f"summary with intervals: {summary / whole:.1%} of evaluate()")
+    print(f"analysis, with intervals: {summary / whole:.1%} of evaluate()")
     print(f"diagnosis of conventions: {diagnosis / whole:.1%} of evaluate()")
 
     images = scene.queries.images[100::300]
