@@ -1,4 +1,4 @@
-"""What the papers on each benchmark use. `docs/presets.md` gives the source of each value."""
+"""What the papers on each benchmark use. The manual gives the source of each value."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
