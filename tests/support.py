@@ -110,8 +110,8 @@ def codes(findings):
 
 
 def shifted(distances):
-    """Cameras in a row, each this far off along x."""
-    return {f"{i}/{i}.jpg": [1, 0, 0, 0, distance, i, 0] for i, distance in enumerate(distances)}
+    """Cameras in a row, each this far off along x. Without a turn they would be mere positions."""
+    return {f"{i}/{i}.jpg": [0, 0, 0, 1, distance, i, 0] for i, distance in enumerate(distances)}
 
 
 def summary_row(result, metric, group="all"):

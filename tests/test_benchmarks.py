@@ -98,7 +98,9 @@ def test_the_download_is_moved_to_the_colour_camera(real):
     assert moved.images["position_error"].max() < 2e-4
     assert moved.images["rotation_error_deg"].max() < 2e-3
     assert (codes(moved.warnings), codes(raw.warnings)) == ([], ["constant_offset"])
-    assert re.search(r"2\.6 cm and 0\.67 degrees.*7scenes-calibrated", raw.warnings[0].message)
+    assert raw.warnings[0].message.endswith("goes away with --benchmark 7scenes-calibrated")
+    assert raw.images["position_error"].median() == pytest.approx(0.026, abs=5e-4)
+    assert raw.images["rotation_error_deg"].median() == pytest.approx(0.67, abs=5e-3)
 
 
 @pytest.mark.parametrize(

@@ -87,12 +87,11 @@ def declared_lengths(poses: PoseSet) -> list[Finding]:
 
 
 def has_placeholder_orientations(poses: PoseSet) -> bool:
-    """Whether the lines of a table all have the identity as their rotation, yet move.
+    """Whether the poses all have the identity as their rotation, yet move.
 
-    A table's columns must be filled with something, whereas a model's rotations were measured.
-    Two such poses may well be a rectified stereo pair.
+    Calibrated cameras may truly all face one way, and two poses may be a rectified stereo pair.
     """
-    if not len(poses.lines) or poses.cameras is not None or not poses.has_orientations:
+    if poses.cameras is not None or not poses.has_orientations:
         return False
     qx_qy_qz = conventions.reorder(poses.layout, poses.convention)[1:4]
     if any((np.abs(poses.numbers[:, column]) > 0).any() for column in qx_qy_qz):

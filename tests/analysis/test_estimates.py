@@ -28,7 +28,7 @@ def one_bad_scene(rng):
 
     def scene(noise):
         moved = centres + rng.normal(0, noise, centres.shape)
-        return {f"{i}.jpg": [1, 0, 0, 0, *centre] for i, centre in enumerate(moved)}
+        return {f"{i}.jpg": [0, 0, 0, 1, *centre] for i, centre in enumerate(moved)}
 
     noises = {"truth": [0] * 4, "a": [0.1] * 4, "b": [0.09, 0.11, 0.12, 1]}
     methods = {x: dict(zip("pqrs", map(scene, own), strict=True)) for x, own in noises.items()}

@@ -166,8 +166,8 @@ def test_the_sample_data_comes_from_its_script(tmp_path):
 
 
 def test_lists_that_divide_a_video_do_not_multiply_it():
-    truth = {f"{i}.jpg": [1, 0, 0, 0, 0, i, 0] for i in range(600)}
-    drifting = {f"{i}.jpg": [1, 0, 0, 0, 0.25 + 0.2 * np.sin(i / 15), i, 0] for i in range(600)}
+    truth = {f"{i}.jpg": [0, 0, 0, 1, 0, i, 0] for i in range(600)}
+    drifting = {f"{i}.jpg": [0, 0, 0, 1, 0.25 + 0.2 * np.sin(i / 15), i, 0] for i in range(600)}
     lists = {str(k): list(truth)[k::6] for k in range(6)}
     whole, divided = (
         evaluate(truth, drifting, queries=queries).summary.query("group == 'all'")["effective_n"]

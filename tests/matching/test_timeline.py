@@ -86,7 +86,7 @@ def test_poses_in_order_cover_only_where_they_are_valid(tmp_path):
 
 
 def test_a_reconstruction_covers_its_share_of_the_queries():
-    truth = {f"{i}.jpg": [1, 0, 0, 0, i, 0, 0] for i in range(10)}
+    truth = {f"{i}.jpg": [0, 0, 0, 1, i, 0, 0] for i in range(10)}
     part = dict(list(truth.items())[::2])
     assert evaluate(truth, part, settings=Settings(metrics=["coverage"])).value("coverage") == 50
 

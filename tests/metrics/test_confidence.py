@@ -19,13 +19,13 @@ RATED = "ref with_inliers.txt --confidence-column inliers"
 
 
 def line_of(count):
-    return {f"{index}.png": [1, 0, 0, 0, index, 0, 0] for index in range(count)}
+    return {f"{index}.png": [0, 0, 0, 1, index, 0, 0] for index in range(count)}
 
 
 def rated(confidences, is_right):
     """Poses for `line_of`. There is none where the confidence is None."""
     return {
-        f"{index}.png": [1, 0, 0, 0, index, 0 if right else 1, 0, sure]
+        f"{index}.png": [0, 0, 0, 1, index, 0 if right else 1, 0, sure]
         for index, (sure, right) in enumerate(zip(confidences, is_right, strict=True))
         if sure is not None
     }

@@ -103,7 +103,7 @@ def test_the_ate_has_an_interval_and_a_test_only_over_runs(steps, rng, tmp_path)
 
 
 def test_other_inputs_get_them_on_request_and_folders_are_separate_sequences():
-    truth = {f"{folder}/{i}.jpg": [1, 0, 0, 0, i, 0, 0] for folder in "ab" for i in range(5)}
+    truth = {f"{folder}/{i}.jpg": [0, 0, 0, 1, i, 0, 0] for folder in "ab" for i in range(5)}
     apart = {name: [*row[:5], 2.0 * ("b" in name), 0] for name, row in truth.items()}
     assert "ate_rmse" not in set(evaluate(truth, apart).summary["metric"])
     result = evaluate(truth, apart, settings=Settings(metrics=["ate_rmse"]))

@@ -87,7 +87,7 @@ def test_the_pairs_curve_is_that_of_a_plain_loop(rng):
 def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
     path = np.cumsum(rng.normal(size=(30, 3)) * [1, 0.01, 1], axis=0)
     truth, estimate = (
-        {f"{i}.png": [1, 0, 0, 0, *-centre] for i, centre in enumerate(centres)}
+        {f"{i}.png": [0, 1, 0, 0, *centre * [-1, 1, 1]] for i, centre in enumerate(centres)}
         for centres in (path, 3 * path + 5)
     )
     scoring = scored(truth, {"ours": estimate}, align="sim3", metrics=["ate_rmse"], resamples=20)

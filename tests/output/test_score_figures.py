@@ -184,7 +184,7 @@ def test_the_path_has_the_fit_of_the_ate_where_that_is_its_own(rng):
     estimates = centres + rng.normal(size=(30, 3)) * [0.01, 0, 0.01]
     estimates[7, 0] += 20
     truth, ours = (
-        {f"{i}.png": [1, 0, 0, 0, *-centre] for i, centre in enumerate(each)}
+        {f"{i}.png": [0, 1, 0, 0, *centre * [-1, 1, 1]] for i, centre in enumerate(each)}
         for each in (centres, estimates)
     )
     scoring = scored(truth, {"ours": ours}, align="sim3", metrics=["ate_rmse"], resamples=20)

@@ -24,7 +24,7 @@ REFERENCE = "truth/{scene}.txt"
 
 
 def poses(shift):
-    return {f"{i}.png": [1, 0, 0, 0, shift * i, i, i * i] for i in range(6)}
+    return {f"{i}.png": [0, 0, 0, 1, shift * i, i, i * i] for i in range(6)}
 
 
 def written(pattern, shift, scenes=SCENES):
@@ -65,6 +65,15 @@ def test_every_form_scores_as_the_files_do(submitted, benchmark_name, truth):
         ({scene: f"truth/{scene}.txt" for scene in SCENES}, ours),
     ]:
         assert_same(evaluate(reference, submission, settings=settings), expected)
+
+
+def test_a_reference_that_moves_and_never_turns_is_positions_alone_in_either_form():
+    surveyed = {name: [1, 0, 0, 0, *pose[4:]] for name, pose in poses(0).items()}
+    lines = [" ".join(map(str, [name, *pose])) + "\n" for name, pose in surveyed.items()]
+    put(Path("surveyed.txt"), "".join(lines))
+    in_memory = evaluate(surveyed, poses(0), settings=QUICK)
+    assert not in_memory.summary["metric"].str.contains("pose@|rotation").any()
+    assert_same(in_memory, evaluate("surveyed.txt", poses(0), settings=QUICK))
 
 
 def test_runs_compare_and_check():

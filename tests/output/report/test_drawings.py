@@ -37,7 +37,7 @@ def test_lost_poses_leave_room_for_near_misses(rng, tmp_path):
 
 def test_all_maps_have_one_scale_and_one_palette():
     def row(errors):
-        return {f"{i}.png": [1, 0, 0, 0, i, error, 0] for i, error in enumerate(errors)}
+        return {f"{i}.png": [0, 0, 0, 1, i, error, 0] for i, error in enumerate(errors)}
 
     scoring = scored(row([0] * 5), {"near": row([0.06] * 5), "far": row([0.06] * 4 + [1.8])})
     drawings = prepare.for_report(scoring).images

@@ -20,8 +20,8 @@ MILD = [*range(50, 90), *range(168, 214), *range(300, 340), *range(400, 440), *r
 @pytest.fixture(scope="module")
 def corridor():
     """One sequence walks along a corridor, and a second comes back beside it."""
-    truth = {f"out/frame-{i:04}.png": [1, 0, 0, 0, i / 100, 0, 0] for i in range(1000)}
-    truth |= {f"way-back/frame-{i:04}.png": [1, 0, 0, 0, 10 - i / 10, 0, 2] for i in range(100)}
+    truth = {f"out/frame-{i:04}.png": [0, 0, 0, 1, i / 100, 0, 0] for i in range(1000)}
+    truth |= {f"way-back/frame-{i:04}.png": [0, 0, 0, 1, 10 - i / 10, 0, 2] for i in range(100)}
     estimates = {name: list(pose) for name, pose in truth.items()}
     for frame, error in (dict.fromkeys(MILD, 0.3) | SPIKES).items():
         estimates[f"out/frame-{frame:04}.png"][5] = error
@@ -102,9 +102,9 @@ def test_the_worst_frames_show_on_the_map_in_a_stretch_and_in_the_gallery(visit,
 
 
 def test_a_click_opens_the_image_of_the_method_whose_figure_it_hit(visit):
-    truth = {f"{i}.png": [1, 0, 0, 0, i, 0, i % 3] for i in range(21)}
+    truth = {f"{i}.png": [0, 0, 0, 1, i, 0, i % 3] for i in range(21)}
     methods = {
-        label: truth | {"10.png": [1, 0, 0, 0, 10, error, 1]}
+        label: truth | {"10.png": [0, 0, 0, 1, 10, error, 1]}
         for label, error in {"a": 1, "b": 3, "c": 2}.items()
     }
     page = visit(report(scored(truth, methods, no_intervals=True)))
@@ -118,11 +118,11 @@ def test_a_click_opens_the_image_of_the_method_whose_figure_it_hit(visit):
 def test_no_label_of_a_crowded_map_is_covered_or_cut_off(visit):
     """The worst are neighbours in a corner, where the sequences start."""
     truth = {
-        f"{folder}/{i}.png": [1, 0, 0, 0, i / 10, 0, row * i / 100]
+        f"{folder}/{i}.png": [0, 0, 0, 1, i / 10, 0, row * i / 100]
         for row, folder in enumerate("abcd")
         for i in range(100)
     }
-    astray = {f"a/{i}.png": [1, 0, 0, 0, i / 10, 1 + i, 0] for i in range(3)}
+    astray = {f"a/{i}.png": [0, 0, 0, 1, i / 10, 1 + i, 0] for i in range(3)}
     page = visit(report_on(truth, truth | astray))
     assert texts(page, "#places .rank") == ["1", "2", "3"]
     assert texts(page, "#places text.of-start") == [f"{letter} start" for letter in "ABCD"]

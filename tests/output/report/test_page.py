@@ -209,7 +209,7 @@ def test_a_phone_has_whole_intervals_and_room_in_the_table(visit):
 
 
 def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure(visit):
-    poses = {f"{index}.png": [1, 0, 0, 0, index, index % 7, 0] for index in range(20_000)}
+    poses = {f"{index}.png": [0, 0, 0, 1, index, index % 7, 0] for index in range(20_000)}
     page = visit(report_on(poses, poses))
     page.click("#next")
     assert column(page, "name") == [f"{index}.png" for index in range(100, 200)]
@@ -220,9 +220,9 @@ def test_twenty_thousand_poses_come_a_page_at_a_time_and_none_reads_as_a_failure
 
 @in_both_browsers
 def test_a_failing_stretch_has_its_frame_numbers_and_a_turn_shows(visit):
-    truth = {f"seq/frame-{1000 + i}.png": [1, 0, 0, 0, 0, 0, i] for i in range(200)}
+    truth = {f"seq/frame-{1000 + i}.png": [0, 0, 0, 1, 0, 0, i] for i in range(200)}
     turned = {
-        name: [*support.turned("z", 29 * (50 <= i < 80))[:4], *pose[4:]]
+        name: [*support.turned("z", 180 + 29 * (50 <= i < 80))[:4], *pose[4:]]
         for i, (name, pose) in enumerate(truth.items())
     }
     page = visit(report_on(truth, turned))

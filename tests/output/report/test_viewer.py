@@ -184,7 +184,7 @@ def test_a_photo_lies_under_the_heat_map_of_the_error(visit, tmp_path):
 
 def test_a_count_owns_up_to_the_images_that_do_not_fit(visit, monkeypatch):
     monkeypatch.setattr(chosen_images, "MAX_ROWS", 300)
-    truth = {f"{i}.png": [1, 0, 0, 0, i, 0, 0] for i in range(200)}
+    truth = {f"{i}.png": [0, 0, 0, 1, i, 0, 0] for i in range(200)}
     astray = {name: [*pose[:6], 1] for name, pose in truth.items()}
     page = visit(report(scored(truth, {"good": truth, "bad": astray}, no_intervals=True)))
     page.click(".duels a:text-is('200')")
