@@ -95,7 +95,7 @@ class Job:
         from posebench_cli.drawing import prepare
         from posebench_cli.output import documents, exports, remarks
         from posebench_cli.output.plots import contents
-        from posebench_cli.output.tables import scores
+        from posebench_cli.output.tables import scores, wide, wide_verdict
         from posebench_cli.results.references import Reference
 
         given = self._given
@@ -111,6 +111,13 @@ class Job:
                 layout=self._layout,
                 screen_width=console.screen_width(),
             )
+
+        def document() -> documents.Document:
+            found = documents.scores(result)
+            if self._layout.sheet and result.is_comparison:
+                printed = wide.build(references, self._printed, self._layout)
+                found |= wide_verdict.conclusion(printed, printed.blocks[0])._asdict()
+            return found
 
         def plot() -> bytes:
             from posebench_cli.output.plots import figures, paper
@@ -132,7 +139,7 @@ class Job:
             table,
             csv=lambda: exports.to_csv(result.images),
             summary_csv=lambda: exports.to_csv(result.summary),
-            json=lambda: exports.to_json(documents.scores(result)),
+            json=lambda: exports.to_json(document()),
             plot=plot,
             report=report,
             **more_outputs,

@@ -87,7 +87,7 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
     from posebench_cli.metrics.families import listed_metrics
     from posebench_cli.output import exports, leaderboard
     from posebench_cli.output.plots import contents
-    from posebench_cli.output.tables import order_changes, wide, wide_text
+    from posebench_cli.output.tables import wide, wide_text
     from posebench_cli.stored import combination, reading
     from posebench_cli.stored.agreement import ANALYSIS_SETTINGS
     from posebench_cli.stored.labels import Stored
@@ -108,7 +108,11 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
     wanted = gates.parse(given, settings)
     references = combination.combined(stored, settings, request, [*names, *wanted.metrics])
     effects.after_combining([each.scores for each in references], settings)
-    outcomes = [each for reference in references for each in gates.judge(wanted, reference.scores)]
+    outcomes = [
+        outcome._replace(reference=each.title if len(references) > 1 else "")
+        for each in references
+        for outcome in gates.judge(wanted, each.scores)
+    ]
     charts = contents.of(references, layout) if given["plot"] else None
     table = wide.build(
         references, names, layout, has_other_lengths=charts is not None and charts.has_lengths
@@ -120,13 +124,10 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
         assert charts is not None
         return figures.to_bytes(partial(paper.scores, charts), destinations.plot_format)
 
-    def document() -> dict[str, Any]:
-        return leaderboard.document(references, order_changes.reversals_in(table))
-
     destinations.write(
         lambda: wide_text.render(table, given["style"], console.screen_width()),
         summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
-        json=lambda: exports.to_json(document()),
+        json=lambda: exports.to_json(leaderboard.document(references, table)),
         plot=plot,
     )
     gates.announce(outcomes)

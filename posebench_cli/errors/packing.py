@@ -1,15 +1,14 @@
 """Long arrays as short JSON. Most of them repeat a value, or rise in equal steps."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from posebench_cli import digest
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Ints
 from posebench_cli.errors.shapes import require
 
 SHAPE = {"values": list, "repeats?": list}
@@ -73,29 +72,6 @@ def repeated_count(stored: Any) -> int:
     repeats = stored.get("repeats", [])
     require(all(type(count) is int and count > 0 for count in repeats), "errors has wrong repeats")
     return sum(repeats)
-
-
-def checksum(stored: Any) -> str:
-    """Of the content, so that another program may sort the keys, or spell 1.0 as 1."""
-    return digest.of(*_content(stored))
-
-
-def _content(stored: Any) -> Iterator[str | Floats]:
-    if isinstance(stored, str):
-        yield stored
-    elif isinstance(stored, dict):
-        for key in sorted(stored):
-            yield key
-            yield from _content(stored[key])
-    else:
-        try:
-            numbers = np.array(stored, float)
-        except (TypeError, ValueError):
-            for item in stored:
-                yield from _content(item)
-        else:
-            yield str(numbers.shape)
-            yield numbers.ravel()
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:

@@ -50,7 +50,7 @@ _RUN = {
     "failures": {"*": _INTEGERS},
     "hidden": {"*": _ARRAY},
 }
-_ERRORS = {"layouts": [_LAYOUT], "edges": {"*": [NUMBER]}, "runs": [_RUN], "checksum": str}
+_ERRORS = {"layouts": [_LAYOUT], "edges": {"*": [NUMBER]}, "runs": [_RUN]}
 _MOST_VALUES_A_ROW = 100
 _MOST_VALUES_WITHOUT_A_ROW = 20_000_000
 """A timed reference may have far more stamps than its runs have poses."""
@@ -79,7 +79,7 @@ def record(errors: Errors, fits: Sequence[_Record], warnings: Sequence[Finding])
             **_given(optional),
         }
 
-    body = {
+    return {
         "layouts": list(map(_layout_record, errors.layouts)),
         "edges": {title: list(edges) for title, edges in errors.edges.items()},
         "runs": [
@@ -87,8 +87,6 @@ def record(errors: Errors, fits: Sequence[_Record], warnings: Sequence[Finding])
             for run in errors.runs
         ],
     }
-    # No other number would contradict a change to the layout, though the intervals follow it.
-    return body | {"checksum": packing.checksum(body)}
 
 
 def _layout_record(layout: Layout) -> dict[str, Any]:
@@ -140,10 +138,8 @@ def restored(
 ) -> Errors:
     """`images` has the method's rows, with NaN for each null."""
     shapes.check(stored, _ERRORS, "errors")
-    body = {key: value for key, value in stored.items() if key != "checksum"}
-    require(packing.checksum(body) == stored["checksum"], "errors does not fit its checksum")
     most = _MOST_VALUES_A_ROW * len(images) + _MOST_VALUES_WITHOUT_A_ROW
-    require(packing.repeated_count(body) <= most, "errors has an array that is too long")
+    require(packing.repeated_count(stored) <= most, "errors has an array that is too long")
     layouts = list(map(_layout, stored["layouts"]))
     names = {layout.name for layout in layouts}
     require(layouts and len(names) == len(layouts), "errors has no scene, or repeats one")
@@ -183,9 +179,7 @@ def restored(
         count = sum(len(scene.places) for scene in scenes)
         require(len(rows) == count > 0, "images and errors have different rows")
         runs.append(Run(source=run["source"], table=_table(run, rows), scenes=scenes))
-    require(
-        runs and sum(len(run.table) for run in runs) == len(images), "images has rows of no run"
-    )
+    require(sum(len(run.table) for run in runs) == len(images), "images has rows of no run")
     return Errors(layouts=layouts, runs=runs, settings=settings, edges=stored["edges"])
 
 

@@ -1,4 +1,4 @@
-"""The exports of `table`. They hold what was scored, and nothing of a sheet."""
+"""The exports of `table`. They hold what was scored. Only the verdict allows for a sheet."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.reversals import Reversal
 from posebench_cli.output import documents
-from posebench_cli.output.verdicts import verdict
+from posebench_cli.output.tables import order_changes, wide_verdict
+from posebench_cli.output.tables.wide_table import WideTable
+from posebench_cli.output.tables.wide_verdict import Conclusion
 from posebench_cli.results.references import Reference
 from posebench_cli.results.scores import Scores
 
@@ -24,29 +25,28 @@ def summary(references: Sequence[Reference]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def document(references: Sequence[Reference], reversals: Sequence[Reversal]) -> dict[str, Any]:
+def document(references: Sequence[Reference], table: WideTable) -> dict[str, Any]:
     """It has the keys of `compare` for the first reference, but no images."""
     first = references[0].scores
-    entries = list(map(_reference, references))
+    conclusions = [wide_verdict.conclusion(table, block) for block in table.blocks]
+    entries = list(map(_reference, references, conclusions))
     if len(references) > 1:
-        entries = [
-            each | {"pairs": x.scores.pairs} for each, x in zip(entries, references, strict=True)
-        ]
-    return documents.framed(first, counts=first.counts, **documents.comparison(first)) | {
+        for entry, reference in zip(entries, references, strict=True):
+            entry["pairs"] = reference.scores.pairs
+    changes = [
+        {"group": each.group, "metric": each.metric.name, "leads": list(map(asdict, each.leads))}
+        for each in order_changes.reversals_in(table)
+    ]
+    return {
+        **documents.framed(first, counts=first.counts, **documents.comparison(first)),
+        **conclusions[0]._asdict(),
         "references": entries,
         "summary": summary(references),
-        "order_changes": [
-            {
-                "group": each.group,
-                "metric": each.metric.name,
-                "leads": list(map(asdict, each.leads)),
-            }
-            for each in reversals
-        ],
+        "order_changes": changes,
     }
 
 
-def _reference(reference: Reference) -> dict[str, Any]:
+def _reference(reference: Reference, conclusion: Conclusion) -> dict[str, Any]:
     result = reference.scores
     methods = [
         {"method": label, "rank": rank, "counts": result.methods[label].counts}
@@ -56,8 +56,7 @@ def _reference(reference: Reference) -> dict[str, Any]:
         "reference": reference.title,
         "signature": result.signature,
         "titles": result.titles,
-        "leader": result.leader,
-        "verdict": verdict(result),
+        **conclusion._asdict(),
         "methods": methods,
         "notes": reference.notes,
     }

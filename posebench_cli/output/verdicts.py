@@ -21,17 +21,21 @@ _Wordings = Sequence[str]
 """Ways to say one thing, the fullest first. There are none if there is nothing to say."""
 
 
-def verdict(result: Scores) -> str:
-    """Who leads, on what, by how much and how surely. What else fits in `MOST_WORDS` follows."""
+def verdict(result: Scores, most_words: int = MOST_WORDS) -> str:
+    """Who leads, on what, by how much and how surely. What else there is room for follows."""
     if len(result.methods) == 1:
         return _of_one(result)
-    sentences: list[str] = []
-    room = MOST_WORDS
-    for wordings in _of_contest(Standings(result)):
-        if sentence := next((each for each in wordings if len(each.split()) <= room), ""):
-            sentences.append(f"{sentence}.")
-            room -= len(sentence.split())
-    return " ".join(sentences)
+    return _fitted(_of_contest(Standings(result)), most_words)
+
+
+def of_copied_lead(copied: Sequence[str], level: Sequence[str], lead: str) -> str:
+    """`copied` are a sheet's best rows, and `level` the scored methods that are as good."""
+    statements = [
+        [f"{_subject(copied)} best {lead}"],
+        ["That number is copied, so it could not be tested"],
+        [f"{_subject(level)} level with it"] if level else [],
+    ]
+    return _fitted(statements, MOST_WORDS)
 
 
 def measure(standings: Standings) -> str:
@@ -66,6 +70,16 @@ def why_untested(standings: Standings, labels: Sequence[str]) -> str:
     if has_runs and result.settings.over_runs == "mean":
         reason += ". --over-runs median survives a few lost runs"
     return reason
+
+
+def _fitted(statements: Iterable[_Wordings], room: int) -> str:
+    """Each in its fullest wording that the remaining `room`, in words, still takes."""
+    sentences = []
+    for wordings in statements:
+        if sentence := next((each for each in wordings if len(each.split()) <= room), ""):
+            sentences.append(f"{sentence}.")
+            room -= len(sentence.split())
+    return " ".join(sentences)
 
 
 def _of_one(result: Scores) -> str:
@@ -239,6 +253,10 @@ def _is_mean(result: Scores) -> bool:
 def _is_of_wholes(standings: Standings) -> bool:
     result = standings.scores
     return judges_wholes(standings.metric, result.settings, result.is_trajectory)
+
+
+def _subject(labels: Sequence[str]) -> str:
+    return f"{_named(labels)} {'is' if len(labels) == 1 else 'are'}"
 
 
 def _named(labels: Sequence[str]) -> str:

@@ -99,7 +99,7 @@ def test_an_earlier_version_is_told(tmp_path):
 
 @pytest.mark.parametrize("name", ["eval-0.1.0", "compare-0.1.0", "compare-0.2.0", "secret-0.1.0"])
 def test_results_of_earlier_versions_are_read(name):
-    text = table(f"{ROOT}/tests/results/exports/{name}.json --sort --json -")
+    text = table(f"{ROOT}/tests/stored/exports/{name}.json --sort --json -")
     assert ("median" in text) == ("secret" not in name)
 
 

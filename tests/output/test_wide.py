@@ -172,7 +172,11 @@ def test_a_sheet_that_copies_no_bare_number_serves_any_table(table):
     ("copied", "said", "has_scored_verdict"),
     [
         ("0.5,0.5", "A is best on median_position_error for the average over 2 scenes", False),
-        ("1.9,1.9", "with 1.9 cm, level with near. That number is copied", False),
+        (
+            "1.9,1.9",
+            "with 1.9 cm. That number is copied, so it could not be tested. near is level",
+            False,
+        ),
         ("0.5,9", "Copied numbers are best, and untested, for A in Chess.", True),
         ("9,9", "Among the scored methods: near", True),
     ],

@@ -11,9 +11,12 @@ from posebench_cli.results.scores import Method, Scores
 class Outcome(NamedTuple):
     has_passed: bool
     finding: str
+    reference: str = ""
+    """Its title, if there are several."""
 
     def __str__(self) -> str:
-        return f"gate {'passed' if self.has_passed else 'failed'}: {self.finding}"
+        under = f"under {self.reference}, " if self.reference else ""
+        return f"gate {'passed' if self.has_passed else 'failed'}: {under}{self.finding}"
 
 
 def coverages(result: Scores, method: Method, group: str) -> dict[str, float]:

@@ -31,7 +31,8 @@ def _notes(table: WideTable) -> list[str]:
     lines = []
     for block in table.blocks:
         context = remarks.context(block.scores, list(block.places.values()))
-        lines.append([*block.scores.shared_notes, *context, *remarks.disagreements(block.scores)])
+        contest = [*remarks.disagreements(block.scores), *wide_verdict.notes(block)]
+        lines.append([*block.scores.shared_notes, *context, *contest])
     shared = [line for line in lines[0] if all(line in own for own in lines)]
     return shared + [
         f"{block.title}: {line}"

@@ -1,6 +1,6 @@
 """The verdict beneath a wide table, which must allow for the copied rows."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from posebench_cli.findings import a_few
 from posebench_cli.metrics.metric import Metric
@@ -8,36 +8,61 @@ from posebench_cli.output import verdicts
 from posebench_cli.output.tables import wide_columns
 from posebench_cli.output.tables.wide_table import Block, Place, WideTable
 
+_AMONG_SCORED = "Among the scored methods:"
+
+
+class Conclusion(NamedTuple):
+    """The fields are keys of the JSON."""
+
+    leader: str | None
+    """One of the scored methods. None leads if a copied row is the best."""
+    verdict: str
+
+
+def conclusion(table: WideTable, block: Block) -> Conclusion:
+    result = block.scores
+    if lead := _copied_lead(block):
+        return Conclusion(None, lead)
+    if len(result.methods) == 1 or not any(row.is_copied for row in table.rows):
+        return Conclusion(result.leader, verdicts.verdict(result))
+    room = verdicts.MOST_WORDS - len(_AMONG_SCORED.split())
+    return Conclusion(result.leader, f"{_AMONG_SCORED} {verdicts.verdict(result, room)}")
+
 
 def of_each_reference(table: WideTable) -> list[str]:
-    has_copied_rows = any(row.is_copied for row in table.rows)
+    """A single method's verdict would only repeat its row."""
     lines = []
     for block in table.blocks:
         prefix = f"{block.title}: " if len(table.blocks) > 1 else ""
-        lines += [prefix + sentence for sentence in _sentences(block, has_copied_rows)]
+        if len(block.scores.methods) > 1 or _copied_lead(block):
+            lines.append(prefix + conclusion(table, block).verdict)
     return lines
 
 
-def _sentences(block: Block, has_copied_rows: bool) -> list[str]:
-    result = block.scores
-    has_contest = len(result.methods) > 1
-    scored = [verdicts.verdict(result)] if has_contest else []
-    if not has_copied_rows:
-        return scored
-    among_scored = [f"Among the scored methods: {verdict}" for verdict in scored]
-    for place, metric in _deciding_places(block).items():
-        if _copied_best(block, place):
-            # A verdict against a baseline names no leader, so it still holds.
-            return [_copied_lead(block, place, metric), *(among_scored if result.baseline else [])]
-    elsewhere = dict.fromkeys(
+def notes(block: Block) -> list[str]:
+    """Where copied numbers are the best, unless the verdict is about them already."""
+    places = dict.fromkeys(
         f"{label} in {column.title}"
         for column in block.columns
         for metric in column.metrics
         for label in _copied_best(block, Place(column.group, metric.name))
     )
-    if not elsewhere:
-        return among_scored
-    return [*among_scored, f"Copied numbers are best, and untested, for {a_few(list(elsewhere))}."]
+    if not places or _copied_lead(block):
+        return []
+    return [f"Copied numbers are best, and untested, for {a_few(list(places))}."]
+
+
+def _copied_lead(block: Block) -> str:
+    """The verdict if a copied row is the best, and else nothing."""
+    for place, metric in _deciding_places(block).items():
+        if copied := _copied_best(block, place):
+            cells = block.cells[place]
+            level = [label for label, cell in cells.items() if cell.is_best and not cell.is_copied]
+            scope = wide_columns.scope(block.scores, place.group)
+            value = f"{cells[copied[0]].value} {metric.unit.words}"
+            lead = f"on {metric.name} for {scope}, with {value}"
+            return verdicts.of_copied_lead(copied, level, lead)
+    return ""
 
 
 def _deciding_places(block: Block) -> dict[Place, Metric]:
@@ -54,20 +79,3 @@ def _deciding_places(block: Block) -> dict[Place, Metric]:
 
 def _copied_best(block: Block, place: Place) -> list[str]:
     return [label for label, cell in block.cells[place].items() if cell.is_best and cell.is_copied]
-
-
-def _copied_lead(block: Block, place: Place, metric: Metric) -> str:
-    cells = block.cells[place]
-    copied = _copied_best(block, place)
-    level = [label for label, cell in cells.items() if cell.is_best and not cell.is_copied]
-    measure = f"{metric.name} for {wide_columns.scope(block.scores, place.group)}"
-    value = f"{cells[copied[0]].value} {metric.unit.words}"
-    tie = f", level with {a_few(level)}" if level else ""
-    return (
-        f"{_subject(copied)} best on {measure}, with {value}{tie}. That number is copied, so it "
-        "could not be tested."
-    )
-
-
-def _subject(labels: Sequence[str]) -> str:
-    return f"{a_few(labels)} {'is' if len(labels) == 1 else 'are'}"
