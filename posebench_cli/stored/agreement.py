@@ -3,14 +3,15 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import fields
-from itertools import product
-from typing import Any
 
 import pandas as pd
 
+from posebench_cli.errors.layout import Layout
+from posebench_cli.errors.method import Errors
 from posebench_cli.findings import InputError, shorten
 from posebench_cli.settings import Settings, spell_option
 from posebench_cli.stored.labels import Stored
+from posebench_cli.stored.untested import is_whole
 
 ANALYSIS_SETTINGS = ("thresholds", "pose_thresholds", "over_runs", "confidence", "independent")
 """Stored errors can be analysed with any value of these."""
@@ -87,27 +88,36 @@ def _require_same_groups(results: Sequence[Stored]) -> None:
     for each in results[1:]:
         if each.scores.scenes == first.scores.scenes:
             _require_equal("--queries", first, each, [*first.scores.titles], [*each.scores.titles])
-    _require_same_attributes(results)
+    _require_same_layouts(results)
     if len(results) > 1:
         _refuse_own_images(results)
 
 
-def _require_same_attributes(results: Sequence[Stored]) -> None:
-    """The digest has the bins of `--by`, but results with other scenes agree by another."""
-    known: dict[tuple[str, str], tuple[Stored, list[float], pd.Series[Any]]] = {}
+def _require_same_layouts(results: Sequence[Stored]) -> None:
+    """The methods will share one layout of each scene, so no result may bring another."""
+    known: dict[object, tuple[Stored, dict[str, object]]] = {}
     for each in results:
-        errors = each.scores.first.errors
-        if errors is None or errors.wording:
-            continue
-        for layout, title in product(errors.layouts, errors.edges):
-            edges = list(errors.edges[title])
-            values = pd.Series(layout.attributes[title]).dropna()
-            entry = each, edges, values
-            first, its_edges, its_values = known.setdefault((layout.name, title), entry)
-            if edges != its_edges or not values.equals(its_values):
-                raise InputError(
-                    f"{first.path} and {each.path} differ in the table of --by. {_SCORE_ALIKE}"
-                )
+        for errors in (x.errors for x in each.scores.methods.values() if x.errors and is_whole(x)):
+            for layout in errors.layouts:
+                facts = _facts(layout, errors)
+                key = layout.name, len(layout), layout.moments is None
+                first, expected = known.setdefault(key, (each, facts))
+                if differing := [what for what in facts if facts[what] != expected[what]]:
+                    raise InputError(
+                        f"{first.path} and {each.path} differ in {differing[0]}. {_SCORE_ALIKE}"
+                    )
+
+
+def _facts(layout: Layout, errors: Errors) -> dict[str, object]:
+    """By their names in a message."""
+    return {
+        "--queries": {group: places.tolist() for group, places in layout.list_groups.items()},
+        "the table of --by": {
+            title: (list(errors.edges[title]), pd.Series(values).dropna().to_dict())
+            for title, values in layout.attributes.items()
+        },
+        "their images' sequences or rigs": (layout.sequences.tolist(), layout.shots.tolist()),
+    }
 
 
 def _setting(result: Stored, name: str) -> object:

@@ -13,7 +13,7 @@ from posebench_cli.errors.shapes import DamagedError, require
 from posebench_cli.errors.words import ALL
 from posebench_cli.findings import shorten
 from posebench_cli.metrics.metric import Metric
-from posebench_cli.results.scores import Method, Scores
+from posebench_cli.results.scores import SUMMARY_COLUMNS, Method, Scores
 
 _ERROR_COLUMNS = ("max_reproj_px", "mean_reproj_px", "position_error", "rotation_error_deg")
 _KINDS_OF_ROWS = ("reproj", "pose", "median_position_error", "median_rotation_error_deg")
@@ -25,11 +25,12 @@ _TOLERANCE = 1e-9
 def require_possible(scores: Scores) -> None:
     largest = {metric.name: metric.exported(metric.statistic.largest) for metric in scores.metrics}
     for method in scores.methods.values():
-        _require_possible_summary(method.summary, largest)
+        _require_possible_summary(method, largest)
         _require_possible_counts(method)
         for name in set(_ERROR_COLUMNS) & set(method.images):
             require(not (method.images[name] < 0).any(), f"images has a negative {name}")
-    _require_possible_pairs(scores.pairs, largest)
+    if len(scores.pairs):
+        _require_possible_pairs(scores.pairs, largest)
 
 
 def held_to_rows(scores: Scores) -> Scores:
@@ -59,21 +60,21 @@ def held_to_rows(scores: Scores) -> Scores:
     return replace(scores, methods=methods)
 
 
-def _require_possible_summary(summary: pd.DataFrame, largest: dict[str, float]) -> None:
-    for name, value, low, high in summary[["metric", "value", "low", "high"]].to_numpy():
+def _require_possible_summary(method: Method, largest: dict[str, float]) -> None:
+    for cells in method.summary.to_numpy().tolist():
+        row = dict(zip(SUMMARY_COLUMNS, cells, strict=True))
+        name, value, low, high = row["metric"], row["value"], row["low"], row["high"]
         is_beyond = value < 0 or low < 0 or value > largest[name] or high > largest[name]
         require(not is_beyond, f"{name} has a number out of range")
         slack = _TOLERANCE * min(value, 1e300)
         is_outside = low > value + slack or high < value - slack
         require(not is_outside, f"{name} is not within its bounds")
-    for name in ("effective_n", "run_std"):
-        require(not (summary[name] < 0).any(), f"the summary has a negative {name}")
-    require((summary["lost_runs"] <= summary["runs"]).all(), "the summary has too many lost_runs")
+        require(not (row["effective_n"] < 0 or row["run_std"] < 0), f"{name} has a negative spread")
+        require(row["lost_runs"] <= row["runs"] == method.run_count, f"{name} has other runs")
 
 
 def _require_possible_counts(method: Method) -> None:
     require(0 <= (method.coverage_percent or 0) <= 100, "coverage_percent is out of range")
-    require((method.summary["runs"] == method.run_count).all(), "the summary has other runs")
     for counts in (method.counts, *method.group_counts.values()):
         lines = counts["queries"] * method.run_count
         require(counts["missing"] + counts["invalid"] <= lines, "counts has more faults than lines")

@@ -97,15 +97,14 @@ def _of_block(
     methods = labels.methods(results)
     analyse.require_baseline(baseline, methods)
     scene_names = _chosen_scenes(results, settings) if request.scenes else None
-    known_layouts: dict[object, Layout] = {}
     errors = {}
     for label, (method, owner) in methods.items():
         _require_measured(asked, method, owner)
         if not untested.is_whole(method):
             _require_unchanged(owner, settings, request, scene_names)
         if method.errors:
-            own = _for_analysis(method.errors, owner, settings, scene_names)
-            errors[label] = _with_shared_layouts(own, known_layouts)
+            errors[label] = _for_analysis(method.errors, owner, settings, scene_names)
+    errors = _with_shared_layouts(errors)
     analysed = analyse.analyse(errors, settings, rank_by, baseline) if errors else None
     scores = untested.completed(analysed, methods, results, settings, baseline)
     notes = untested.notes(scores) + _notes_on_fits(results, settings)
@@ -166,13 +165,19 @@ def _for_analysis(
     return replace(errors, settings=replace(settings, **own))
 
 
-def _with_shared_layouts(errors: Errors, known: dict[object, Layout]) -> Errors:
+def _with_shared_layouts(methods: Mapping[str, Errors]) -> dict[str, Errors]:
     """Equal layouts become one object, so that the methods share what is computed from it."""
-    layouts = [
-        known.setdefault((x.name, x.digest, len(x), x.moments is None, x.path is None), x)
-        for x in errors.layouts
-    ]
-    return replace(errors, layouts=layouts)
+
+    def key(layout: Layout) -> object:
+        return layout.name, len(layout), layout.moments is None, layout.path is None
+
+    # A layout that was rebuilt from an earlier version's rows knows no rig, so it yields.
+    rebuilt_first = sorted(methods.values(), key=lambda errors: errors.wording is None)
+    shared = {key(layout): layout for errors in rebuilt_first for layout in errors.layouts}
+    return {
+        label: replace(errors, layouts=[shared[key(layout)] for layout in errors.layouts])
+        for label, errors in methods.items()
+    }
 
 
 def _ranking_of_all(blocks: Sequence[Scores], wanted: str | None) -> str:

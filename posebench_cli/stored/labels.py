@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from posebench_cli.findings import InputError, a_few
+from posebench_cli.formats import files
 from posebench_cli.results.scores import Method, Scores
 
 
@@ -19,12 +20,18 @@ class Stored:
 
     @property
     def stem(self) -> str:
-        return Path(self.path.name.removesuffix(".gz")).stem
+        return stem(self.path)
 
     @property
     def version(self) -> str:
         """Empty for a table of results from several versions."""
         return self.scores.signature.partition("|posebench:")[2]
+
+
+def stem(path: Path) -> str:
+    if path == files.STANDARD_INPUT:
+        return "result"
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def methods(results: Sequence[Stored]) -> dict[str, tuple[Method, Stored]]:

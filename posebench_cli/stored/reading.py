@@ -1,12 +1,11 @@
 """A result from the JSON that `eval` or `compare` wrote, in this version or an earlier one."""
 
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from posebench_cli.formats import files
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.results.scores import SCHEMA, DepthBand, Disagreement, Method, Record, Scores
 from posebench_cli.settings import Settings
-from posebench_cli.stored import audit, earlier_rows, json_shapes, tables
+from posebench_cli.stored import audit, earlier_rows, json_shapes, labels, tables
 
 _START_OF_IMAGES = b'\n  "images": [\n'
 _END_OF_LIST = b"\n  ]"
@@ -33,7 +32,7 @@ def read(path: Path, *, with_images: bool = True) -> Scores:
     if not with_images:
         content = _without_images(content)
     try:
-        document = json.loads(content, parse_constant=_finite)
+        document = json.loads(content, parse_constant=_refuse_constant)
     except (ValueError, RecursionError):
         raise InputError(f"{source}: not JSON, or cut or damaged. Write it with --json") from None
 
@@ -48,7 +47,7 @@ def read(path: Path, *, with_images: bool = True) -> Scores:
     if isinstance(document.get("references"), list) and len(document["references"]) > 1:
         raise InputError(f"{source}: a table of several references. Give the results in it")
     try:
-        return _scores(document, _stem(path), with_images)
+        return _scores(document, labels.stem(path), with_images)
     except (DamagedError, OverflowError, RecursionError) as fault:
         raise InputError(f"{source}: a damaged result: {fault}. Write it again") from None
 
@@ -60,17 +59,9 @@ def _without_images(content: bytes) -> bytes:
     return before + start + end + after if end else content
 
 
-def _finite(spelled: str) -> float:
-    number = float(spelled)
-    if not math.isfinite(number):
-        raise ValueError(spelled)
-    return number
-
-
-def _stem(path: Path) -> str:
-    if path == files.STANDARD_INPUT:
-        return "result"
-    return Path(path.name.removesuffix(".gz")).stem
+def _refuse_constant(spelled: str) -> NoReturn:
+    """Python would read `NaN` and `Infinity`, which are not JSON."""
+    raise ValueError(spelled)
 
 
 def _scores(document: Record, default_label: str, with_images: bool) -> Scores:
@@ -211,15 +202,15 @@ def _sole_group(document: Record, titles: Record) -> str | None:
 
 def _given_order(document: Record) -> list[str]:
     """Exports that do not state it have it in their pairs or, with a baseline, in `methods`."""
-    labels = [entry["method"] for entry in document["methods"]]
+    listed = [entry["method"] for entry in document["methods"]]
     if "given_order" in document:
         order = list(document["given_order"])
     elif document.get("baseline") is None:
         paired = [pair[side] for pair in document["disagreements"] for side in "ab"]
-        order = list(dict.fromkeys([*paired, *labels]))
+        order = list(dict.fromkeys([*paired, *listed]))
     else:
-        order = labels
-    require(sorted(order) == sorted(labels), "the order of the methods does not fit their list")
+        order = listed
+    require(sorted(order) == sorted(listed), "the order of the methods does not fit their list")
     return order
 
 
@@ -271,14 +262,14 @@ def _finding(entry: Record) -> Finding:
 
 def _check_methods(document: Record, settings: Settings) -> None:
     entries = document["methods"]
-    labels = {entry["method"] for entry in entries}
-    require(entries and len(labels) == len(entries), "methods is empty, or repeats a label")
+    listed = {entry["method"] for entry in entries}
+    require(entries and len(listed) == len(entries), "methods is empty, or repeats a label")
     ranks = sorted(entry["rank"] for entry in entries)
     require(ranks == list(range(1, len(entries) + 1)), "the ranks do not count from 1")
-    require(document.get("baseline") in {None, *labels}, "the baseline is none of the methods")
+    require(document.get("baseline") in {None, *listed}, "the baseline is none of the methods")
     named = {row["method"] for row in document["summary"]}
     named |= {pair[side] for pair in document["disagreements"] for side in "ab"}
-    require(named <= labels, "a row names a method that is not listed")
+    require(named <= listed, "a row names a method that is not listed")
     if settings.only_submitted:
         require(all("left_out" in entry["counts"] for entry in entries), "counts lacks left_out")
 
@@ -299,6 +290,7 @@ def _check_summary(document: Record, settings: Settings, titles: Record) -> None
 
 
 def _check_ranking(scores: Scores) -> None:
-    usable = [metric.name for metric in scores.metrics if metric.better != "neither"]
+    metrics = scores.metrics
+    usable = [metric.name for metric in metrics if metric.better != "neither"]
     require(scores.rank_by in usable, "the summary lacks the metric that ranks")
-    require(any(metric.is_solved_share for metric in scores.metrics), "the summary has no accuracy")
+    require(any(metric.is_solved_share for metric in metrics), "the summary has no accuracy")

@@ -77,7 +77,8 @@ def images(rows: Sequence[Any]) -> pd.DataFrame:
     require(set(map(type, rows)) == {dict}, "images has a row that is not an object")
     keys = rows[0].keys()
     require(keys >= {"name", "group", "status", "position_error"}, "images lacks a column")
-    require(all(row.keys() == keys for row in rows), "the rows of images have different keys")
+    is_even = set(map(len, rows)) == {len(keys)} and set().union(*rows) == keys
+    require(is_even, "the rows of images have different keys")
     columns = zip(*map(itemgetter(*keys), rows), strict=True)
     table = pd.DataFrame(dict(zip(keys, map(_column, keys, columns), strict=True)), copy=False)
     return table if "run" in table else table.assign(run=1)

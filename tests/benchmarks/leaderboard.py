@@ -17,7 +17,7 @@ import numpy as np
 
 from posebench_cli import Settings, evaluate
 from tests.benchmarks import lists
-from tests.support import PROGRAM
+from tests.support import PROGRAM, SAMPLE
 
 IMAGES = {"chess": 2000, "fire": 2000, "heads": 1000, "office": 4000}
 IMAGES |= {"pumpkin": 2000, "redkitchen": 5000, "stairs": 1000}
@@ -25,7 +25,7 @@ DISTINCT_UPLOADS = 5
 MOST_TIMES = {
     ("table of 5", "compare of 5"): 1,
     ("table of 50", "compare of 50"): 1,
-    ("table of 50", "eval"): 8,
+    ("table of 50 on the sample data", "eval on the sample data"): 8,
     ("table of 1000 secret", "eval"): 10,
 }
 MOST_GB = {"table of 200": 2}
@@ -46,6 +46,9 @@ def write_uploads(folder):
             inputs = f"{folder}/{{scene}}/ref", f"{folder}/{{scene}}/{index}.txt"
             result = evaluate(*inputs, settings=settings)
             (folder / f"{kind}{index}.json").write_text(result.to_json())
+        method = ("precise", "rival", "rough", "incomplete", "with_inliers")[index]
+        result = evaluate(SAMPLE / "ref", SAMPLE / f"{method}.txt")
+        (folder / f"sample{index}.json").write_text(result.to_json())
 
 
 def commands(folder):
@@ -60,6 +63,8 @@ def commands(folder):
     for count in (5, 50, 200):
         found[f"table of {count}"] = ["table", *teams(count, "whole#.json")]
     found["table of 1000 secret"] = ["table", *teams(1000, "secret#.json"), "--sort"]
+    found["eval on the sample data"] = ["eval", SAMPLE / "ref", SAMPLE / "precise.txt"]
+    found["table of 50 on the sample data"] = ["table", *teams(50, "sample#.json")]
     return found
 
 
@@ -82,11 +87,11 @@ def main():
         for title, arguments in commands(name).items():
             times, sizes = zip(*(cpu_seconds_and_gb(arguments) for _ in range(rounds)), strict=True)
             seconds[title], gigabytes[title] = statistics.median(times), max(sizes)
-            print(f"{title:<40}{seconds[title]:8.2f} s{gigabytes[title]:8.2f} GB", flush=True)
+            print(f"{title:<60}{seconds[title]:8.2f} s{gigabytes[title]:8.2f} GB", flush=True)
     missed = [title for title, most in MOST_GB.items() if gigabytes[title] > most]
     for (title, peer), most in MOST_TIMES.items():
         ratio = seconds[title] / seconds[peer]
-        print(f"{f'{title} / {peer}':<40}{ratio:8.2f} x, of at most {most}")
+        print(f"{f'{title} / {peer}':<60}{ratio:8.2f} x, of at most {most}")
         if ratio > most:
             missed.append(f"{title} against {peer}")
     if missed:
