@@ -153,9 +153,9 @@ def _for_analysis(
 ) -> Errors:
     """In the chosen scenes, and with the table's settings but for how its own files were read."""
     if scene_names is not None:
+        if not any(len(layout) for layout in errors.layouts if layout.name in scene_names):
+            raise InputError(f"{owner.path}: has none of the scenes of --scenes")
         errors = errors.in_scenes(scene_names)
-    if not sum(map(len, errors.layouts)):
-        raise InputError(f"{owner.path}: has none of the scenes of --scenes")
     if settings.summary_only:
         for layout in errors.layouts:
             for title, values in layout.attributes.items():

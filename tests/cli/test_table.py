@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from posebench_cli import combine
 from tests.output.test_tables import compiled
 from tests.output.test_wide import ABSENT, rows
 from tests.support import ROOT, SAMPLE, document, posebench
@@ -99,7 +100,7 @@ def test_an_earlier_version_is_told(tmp_path):
 
 @pytest.mark.parametrize("name", ["eval-0.1.0", "compare-0.1.0", "compare-0.2.0", "secret-0.1.0"])
 def test_results_of_earlier_versions_are_read(name):
-    text = table(f"{ROOT}/tests/stored/exports/{name}.json --sort --json -")
+    text = table(f"{ROOT}/tests/stored/earlier/{name}.json --sort --json -")
     assert ("median" in text) == ("secret" not in name)
 
 
@@ -186,6 +187,37 @@ def test_a_sheet_names_the_reference_of_each_column(tmp_path):
     (tmp_path / "s.csv").write_text("method,B: night,A day,Size\nOld,11,22,1 MB\n")
     text = table(f"A=both.json B=second.json --sheet {tmp_path}/s.csv")
     assert rows(text)[2] == ["Old‡", "22", *[ABSENT] * 3, "11", ABSENT, "1 MB"]
+
+
+def test_a_gate_names_its_reference_if_there_are_several():
+    gate = "--fail-under pose@0.25/2=1"
+    lines = posebench(f"table A=both.json B=second.json {gate}").stderr.splitlines()
+    assert [line[:21] for line in lines] == [f"gate passed: under {x}," for x in "AABB"]
+    assert posebench(f"table A=both.json {gate}").stderr.startswith("gate passed: precise has")
+
+
+@pytest.mark.parametrize("baseline", ["", "--baseline rival"])
+@pytest.mark.parametrize(
+    ("copied", "leader", "opening"),
+    [(99, None, "is best on auc@100"), (9, "precise", "Among the scored methods: precise leads")],
+)
+def test_a_sheet_gives_one_verdict_everywhere(copied, leader, opening, baseline, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(f"method,All\n{'Very ' * 30}Old,{copied}\n")
+    options = f"{baseline} --sheet {sheet} --json {tmp_path}/out.json"
+    texts = [combine(["both.json"], baseline=baseline[11:] or None).table(sheet=sheet)]
+    verdicts = set()
+    for command in (RESULTS["both"], "table both.json"):
+        texts.append(posebench(f"{command} {options}").stdout)
+        exported = json.loads((tmp_path / "out.json").read_text())
+        for entry in (exported, *exported.get("references", ())):
+            assert entry["leader"] == leader
+            verdicts.add(entry["verdict"])
+    (verdict,) = verdicts
+    assert opening in verdict
+    assert len(verdict.split()) <= 45
+    assert ("could not be tested" in verdict, "leads" in verdict) == (not leader, bool(leader))
+    assert [text.split("\n\n")[-2] for text in texts] == [verdict] * 3
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
