@@ -3,6 +3,8 @@
 An image's error is what `eval --align sim3` makes of its true pose, against the fitted model.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from posebench_cli import Settings, evaluate, read_reference
@@ -83,6 +85,17 @@ def pose_covariances(model):
     return pycolmap.estimate_ba_covariance(options, model, adjuster(model, True))
 
 
+def floors_over_errors(model, truth, folder, settings):
+    """Each image's bundle floor, divided by the pixel error of its true pose."""
+    model.write_binary(folder)
+    reference = read_reference(folder)
+    settings = replace(settings, align="sim3", no_intervals=True)
+    errors = evaluate(reference, truth, settings=settings).images.set_index("name")
+    errors_px = errors.loc[list(reference.names), "max_reproj_px"]
+    floors = bundle.measure(reference, np.arange(len(truth)), settings).table
+    return floors["bundle_floor_px"].to_numpy() / errors_px.to_numpy()
+
+
 def coverage(make_scene, principal_point, trials, folder, shared=True):
     """The share of images within their floor, and the median ratio of floor to error.
 
@@ -99,11 +112,7 @@ def coverage(make_scene, principal_point, trials, folder, shared=True):
         for camera in model.cameras.values():
             camera.params = lens().params
         adjuster(model, principal_point == "free").solve()
-        model.write_binary(folder)
-        reference = read_reference(folder)
-        settings = Settings(align="sim3", no_intervals=True, resamples=400, seed=trial)
-        errors = evaluate(reference, truth, settings=settings).images.set_index("name")
-        floors = bundle.measure(reference, np.arange(len(truth)), settings).table
-        errors_px = errors.loc[list(reference.names), "max_reproj_px"]
-        ratios += list(floors["bundle_floor_px"].to_numpy() / errors_px.to_numpy())
+        ratios += list(
+            floors_over_errors(model, truth, folder, Settings(resamples=400, seed=trial))
+        )
     return np.mean(np.array(ratios) >= 1), np.nanmedian(ratios)

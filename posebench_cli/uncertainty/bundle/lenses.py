@@ -24,15 +24,18 @@ PRIORS = {
 
 
 def terms(camera: Camera) -> list[str]:
-    """The terms that the camera's model has. The focal length comes first."""
+    """The terms that the camera's model has, and the next radial one. The focal length is first.
+
+    A model that is too simple for its lens lacks that term above all, and bends the scene instead.
+    """
     if camera.is_panorama:
         return []
     model = MODELS[camera.model]
     names = ["focal", "cx", "cy"]
     if model.num_focals == 2:
         names.append("aspect")
-    num_distortions = model.num_params - model.num_focals - 2
-    names += ["k1", "k2", "k3"][: len(model.radial) or num_distortions]
+    num_radial = model.num_params - model.num_focals - 2 - len(model.tangential)
+    names += ["k1", "k2", "k3"][: num_radial + 1]
     if model.tangential or "PRISM" in camera.model:
         names += ["p1", "p2"]
     return names

@@ -55,8 +55,8 @@ def stereo_rig(rng):
 
 
 def independent_steps(model, folder, rng, monkeypatch, count=4000):
-    """The network, and its steps about their mean, without the priors that pycolmap lacks."""
-    monkeypatch.setattr(lenses, "PRIORS", dict.fromkeys(lenses.PRIORS, 100.0))
+    """The network, and its steps about their mean, without what pycolmap lacks."""
+    monkeypatch.setattr(lenses, "PRIORS", dict.fromkeys(lenses.PRIORS, 100.0) | {"k2": 0})
     monkeypatch.setattr(warp, "PRIOR", 0)
     part, _ = network.read(read_reference(saved(model, folder)), SERIAL)
     steps = resampling.resample(part, unknowns.choose(part), count, rng, SERIAL).independent

@@ -1,5 +1,8 @@
 """The bundle floor on real models, and on simulated ones that are awkward in one way each."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -7,7 +10,7 @@ from posebench_cli import Settings, evaluate, read_reference
 from posebench_cli.metrics.floor_kinds import BUNDLE
 from posebench_cli.running import Runner
 from posebench_cli.uncertainty import bundle
-from posebench_cli.uncertainty.bundle import limits, warp
+from posebench_cli.uncertainty.bundle import lenses, limits, resampling, warp
 from sample_data import simulation
 from sample_data.simulation import pycolmap
 from tests.simulations import bundle as simulated
@@ -15,6 +18,7 @@ from tests.support import CAMERA_MODELS, camera, posebench, saved, small_model
 
 ERRORS = ["max_reproj_px", "position_error", "rotation_error_deg"]
 QUICK = Settings(resamples=120)
+SCANNED_FOCAL_PX = (2759.48 + 2764.16) / 2
 
 
 def measure(source, settings=QUICK, **options):
@@ -52,33 +56,60 @@ def alone(usual):
     return usual.table["bundle_floor_px"].to_numpy()
 
 
-@pytest.mark.parametrize(
-    ("model", "independent", "most"),
-    [
-        ("rebuilt/castle/ref", "rebuilt/castle/scanned.txt", 3),
-        ("rebuilt/herz-jesus/ref", "rebuilt/herz-jesus/scanned.txt", 3),
-        ("rebuilt/kitchen/ref", "rebuilt/kitchen/published.txt", 3),
-        # Both hold the principal point at the centre, so their difference cannot show its error.
-        ("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref", 8),
-        ("nvm/sceaux.nvm", "colmap/sceaux/ref", 8),
-    ],
-)
-def test_the_floor_of_a_real_model_covers_independent_poses(model, independent, most, real):
-    reference = read_reference(real / model)
+@pytest.fixture
+def without_k2(monkeypatch):
+    monkeypatch.setitem(lenses.PRIORS, "k2", 0)
+
+
+@cache
+def of_real_model(path):
+    return measure(path, Settings(resamples=300))
+
+
+def assert_covers(floors, model, independent, most):
+    reference = read_reference(model)
     settings = Settings(align="sim3", no_intervals=True)
-    errors = evaluate(reference, real / independent, settings=settings).images.set_index("name")
+    errors = evaluate(reference, independent, settings=settings).images.set_index("name")
     errors = errors.loc[list(reference.names)].reset_index()
-    floors = measure(reference, Settings(resamples=300)).table
     assert 1 < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
     for error, floor in zip(ERRORS, BUNDLE.radii, strict=True):
         assert (errors[error] <= floors[floor]).mean() >= 0.8
 
 
-@pytest.mark.parametrize(("scene", "images"), [("herz-jesus", 8), ("castle", 19)])
-def test_the_margin_holds_the_scanned_focal_length(scene, images, real):
-    (row,) = measure(real / "rebuilt" / scene / "ref").cameras.itertuples()
+@pytest.mark.parametrize(
+    ("scene", "independent"),
+    [("castle", "scanned.txt"), ("herz-jesus", "scanned.txt"), ("kitchen", "published.txt")],
+)
+def test_the_floor_of_a_real_model_covers_independent_poses(scene, independent, real):
+    folder = real / "rebuilt" / scene
+    floors = of_real_model(folder / "ref").table
+    assert_covers(floors, folder / "ref", folder / independent, most=3)
+
+
+@pytest.mark.parametrize(
+    ("model", "other"),
+    [("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref"), ("nvm/sceaux.nvm", "colmap/sceaux/ref")],
+)
+@pytest.mark.usefixtures("without_k2")
+def test_the_floor_covers_another_reconstruction(model, other, real):
+    """Both lack k2 and hold the principal point, so their difference shows neither error."""
+    floors = measure(real / model, Settings(resamples=300)).table
+    assert_covers(floors, real / model, real / other, most=8)
+
+
+@pytest.mark.parametrize(
+    ("model", "images", "focal_px"),
+    [
+        ("rebuilt/herz-jesus/ref", 8, SCANNED_FOCAL_PX),
+        ("rebuilt/castle/ref", 19, SCANNED_FOCAL_PX),
+        # This is what pycolmap finds when it frees k2 and the principal point.
+        ("colmap/sceaux/ref", 11, 2987.1),
+    ],
+)
+def test_the_margin_holds_a_better_known_focal_length(model, images, focal_px, real):
+    (row,) = of_real_model(real / model).cameras.itertuples()
     assert row.images == images
-    assert abs(row.focal_px - (2759.48 + 2764.16) / 2) < row.focal_margin_px < 30
+    assert abs(row.focal_px - focal_px) < row.focal_margin_px < 30
 
 
 def test_a_model_without_keypoints_is_left_out(real):
@@ -129,6 +160,34 @@ def test_the_settings_choose_the_pixel_error_but_not_the_level(plain, usual):
     assert at_60.cameras.equals(usual.cameras)
 
 
+@pytest.mark.parametrize("kind", ["by_region", "independent"])
+def test_each_figure_is_that_of_the_wider_kind_of_replicate(kind, plain, usual, monkeypatch):
+    resample = resampling.resample
+
+    def widened(*arguments):
+        replicates = resample(*arguments)
+        return replace(replicates, **{kind: 3 * getattr(replicates, kind)})
+
+    monkeypatch.setattr(resampling, "resample", widened)
+    found = measure(plain)
+    assert (found.table.iloc[:, 1:] > 2 * usual.table.iloc[:, 1:]).all(axis=None)
+    assert (found.covariances[:, 0, 0] > 4 * usual.covariances[:, 0, 0]).all()
+    assert found.cameras["focal_margin_px"].item() > 2 * usual.cameras["focal_margin_px"].item()
+    assert found.pair_floor_deg > 2 * usual.pair_floor_deg
+
+
+def test_replicates_are_aligned_on_the_queries_unless_other_images_align(rng, tmp_path):
+    model = simulated.observed(simulated.corridor(rng, images=14, points=500), rng)
+    reference = read_reference(saved(model, tmp_path))
+    queries = np.arange(4)
+    on_all = measure(reference).table["bundle_floor_position"][:4]
+    on_queries = bundle.measure(reference, queries, QUICK).table["bundle_floor_position"]
+    assert on_queries.mean() < 0.6 * on_all.mean()
+    elsewhere = replace(QUICK, align="sim3", align_on="others.txt")
+    on_others = bundle.measure(reference, queries, elsewhere).table["bundle_floor_position"]
+    assert on_others.equals(on_all)
+
+
 def facing_a_wall(centres, targets, rng):
     poses = map(simulation.looking_at, centres, targets)
     xyz = rng.uniform([-2, -1.5, 6], [2, 1.5, 12], (200, 3))
@@ -148,11 +207,11 @@ def test_a_camera_that_only_turns_has_no_floor(sway, status, rng, tmp_path):
 def test_cameras_that_never_turn_do_not_fix_the_focal_length(count, rng, tmp_path):
     centres = rng.normal(0, 0.5, (9, 3))
     poses, xyz, seen = facing_a_wall(centres, centres + np.array([0, 0, 1]), rng)
-    lenses = [
+    cameras = [
         simulated.lens(camera_id=1 + index, focal_px=simulated.FOCAL_PX + index / 1000)
         for index in range(count)
     ]
-    model = simulated.observed((poses, xyz, seen), rng, lenses * (9 // count))
+    model = simulated.observed((poses, xyz, seen), rng, cameras * (9 // count))
     printed = posebench(f"uncertainty {saved(model, tmp_path)} --resamples 120").stdout
     assert ("not fixed" if count == 1 else "do not fix 9 of the focal lengths") in printed
 
@@ -183,6 +242,7 @@ def test_false_matches_change_little(scene, alone, rng, tmp_path):
     assert floors_px(model, tmp_path / "false") == pytest.approx(alone, rel=0.4)
 
 
+@pytest.mark.usefixtures("without_k2")
 def test_a_pose_that_is_not_at_the_optimum_has_that_error_in_its_floor(scene, tmp_path):
     model = observed(scene)
     simulated.adjuster(model, True).solve()
