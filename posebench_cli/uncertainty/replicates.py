@@ -52,7 +52,7 @@ def subsample(problem: Problem, percent: int, count: int, rng: np.random.Generat
     return np.linalg.solve(information + 1e-12 * np.eye(6), totals[:, 21:, None])[..., 0]
 
 
-def shifts_px(problem: Problem, steps: Floats, pixel_error: str = "max") -> Floats:
+def shifts_px(problem: Problem, steps: Floats, pixel_error: str) -> Floats:
     """Each step's reprojection difference: the `max` or the `mean` over the observed points.
 
     A squared shift is a quadratic form in the step, so all of them are one matrix product.

@@ -1,11 +1,12 @@
 """Does the floor cover the error of a localiser with perfect matches?"""
 
 import tempfile
+from types import SimpleNamespace
 
 import numpy as np
-from scipy.optimize import least_squares
 
-from posebench_cli import Settings, reference_uncertainty
+from posebench_cli import Settings, read_reference
+from posebench_cli.uncertainty.floors import measure
 from sample_data import simulation
 from sample_data.simulation import pycolmap
 
@@ -44,21 +45,23 @@ def matches(model, image):
 
 
 def refit(camera, start, xyz, keypoints):
-    """The least-squares pose, by SciPy."""
-
-    def moved(step):
-        return pycolmap.Rigid3d(pycolmap.Rotation3d(step[:3]), step[3:]) * start
-
-    def residuals(step):
-        return (camera.img_from_cam(moved(step) * xyz) - keypoints).ravel()
-
-    return moved(least_squares(residuals, np.zeros(6), method="lm").x)
+    """The least-squares pose, by pycolmap."""
+    options = pycolmap.AbsolutePoseRefinementOptions(
+        loss_function_scale=1e4, gradient_tolerance=1e-6
+    )
+    inliers = np.ones(len(xyz), dtype=bool)
+    found = pycolmap.refine_absolute_pose(start, keypoints, xyz, inliers, camera, options)
+    return found["cam_from_world"]
 
 
-def assess(model, **settings):
+def assess(model, subsamples=False, **settings):
+    """The fixed-map floors as `images`, a row each, and their `covariances`."""
     with tempfile.TemporaryDirectory() as folder:
         model.write_binary(folder)
-        return reference_uncertainty(folder, settings=Settings(no_bundle=True, **settings))
+        reference = read_reference(folder)
+        images = np.arange(len(reference.names))
+        table, covariances = measure(reference, images, Settings(**settings), subsamples=subsamples)
+    return SimpleNamespace(images=table.assign(name=list(reference.names)), covariances=covariances)
 
 
 def coverage(track_length, scenes, noise="Gaussian", **settings):

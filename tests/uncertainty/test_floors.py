@@ -55,15 +55,11 @@ def test_covariances_agree_with_pycolmap(method, rng):
 @pytest.mark.parametrize("name", support.CAMERA_MODELS)
 def test_one_step_agrees_with_a_full_refit(name, rng, tmp_path):
     model, poses = small_model(rng, support.camera(name), images=1)
-    camera, pose, (_, xyz, _) = (
-        model.cameras[1],
-        poses["seq/0.jpg"],
-        matches(model, model.images[1]),
-    )
-    problem, noise = (
-        linearise(read_reference(saved(model, tmp_path)), 0, True),
-        rng.normal(0, 0.3, (2, 40)),
-    )
+    camera = model.cameras[1]
+    pose = poses["seq/0.jpg"]
+    _, xyz, _ = matches(model, model.images[1])
+    problem = linearise(read_reference(saved(model, tmp_path)), 0, True)
+    noise = rng.normal(0, 0.3, (2, 40))
     whitened = (problem.inlier_jacobian * noise).sum(axis=(1, 2))
     ideal = camera.img_from_cam(pose * xyz)
     solved = refit(camera, pose, xyz, ideal + noise.T)
@@ -111,10 +107,19 @@ def test_subsample_thresholds_are_the_medians_of_real_refits(rng):
         [step_between(refit(camera, best, xyz[rows], keypoints[rows]), best) for rows in subsets]
     )
     turn, shift = np.median(np.linalg.norm(steps.reshape(-1, 2, 3), axis=2), axis=0)
-    found = assess(model, method="subsample").images.loc[
-        0, ["sub30_position", "sub30_rotation_deg"]
-    ]
+    found = assess(model, subsamples=True).images.loc[0, ["sub30_position", "sub30_rotation_deg"]]
     assert found.tolist() == pytest.approx([shift, np.degrees(turn)], rel=0.15)
+
+
+def test_few_observations_widen_the_radii_as_fishers_f_does(rng):
+    """The noise is estimated, so each squared radius has a ratio of variances in it."""
+    model, _ = small_model(rng, images=1, points=10)
+    found = assess(model, method="first-order", fixed_points=True, resamples=20_000)
+    turns = rng.multivariate_normal(np.zeros(3), found.covariances[0, :3, :3], 20_000)
+    variances = rng.chisquare(2 * 10 - 6, 20_000) / (2 * 10 - 6)
+    angles_deg = np.degrees(np.linalg.norm(turns, axis=1) / np.sqrt(variances))
+    expected = np.quantile(angles_deg, 0.95)
+    assert found.images["rotation_radius_deg"][0] == pytest.approx(expected, rel=0.03)
 
 
 def test_a_few_gross_outliers_change_little(rng):

@@ -113,3 +113,16 @@ def test_an_image_sees_several_regions_however_long_the_walk(rng, tmp_path):
     seen = members[:, part.points[part.observers == 20]]
     regions_worth = (seen.sum(axis=1) / members.sum(axis=1).clip(min=1)).sum()
     assert 6 < regions_worth / partitions < 24
+
+
+def test_regions_give_back_the_variance_that_the_fit_takes(rng):
+    """Under independent noise, a fit of three unknowns to a view has a known variance."""
+    count = 600
+    xyz = rng.uniform(-1, 1, (count, 3)) * [1, 1, 0]
+    view = SimpleNamespace(xyz=xyz, points=np.arange(count), observers=np.zeros(count, int))
+    weights = regions.weights(view, rng).toarray()
+    basis = np.linalg.qr(np.c_[np.ones(count), xyz[:, :2]]).Q
+    refit = np.eye(count) - basis @ basis.T
+    # Each unknown has a variance of 1. These are the means of the regions' estimates of it.
+    variances = [(((weights * column) @ refit) ** 2).sum() for column in basis.T]
+    assert np.mean(variances) == pytest.approx(1, abs=0.12)
