@@ -10,7 +10,7 @@ from posebench_cli import digest
 from posebench_cli.analysis.groups import Groups, of_layouts
 from posebench_cli.api.secret_floors import filtered_floors
 from posebench_cli.arrays import Floats
-from posebench_cli.errors.layout import Layout, arranged
+from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few
 from posebench_cli.formats.inputs import PosesLike
@@ -37,6 +37,7 @@ from posebench_cli.scoring.load import secret_errors
 from posebench_cli.scoring.load.matched_scenes import load
 from posebench_cli.scoring.load.sources import QueriesLike
 from posebench_cli.scoring.measure.floor import measure_bundle
+from posebench_cli.scoring.measure.own_errors import layout_of
 from posebench_cli.settings import DEFAULTS, Settings
 from posebench_cli.uncertainty import bundle, floors
 
@@ -50,6 +51,7 @@ class _Scene:
     """What is kept of a scene once its model is let go."""
 
     queries: Queries
+    layout: Layout
     cam_from_world: Poses
     table: pd.DataFrame
     covariances: Floats
@@ -90,6 +92,7 @@ def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
     )
     return _Scene(
         queries=scene.queries,
+        layout=layout_of(scene, digest="", has_ate=False),
         cam_from_world=scene.truth,
         table=table.join(of_bundle.table) if of_bundle else table,
         covariances=covariances,
@@ -99,9 +102,9 @@ def _measure(scene: MatchedScene, settings: Settings, runner: Runner) -> _Scene:
 
 
 def _joined(scenes: Mapping[str, _Scene], settings: Settings) -> ReferenceUncertainty:
-    layouts = [_layout(name, scene.queries) for name, scene in scenes.items()]
+    layouts = [scene.layout for scene in scenes.values()]
     groups = of_layouts(layouts, {layout.name: len(layout) for layout in layouts}, {}, settings)
-    labels = [label for x in layouts for label in x.labels(scenes[x.name].queries.labels)]
+    labels = [label for x in scenes.values() for label in x.layout.labels(x.queries.labels)]
     table = pd.concat([scene.table for scene in scenes.values()], ignore_index=True)
     names = [name for scene in scenes.values() for name in scene.queries.names]
     images = pd.DataFrame({"name": names, "group": labels}).join(table)
@@ -151,18 +154,6 @@ def _cameras(bundles: Mapping[str, bundle.BundleFloors]) -> pd.DataFrame:
         for camera in each.cameras.to_dict("records")
     ]
     return pd.DataFrame(records, columns=CAMERA_COLUMNS)
-
-
-def _layout(name: str, queries: Queries) -> Layout:
-    sequences, shots = arranged(queries.names, queries.labels)
-    return Layout(
-        name=name,
-        digest="",
-        origin=queries.origin,
-        sequences=sequences,
-        shots=shots,
-        lists=queries.groups,
-    )
 
 
 def _quantiles(radii: pd.DataFrame, groups: Groups) -> pd.DataFrame:

@@ -23,6 +23,11 @@ def model(tmp_path_factory):
     return saved(built, tmp_path_factory.mktemp("floors") / "vault")
 
 
+@pytest.fixture(scope="module")
+def exported(model):
+    return document(f"uncertainty {model} --resamples 20")
+
+
 def test_each_scene_is_a_group(model, tmp_path):
     for scene in "ab":
         (tmp_path / f"{scene}_ref").symlink_to(model)
@@ -36,20 +41,19 @@ def test_each_scene_is_a_group(model, tmp_path):
     assert both.cameras["scene"].tolist() == ["a"] * len(one.cameras) + ["b"] * len(one.cameras)
 
 
-def test_the_bundles_columns_follow_the_others_and_change_none(model):
+def test_the_bundles_columns_follow_the_others_and_change_none(model, exported):
     command = f"uncertainty {model} --resamples 20"
     before = pd.read_csv(io.StringIO(posebench(f"{command} --no-bundle --csv -").stdout))
     after = pd.read_csv(io.StringIO(posebench(f"{command} --csv -").stdout))
     pd.testing.assert_frame_equal(after.iloc[:, : before.shape[1]], before)
     assert all(name.startswith("bundle_") for name in after.columns[before.shape[1] :])
-    covariance = document(command)["images"][2]["bundle_covariance"]
+    covariance = exported["images"][2]["bundle_covariance"]
     assert after["bundle_cov_ry_cx"][2] == pytest.approx(covariance[1][3])
     assert after["bundle_cov_ry_cx"][2] != after["cov_ry_cx"][2]
 
 
-def test_each_floor_is_printed_with_its_case_and_its_own_thresholds(model):
+def test_each_floor_is_printed_with_its_case_and_its_own_thresholds(model, exported):
     command = f"uncertainty {model} --resamples 20"
-    exported = document(command)
     images = pd.DataFrame(exported["images"])
     paragraphs = posebench(command).stdout.split("\n\n")
     for case, radii in {

@@ -1,12 +1,11 @@
 """How well each image's reference pose is known."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from posebench_cli import digest
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics.floor import MODEL, WHY_LEFT_OUT, left_out
-from posebench_cli.metrics.floor_kinds import BUNDLE_STATUS, PAIR_FLOOR
+from posebench_cli.metrics.floor_kinds import PAIR_FLOOR
 from posebench_cli.metrics.metric import Columns
 from posebench_cli.running import Runner
 from posebench_cli.settings import Settings
@@ -40,10 +39,6 @@ def measure_bundle(scene: MatchedScene, settings: Settings, runner: Runner) -> "
     from posebench_cli.uncertainty import bundle
 
     found = bundle.measure(scene.reference, scene.queries.images, settings, runner)
-    # A model without observations has no floor at all, which its statuses say without a warning.
-    is_bare = (found.table[BUNDLE_STATUS] == "no_observations").all()
-    if is_bare:
-        return replace(found, why_left_out="")
     if found.why_left_out:
         runner.warn(left_out(found.why_left_out, scene.reference.source))
     return found

@@ -38,6 +38,7 @@ class BundleFloors:
     The margin is infinite where the observations do not fix the focal length."""
     pair_floor_deg: float = math.nan
     why_left_out: str = ""
+    """Empty too for images without observations. They have no floor of any kind to warn of."""
 
 
 def measure(
@@ -45,7 +46,7 @@ def measure(
 ) -> BundleFloors:
     """The whole model is resampled, and each replicate is aligned on these images."""
     if not reference.structure:
-        return _left_out(["no_observations"] * len(images), reference.structure.why_empty)
+        return _left_out(["no_observations"] * len(images), "")
     try:
         limits.require_small_enough(reference)
         with np.errstate(all="ignore"):
@@ -65,10 +66,10 @@ def _left_out(statuses: list[str], why: str) -> BundleFloors:
     )
 
 
-def _why_no_network(statuses: set[str]) -> str:
-    if statuses == {"no_observations"}:
-        return "the model has no measured observations"
-    if statuses == {"exact_observations"}:
+def _why_no_network(of_queries: set[str], of_model: set[str]) -> str:
+    if of_queries == {"no_observations"}:
+        return ""
+    if of_model == {"exact_observations"}:
         return "the model's observations were written from its projections"
     return f"fewer than {limits.MIN_IMAGES} images are connected by usable observations"
 
@@ -77,7 +78,7 @@ def _measure(reference: PoseSet, images: Ints, settings: Settings, runner: Runne
     part, all_statuses = network.read(reference, runner)
     statuses = np.array(all_statuses, object)[images]
     if part is None:
-        return _left_out(list(statuses), _why_no_network(set(all_statuses)))
+        return _left_out(list(statuses), _why_no_network(set(statuses), set(all_statuses)))
     network.require_parallax(part)
     rng = np.random.default_rng(settings.seed)
     count = _num_replicates(len(part.images), settings)

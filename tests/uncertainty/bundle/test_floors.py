@@ -114,7 +114,8 @@ def test_the_margin_holds_a_better_known_focal_length(model, images, focal_px, r
 
 def test_a_model_without_keypoints_is_left_out(real):
     found = measure(real / "kapture/maupertuis")
-    assert found.why_left_out == "the model has no measured observations"
+    assert set(found.table["bundle_status"]) == {"no_observations"}
+    assert found.why_left_out == ""
 
 
 @pytest.mark.parametrize("shared", [True, False])
@@ -319,5 +320,5 @@ def test_without_measured_observations_it_is_left_out(rng, tmp_path):
         (poses, "no_observations"),
     ]:
         found = measure(source)
-        assert found.why_left_out
+        assert bool(found.why_left_out) == (status == "exact_observations")
         assert set(found.table["bundle_status"]) == {status}
