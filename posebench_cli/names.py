@@ -1,4 +1,4 @@
-"""What can be told from an image's name alone."""
+"""What can be told from the name of an image or a file alone."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -38,6 +38,16 @@ def stem(name: str) -> str:
 
 def folder(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[0]
+
+
+def distinct_file_names(sources: Sequence[str]) -> list[str]:
+    """The shortest ends of the paths that tell them apart. Runs without such ends are numbered."""
+    paths = [re.split(r"[/\\]", source) for source in sources]
+    for length in range(1, max(map(len, paths)) + 1):
+        ends = ["/".join(parts[-length:]) for parts in paths]
+        if len(set(ends)) == len(ends):
+            return ends
+    return [f"run {number}" for number in range(1, len(sources) + 1)]
 
 
 def natural_order(names: Sequence[str]) -> Ints:

@@ -69,7 +69,10 @@ def for_plot(subjects: Sequence[Subject], order: Sequence[str] = ()) -> Charts:
     groups = [(each, group) for each in curved for group in _groups(each, with_scenes=True)]
     if len(groups) > MAX_GROUPS or len(scenes) > 1:
         groups = [(each, group) for each in curved for group in _groups(each, with_scenes=False)]
-    omissions = [_omission(scenes, MAX_TRAJECTORIES), _omission(groups, MAX_GROUPS)]
+    omissions = [
+        _omission(scenes, MAX_TRAJECTORIES, "scenes"),
+        _omission(groups, MAX_GROUPS, "groups"),
+    ]
     most_bands = MAX_BANDS if len(groups) == 1 else MAX_BANDS_IN_A_GRID
     charts = Charts(
         places=_places(subjects, order),
@@ -168,8 +171,8 @@ def _groups(subject: Subject, with_scenes: bool) -> list[str]:
     return [*scenes, total] if with_scenes and len(scenes) > 1 else [total]
 
 
-def _omission(wanted: Sequence[object], most: int) -> str:
-    return f"The first {most} of {len(wanted)}" if len(wanted) > most else ""
+def _omission(wanted: Sequence[object], most: int, noun: str) -> str:
+    return f"The first {most} of {len(wanted)} {noun}" if len(wanted) > most else ""
 
 
 def _trajectory(subject: Subject, scene: Layout) -> Trajectory:

@@ -12,6 +12,7 @@ from posebench_cli.errors.method import Run
 from posebench_cli.errors.words import ALL, CENTRE_COLUMNS, ELAPSED, FRAME
 from posebench_cli.metrics.metric import column, length_unit
 from posebench_cli.metrics.trajectory import ATE
+from posebench_cli.names import distinct_file_names
 from posebench_cli.results.charts import Track, Trajectory
 from posebench_cli.results.scores import Scores
 
@@ -30,9 +31,12 @@ def of_scene(
         for index, layout in enumerate(method.errors.layouts):
             if layout.name == scene.name and layout.path is not None:
                 best_first = np.argsort(method.run_values(ate, layout.group or ALL), kind="stable")
-                runs = [method.errors.runs[run] for run in best_first]
+                runs = method.errors.runs
+                names = distinct_file_names([run.scenes[index].source for run in runs])
                 is_timed = any(_has_stamps(run, index) for run in runs)
-                tracks[label] = [_track(run, index, layout, is_timed) for run in runs]
+                tracks[label] = [
+                    _track(runs[run], names[run], index, layout, is_timed) for run in best_first
+                ]
     return Trajectory(
         scene=scene.name,
         title=title,
@@ -48,10 +52,10 @@ def _has_stamps(run: Run, scene: int) -> bool:
     return bool(np.isfinite(column(ELAPSED, run.table)[run.rows(scene)]).any())
 
 
-def _track(run: Run, scene: int, layout: Layout, is_timed: bool) -> Track:
+def _track(run: Run, name: str, scene: int, layout: Layout, is_timed: bool) -> Track:
     rows = run.rows(scene)
-    names = [ELAPSED if is_timed else FRAME, ATE, *CENTRE_COLUMNS]
-    values = np.column_stack([column(name, run.table)[rows] for name in names])
+    keys = [ELAPSED if is_timed else FRAME, ATE, *CENTRE_COLUMNS]
+    values = np.column_stack([column(key, run.table)[rows] for key in keys])
     is_lost = bool(np.isinf(values[:, 1]).any())
     order = np.argsort(values[:, 0], kind="stable")
     sequences = layout.sequences[run.scenes[scene].places]
@@ -59,7 +63,7 @@ def _track(run: Run, scene: int, layout: Layout, is_timed: bool) -> Track:
     values = np.insert(values[order], breaks, np.nan, axis=0)
     values[np.isinf(values)] = np.nan
     return Track(
-        source=run.scenes[scene].source,
+        name=name,
         clock=values[:, 0],
         distances=values[:, 1],
         centres=values[:, 2:],

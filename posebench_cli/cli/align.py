@@ -100,9 +100,9 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
         return writers.write(aligned)
 
     def plot() -> bytes:
-        from posebench_cli.output.plots import figures, paper
+        from posebench_cli.output.plots import alignment, figures
 
-        return figures.to_bytes(partial(paper.alignment, results[""]), destinations.plot_format)
+        return figures.to_bytes(partial(alignment.figure, results[""]), destinations.plot_format)
 
     destinations.write(
         lambda: listings.alignments(results),

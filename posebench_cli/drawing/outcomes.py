@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from posebench_cli.errors.words import LOST, UNMATCHED
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.names import distinct_file_names
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, RunOutcome
 from posebench_cli.scoring.measure.measurement import Measurement, Run
@@ -78,16 +78,6 @@ def distance_criterion(scores: Scores, measured: Measurement) -> Metric | None:
     at_threshold = pose.metrics(replace(settings, pose_thresholds=[(threshold, 1)]))
     metric = next(each for each in at_threshold if each.kind == "position")
     return replace(metric, score=lambda table: column("position_error", table) / threshold)
-
-
-def distinct_file_names(sources: Sequence[str]) -> list[str]:
-    """The shortest ends of the paths that tell them apart. Runs without such ends are numbered."""
-    paths = [PurePath(source).parts for source in sources]
-    for length in range(1, max(map(len, paths)) + 1):
-        ends = [PurePath(*parts[-length:]).as_posix() for parts in paths]
-        if len(set(ends)) == len(ends):
-            return ends
-    return [f"run {number}" for number in range(1, len(sources) + 1)]
 
 
 def _run_names(runs: Sequence[Run], scenes: Sequence[MatchedScene]) -> NDArray[np.object_]:

@@ -12,7 +12,8 @@ from posebench_cli.results.curves import GroupCurves
 class Track:
     """One run in one scene, in the order of time. A row of NaN stands where its line breaks."""
 
-    source: str
+    name: str
+    """As much of its file's path as tells it from the method's other runs."""
     centres: Floats
     """(n, 3), after the fit that its ATE has."""
     clock: Floats

@@ -108,6 +108,12 @@ class SingleImages:
     moves: Mapping[str, Sequence[Moves]]
     """Each method's runs, by label."""
 
+    @property
+    def has_arrows(self) -> bool:
+        """They need points, or a focal length with which to project virtual ones."""
+        has_points = any(run.points for runs in self.moves.values() for run in runs)
+        return has_points or bool(np.isfinite(self.frames_px[:, 2]).any())
+
 
 class Drawings(NamedTuple):
     """What the report draws."""

@@ -1,22 +1,25 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from scipy.spatial.distance import pdist
 
 from posebench_cli import Settings, align_points, reference_uncertainty
-from posebench_cli.output.plots import contents, figures, floors, paper
+from posebench_cli.output.plots import alignment, contents, figures, floors, paper
 from posebench_cli.output.tables.wide_table import Layout
 from posebench_cli.results.references import Reference
 from tests import oracle, support
-from tests.output.scoring import scored
+from tests.output.scoring import FEW, ON_A_FEW, scored
 from tests.support import SAMPLE, posebench
 
+BARE = f"{ON_A_FEW} --no-intervals"
 MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 
@@ -25,12 +28,12 @@ def figure_of(scoring, **layout):
 
 
 def test_a_fresh_process_without_a_display_draws_the_same_bytes(sample):
-    command = "eval ref rough.txt --plot"
+    command = f"eval ref rough.txt {BARE} --plot"
     program = f"""
 from posebench_cli.cli.main import cli
 
 for suffix in {list(MAGIC)}:
-    cli([*{command.split()}, "a." + suffix], standalone_mode=False)
+    cli([*{shlex.split(command)}, "a." + suffix], standalone_mode=False)
 """
     environment = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
     subprocess.run([sys.executable, "-c", program], check=True, env=environment, timeout=120)
@@ -44,18 +47,24 @@ for suffix in {list(MAGIC)}:
     ("command", "words"),
     [
         (
-            "compare ref rough.txt incomplete.txt --uncertainty --resamples 20",
+            f"compare ref rough.txt incomplete.txt {BARE} --uncertainty --resamples 20",
             ["incomplete", "median fixed-map floor"],
         ),
-        ("eval ref ref", ["Maximum reprojection difference (px)"]),
-        ("eval precise.txt rival.txt", ["Position error (model units)", "Rotation error (deg)"]),
-        ("eval precise.txt rival.txt --benchmark cambridge", ["Position error (cm)"]),
+        (f"eval ref ref {ON_A_FEW}", ["Maximum reprojection difference (px)"]),
         (
-            "eval ref precise.txt --uncertainty --resamples 20 --align rigid --no-intervals",
+            f"eval precise.txt rival.txt {BARE}",
+            ["Position error (model units)", "Rotation error (deg)"],
+        ),
+        (f"eval precise.txt rival.txt {BARE} --benchmark cambridge", ["Position error (cm)"]),
+        (
+            f"eval ref precise.txt {BARE} --uncertainty --resamples 20 --align rigid",
             ["median bundle floor"],
         ),
-        ("uncertainty ref --resamples 20", ["night (30 images)", "Bundle floor (px)"]),
-        ("uncertainty ref --resamples 20 --no-bundle --summary-only", ["Fixed-map floor (px)"]),
+        (f"uncertainty ref {ON_A_FEW} --resamples 20", ["night (5 images)", "Bundle floor (px)"]),
+        (
+            f"uncertainty ref {ON_A_FEW} --resamples 20 --no-bundle --summary-only",
+            ["Fixed-map floor (px)"],
+        ),
         ("uncertainty precise.txt", ["No image has a floor"]),
         ("align ref own_frame.txt --resamples 20", ["aligned", "outlier"]),
     ],
@@ -78,7 +87,7 @@ def test_the_band_of_independent_images_is_wilsons_interval(rng):
 def test_the_pairs_curve_is_that_of_a_plain_loop(rng):
     truth = support.random_poses(rng, 12)
     estimates = dict(list(support.disturbed(truth, rng, 3, 0.3).items())[1:])
-    scoring = scored(truth, {"ours": estimates}, pairs="vggt")
+    scoring = scored(truth, {"ours": estimates}, pairs="vggt", no_intervals=True)
     degrees, shown = figure_of(scoring).axes[0].lines[0].get_data()
     errors = oracle.pair_errors(truth, estimates, "vggt").max(axis=1)
     assert shown == pytest.approx(100 * np.mean(errors < degrees[:, None], axis=1))
@@ -90,7 +99,9 @@ def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
         {f"{i}.png": [0, 1, 0, 0, *centre * [-1, 1, 1]] for i, centre in enumerate(centres)}
         for centres in (path, 3 * path + 5)
     )
-    scoring = scored(truth, {"ours": estimate}, align="sim3", metrics=["ate_rmse"], resamples=20)
+    scoring = scored(
+        truth, {"ours": estimate}, align="sim3", metrics=["ate_rmse"], no_intervals=True
+    )
     lines = figure_of(scoring).axes[0].lines
     assert np.array([line.get_xydata() for line in lines]) == pytest.approx(
         np.array([path[:, [0, 2]]] * 2)
@@ -98,7 +109,7 @@ def test_a_trajectory_is_drawn_from_above_after_its_fit(rng):
 
 
 def test_the_floors_colour_the_cameras_and_their_curves_count_each_groups_images():
-    result = reference_uncertainty(SAMPLE / "ref", settings=Settings(resamples=20))
+    result = reference_uncertainty(SAMPLE / "ref", queries=FEW, settings=Settings(resamples=20))
     above, below = floors.figure(result).subfigs
     for axes, column in zip(below.axes, ["floor_px", "bundle_floor_px"], strict=True):
         for line, (_, rows) in zip(axes.lines, result.images.groupby("group"), strict=True):
@@ -116,7 +127,7 @@ def test_the_floors_colour_the_cameras_and_their_curves_count_each_groups_images
 def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():
     files = SAMPLE / "stereo_before.txt", SAMPLE / "stereo_after.txt"
     result = align_points(*files, settings=Settings(estimator="all"))
-    plan, bars = paper.alignment(result).axes
+    plan, bars = alignment.figure(result).axes
     deviations_deg = np.degrees([fit.deviations[:, :3] for fit in result.fits])
     margins = np.ptp(np.quantile(deviations_deg, [0.025, 0.975], axis=1), axis=0) / 2
     assert [bar.get_height() for bar in bars.patches] == pytest.approx(margins.ravel(), rel=0.03)
@@ -128,7 +139,7 @@ def test_the_alignments_bars_are_its_margins_and_its_plan_keeps_distances():
 
 def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
     methods = {"ours": SAMPLE / "incomplete.txt"}
-    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=20)
+    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=20, no_intervals=True)
     result = scoring.scores
     axes = figure_of(scoring).axes[0]
     thresholds, shown = axes.lines[0].get_data()
@@ -139,13 +150,29 @@ def test_the_curve_is_the_accuracy_and_the_floor_is_shaded():
 
 def test_the_pairs_floor_is_shaded():
     methods = {"ours": SAMPLE / "precise.txt"}
-    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=20, pairs="colmap")
+    settings = {"uncertainty": True, "resamples": 20, "pairs": "colmap", "no_intervals": True}
+    scoring = scored(SAMPLE / "ref", methods, FEW, **settings)
     (shade,) = figure_of(scoring).axes[0].patches
     assert shade.get_bbox().x1 == pytest.approx(scoring.scores.images["pair_floor_deg"][0])
 
 
 def test_labels_stay_text():
     labels = [r"$\bad{$", "_hidden", "<b>", "夜"]
-    scoring = scored(SAMPLE / "ref", dict.fromkeys(labels, SAMPLE / "rough.txt"), no_intervals=True)
+    poses = support.shifted([0] * 6)
+    scoring = scored(poses, dict.fromkeys(labels, poses), no_intervals=True)
     drawing = figures.to_bytes(lambda: figure_of(scoring), "svg").decode()
     assert all(text in drawing for text in (r"$\bad{$", "_hidden", "&lt;b&gt;"))
+
+
+def test_a_letter_that_the_usual_font_lacks_comes_from_an_installed_one(monkeypatch, caplog):
+    """Of the fonts that matplotlib brings, only STIX has this one letter of Japanese."""
+
+    def draw():
+        figure = Figure()
+        figure.text(0, 0, "a の")
+        return figure
+
+    monkeypatch.setattr(figures, "_WIDER_FONTS", ("Not Installed", "STIXGeneral"))
+    fonts = re.findall(r'<path id="([A-Za-z]+)-', figures.to_bytes(draw, "svg").decode())
+    assert set(fonts) == {"DejaVuSans", "STIXGeneral"}
+    assert not caplog.records

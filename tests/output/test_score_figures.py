@@ -13,7 +13,7 @@ from posebench_cli.output.plots import contents, figures, paper
 from posebench_cli.output.tables.wide_table import Layout
 from posebench_cli.results.references import Reference
 from tests import drives, oracle, support
-from tests.output.scoring import scored
+from tests.output.scoring import ON_A_FEW, scored
 from tests.support import posebench
 
 COLOURS = [figures.line_style(place)["color"] for place in range(8)]
@@ -63,23 +63,23 @@ def flights(tmp_path, monkeypatch):
     "line",
     [
         "compare ref rough.txt incomplete.txt --uncertainty --resamples 20",
-        "compare ref rough.txt precise.txt --pairs vggt",
+        "compare ref rough.txt precise.txt --pairs vggt --no-intervals",
         "eval ref rated.txt --confidence-column 9 --no-intervals",
     ],
 )
 def test_a_stored_result_gives_the_same_bytes(line, sample):
     poses = [x for x in Path("rough.txt").read_text().splitlines() if not x.startswith("#")]
     Path("rated.txt").write_text("".join(f"{pose} {i}\n" for i, pose in enumerate(poses)))
-    posebench(f"{line} --json stored.json --plot live.svg")
+    posebench(f"{line} {ON_A_FEW} --json stored.json --plot live.svg")
     posebench("table stored.json --plot stored.svg")
     assert Path("stored.svg").read_bytes() == Path("live.svg").read_bytes()
 
 
 def test_results_that_were_stored_apart_give_the_figure_of_compare(flights):
     methods = ["'many=many/{scene}/run*.txt'", "one=one/{scene}.txt"]
-    posebench(f"compare truth/{{scene}}.txt {' '.join(methods)} --plot live.svg")
+    posebench(f"compare truth/{{scene}}.txt {' '.join(methods)} --no-intervals --plot live.svg")
     for index, method in enumerate(methods):
-        posebench(f"eval truth/{{scene}}.txt {method} --json {index}.json")
+        posebench(f"eval truth/{{scene}}.txt {method} --no-intervals --json {index}.json")
     posebench("table 0.json 1.json --plot stored.svg")
     assert Path("stored.svg").read_bytes() == Path("live.svg").read_bytes()
     names = [word for word in words_of("live.svg") if word.endswith(".txt")]
@@ -138,7 +138,7 @@ def test_too_many_scenes_give_their_mean_unless_groups_chooses_some():
 
 def test_too_many_trajectories_are_cut_short_and_say_so():
     charts = contents.of([Reference(scores=in_scenes(13, metrics=["ate_rmse"]).scores)], Layout())
-    assert (len(charts.trajectories), charts.omission) == (12, "The first 12 of 13")
+    assert (len(charts.trajectories), charts.omission) == (12, "The first 12 of 13 scenes")
 
 
 def test_pooled_pairs_weigh_each_scene_by_its_pairs(rng):
@@ -152,7 +152,7 @@ def test_pooled_pairs_weigh_each_scene_by_its_pairs(rng):
 
 def test_the_median_run_is_drawn_and_named_with_its_error_against_time(flights):
     runs = [f"many/a/run{run}.txt" for run in range(3)]
-    figure = figure_of(scored("truth/a.txt", {"ours": runs}), unit="cm")
+    figure = figure_of(scored("truth/a.txt", {"ours": runs}, no_intervals=True), unit="cm")
     assert list(legend_of(figure)) == ["reference", "ours, median of 3 runs: run2.txt"]
     above, below = figure.axes
     assert (above.get_xlabel(), below.get_xlabel()) == ("x (m)", "Time (s)")
@@ -162,10 +162,19 @@ def test_the_median_run_is_drawn_and_named_with_its_error_against_time(flights):
     assert line.get_ydata() == pytest.approx(20)
 
 
+def test_a_run_has_one_name_in_the_figure_and_in_the_report(flights):
+    runs = [drives.tum(Path(f"seed{x}/out/run{x}.txt"), errors=x / 10) for x in (1, 3, 2)]
+    scoring = scored("truth/a.txt", {"ours": runs}, no_intervals=True)
+    assert "ours, median of 3 runs: run2.txt" in legend_of(figure_of(scoring))
+    assert prepare.for_report(scoring).images.outcomes["ours"].runs[2].names[0] == "run2.txt"
+
+
 def test_a_gap_is_not_bridged_and_a_lost_run_says_so(flights):
     drives.tum(Path("gap.txt"), np.r_[0:80, 120:200], errors=0.1)
     drives.tum(Path("short.txt"), np.arange(20), errors=0.1)
-    figure = figure_of(scored("truth/a.txt", {"gap": "gap.txt", "short": "short.txt"}))
+    figure = figure_of(
+        scored("truth/a.txt", {"gap": "gap.txt", "short": "short.txt"}, no_intervals=True)
+    )
     gap, short = figure.axes[1].lines
     assert np.flatnonzero(np.isnan(gap.get_ydata())).tolist() == [80]
     assert np.isnan(short.get_ydata()).all()
@@ -174,7 +183,8 @@ def test_a_gap_is_not_bridged_and_a_lost_run_says_so(flights):
 
 def test_a_run_that_diverges_does_not_hide_the_others(flights):
     drives.tum(Path("wild.txt"), errors=np.geomspace(0.1, 1e4, 200))
-    above, below = figure_of(scored("truth/a.txt", {"a": "one/a.txt", "b": "wild.txt"})).axes
+    methods = {"a": "one/a.txt", "b": "wild.txt"}
+    above, below = figure_of(scored("truth/a.txt", methods, no_intervals=True)).axes
     assert max(above.dataLim.size) < 20
     assert below.get_yscale() == "log"
 
@@ -187,14 +197,14 @@ def test_the_path_has_the_fit_of_the_ate_where_that_is_its_own(rng):
         {f"{i}.png": [0, 1, 0, 0, *centre * [-1, 1, 1]] for i, centre in enumerate(each)}
         for each in (centres, estimates)
     )
-    scoring = scored(truth, {"ours": ours}, align="sim3", metrics=["ate_rmse"], resamples=20)
+    scoring = scored(truth, {"ours": ours}, align="sim3", metrics=["ate_rmse"], no_intervals=True)
     reference, drawn = (line.get_xydata() for line in figure_of(scoring).axes[0].lines)
     rmse = np.sqrt(np.mean(np.sum((drawn - reference) ** 2, axis=1)))
     assert rmse == pytest.approx(scoring.scores.first.value("ate_rmse", "all"), rel=1e-3)
 
 
 def test_unit_acts_on_the_figure_even_if_the_table_has_no_lengths(sample):
-    posebench("eval ref rough.txt --no-intervals --json a.json")
+    posebench(f"eval ref rough.txt {ON_A_FEW} --no-intervals --json a.json")
     line = "table a.json --metrics pose@0.25/2 --unit mm --plot a.svg"
     assert "--unit has no effect" in posebench(line).stderr
     posebench(f"{line} --rank-by pose@0.25/2")
@@ -202,7 +212,7 @@ def test_unit_acts_on_the_figure_even_if_the_table_has_no_lengths(sample):
 
 
 def test_a_result_without_errors_is_refused_with_a_remedy(flights):
-    posebench("eval truth/a.txt one/a.txt --json open.json")
+    posebench("eval truth/a.txt one/a.txt --no-intervals --json open.json")
     posebench("eval truth/a.txt one/a.txt --summary-only --json secret.json")
     earlier = json.loads(Path("open.json").read_text())
     del earlier["errors"]

@@ -13,8 +13,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.legend import Legend
-from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
 from posebench_cli.output.text import printable
 
@@ -35,6 +36,7 @@ Places: TypeAlias = Mapping[str, int]
 
 COLUMN_INCHES = 3.35
 PAGE_INCHES = 6.875
+ROUND_STEPS = (1, 2, 5, 10)
 _LINE_CHARACTERS = 40
 _HANDLE_INCHES = 0.5
 _LETTER_INCHES = 0.058
@@ -42,6 +44,15 @@ _LETTER_INCHES = 0.058
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#882255")
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^Dv<>PX"
+# matplotlib's font has no Chinese, Japanese or Korean. These come with Linux, macOS and Windows.
+_WIDER_FONTS = (
+    "Noto Sans CJK JP",
+    "WenQuanYi Micro Hei",
+    "Droid Sans Fallback",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+)
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -71,7 +82,9 @@ _UNDATED: dict[str, dict[str, Any]] = {
 def to_bytes(draw: Callable[[], Figure], file_format: str, dpi: int = 300) -> bytes:
     """The same drawing gives the same bytes, whatever the user's matplotlibrc says."""
     stream = io.BytesIO()
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    installed = fontManager.get_font_names()
+    fonts = {"font.family": ["DejaVu Sans", *(x for x in _WIDER_FONTS if x in installed)]}
+    with matplotlib.style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         draw().savefig(stream, format=file_format, dpi=dpi, metadata=_UNDATED[file_format])
     return stream.getvalue()
@@ -90,18 +103,17 @@ def wrapped(text: str, characters: int = _LINE_CHARACTERS) -> str:
     return textwrap.fill(printable(text), characters)
 
 
-def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
-    """Label a logarithmic axis with plain numbers. The wider its span, the fewer a decade."""
+def plain_log_ticks(axis: Axis, low: float, high: float, most: int = 8) -> None:
+    """Label a logarithmic axis with plain numbers, as many a decade as there is room for."""
+    decades = math.log10(high / low)
+    steps = next((each for each in [(1, 2, 5), (1, 3)] if len(each) * decades < most), (1,))
     if high < 5 * low:
-        axis.set_major_locator(AutoLocator())
-    elif high < 200 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=8))
-    elif high < 3000 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 3), numticks=8))
+        axis.set_major_locator(MaxNLocator(most - 1, steps=ROUND_STEPS))
     else:
-        axis.set_major_locator(LogLocator(subs=(1,), numticks=8))
+        axis.set_major_locator(LogLocator(subs=steps, numticks=most + 1))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator() if len(steps) > 1 else LogLocator(subs=(2, 5)))
 
 
 def log_x(axes: Axes, low: float, high: float) -> None:

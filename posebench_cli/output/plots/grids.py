@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator
+from matplotlib.ticker import AutoLocator, MaxNLocator
 
 from posebench_cli.output.plots import figures
 from posebench_cli.output.plots.figures import COLUMN_INCHES, PAGE_INCHES, Entries, Panel
@@ -19,6 +19,7 @@ _ROW_INCHES = {1: 1.6, 2: 1.8, 3: 1.5}
 _NARROW_ROW_INCHES = 1.25
 _LETTERS_PER_INCH = 15
 _LONGEST_WORD = 12
+_MOST_TICKS = 5
 
 
 class Block(NamedTuple):
@@ -96,12 +97,11 @@ def _wrap_labels(axes: Axes, width_inches: float, height_inches: float) -> None:
 def _thin_out(axes: Axes) -> None:
     """A small panel has room for fewer ticks, and for finer lines."""
     for axis in (axes.xaxis, axes.yaxis):
-        low, high = axis.get_view_interval()
-        if axis.get_scale() == "log" and high > 30 * low:
-            axis.set_major_locator(LogLocator(numticks=6))
+        if axis.get_scale() == "log":
+            figures.plain_log_ticks(axis, *axis.get_view_interval(), most=_MOST_TICKS)
         elif isinstance(axis.get_major_locator(), AutoLocator):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(_MOST_TICKS, steps=figures.ROUND_STEPS))
     axes.tick_params(length=2.5, pad=2)
-    axes.tick_params(which="minor", length=1.2, width=0.4)
+    axes.tick_params(which="minor", length=1.5, width=0.5)
     for line in axes.lines:
         line.set(linewidth=0.75 * line.get_linewidth(), markersize=2.5)

@@ -1,6 +1,7 @@
-"""Each function draws a group's curves on one pair of axes, and returns its legend's entries."""
+"""A group's curves. Each panel draws on one pair of axes, and returns its legend's entries."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,15 +10,29 @@ from matplotlib.patches import Patch
 from posebench_cli.arrays import Floats
 from posebench_cli.metrics.floor_kinds import BUNDLE, FIXED_MAP, Floor
 from posebench_cli.output.plots import figures
-from posebench_cli.output.plots.figures import Entries, Entry, Places
+from posebench_cli.output.plots.figures import Entries, Entry, Panel, Places
 from posebench_cli.output.text import percent
 from posebench_cli.results.curves import Curves, GroupCurves
 
+PRECISION = "Precision against recall"
 _SHADE: dict[str, Any] = {"edgecolor": "0.6", "linewidth": 0, "zorder": 0}
 _MARKERS_OF_A_LINE = 5
 
 
-def accuracy(places: Places, group: GroupCurves, curves: Curves, axes: Axes) -> Entries:
+def of_group(places: Places, group: GroupCurves) -> dict[str, Panel]:
+    """By what each shows."""
+    found: dict[str, Panel] = {}
+    if group.of_pairs:
+        found["Accuracy of the pairs"] = partial(_pair_accuracy, places, group)
+    for curves in group.of_images:
+        description = f"Accuracy against the {curves.quantity.title.lower()}"
+        found[description] = partial(_accuracy, places, group, curves)
+    if group.of_confidences:
+        found[PRECISION] = partial(_precision, places, group)
+    return found
+
+
+def _accuracy(places: Places, group: GroupCurves, curves: Curves, axes: Axes) -> Entries:
     shown = curves.quantity.unit.shown
     entries = _lines(places, axes, shown * curves.thresholds, curves.percent)
     for label, band in curves.bands.items():
@@ -33,7 +48,7 @@ def accuracy(places: Places, group: GroupCurves, curves: Curves, axes: Axes) -> 
     return entries + _shade_floor(axes, low, curves.floors_px, floor)
 
 
-def pair_accuracy(places: Places, group: GroupCurves, axes: Axes) -> Entries:
+def _pair_accuracy(places: Places, group: GroupCurves, axes: Axes) -> Entries:
     curves = group.of_pairs
     assert curves is not None
     entries = _lines(places, axes, curves.degrees, curves.percent)
@@ -46,7 +61,7 @@ def pair_accuracy(places: Places, group: GroupCurves, axes: Axes) -> Entries:
     return entries
 
 
-def precision(places: Places, group: GroupCurves, axes: Axes) -> Entries:
+def _precision(places: Places, group: GroupCurves, axes: Axes) -> Entries:
     curves = group.of_confidences
     assert curves is not None
     axes.set(

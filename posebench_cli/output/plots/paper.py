@@ -1,22 +1,15 @@
-"""The figures of `--plot`. Each is as wide as a paper's column, or as its page for a grid."""
+"""The figure of scores. It is as wide as a paper's column, or as its page for a grid."""
 
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from posebench_cli.output.plots import figures, grids, panels, tracks
-from posebench_cli.output.plots.figures import COLUMN_INCHES, Entries, Entry, Panel
+from posebench_cli.output.plots.figures import Entry, Panel
 from posebench_cli.output.plots.grids import Block
-from posebench_cli.output.plots.top_view import in_plane
-from posebench_cli.output.text import percent
-from posebench_cli.results.alignment import Alignment
 from posebench_cli.results.charts import Charts
-
-_HATCHES = ("", "////", "....")
 
 
 def scores(charts: Charts) -> Figure:
@@ -48,68 +41,8 @@ def _trajectories(charts: Charts) -> list[Block]:
 
 
 def _curves(charts: Charts) -> list[Block]:
-    by_axis: dict[str, list[Panel]] = {}
+    by_kind: dict[str, list[Panel]] = {}
     for group in charts.groups:
-        found: dict[str, Panel] = {}
-        if group.of_pairs:
-            found["pairs"] = partial(panels.pair_accuracy, charts.places, group)
-        for each in group.of_images:
-            found[each.quantity.column] = partial(panels.accuracy, charts.places, group, each)
-        if group.of_confidences:
-            found["precision"] = partial(panels.precision, charts.places, group)
-        for axis, panel in found.items():
-            by_axis.setdefault(axis, []).append(panel)
-    return [Block([[panel] for panel in own]) for own in by_axis.values()]
-
-
-def alignment(result: Alignment) -> Figure:
-    """The pairs after the favoured fit and, below, each estimator's error bars."""
-    if any(fit.intervals is not None for fit in result.fits):
-        figure = Figure((COLUMN_INCHES, 3.9))
-        above, below = figure.subplots(2, height_ratios=[2, 1])
-        entries = _aligned_pairs(result, above) + _rotation_margins(result, below)
-    else:
-        figure = Figure((COLUMN_INCHES, 2.6))
-        entries = _aligned_pairs(result, figure.subplots())
-    figures.legend_below(figure, entries)
-    return figure
-
-
-def _aligned_pairs(result: Alignment, axes: Axes) -> Entries:
-    best = result.favoured
-    pairs = result.pairs
-    is_outlier = np.isin(result.names, list(best.outliers))
-    aligned_xyz = best.ref_from_source.apply(pairs.source)[~is_outlier]
-    together = in_plane(np.concatenate([pairs.ref, aligned_xyz]))
-    ref, aligned = np.split(together, [len(pairs)])
-    size = float(np.clip(40 / np.sqrt(len(pairs)), 1, 5))
-    (rings,) = axes.plot(*ref[~is_outlier].T, "o", color="0.5", fillstyle="none", ms=size, mew=0.6)
-    (dots,) = axes.plot(*aligned.T, ".", color="black", ms=size * 0.7)
-    entries: Entries = [Entry(rings, "reference"), Entry(dots, "aligned")]
-    if is_outlier.any():
-        (crosses,) = axes.plot(*ref[is_outlier].T, "x", color="#d55e00")
-        entries.append(Entry(crosses, "outlier"))
-    axes.set(xlabel="Best-fitting plane (reference units)")
-    axes.set_aspect("equal", adjustable="datalim")
-    return entries
-
-
-def _rotation_margins(result: Alignment, axes: Axes) -> Entries:
-    """For each axis of rotation, a bar for each estimator that has error bars."""
-    intervals = {fit.estimator: fit.intervals for fit in result.fits if fit.intervals is not None}
-    entries: Entries = []
-    for index, (estimator, ends) in enumerate(intervals.items()):
-        margins_deg = np.degrees(np.ptp(ends[:3], axis=1)) / 2
-        offset = (index - (len(intervals) - 1) / 2) / 4
-        bars = axes.bar(
-            np.arange(3) + offset,
-            margins_deg,
-            width=0.22,
-            facecolor=figures.line_style(index)["color"],
-            edgecolor="white",
-            hatch=_HATCHES[index],
-        )
-        entries.append(Entry(bars[0], estimator))
-    axes.set_xticks(range(3), ["about x", "about y", "about z"])
-    axes.set_ylabel(f"Rotation, {percent(result.settings.confidence)}\nmargin (degrees)")
-    return entries
+        for kind, panel in panels.of_group(charts.places, group).items():
+            by_kind.setdefault(kind, []).append(panel)
+    return [Block([[panel] for panel in own]) for own in by_kind.values()]

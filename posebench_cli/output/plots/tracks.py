@@ -1,6 +1,5 @@
 """The two panels of a trajectory: the paths from above, and their distances from the reference."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +16,8 @@ _MARGIN = 0.25
 """How far the view follows a run beyond the reference, as a share of the reference's size."""
 _WIDEST_LINEAR_RANGE = 30
 _KEY_CHARACTERS = 28
+_KEY_LETTERS_PER_INCH = 24
+_KEY_HANDLE_LETTERS = 5
 
 
 def paths(
@@ -131,29 +132,29 @@ def _key(trajectory: Trajectory, axes: Axes, lines: dict[str, Line2D]) -> None:
     names = {label: name for label in lines if (name := _run_name(trajectory, label))}
     if not names:
         return
+    texts = [figures.wrapped(name, _KEY_CHARACTERS) for name in names.values()]
+    room = _KEY_LETTERS_PER_INCH * axes.bbox.width / axes.figure.dpi
+    widest = _KEY_HANDLE_LETTERS + max(map(len, texts))
     key = axes.legend(
         [lines[label] for label in names],
         [" "] * len(names),
         loc="lower right",
         bbox_to_anchor=(1, 1),
+        ncols=max(1, int(room / widest)),
         fontsize=6,
+        columnspacing=0.6,
         borderpad=0,
         borderaxespad=0.2,
         labelspacing=0.15,
         handlelength=1.8,
         handletextpad=0.4,
     )
-    figures.name_entries(key, [figures.wrapped(name, _KEY_CHARACTERS) for name in names.values()])
+    figures.name_entries(key, texts)
 
 
 def _run_name(trajectory: Trajectory, label: str) -> str:
-    """The median run's file, without the folders that all runs share. An only run needs none."""
-    runs = trajectory.tracks[label]
+    """Of the median run. An only run needs none."""
     median = trajectory.median_run(label)
-    if len(runs) == 1:
+    if len(trajectory.tracks[label]) == 1:
         return "lost" if median.is_lost else ""
-    name = median.source
-    for folder in re.finditer(r"[/\\]", median.source):
-        if all(run.source.startswith(median.source[: folder.end()]) for run in runs):
-            name = median.source[folder.end() :]
-    return f"{name} (lost)" if median.is_lost else name
+    return f"{median.name} (lost)" if median.is_lost else median.name

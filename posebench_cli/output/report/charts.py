@@ -26,22 +26,12 @@ class Chart(NamedTuple):
     source: str
 
 
-def curves(charts: Charts) -> list[Chart]:
+def curves(charts: Charts) -> tuple[list[Chart], list[Chart]]:
+    """Those of accuracy, and any of precision."""
     (group,) = charts.groups
-    found: dict[str, Panel] = {}
-    if group.of_pairs:
-        found["Accuracy of the pairs"] = partial(panels.pair_accuracy, charts.places, group)
-    for each in group.of_images:
-        description = f"Accuracy against the {each.quantity.title.lower()}"
-        found[description] = partial(panels.accuracy, charts.places, group, each)
-    return [_vector(description, panel) for description, panel in found.items()]
-
-
-def precision(charts: Charts) -> list[Chart]:
-    (group,) = charts.groups
-    if not group.of_confidences:
-        return []
-    return [_vector("Precision against recall", partial(panels.precision, charts.places, group))]
+    drawn = [_vector(*each) for each in panels.of_group(charts.places, group).items()]
+    of_precision = [chart for chart in drawn if chart.description == panels.PRECISION]
+    return [chart for chart in drawn if chart not in of_precision], of_precision
 
 
 def trajectories(charts: Charts, images: SingleImages) -> list[Chart]:

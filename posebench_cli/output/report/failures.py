@@ -9,7 +9,7 @@ from posebench_cli.analysis import solved
 from posebench_cli.findings import counted
 from posebench_cli.output.report import maps, sequence_bars, sequences
 from posebench_cli.output.report.image_table import Selection
-from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.output.report.sequences import ImageSequence
 from posebench_cli.output.text import printable
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Scene, SingleImages
@@ -23,13 +23,13 @@ class Place(NamedTuple):
     scene: Scene
     is_hardest: bool
     maps: maps.Maps
-    sequences: list[tuple[Sequence, list[sequence_bars.Strip]]]
+    sequences: list[tuple[ImageSequence, list[sequence_bars.Strip]]]
 
 
 class Places(NamedTuple):
     axes: list[sequence_bars.Axis]
     each: list[Place]
-    sequences: list[Sequence]
+    sequences: list[ImageSequence]
     left_out: list[str]
     """As in `3 scenes`."""
 

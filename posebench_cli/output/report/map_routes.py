@@ -1,6 +1,6 @@
 """Each sequence's way across its map: its start, its direction and a few frame numbers."""
 
-from collections.abc import Sequence as Several
+from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, stride
 from posebench_cli.output.report.map_labels import Mark
-from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.output.report.sequences import ImageSequence
 
 # Lengths are in the map's cells.
 _MAX_ROUTES = 8
@@ -18,7 +18,7 @@ _ARROW_REACH = 2
 
 
 class Routes(NamedTuple):
-    letters: dict[Sequence, str]
+    letters: dict[ImageSequence, str]
     """They tell several sequences' labels apart. A sole sequence has none."""
     lines: str
     """An SVG path."""
@@ -28,7 +28,7 @@ class Routes(NamedTuple):
     """The starts come first, so that they are sure of room for their labels."""
 
 
-def draw(sequences: Several[Sequence], places: Floats) -> Routes:
+def draw(sequences: Sequence[ImageSequence], places: Floats) -> Routes:
     """`places` is (queries, 2). Photos that were not taken along a path have no route."""
     videos = [each for each in sequences if _is_a_path(places[each.queries])][:_MAX_ROUTES]
     letters = dict(zip(videos, ascii_uppercase, strict=False)) if len(sequences) > 1 else {}

@@ -1,6 +1,6 @@
 """A scene's cameras from above: a map for each method, all at one scale and in one palette."""
 
-from collections.abc import Sequence as Several
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from posebench_cli.output.report import (
     round_numbers,
     sequence_bars,
 )
-from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.output.report.sequences import ImageSequence
 from posebench_cli.results import quantities
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, Scene
@@ -61,7 +61,7 @@ class Maps(NamedTuple):
     each: list[Map]
 
 
-def draw(result: Scores, sequences: Several[Sequence], outcomes: Several[Outcome]) -> Maps:
+def draw(result: Scores, sequences: Sequence[ImageSequence], outcomes: Sequence[Outcome]) -> Maps:
     """The sequences are all those of one scene."""
     ground = _ground(sequences[0].scene)
     cell_size = (ground.max() or 1) / (WIDTH - 2 * _MARGIN)
@@ -94,7 +94,7 @@ def _ground(scene: Scene) -> Floats:
 
 def _map(
     result: Scores,
-    sequences: Several[Sequence],
+    sequences: Sequence[ImageSequence],
     outcome: Outcome,
     cells: Ints,
     routes: map_routes.Routes,
@@ -137,7 +137,7 @@ def _dots(cells: Ints, scores: Floats) -> list[tuple[str, str]]:
 
 
 def _failure(
-    result: Scores, sequences: Several[Sequence], outcome: Outcome, query: int, cell: Ints
+    result: Scores, sequences: Sequence[ImageSequence], outcome: Outcome, query: int, cell: Ints
 ) -> Failure:
     sequence = next(each for each in sequences if query < each.queries.stop)
     image = sequence.scene.rows.start + query

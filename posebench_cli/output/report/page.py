@@ -72,6 +72,7 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
         "warnings": [str(found) for found in findings if not found.code.is_note],
         "notes": [str(found) for found in condensed(findings) if found.code.is_note],
         "scene_count": len(result.scenes),
+        "is_mean": result.headline_group == MEAN,
         "tables": score_tables.leading(result, grid),
         "tables_by_group": score_tables.by_group(result, grid),
         "legend": remarks.legend(result, grid),
@@ -87,12 +88,13 @@ def _summary(result: Scores, metric_names: Sequence[str], has_drawings: bool) ->
 
 def _charts(result: Scores, drawings: Drawings) -> dict[str, Any]:
     images = drawings.images
+    curves, precision = charts.curves(drawings.charts)
     return {
         "drawn_count": len(drawings.charts.places),
         "has_baseline": result.baseline is not None,
         "has_runs": any(method.run_count > 1 for method in result.shown),
-        "curves": charts.curves(drawings.charts),
-        "precision": charts.precision(drawings.charts),
+        "curves": curves,
+        "precision": precision,
         "trajectories": charts.trajectories(drawings.charts, images) if images else [],
     }
 

@@ -1,6 +1,6 @@
 """One method's errors along one sequence, with the stretches in which it fails."""
 
-from collections.abc import Sequence as Several
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.output.numbers import spell_tick
 from posebench_cli.output.report import palette, sequences
 from posebench_cli.output.report.image_table import Selection
-from posebench_cli.output.report.sequences import Sequence
+from posebench_cli.output.report.sequences import ImageSequence
 from posebench_cli.results import quantities
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome
@@ -55,7 +55,7 @@ class Strip(NamedTuple):
     """The few with the most failures, and those with the worst, in their order."""
 
 
-def axes(result: Scores, outcomes: Several[Outcome]) -> list[Axis]:
+def axes(result: Scores, outcomes: Sequence[Outcome]) -> list[Axis]:
     """In the errors' own units, unless each image has a threshold of its own."""
     known = {each.column: each for each in quantities.measured(result, outcomes[0].label)}
     found = []
@@ -71,7 +71,7 @@ def axes(result: Scores, outcomes: Several[Outcome]) -> list[Axis]:
     return found
 
 
-def draw(sequence: Sequence, outcome: Outcome) -> Strip:
+def draw(sequence: ImageSequence, outcome: Outcome) -> Strip:
     scores = outcome.scores[sequence.rows]
     return Strip(
         method=outcome.label,
@@ -98,7 +98,7 @@ def largest_failures(scores: Floats) -> list[int]:
     return failing[np.argsort(-scores[failing], kind="stable")][:_WORST].tolist()
 
 
-def _stretch(sequence: Sequence, outcome: Outcome, first: int, last: int) -> Stretch:
+def _stretch(sequence: ImageSequence, outcome: Outcome, first: int, last: int) -> Stretch:
     span = sequence.span(first, last)
     rows = slice(sequence.rows.start + first, sequence.rows.start + last + 1)
     scores = outcome.scores[rows]

@@ -25,7 +25,7 @@ class Clock(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sequence:
+class ImageSequence:
     scene: Scene
     title: str
     queries: slice
@@ -101,13 +101,13 @@ class Sequence:
         return int(np.clip(np.ceil(-np.log10(max(1.01 * step_s, 1e-3))), 1, 3))
 
 
-def of_scene(scene: Scene) -> list[Sequence]:
+def of_scene(scene: Scene) -> list[ImageSequence]:
     """A folder each. Where folders hold hardly more than an image, the scene is one sequence."""
     names = scene.names
     edges = [0, *(np.flatnonzero(np.diff(sequence_ids(names))) + 1).tolist(), len(names)]
     if len(edges) > 2 and len(names) < _LEAST_MEAN_LENGTH * (len(edges) - 1):
-        return [Sequence(scene, "All folders", slice(0, len(names)))]
-    return [Sequence(scene, folder(names[a]), slice(a, b)) for a, b in pairwise(edges)]
+        return [ImageSequence(scene, "All folders", slice(0, len(names)))]
+    return [ImageSequence(scene, folder(names[a]), slice(a, b)) for a, b in pairwise(edges)]
 
 
 def stretches(fails: Bools, longest_gap: int) -> list[tuple[int, int]]:

@@ -13,8 +13,30 @@ QUIET_CHROMIUM = [
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+NEEDLESS_FEATURES = [
+    # A new process or frame for each page.
+    "RenderDocument",
+    "ProactivelySwapBrowsingInstance",
+    "SpareRendererForSitePerProcess",
+    # The window's own controls, which are web pages too.
+    "InitialWebUI",
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIReloadButton",
+    # Playwright turns these off as well, but this list replaces its own.
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+    "Translate",
+]
 # No page lives long enough to repay an emulated GPU or an optimising compiler.
-FRUGAL_CHROMIUM = ["--disable-gpu", "--js-flags=--no-opt,--no-maglev"]
+FRUGAL_CHROMIUM = [
+    "--disable-gpu",
+    "--js-flags=--no-opt,--no-maglev",
+    "--disable-smooth-scrolling",
+    "--disable-site-isolation-trials",
+    f"--disable-features={','.join(NEEDLESS_FEATURES)}",
+]
 QUIET_FIREFOX = {
     "network.dns.disabled": True,
     "network.trr.mode": 5,  # No DNS over HTTPS either.

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.output.report.browsers import Tab, launch_chromium, launch_firefox
-from tests.output.report.pages import whole_report
-from tests.output.scoring import scored
+from tests.output.report.pages import report, whole_report
+from tests.output.scoring import FEW, scored
 from tests.support import SAMPLE
 
 
@@ -51,13 +51,23 @@ def visit(browser, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def compared():
-    """Three methods on the sample data: the result and its page."""
+def comparison():
+    """Three methods on a few of the sample's images. A browser's work grows with the rows."""
     files = {
         "hloc": "precise.txt",
         "hloc_sg": "rival.txt",
         "a method with a long label": "rough.txt",
     }
     methods = {label: SAMPLE / name for label, name in files.items()}
-    scoring = scored(SAMPLE / "ref", methods, uncertainty=True, resamples=50)
-    return replace(scoring.scores, is_comparison=True), whole_report(scoring)
+    return scored(SAMPLE / "ref", methods, FEW, uncertainty=True, resamples=20)
+
+
+@pytest.fixture(scope="session")
+def compared(comparison):
+    """The result, and its page with blank figures."""
+    return replace(comparison.scores, is_comparison=True), report(comparison)
+
+
+@pytest.fixture(scope="session")
+def with_figures(comparison):
+    return whole_report(comparison)

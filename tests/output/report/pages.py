@@ -8,11 +8,11 @@ import pytest
 from posebench_cli.drawing import prepare
 from posebench_cli.output.report import charts
 from posebench_cli.output.report.page import render
-from tests.output.scoring import scored
+from tests.output.scoring import ON_A_FEW, scored
 from tests.support import SAMPLE, posebench
 
-AGAINST_A_BASELINE = "compare ref precise.txt rough.txt --baseline rough --resamples 20"
-ALIGNED = "eval ref own_frame.txt --align sim3 --uncertainty --resamples 20"
+AGAINST_A_BASELINE = f"compare ref precise.txt rough.txt {ON_A_FEW} --baseline rough"
+ALIGNED = f"eval ref own_frame.txt {ON_A_FEW} --align sim3 --uncertainty --resamples 20"
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 
@@ -26,8 +26,8 @@ def report(scoring, photo_folder=None):
         return whole_report(scoring, photo_folder)
 
 
-def report_on(reference, submission, **settings):
-    return report(scored(reference, {"ours": submission}, no_intervals=True, **settings))
+def report_on(reference, submission, queries=None, **settings):
+    return report(scored(reference, {"ours": submission}, queries, no_intervals=True, **settings))
 
 
 @functools.cache

@@ -22,11 +22,12 @@ from tests.output.report.pages import (
     texts,
     whole_report,
 )
-from tests.output.scoring import scored
+from tests.output.scoring import FEW, ON_A_FEW, scored
 from tests.support import SAMPLE, posebench
 
 HOSTILE = ["<img src=x onerror=alert(1)>.jpg", "</script><script>alert(2)</script>", '"$x$<!--.jpg']
-RUNS_BY_WEATHER = "eval ref ours=precise.txt ours=rival.txt --by conditions.csv:weather"
+RUNS_BY_WEATHER = f"eval ref ours=precise.txt ours=rival.txt {ON_A_FEW} --by conditions.csv:weather"
+BARE = f"{ON_A_FEW} --no-intervals"
 OVERFLOWING = """[...document.querySelectorAll(".scores, .scores td, .scores th, img, svg")]
     .filter(e => e.checkVisibility() && (
         e.getBoundingClientRect().right > document.documentElement.clientWidth + 1
@@ -62,9 +63,9 @@ def test_metrics_choose_the_columns(visit, compared):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
-def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_path):
-    result, html = compared
-    visit(html).pdf(path=tmp_path / "page.pdf", format="A4")
+def test_paper_has_every_score_and_method_and_no_control(visit, compared, with_figures, tmp_path):
+    result, _ = compared
+    visit(with_figures).pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     every = result.summary.query("metric.str.contains('@')")["value"]
@@ -75,8 +76,8 @@ def test_paper_has_every_score_and_method_and_no_control(visit, compared, tmp_pa
 
 
 @pytest.mark.parametrize(("width", "media"), [(390, "screen"), (1280, "screen"), (688, "print")])
-def test_nothing_is_cut_off_or_too_small(width, media, visit, compared):
-    page = visit(compared[1], width=width, media=media)
+def test_nothing_is_cut_off_or_too_small(width, media, visit, with_figures):
+    page = visit(with_figures, width=width, media=media)
     page.evaluate(UNFOLD)
     assert page.evaluate(OVERFLOWING) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -95,11 +96,16 @@ def test_rows_keep_their_labels_while_the_table_scrolls(visit, compared):
     assert np.subtract(before, after) == pytest.approx([0, 0, 300], abs=1)
 
 
+@pytest.fixture(scope="module")
+def incomplete():
+    scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, FEW, no_intervals=True)
+    return scoring.scores, report(scoring)
+
+
 @in_both_browsers
-def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
-    scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, no_intervals=True)
-    result = scoring.scores
-    page = visit(report(scoring))
+def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit, incomplete):
+    result, html = incomplete
+    page = visit(html)
     errors = sorted(result.images["max_reproj_px"])
     for expected in (errors[::-1], errors[::-1], errors):
         assert list(map(float, column(page, "max_reproj_px"))) == pytest.approx(expected, rel=1e-4)
@@ -109,10 +115,10 @@ def test_the_table_starts_with_the_worst_and_sorts_and_filters(visit):
     assert sorted(column(page, "name")) == missing["name"].tolist()
 
 
-def test_whatever_a_cell_shows_can_be_searched(visit):
-    scoring = scored(SAMPLE / "ref", {"ours": SAMPLE / "incomplete.txt"}, no_intervals=True)
-    errors = scoring.scores.images.set_index("name")["max_reproj_px"]
-    page = visit(report(scoring))
+def test_whatever_a_cell_shows_can_be_searched(visit, incomplete):
+    result, html = incomplete
+    errors = result.images.set_index("name")["max_reproj_px"]
+    page = visit(html)
     last = texts(page, "#images tbody tr:last-child td")
     page.fill("#filter", " ".join(last))
     assert column(page, "name") == [errors.idxmin()]
@@ -125,7 +131,7 @@ def test_whatever_a_cell_shows_can_be_searched(visit):
 def test_the_filter_takes_a_method_or_a_pasted_name_exactly(visit, compared):
     page = visit(compared[1])
     page.fill("#filter", "hloc")
-    assert column(page, "method") == ["hloc"] * 90
+    assert column(page, "method") == ["hloc"] * 12
     page.fill("#filter", "night:night/004.jpg")
     assert column(page, "name") == ["night/004.jpg"] * 3
 
@@ -144,7 +150,7 @@ def test_a_count_leads_to_its_images_and_back_restores_the_filter(visit, compare
     assert page.locator(".pair").first.locator("svg").count() == 2
     go_back(page)
     assert page.input_value("#filter") == "hloc_sg night"
-    assert column(page, "method") == ["hloc_sg"] * 30
+    assert column(page, "method") == ["hloc_sg"] * 5
 
 
 def test_the_filter_is_restored_after_a_visit_elsewhere(visit, compared):
@@ -152,7 +158,7 @@ def test_the_filter_is_restored_after_a_visit_elsewhere(visit, compared):
     page.fill("#filter", "hloc_sg night")
     page.goto("about:blank")
     page.go_back()
-    assert (page.input_value("#filter"), len(column(page, "name"))) == ("hloc_sg night", 30)
+    assert (page.input_value("#filter"), len(column(page, "name"))) == ("hloc_sg night", 5)
 
 
 def test_any_two_methods_can_be_set_against_each_other(visit, compared):
@@ -170,12 +176,14 @@ def test_any_two_methods_can_be_set_against_each_other(visit, compared):
 
 
 @in_both_browsers
-def test_the_keyboard_keeps_its_place(visit, compared):
-    page = visit(compared[1])
+def test_the_keyboard_keeps_its_place(visit):
+    truth = {f"{i}.png": [1, 0, 0, 0, i, 0, 0] for i in range(51)}
+    astray = truth | {"0.png": [1, 0, 0, 0, 0, 1, 0]}
+    page = visit(report(scored(truth, {"good": truth, "bad": astray}, no_intervals=True)))
     page.locator("#next").focus()
-    for _ in range(4):
+    for _ in range(3):
         page.keyboard.press("Enter")
-    assert page.inner_text("#shown") == "201 to 270 of 270 rows, for 90 images"
+    assert page.inner_text("#shown") == "101 to 102 of 102 rows, for 51 images"
     assert page.evaluate("document.activeElement.id") == "next"
     page.locator(".duels a").first.focus()
     page.keyboard.press("Enter")
@@ -270,24 +278,21 @@ def test_names_and_labels_stay_text(visit, hostile):
 @pytest.mark.parametrize(
     ("command", "selector", "text"),
     [
-        (
-            RUNS_BY_WEATHER,
-            "#summary",
-            "standard deviation over runs",
-        ),
+        (RUNS_BY_WEATHER, "#summary", "standard deviation over runs"),
         (AGAINST_A_BASELINE, "#summary", "differences from rough"),
-        ("eval ref own_frame.txt --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
+        (f"eval ref own_frame.txt {BARE} --pairs vggt", "img[alt='Accuracy of the pairs']", ""),
+        (f"eval ref own_frame.txt {BARE} --align sim3 --metrics ate_rmse", "#trajectories img", ""),
         (
-            "eval ref own_frame.txt --align sim3 --metrics ate_rmse --no-intervals",
-            "#trajectories img",
-            "",
-        ),
-        (
-            "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes",
+            "eval room/reference.txt room/rough.txt --depth room/depth --benchmark 7scenes "
+            "--no-intervals",
             "#worst .heat",
             "",
         ),
-        ("eval ref with_inliers.txt --confidence-column 9", "#worst figcaption", "confidence"),
+        (
+            f"eval ref with_inliers.txt {BARE} --confidence-column 9",
+            "#worst figcaption",
+            "confidence",
+        ),
         (ALIGNED, "#viewer figcaption", "bundle floor"),
         (RUNS_BY_WEATHER, "#images thead", "by_weather"),
     ],
@@ -303,13 +308,21 @@ def test_the_page_covers_every_kind_of_result(command, selector, text, visit):
     [({}, False), ({"align": "sim3"}, True), ({"metrics": ["pose@0.5/5"]}, True)],
 )
 def test_pairs_in_their_own_frame_fail_no_single_image(asked, shows_images, visit):
-    page = visit(report_on(SAMPLE / "ref", SAMPLE / "own_frame.txt", pairs="vggt", **asked))
+    page = visit(report_on(SAMPLE / "ref", SAMPLE / "own_frame.txt", FEW, pairs="vggt", **asked))
     figures = page.locator("#curves img").evaluate_all("all => all.map(each => each.alt)")
     assert figures[0] == "Accuracy of the pairs"
     assert (len(figures) > 1) == shows_images
     assert ("another frame" in page.text_content("header")) == ("metrics" in asked)
     for words in ("fails", "pose@", "reprojection"):
         assert (words in page.inner_text("main")) == shows_images
+
+
+@pytest.mark.parametrize(("benchmark", "is_mean"), [(None, True), ("mapfree", False)])
+def test_pooled_scenes_are_not_called_a_mean(benchmark, is_mean):
+    scenes = dict.fromkeys("ab", support.shifted([0] * 3))
+    settings = {"benchmark": benchmark, "camera": "SIMPLE_PINHOLE 60 60 50 30 30"}
+    scoring = scored(scenes, {"x": scenes, "y": scenes}, no_intervals=True, **settings)
+    assert ("Scores, as the mean over 2 scenes" in render(scoring.scores, None)) == is_mean
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from posebench_cli.drawing.outcomes import distinct_file_names
+from posebench_cli.names import distinct_file_names
 from tests.output.report.pages import click_middle, column, report, report_on, texts
 from tests.output.scoring import scored
 
@@ -124,6 +124,15 @@ def test_an_error_that_rounds_to_the_threshold_is_solved_in_its_drawing_too(visi
     )
     assert column(page, "times the threshold") == ["1"]
     assert texts(page, "#viewer .badge") == ["solved at 0.25/2°"]
+
+
+def test_the_notes_speak_only_of_what_the_page_has(visit, tmp_path, compared):
+    runs = [trajectory(tmp_path / f"run{run}.txt", range(9), run) for run in range(3)]
+    truth = trajectory(tmp_path / "truth.txt", range(9), 0)
+    page = visit(report_on(truth, runs, over_runs="median"))
+    assert "A curve is the median over the runs" in page.inner_text("#curves")
+    assert "An arrow runs" not in page.inner_text("#worst")
+    assert "An arrow runs" in compared[1]
 
 
 @pytest.mark.parametrize(
