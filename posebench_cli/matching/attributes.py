@@ -1,7 +1,6 @@
 """Which row of a table of attributes is about which image."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -65,7 +64,8 @@ def match(
         own = row_of_image[queries.images]
         stamps = np.flatnonzero(own >= 0)
         answers = timeline.nearest_poses(queries.times_s, stamps)
-        answers[timeline.dropped_frames(queries.times_s, stamps)] = -1
+        truth = scene.reference.cam_from_world[queries.images]
+        answers[timeline.dropped_frames(queries.times_s, truth, stamps)] = -1
         answered = answers >= 0
         row_of_image[queries.images[answered]] = own[stamps[answers[answered]]]
     return row_of_image, found.warnings
@@ -73,14 +73,10 @@ def match(
 
 def _by_stamp(listed: QueryList, scene: MatchedScene, settings: Settings) -> Match | None:
     """None unless the names are times. Of the rows near one stamp, only the nearest count."""
-    reference = scene.reference
-    own = None if reference.times_s is None else clocks.stamps_in(listed.names)
-    of_reference = clocks.stamps_of(reference) if own else None
-    if own is None or of_reference is None or set(listed.names) <= set(reference.names):
+    clock = clocks.of_list(scene.reference, listed, settings)
+    if clock is None:
         return None
-    # The table is on the reference's clock.
-    clock = clocks.common(of_reference, [own], listed.source, replace(settings, time_offset=0))
-    own_s = clock.submissions_s[0]
+    own_s = clock.own_s
     rows, images = by_time.nearest(own_s, clock.reference_s, settings.max_time_diff)
     _, nearest_rows = by_time.nearest(clock.reference_s[images], own_s, np.inf)
     is_nearest = own_s[rows] == own_s[nearest_rows]

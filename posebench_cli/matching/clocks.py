@@ -1,6 +1,7 @@
-"""Put a reference and its submissions on one clock, in seconds."""
+"""Put a reference and a submission on one clock, in seconds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from posebench_cli.arrays import Floats
 from posebench_cli.findings import InputError
 from posebench_cli.matching.by_time import associate
 from posebench_cli.names import without_extension
+from posebench_cli.records.lists import QueryList
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.records.stamps import UNITS, Stamps
 from posebench_cli.settings import Settings
@@ -20,7 +22,7 @@ _CLEAR_OVERLAP = 0.05
 
 class Clock(NamedTuple):
     reference_s: Floats
-    submissions_s: list[Floats]
+    own_s: Floats
     """These include `--time-offset`."""
 
 
@@ -29,10 +31,10 @@ def stamps_of(poses: PoseSet) -> Stamps | None:
     if poses.times_s is not None:
         per_s = poses.guessed_stamps_per_s
         return Stamps(poses.times_s * per_s) if per_s else Stamps(poses.times_s, stated_per_s=1)
-    return stamps_in(poses.names) if poses.named else None
+    return _stamps_in(poses.names) if poses.named else None
 
 
-def stamps_in(names: Sequence[str]) -> Stamps | None:
+def _stamps_in(names: Sequence[str]) -> Stamps | None:
     """None unless each name, without its folders and extension, is a number of its own."""
     try:
         values = np.array([float(without_extension(PurePosixPath(n).name)) for n in names])
@@ -43,18 +45,24 @@ def stamps_in(names: Sequence[str]) -> Stamps | None:
     return Stamps(values)
 
 
-def common(
-    reference: Stamps, submissions: Sequence[Stamps], source: str, settings: Settings
-) -> Clock:
+def of_list(reference: PoseSet, listed: QueryList, settings: Settings) -> Clock | None:
+    """None unless the list has times, which it does not spell as the trajectory does."""
+    own = None if reference.times_s is None else _stamps_in(listed.names)
+    of_reference = stamps_of(reference) if own else None
+    if own is None or of_reference is None or set(listed.names) <= set(reference.names):
+        return None
+    # A list is on the reference's clock.
+    return common(of_reference, own, listed.source, replace(settings, time_offset=0))
+
+
+def common(reference: Stamps, own: Stamps, source: str, settings: Settings) -> Clock:
     """The times in seconds, under the units that fit best. An error cites `source`."""
     clocks = {}
     merits = {}
     for per_s in sorted(reference.units):
-        fits = [_best_fit(reference, per_s, own, settings.time_offset) for own in submissions]
-        clocks[per_s] = Clock(reference.values / per_s, [fit.times_s for fit in fits])
-        overlap = round(sum(fit.overlap for fit in fits), 6)
-        usual_steps = sum(fit.has_usual_step + reference.has_usual_step(per_s) for fit in fits)
-        merits[per_s] = overlap, usual_steps
+        fit = _best_fit(reference, per_s, own, settings.time_offset)
+        clocks[per_s] = Clock(reference.values / per_s, fit.times_s)
+        merits[per_s] = round(fit.overlap, 6), fit.has_usual_step + reference.has_usual_step(per_s)
     best_merit = max(merits.values())
     best, *rivals = (per_s for per_s, merit in merits.items() if merit == best_merit)
     for rival in rivals:
@@ -98,12 +106,7 @@ def _overlap(a_s: Floats, b_s: Floats) -> float:
 
 
 def _match_alike(a: Clock, b: Clock, max_diff_s: float) -> bool:
-    """Whether both clocks pair the same stamps, for every submission."""
-    for a_s, b_s in zip(a.submissions_s, b.submissions_s, strict=True):
-        if not len(a_s):
-            continue
-        under_a = associate(a.reference_s, a_s, max_diff_s)
-        under_b = associate(b.reference_s, b_s, max_diff_s)
-        if not np.array_equal(under_a, under_b):
-            return False
-    return True
+    """Whether both clocks pair the same stamps."""
+    if not len(a.own_s):
+        return True
+    return np.array_equal(associate(*a, max_diff_s), associate(*b, max_diff_s))

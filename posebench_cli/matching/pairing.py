@@ -66,8 +66,8 @@ def _clock(
         if of_reference is None or own is None:
             submissions_s.append(None)
             continue
-        clock = clocks.common(of_reference, [own], submission.source, settings)
-        submissions_s.append(clock.submissions_s[0])
+        clock = clocks.common(of_reference, own, submission.source, settings)
+        submissions_s.append(clock.own_s)
         readings[submission.source] = clock
     if not readings:
         _refuse_clock_options(submissions, settings)
@@ -78,7 +78,7 @@ def _clock(
 def _agreed_times_s(readings: Mapping[str, clocks.Clock], settings: Settings) -> Floats:
     """The reference's times, in the one unit under which the submissions match it."""
     agreed = None
-    for source, (reference_s, (own_s,)) in readings.items():
+    for source, (reference_s, own_s) in readings.items():
         if not len(by_time.associate(reference_s, own_s, settings.max_time_diff)[0]):
             continue
         if agreed is not None and not np.array_equal(agreed, reference_s):
@@ -134,7 +134,9 @@ def _coverage(run: Estimates, reference: PoseSet, queries: Queries) -> float:
     times_s = times_s[order]
     matched = np.flatnonzero(run.rows[order] >= 0)
     rows = np.arange(len(matched))
-    answers = timeline.answers(times_s, matched, rows, times_s[matched], valid[order][matched])
+    truth = reference.cam_from_world[queries.images[order]]
+    own_s = times_s[matched]
+    answers = timeline.answers(times_s, truth, matched, rows, own_s, valid[order][matched])
     return float(np.mean(answers >= 0))
 
 

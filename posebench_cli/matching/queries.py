@@ -113,15 +113,10 @@ def select(reference: PoseSet, lists: Sequence[QueryList], settings: Settings) -
 
 def _by_stamp(reference: PoseSet, listed: QueryList, settings: Settings) -> Match | None:
     """A list of times need not spell them as the reference does, nor hit its stamps exactly."""
-    own = None if reference.times_s is None else clocks.stamps_in(listed.names)
-    of_reference = clocks.stamps_of(reference) if own else None
-    if own is None or of_reference is None or set(listed.names) <= set(reference.names):
+    clock = clocks.of_list(reference, listed, settings)
+    if clock is None:
         return None
-    # The list is on the reference's clock.
-    clock = clocks.common(of_reference, [own], listed.source, replace(settings, time_offset=0))
-    rows, images = by_time.nearest(
-        clock.submissions_s[0], clock.reference_s, settings.max_time_diff
-    )
+    rows, images = by_time.nearest(clock.own_s, clock.reference_s, settings.max_time_diff)
     found = np.full(len(listed.names), -1)
     found[rows] = images
     return Match(found)

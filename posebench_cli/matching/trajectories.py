@@ -9,6 +9,7 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.words import BY_TIME
 from posebench_cli.findings import Code, Finding
+from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching import by_time, interpolation, timeline
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
@@ -42,7 +43,10 @@ def lay_out(
     assert posed.times_s is not None
     times_s = posed.times_s
     matches = [_matches(run, times_s, settings) for run in runs]
-    runs = [_judged(run, own, times_s, settings) for run, own in zip(runs, matches, strict=True)]
+    truth = reference.cam_from_world[posed.images]
+    runs = [
+        _judged(run, own, times_s, truth, settings) for run, own in zip(runs, matches, strict=True)
+    ]
     matches = _with_missed_poses(runs, matches, times_s)
     keys = np.concatenate([own.keys for own in matches])
     union, places = np.unique(keys, axis=0, return_inverse=True)
@@ -62,9 +66,9 @@ def lay_out(
     queries = replace(posed[stamps], origin=BY_TIME, timeline=nearby, chosen_from=posed)
     if settings.interpolate:
         own_s = union[:, 1]
-        truth = interpolation.poses_at(times_s, reference.cam_from_world[posed.images], own_s)
+        between = interpolation.poses_at(times_s, truth, own_s)
         names = [interpolation.name_of(time_s) for time_s in own_s.tolist()]
-        queries = replace(queries, names=names, times_s=own_s, interpolated=truth)
+        queries = replace(queries, names=names, times_s=own_s, interpolated=between)
     return queries, laid_out
 
 
@@ -91,7 +95,9 @@ def _matches(run: Estimates, times_s: Floats, settings: Settings) -> _Matches:
     return _Matches(stamps[order], taken_s[order], rows[order])
 
 
-def _judged(run: Estimates, matches: _Matches, times_s: Floats, settings: Settings) -> Estimates:
+def _judged(
+    run: Estimates, matches: _Matches, times_s: Floats, truth: Poses, settings: Settings
+) -> Estimates:
     """The run with its coverage. Its answers are as yet indices into its matches."""
     valid = run.submission.cam_from_world.valid
     if run.submission.sub_models is not None:
@@ -102,7 +108,7 @@ def _judged(run: Estimates, matches: _Matches, times_s: Floats, settings: Settin
         own_s, valid, rows = matches.times_s, valid[rows], np.arange(len(rows))
     elif len(own_s) and not len(rows):
         run = replace(run, faults=[no_match(run, times_s, settings)])
-    answers = timeline.answers(times_s, matches.stamps, rows, own_s, valid)
+    answers = timeline.answers(times_s, truth, matches.stamps, rows, own_s, valid)
     return replace(run, answers=answers, coverage=float(np.mean(answers >= 0)))
 
 

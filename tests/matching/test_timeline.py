@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, evaluate
+from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching import timeline
 from tests import drives
 from tests.drives import FRAMES
@@ -11,9 +13,17 @@ from tests.drives import FRAMES
 TIMES_S = np.arange(1000) / 10
 
 
-def share(matched, times_s=TIMES_S):
+def along_x(places):
+    return Poses.from_centres(
+        np.tile([0.0, 0, 0, 1], (len(places), 1)), np.outer(places, [1, 0, 0])
+    )
+
+
+def share(matched, times_s=TIMES_S, truth=None):
+    """Unless `truth` says otherwise, the camera moves all the time."""
     rows = np.arange(len(matched))
-    answers = timeline.answers(times_s, np.array(matched), rows, times_s[matched], rows >= 0)
+    truth = truth or along_x(times_s)
+    answers = timeline.answers(times_s, truth, np.array(matched), rows, times_s[matched], rows >= 0)
     return np.mean(answers >= 0)
 
 
@@ -24,7 +34,9 @@ def share(matched, times_s=TIMES_S):
         (np.r_[300:550], 0.25),
         (np.r_[:400, 420:1000], 0.98),
         (np.r_[:1000:20], 0.981),
-        (np.r_[:300:20, 700:1000:20], 0.981),
+        (np.r_[:300:20, 700:1000:20], 0.58),
+        (np.r_[:400:5, 600:1000:5], 0.796),
+        (np.r_[np.cumsum(np.tile([4, 20, 9, 35], 4)), 900], 0.897),
         (np.r_[:400:2, 600:1000:2], 0.798),
         (np.cumsum(np.tile([1, 3, 2, 1, 7], 50)), 0.7),
         ([0, 500, 999], 0.003),
@@ -35,7 +47,9 @@ def share(matched, times_s=TIMES_S):
         "a part",
         "a hole",
         "keyframes",
-        "keyframes with a pause",
+        "0.5 Hz with a hole",
+        "2 Hz with a hole",
+        "uneven keyframes with a long pause",
         "every other frame with a hole",
         "dense keyframes",
         "three",
@@ -44,6 +58,21 @@ def share(matched, times_s=TIMES_S):
 )
 def test_the_covered_share(matched, expected):
     assert share(matched) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("shift", "turn_rad", "expected"),
+    [(0, 0, 0.981), (0.01, 0.001, 0.981), (5, 0, 0.58), (0, 1, 0.58)],
+    ids=["stands still", "trembles", "leaves and returns", "looks round"],
+)
+def test_steady_keyframes_may_pause_only_while_the_view_does(shift, turn_rad, expected):
+    is_paused = (TIMES_S > 28) & (TIMES_S <= 70)
+    travelled = np.cumsum(~is_paused) / 10
+    swing = is_paused * np.sin(np.pi * (TIMES_S - 28) / 42)
+    turns = Rotation.from_rotvec(np.outer(travelled / 50 + turn_rad * swing, [0, 0, 1]))
+    centres = np.c_[travelled, shift * swing, 0 * swing]
+    truth = Poses.from_centres(np.roll(turns.as_quat(), 1, axis=1), centres)
+    assert share(np.r_[:300:20, 700:1000:20], truth=truth) == pytest.approx(expected)
 
 
 def test_time_counts_and_not_stamps():
@@ -60,14 +89,12 @@ def test_each_stamp_takes_the_nearest_keyframe():
     assert found[:12].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
 
 
-def test_a_frame_is_dropped_only_from_a_run_that_poses_every_frame():
+def test_a_frame_is_dropped_from_a_run_that_poses_every_frame_even_at_a_standstill():
     matched = np.delete(np.r_[:1000:5], 10)
-    assert np.flatnonzero(timeline.dropped_frames(TIMES_S / 10, matched)).tolist() == [
-        *range(48, 53),
-        998,
-        999,
-    ]
-    assert not timeline.dropped_frames(TIMES_S, matched)[:996].any()
+    still = along_x(0 * TIMES_S)
+    dropped = timeline.dropped_frames(TIMES_S / 10, still, matched)
+    assert np.flatnonzero(dropped).tolist() == [*range(48, 53), 998, 999]
+    assert not timeline.dropped_frames(TIMES_S, still, matched)[:996].any()
 
 
 @pytest.mark.parametrize("matching", drives.MATCHINGS)
