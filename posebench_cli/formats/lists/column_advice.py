@@ -42,7 +42,8 @@ def _advice(survey: Survey, option: str) -> str:
     if not pose:
         return request
     before_pose = range(min(pose))
-    keys = _key_words(rows, values, titles, before_pose)
+    after_pose = range(max(pose) + 1, values.shape[1])
+    keys = _key_words(rows, values, titles, before_pose or after_pose)
     labels = [column for column in before_pose if np.isnan(values[:, column]).all()]
     if tuple(keys.values()) == SPLIT_TIME and _differ(rows, labels):
         return "These are ROS messages about several frames. Keep the lines of one child frame"
@@ -98,7 +99,7 @@ def _key_words(
     for column in columns:
         if names.has_extension(rows[0][column]):
             return {column: "name"}
-    if len(columns) > 2 and _is_ros_stamp(rows, values):
+    if 0 in columns and len(columns) > 2 and _is_ros_stamp(rows, values):
         return dict(enumerate(SPLIT_TIME))
     with np.errstate(all="ignore"):
         steps = np.diff(values, axis=0)

@@ -34,6 +34,7 @@ def decide(survey: Survey) -> Reading:
     places = _places_of_pose(rows, values, start, end)
     orders = [position_first for column, position_first in places if column == start]
     if not places:
+        _refuse_stray_quaternions(values)
         orders = [_loose_order(survey, rows, values[:, start - 1 : end])]
     elif (start + 1, False) in places and _has_stamps_and_devices(rows, name, start):
         numbers = tuple(range(start + 1, start + 8))
@@ -96,6 +97,14 @@ def _places_of_pose(
     places = [(column, False) for column in quaternion_starts if column + 7 <= end]
     places += [(column - 3, True) for column in quaternion_starts if column - 3 >= plain_start]
     return places
+
+
+def _refuse_stray_quaternions(values: Floats) -> None:
+    """Unit quaternions where no format has them show that the columns are not a format's."""
+    scores = rotation_evidence.unit_scores(values, first=0)
+    if any(scores.values()):
+        start = max(scores, key=scores.__getitem__)
+        raise UnknownColumnsError(f"{_NO_FORMAT} a quaternion from column {start + 1} on")
 
 
 def _without_names(survey: Survey) -> Reading | None:

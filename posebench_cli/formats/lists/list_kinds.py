@@ -13,7 +13,7 @@ from posebench_cli.formats.lists import ros_messages
 from posebench_cli.formats.lists.reading import SPELLED, Reading, UnknownColumnsError
 from posebench_cli.formats.text import cells, headers
 from posebench_cli.formats.text.dialect import Survey
-from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY, NED
+from posebench_cli.records.conventions import CAM_TO_WORLD, EITHER_WAY, NED, QUATERNION_FIRST
 from posebench_cli.records.stamps import Stamps
 from posebench_cli.settings import column_words
 
@@ -191,8 +191,9 @@ def _with_header(
     elif reading.has_position_first:
         kind = _TITLED if w_is_first else TUM
     else:
-        # Only the plain list's own titles mean its direction too.
-        kind = _TIMED_LIST if w_is_first and position.startswith("t") else _TITLED
+        # Only the plain list's own titles, in its own order, mean its direction too.
+        is_plain = reading.order == QUATERNION_FIRST and position.startswith("t")
+        kind = _TIMED_LIST if is_plain else _TITLED
     return replace(kind, names=stamp_columns or (time,))
 
 

@@ -64,9 +64,12 @@ def read(path: Path) -> PointSet:
 
 def _find_columns(survey: Survey) -> Columns:
     for number, titles, in_comment in dialect.header_lines(survey):
-        for columns in columns_under_header(titles, _columns_of(titles)):
+        candidates = list(columns_under_header(titles, _columns_of(titles)))
+        for columns in candidates:
             if columns.has_numbers(survey):
                 return _with_extent_of_names(survey, columns)
+        if candidates and not in_comment:
+            return candidates[0]  # The header is sound, so the error must be about a line.
         if not in_comment:
             cause = (
                 f"the header must name one set of `{_PLAIN}` or `{_WITH_COVARIANCE}`. "

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from posebench_cli import names
 
@@ -36,6 +37,8 @@ def comment_text(line: str) -> str | None:
 
 
 def is_content(line: str) -> bool:
+    if line[:1].isalnum():  # Most lines start so, and the patterns take several times as long.
+        return True
     return not is_blank(line) and comment_text(line) is None
 
 
@@ -135,6 +138,9 @@ def number(cell: str) -> float | None:
 
 def numbers(cells: Sequence[str]) -> list[float] | None:
     """All of the cells as numbers, or None."""
+    with suppress(ValueError):  # Plain numbers are read several times faster at once.
+        if "_" not in "".join(cells):
+            return list(map(float, cells))
     values = []
     for cell in cells:
         if (value := number(unquote(cell))) is None:

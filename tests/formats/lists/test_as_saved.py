@@ -202,6 +202,7 @@ def test_a_bad_point_is_an_error(line, cause, file):
         ("name,lat,lon,alt\na,1.5,2.5,3.5", "the header must name"),
         ("name gt_x gt_y gt_z est_x est_y est_z\na 1 2 3 4 5 6", "one set"),
         ("p1 failed\np2 1 2 3", "line 1"),
+        ("name,x,y,z\na,1,(2.5),3\nb,4,5,(6.5)", r"line 2: '\(2.5\)' is not a number"),
     ],
 )
 def test_an_unclear_point_list_is_refused(content, cause, file):

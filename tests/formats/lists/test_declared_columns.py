@@ -28,6 +28,9 @@ UNKNOWN = {
     "a rotation and a translation": (f"name {ROTATION} tx ty tz", False),
     "a counter and a clock": (f"id timestamp {TUM}", True),
     "a clock and a device": (f"timestamp device_id {TUM}", True),
+    "the name last": (f"{PLAIN} name", False),
+    "the time last": (f"{TUM} timestamp", True),
+    "a time and a count last": (f"{TUM} timestamp inliers", True),
     "numbers before a matrix": (f"timestamp inliers zero {ROWS}", True),
 }
 MOMENTS_NS = 1_403_715_273_000_000_000 + 50_000_000 * np.arange(30)

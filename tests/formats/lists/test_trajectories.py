@@ -13,6 +13,7 @@ EUROC = "p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m]", "q_RS_w [], q_RS_x [], q_RS_
 FORMS = {
     "TUM": ("", f"timestamp {TUM}", True),
     "TUM reordered": ("timestamp,qx,qy,qz,qw,tx,ty,tz", "timestamp qx qy qz qw tx ty tz", True),
+    "TUM reversed": ("qw,qz,qy,qx,tz,ty,tx,timestamp", "qw qz qy qx tz ty tx timestamp", True),
     "EuRoC reordered": (f"#timestamp, {EUROC[1]}, {EUROC[0]}", f"timestamp {PLAIN}", True),
     "OpenVINS": ("# timestamp(s) q p v bg ba", "timestamp qx qy qz qw tx ty tz zero one", True),
     "plain with stamps": ("", f"timestamp {PLAIN}", False),
