@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, evaluate
-from tests.formats.test_pose_files import put, seven_scenes
+from tests.formats.pose_folders.test_pose_files import put, seven_scenes
 from tests.support import codes, posebench
 
 # From NeRFMatch's Table 2 and STDLoc's Table 3: medians in cm/deg, then recall at 5 cm and 2 cm.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scoring.test_scenes import put_track
+from tests.scoring.load.test_scenes import put_track
 from tests.support import document, posebench
 
 SECRET = "--summary-only --json out.json --summary-csv out.csv --report out.html"

@@ -5,7 +5,7 @@ import pycolmap
 import pytest
 
 from posebench_cli import read_submission
-from tests.formats.models import scene, write_kapture
+from tests.formats.simulated_models import scene, write_kapture
 
 
 def shots(names, frames):

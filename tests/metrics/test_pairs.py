@@ -10,7 +10,7 @@ from posebench_cli.formats.inputs import read_poses
 from posebench_cli.scoring.measure import pairs
 from sample_data.simulation import pycolmap
 from tests import oracle, support
-from tests.scoring.test_scenes import put_poses
+from tests.scoring.load.test_scenes import put_poses
 
 
 def auc(errors, degrees, protocol):

@@ -12,7 +12,7 @@ from posebench_cli.formats import inputs
 from posebench_cli.formats.models import nvm_bundler_lines
 from tests import oracle, support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
-from tests.formats.models import (
+from tests.formats.simulated_models import (
     median_residuals_px,
     scene,
     write_bundler,

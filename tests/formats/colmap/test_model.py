@@ -16,7 +16,7 @@ from posebench_cli.formats.models.number_fields import Tokens
 from sample_data.simulation import pycolmap
 from tests import oracle, support
 from tests.formats.damage import damaged, fewer_examples, result_or_one_error
-from tests.formats.models import median_residuals_px
+from tests.formats.simulated_models import median_residuals_px
 from tests.support import ERRORS, saved, small_model
 
 FILES = ["cameras", "images", "points3D", "rigs", "frames"]

@@ -8,7 +8,7 @@ import pytest
 from posebench_cli import InputError, Settings, evaluate
 from posebench_cli.scoring.load import scenes, sources
 from tests import support
-from tests.formats.test_pose_files import put, seven_scenes
+from tests.formats.pose_folders.test_pose_files import put, seven_scenes
 
 
 @pytest.fixture(autouse=True)

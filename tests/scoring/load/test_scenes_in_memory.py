@@ -15,7 +15,7 @@ from posebench_cli import (
     read_reference,
     read_submission,
 )
-from tests.formats.test_pose_files import put
+from tests.formats.pose_folders.test_pose_files import put
 from tests.support import codes
 
 SCENES = ("room_10", "room_2", "stairs")
