@@ -227,3 +227,14 @@ def test_a_camera_that_is_mounted_across_a_straight_path_is_not_refused(rng):
     write("ref.tum", line, level)
     run = write("run.tum", rng.normal(line, 0.001), level * MOUNT, 1)
     assert score(run, align="rigid")[2].value("ate_rotation_rmse_deg") == pytest.approx(89, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("model", "ate_m", "ate_deg"), [("first", 0.153679, 3.355549), ("rigid", 0.091727, 2.716771)]
+)
+def test_a_real_flight_has_the_errors_that_evo_gives(model, ate_m, ate_deg, real):
+    """From evo 1.38, with `--align_origin` and `--align`."""
+    files = real / "trajectories/V102_groundtruth.csv", real / "trajectories/V102.txt"
+    result = evaluate(*files, settings=Settings(align=model, no_intervals=True))
+    found = result.value("ate_rmse"), result.value("ate_rotation_rmse_deg")
+    assert found == pytest.approx((ate_m, ate_deg), abs=1e-6)
