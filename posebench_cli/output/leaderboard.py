@@ -58,7 +58,7 @@ def _reference(reference: Reference, conclusion: Conclusion) -> dict[str, Any]:
         "titles": result.titles,
         **conclusion._asdict(),
         "methods": methods,
-        "notes": reference.notes,
+        "notes": result.shared_notes,
     }
 
 

@@ -1,6 +1,5 @@
 """A block of a table: all the methods that were scored against one reference."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from posebench_cli.results.scores import Scores
@@ -11,7 +10,3 @@ class Reference:
     title: str = ""
     """It may be empty for the only one."""
     scores: Scores
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self.scores.shared_notes

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -41,6 +42,12 @@ _MEANINGFUL = sorted(
 )
 
 
+class _Digests(NamedTuple):
+    of_all: str
+    of_scenes: tuple[tuple[str, str], ...]
+    """Each with its scene's name. The earliest versions have none."""
+
+
 def require_same_meaning(results: Sequence[Stored], chosen: Collection[str]) -> None:
     """`chosen` are the settings that the analysis replaces for all."""
     first = results[0]
@@ -60,27 +67,35 @@ def require_same_meaning(results: Sequence[Stored], chosen: Collection[str]) -> 
 
 def by_reference(results: Sequence[Stored]) -> list[list[Stored]]:
     """In the order in which the references first occur."""
-    blocks: list[list[Stored]] = []
+    blocks: list[list[_Digests]] = []
+    distinct = dict.fromkeys(map(_digests, results))
     # The fullest result of a block has the scenes by which the others are recognised.
-    for each in sorted(results, key=lambda result: -len(result.scores.scenes)):
+    for each in sorted(distinct, key=lambda digests: -len(digests.of_scenes)):
         block = next((x for x in blocks if all(_agree(each, other) for other in x)), None)
         if block is None:
             blocks.append([each])
         else:
             block.append(each)
-    place = {id(each): index for index, each in enumerate(results)}
-    blocks = [sorted(block, key=lambda each: place[id(each)]) for block in blocks]
-    for block in blocks:
-        _require_same_groups(block)
-    return sorted(blocks, key=lambda block: place[id(block[0])])
+    number_of = {each: number for number, block in enumerate(blocks) for each in block}
+    found: dict[int, list[Stored]] = {}
+    for result in results:
+        found.setdefault(number_of[_digests(result)], []).append(result)
+    for own in found.values():
+        _require_same_groups(own)
+    return list(found.values())
 
 
-def _agree(a: Stored, b: Stored) -> bool:
-    of_a = a.scores.scene_digests
-    of_b = b.scores.scene_digests
+def _digests(result: Stored) -> _Digests:
+    scores = result.scores
+    return _Digests(scores.signature.partition("|")[0], tuple(scores.scene_digests.items()))
+
+
+def _agree(a: _Digests, b: _Digests) -> bool:
+    of_a = dict(a.of_scenes)
+    of_b = dict(b.of_scenes)
     if of_a and of_b and list(of_a) != list(of_b):
         return all(of_a[scene] == of_b[scene] for scene in of_a.keys() & of_b.keys())
-    return a.scores.signature.partition("|")[0] == b.scores.signature.partition("|")[0]
+    return a.of_all == b.of_all
 
 
 def _require_same_groups(results: Sequence[Stored]) -> None:

@@ -53,8 +53,9 @@ def read(
             for title, meaning in headings.items():
                 if not row.texts[title]:
                     continue
-                found.metrics[label].update(reader.metrics(row, title))
-                for metric, cell in reader.cells(row, title).items():
+                metrics = reader.metrics(row, title)
+                found.metrics[label].update(metrics)
+                for metric, cell in reader.cells(row, title, metrics).items():
                     place = Place(meaning.group, metric)
                     if place in lines:
                         cause = f"gives the {metric} of {shorten(label)!r}, as line {lines[place]}"
@@ -90,10 +91,9 @@ class _Reader:
                 raise line_error(self._source, row.line, str(cause)) from None
         return self._by_typed[row.metric]
 
-    def cells(self, row: SheetRow, title: str) -> dict[str, CopiedCell]:
+    def cells(self, row: SheetRow, title: str, metrics: Sequence[str]) -> dict[str, CopiedCell]:
         """By metric."""
         text = row.texts[title]
-        metrics = self.metrics(row, title)
         if not metrics and not sheet_cells.is_unreported(text):
             raise self.error(row, title, _why_no_metric(row))
         try:

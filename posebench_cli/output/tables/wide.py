@@ -156,11 +156,11 @@ def _sorted(table: WideTable, copied: Copied) -> WideTable:
     result = block.scores
     metric = result.ranking
     group = wide_columns.total_group(result)
+    ranking_cells = block.cells[Place(group, metric.name)]
     numbers = {
         row.label: cell.number
         for row in table.rows
-        if (cell := block.cells[Place(group, metric.name)].get(row.label))
-        and cell.value != sheet_cells.FAILED
+        if (cell := ranking_cells.get(row.label)) and cell.value != sheet_cells.FAILED
     }
     too_short = ranking.too_short(result, metric, group, _coverage(copied, group))
     ranks = ranking.ranks(metric, numbers, too_short)
