@@ -23,7 +23,7 @@ def files(tmp_path, monkeypatch):
     for scene, count, error in [("large", 18, 0.04), ("small", 2, 9)]:
         write(f"truth/{scene}.txt", [0] * count)
         write(f"run/{scene}.txt", [error] * count)
-    for name, failures in {"base": 6, "better": 0, "noisy": 8, "worse": 30}.items():
+    for name, failures in {"base": 6, "better": 0, "noisy": 8, "half": 23, "worse": 30}.items():
         write(f"{name}.txt", [9 * (index * 7 % 40 < failures) for index in range(40)])
     write("ref.txt", [0] * 40)
 
@@ -40,6 +40,7 @@ def files(tmp_path, monkeypatch):
         ("--fail-over all:median_position_error=3cm", 1),
         ("--fail-over large:ate_rmse=0.03", 1),
         ("--fail-over median_rotation_error_deg=1deg", 0),
+        ("--fail-over median_rotation_error_deg=0", 0),
     ],
 )
 def test_a_gate_tests_the_headlines_group_unless_it_names_one(gate, status):
@@ -172,6 +173,7 @@ def test_a_gate_without_a_test_says_so(error, status):
         ("noisy.txt --fail-if-worse-by 5.8", 1),  # 80 % is 5.9 % under 85 %.
         ("noisy.txt --fail-if-worse-by 5.9", 0),
         ("noisy.txt --fail-if-worse-by 5.8 --summary-only", 1),
+        ("half.txt --fail-if-worse-by 50", 0),  # 42.5 % is just half of 85 %.
         ("better.txt --fail-if-worse-by 0", 0),
         ("copy=base.txt --fail-if-worse-by 0", 0),
         ("noisy.txt --rank-by ate_rmse --fail-if-worse-by 15", 1),  # sqrt(8 / 6) is 1.155.

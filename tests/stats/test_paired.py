@@ -130,3 +130,17 @@ def test_an_interval_holds_zero_unless_holms_test_rejects(seed, count, statistic
     methods = [estimate_of(statistic, each) for each in errors]
     found = paired.differences(statistic, methods, np.arange(count), 0.95, pivots_are_chosen=True)
     assert ((found.p_holm > 0.05) == ((found.low <= 0) & (found.high >= 0))).all()
+
+
+def test_the_method_with_fewer_images_sets_the_degrees_of_freedom():
+    few = np.array([0.2, 0.7, 0.3, 0.9, 0.6])
+    errors = np.full(40, 0.25), np.pad(few, (0, 35), constant_values=np.nan)
+    found = difference_of(AREA, *errors, design(40, independent=True))
+    assert found.p_value == pytest.approx(stats.ttest_1samp(few, 0.25).pvalue)
+
+
+def test_four_perfect_images_prove_no_more_than_in_fishers_exact_test():
+    many = 2.0 * (np.arange(200) % 5 < 2)
+    few = np.pad(np.zeros(4), (0, 196), constant_values=np.nan)
+    found = difference_of(SHARE, many, few, design(200, independent=True))
+    assert found.p_value >= stats.fisher_exact([[120, 80], [4, 0]]).pvalue

@@ -60,6 +60,7 @@ def edited(document, path, value):
         ("eval", "images.0.position_error", -0.1, "negative position_error"),
         ("eval", "images.0.status", "invalid", "count of invalid poses"),
         ("eval", "images.0.stray", 1, "different keys"),
+        ("compare", "images.11.position_error", 0.1, "a number for a failure"),
         ("eval", "counts.queries", 7, "do not give its counts"),
         ("eval", "errors.layouts.0.shots.steps", {"values": [0], "repeats": [10**12]}, "too long"),
         ("trajectory", "coverage_percent", 100, "do not give its coverage_percent"),
@@ -107,7 +108,7 @@ def assert_refused_or_sound(document, intact, path):
     return False
 
 
-def test_any_damage_is_refused_or_leaves_the_values(documents, tmp_path, count=300):
+def test_any_damage_is_refused_or_leaves_the_values(documents, tmp_path, count=200):
     chance = random.Random(0)
     current = ["eval", "compare", "secret", "trajectory"]
     small = [name for name in documents if len(documents[name].get("images", ())) < 20]

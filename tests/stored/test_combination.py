@@ -10,7 +10,7 @@ import pytest
 from posebench_cli import InputError, Settings, combine, compare, evaluate, read_result
 from tests.laws import world
 from tests.output.test_wide import ABSENT, rows
-from tests.support import posebench
+from tests.support import posebench, shifted
 
 REFERENCE = "hidden/{scene}.txt"
 FITTED = "hidden/x.txt a/x.txt --align rigid --resamples 20"
@@ -137,6 +137,27 @@ def test_a_method_that_lacks_a_scene_has_no_average_and_does_not_lead(rival):
     assert result.leader == rival
     assert "part has no mean" in result.verdict
     assert rows(table(f"part {rival}").stdout)[1] == ["part", "100.0*", ABSENT, ABSENT]
+
+
+def test_nor_does_it_rank_first_by_an_error():
+    assert combined("part", "a", rank_by="median_position_error").ranked == ["a", "part"]
+
+
+def test_one_scene_with_other_poses_makes_another_reference():
+    truth, other = shifted([0] * 4), shifted([1] * 4)
+    references = {"two": {"x": truth, "y": truth}, "three": {"x": truth, "y": other, "z": truth}}
+    with pytest.raises(InputError, match="different references"):
+        combine({label: evaluate(poses, poses) for label, poses in references.items()})
+
+
+def test_two_comparisons_share_a_method_only_if_it_scored_the_same():
+    def ablation(label, error_of_base):
+        methods = {"base": shifted([error_of_base] * 4), label: shifted([0.1] * 4)}
+        return compare(shifted([0] * 4), methods)
+
+    assert list(combine([ablation("a", 1), ablation("b", 1)]).methods) == ["base", "a", "b"]
+    with pytest.raises(InputError, match="both have a method 'base'"):
+        combine([ablation("a", 1), ablation("b", 2)])
 
 
 def test_in_the_scenes_that_all_have_it_leads():
