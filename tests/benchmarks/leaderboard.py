@@ -25,6 +25,7 @@ DISTINCT_UPLOADS = 5
 MOST_TIMES = {
     ("table of 5", "compare of 5"): 1,
     ("table of 50", "compare of 50"): 1,
+    ("table of 50", "eval"): 8,
     ("table of 50 on the sample data", "eval on the sample data"): 8,
     ("table of 1000 secret", "eval"): 10,
 }
