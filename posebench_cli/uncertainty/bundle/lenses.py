@@ -20,7 +20,10 @@ PRIORS = {
     "p1": 0.01,
     "p2": 0.01,
 }
-"""Each term's standard deviation where the data say nothing, as a share of the image's radius."""
+"""Each term's standard deviation where the data say nothing, as a share of the image's radius.
+
+The principal point's is a share of the focal length, where that is the longer of the two.
+"""
 
 
 def terms(camera: Camera) -> list[str]:
@@ -49,10 +52,12 @@ def jacobian(camera: Camera, pixels: Floats) -> Floats:
     x, y = (pixels - camera.calibration[:2, 2]).T / radius
     squared = x * x + y * y
     zero = np.zeros(len(x))
+    # A lens that is mounted askew moves the principal point by a share of its focal length.
+    shift = zero + max(camera.focal_px / radius, 1)
     motions = {
         "focal": (x, y),
-        "cx": (zero + 1, zero),
-        "cy": (zero, zero + 1),
+        "cx": (shift, zero),
+        "cy": (zero, shift),
         "aspect": (x, -y),
         "k1": (x * squared, y * squared),
         "k2": (x * squared**2, y * squared**2),

@@ -56,22 +56,25 @@ def alone(usual):
     return usual.table["bundle_floor_px"].to_numpy()
 
 
-@pytest.fixture
-def without_k2(monkeypatch):
-    monkeypatch.setitem(lenses.PRIORS, "k2", 0)
-
-
 @cache
 def of_real_model(path):
     return measure(path, Settings(resamples=300))
 
 
-def assert_covers(floors, model, independent, most):
+def errors_against(model, other):
+    """In the order of the model's images."""
     reference = read_reference(model)
     settings = Settings(align="sim3", no_intervals=True)
-    errors = evaluate(reference, independent, settings=settings).images.set_index("name")
-    errors = errors.loc[list(reference.names)].reset_index()
-    assert 1 < floors["bundle_floor_px"].median() / errors["max_reproj_px"].median() < most
+    errors = evaluate(reference, other, settings=settings).images.set_index("name")
+    return errors.loc[list(reference.names)].reset_index()
+
+
+def median_ratio(floors, errors):
+    return floors["bundle_floor_px"].median() / errors["max_reproj_px"].median()
+
+
+def assert_covers(floors, errors):
+    assert median_ratio(floors, errors) > 1
     for error, floor in zip(ERRORS, BUNDLE.radii, strict=True):
         assert (errors[error] <= floors[floor]).mean() >= 0.8
 
@@ -83,18 +86,31 @@ def assert_covers(floors, model, independent, most):
 def test_the_floor_of_a_real_model_covers_independent_poses(scene, independent, real):
     folder = real / "rebuilt" / scene
     floors = of_real_model(folder / "ref").table
-    assert_covers(floors, folder / "ref", folder / independent, most=3)
+    errors = errors_against(folder / "ref", folder / independent)
+    assert_covers(floors, errors)
+    assert median_ratio(floors, errors) < 3
+
+
+@pytest.fixture(scope="module")
+def freed_sceaux(real, tmp_path_factory):
+    """The folder of that model, adjusted again with k2 and the principal point free."""
+    model = pycolmap.Reconstruction(real / "colmap/sceaux/ref")
+    (lens,) = model.cameras.values()
+    lens.model = pycolmap.CameraModelId.RADIAL
+    lens.params = [*lens.params, 0]
+    simulated.adjuster(model, True).solve()
+    return saved(model, tmp_path_factory.mktemp("freed"))
 
 
 @pytest.mark.parametrize(
     ("model", "other"),
     [("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref"), ("nvm/sceaux.nvm", "colmap/sceaux/ref")],
 )
-@pytest.mark.usefixtures("without_k2")
-def test_the_floor_covers_another_reconstruction(model, other, real):
-    """Both lack k2 and hold the principal point, so their difference shows neither error."""
-    floors = measure(real / model, Settings(resamples=300)).table
-    assert_covers(floors, real / model, real / other, most=8)
+def test_the_floor_covers_another_reconstruction(model, other, real, freed_sceaux):
+    floors = of_real_model(real / model).table
+    assert_covers(floors, errors_against(real / model, real / other))
+    # Both lack k2 and hold the principal point, so their difference shows little of their error.
+    assert median_ratio(floors, errors_against(real / model, freed_sceaux)) < 2
 
 
 @pytest.mark.parametrize(
@@ -243,8 +259,8 @@ def test_false_matches_change_little(scene, alone, rng, tmp_path):
     assert floors_px(model, tmp_path / "false") == pytest.approx(alone, rel=0.4)
 
 
-@pytest.mark.usefixtures("without_k2")
-def test_a_pose_that_is_not_at_the_optimum_has_that_error_in_its_floor(scene, tmp_path):
+def test_a_pose_off_the_optimum_has_that_error_in_its_floor(scene, tmp_path, monkeypatch):
+    monkeypatch.setitem(lenses.PRIORS, "k2", 0)  # The adjustment that finds the optimum has none.
     model = observed(scene)
     simulated.adjuster(model, True).solve()
     before = measure(saved(model, tmp_path / "before")).table["bundle_floor_rotation_deg"]

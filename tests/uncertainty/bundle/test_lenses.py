@@ -25,3 +25,15 @@ def test_the_radial_term_that_a_model_lacks_is_covered(radial, name, fitted, rng
     ratios = simulated.floors_over_errors(model, scene[0], tmp_path, Settings(resamples=120))
     assert np.mean(ratios >= 1) >= 0.8
     assert np.median(ratios) < 3
+
+
+def test_a_long_lens_that_is_mounted_askew_is_covered(rng, tmp_path):
+    poses, xyz, seen = simulated.around_object(rng)
+    focal_px = 4 * simulated.FOCAL_PX
+    lens = simulated.lens(focal_px * np.radians([0.5, -0.3]), focal_px=focal_px)
+    model = simulated.observed((poses, xyz / 4, seen), rng, [lens] * len(poses))
+    model.cameras[1].params = simulated.lens(focal_px=focal_px).params
+    simulated.adjuster(model, False).solve()
+    ratios = simulated.floors_over_errors(model, poses, tmp_path, Settings(resamples=120))
+    assert np.mean(ratios >= 1) >= 0.8
+    assert np.median(ratios) < 3
