@@ -34,6 +34,7 @@ _LARGE_TURN_RAD = np.radians(10)
 _PLAUSIBLE_MISFIT = 0.5
 _REFIT_IMAGES = 200
 _REFIT_ROUNDS = 30
+_SETTLED = 1e-4
 _READ_IMAGES = 64
 # With fewer images, three more unknowns explain much by chance.
 _MIN_IMAGES_IF_HIDDEN = 20
@@ -282,8 +283,12 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
     known = sizes > _LEAST_SWING * np.sqrt(len(pairs))
     shift_from_gaps = (axes[known].T / sizes[known]) @ left[:, known].T
     fit = estimators.svd(pairs, rigid)
+    shift = np.zeros(3)
     for _ in range(_REFIT_ROUNDS):
+        previous = shift
         shift = shift_from_gaps @ -pairs.residuals(fit).ravel()
+        if np.linalg.norm(shift - previous) <= _SETTLED * np.linalg.norm(shift):
+            break
         fit = estimators.svd(replace(pairs, ref=pairs.ref + world_from_cam @ shift), rigid)
     return fit.move(estimated)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from posebench_cli import InputError, Settings, evaluate
+from posebench_cli import InputError, Settings, evaluate, read_reference
 from sample_data import simulation
 from tests import oracle, support
 from tests.support import SAMPLE, codes
@@ -16,16 +16,13 @@ QUICK = Settings(no_intervals=True)
 
 
 def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
-    written = {}
-    for name, pose in poses.items():
-        matrix = np.diag([1, -1, -1]) @ pose.matrix() if opengl else pose.matrix()
-        rotation = Rotation.from_matrix(matrix[:, :3])
-        position = -rotation.inv().apply(matrix[:, 3]) if centre else matrix[:, 3]
-        quaternion = np.roll((rotation.inv() if inverse else rotation).as_quat(), 0 if xyzw else 1)
-        written[name] = (
-            np.r_[position, quaternion] if position_first else np.r_[quaternion, position]
-        )
-    return written
+    matrices = np.array([pose.matrix() for pose in poses.values()])
+    matrices = np.diag([1, -1, -1]) @ matrices if opengl else matrices
+    turns = Rotation.from_matrix(matrices[:, :, :3])
+    positions = -turns.inv().apply(matrices[:, :, 3]) if centre else matrices[:, :, 3]
+    quaternions = (turns.inv() if inverse else turns).as_quat(scalar_first=not xyzw)
+    rows = np.c_[positions, quaternions] if position_first else np.c_[quaternions, positions]
+    return dict(zip(poses, rows, strict=True))
 
 
 def advised(reference, submission):
@@ -41,26 +38,32 @@ def advised(reference, submission):
 
 
 @pytest.fixture(scope="module")
-def clean():
-    return evaluate(SAMPLE / "ref", SAMPLE / "precise.txt", settings=QUICK)
+def simulated():
+    """The reference, the poses, and their summary's values."""
+    reference = read_reference(SAMPLE / "ref")
+    clean = evaluate(reference, SAMPLE / "precise.txt", settings=QUICK)
+    return reference, oracle.read_poses(SAMPLE / "precise.txt"), clean.summary["value"].tolist()
+
+
+@pytest.fixture(scope="module")
+def published(real):
+    poses = oracle.read_poses(real / "7scenes/estimates/heads_hloc.txt")
+    return read_reference(real / "7scenes/reference/heads_test.txt"), dict(list(poses.items())[::5])
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_following_the_advice_gives_the_clean_score(mistake, clean):
-    poses = oracle.read_poses(SAMPLE / "precise.txt")
+def test_following_the_advice_gives_the_clean_score(mistake, simulated):
+    reference, poses, clean = simulated
     wrong = miswritten(poses, *mistake)
-    mended = evaluate(SAMPLE / "ref", wrong, settings=advised(SAMPLE / "ref", wrong))
-    assert mended.summary["value"].tolist() == pytest.approx(clean.summary["value"].tolist())
+    mended = evaluate(reference, wrong, settings=advised(reference, wrong))
+    assert mended.summary["value"].tolist() == pytest.approx(clean)
     assert not mended.warnings
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_the_same_on_real_data(mistake, real):
-    reference, poses = (
-        real / "7scenes/reference/heads_test.txt",
-        oracle.read_poses(real / "7scenes/estimates/heads_hloc.txt"),
-    )
-    wrong = miswritten(dict(list(poses.items())[::5]), *mistake)
+def test_the_same_on_real_data(mistake, published):
+    reference, poses = published
+    wrong = miswritten(poses, *mistake)
     settings = advised(reference, wrong)
     errors = evaluate(reference, wrong, settings=settings).images["position_error"]
     assert (settings.align, (errors < 0.05).sum()) == (None, 200)
@@ -119,8 +122,9 @@ def test_a_method_that_is_merely_bad_raises_no_alarm(count, rng):
 def test_no_false_alarm_on_published_files(real):
     paths = list(real.glob("7scenes/estimates/*.txt"))
     assert len(paths) == 22
+    references = read_reference(real / "7scenes/reference/{scene}_test.txt")
     for path in paths:
-        reference = real / f"7scenes/reference/{path.stem.split('_')[0]}_test.txt"
+        reference = references[path.stem.split("_")[0]]
         result = evaluate(reference, path, settings=QUICK)
         assert codes(result.warnings) == (["loose_names"] if path.stem == "heads_ace" else [])
         assert result.counts["missing"] == 0

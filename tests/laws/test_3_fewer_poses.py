@@ -75,9 +75,8 @@ WITHHELD = {
 
 
 @pytest.mark.parametrize("matching", drives.MATCHINGS)
-@pytest.mark.parametrize("how", ["lost", "nan"])
 @pytest.mark.parametrize("which", WITHHELD)
-def test_no_accuracy_of_a_trajectory_rises(which, how, matching, rng, tmp_path):
+def test_no_accuracy_of_a_trajectory_rises(which, matching, rng, tmp_path):
     worst = WITHHELD[which]
     errors = rng.uniform(0, 0.3, 200)
     errors[worst] = 20
@@ -88,9 +87,12 @@ def test_no_accuracy_of_a_trajectory_rises(which, how, matching, rng, tmp_path):
 
     frames = np.arange(200)
     whole = score(frames)
+    before = accuracies(whole)
     errors[worst] = np.nan
-    part = score(frames if how == "nan" else np.delete(frames, worst))
-    before, after = accuracies(whole), accuracies(part)
-    assert after.keys() == before.keys() >= {"coverage", "pose@0.25/2"}
-    assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
-    assert drives.signature_without_steps(part) == drives.signature_without_steps(whole)
+    with_invalid = score(frames)
+    with_absent = score(np.delete(frames, worst))
+    for part in (with_invalid, with_absent):
+        after = accuracies(part)
+        assert after.keys() == before.keys() >= {"coverage", "pose@0.25/2"}
+        assert [metric for metric in before if after[metric] > before[metric] + 1e-9] == []
+        assert drives.signature_without_steps(part) == drives.signature_without_steps(whole)

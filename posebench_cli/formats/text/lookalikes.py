@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -51,10 +51,14 @@ def numbers_of(line: str) -> list[float]:
     return under(separators.choose([bare], lambda separator: len(under(separator))))
 
 
+def _rows_of_numbers(lines: Sequence[str]) -> Iterator[list[float]]:
+    """Those of the lines that hold numbers alone."""
+    return filter(None, map(numbers_of, filter(cells.is_content, lines)))
+
+
 def is_real_estate(lines: Sequence[str]) -> bool:
     """Whether a line holds a stamp, four intrinsics, two more numbers and a 3x4 pose."""
-    for line in filter(cells.is_content, lines):
-        row = numbers_of(line)
+    for row in _rows_of_numbers(lines):
         if len(row) != REAL_ESTATE_NUMBERS:
             continue
         is_failure = row[5:7] == [0, 0] and np.isnan(row[7:]).all()
@@ -72,14 +76,12 @@ def _is_pose(row: Sequence[float] | Floats) -> bool:
 
 def is_trajectory_log(lines: Sequence[str]) -> bool:
     """Whether the first numbers are a line of three and then four lines of four."""
-    counts = [len(numbers_of(line)) for line in lines if cells.is_content(line)]
-    return [count for count in counts if count][:5] == [3, 4, 4, 4, 4]
+    return [len(row) for row in islice(_rows_of_numbers(lines), 5)] == [3, 4, 4, 4, 4]
 
 
 def stacked_rows(lines: Sequence[str]) -> int:
     """How many lines each matrix takes, if the lines are rows of 4x4 or 3x4 poses. Else 0."""
-    rows = list(filter(None, (numbers_of(line) for line in lines if cells.is_content(line))))
-    rows = list(takewhile(lambda row: len(row) == 4, rows))
+    rows = list(takewhile(lambda row: len(row) == 4, _rows_of_numbers(lines)))
     height = 4 if [0, 0, 0, 1] in rows[3::4] else 3
     blocks = [np.array(rows[start : start + 3]) for start in range(0, len(rows) - 2, height)]
     return height if any(map(_is_pose, blocks)) else 0

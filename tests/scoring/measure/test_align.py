@@ -43,14 +43,14 @@ def score(run, **given):
 
 
 @pytest.mark.parametrize("model", SCALES)
-@pytest.mark.parametrize("given", [None, "0 1 0 0 0.5 0 0"])
 @pytest.mark.parametrize("mount", [MOUNT, Rotation.identity()], ids=["turned", "shifted"])
-def test_the_advised_offset_removes_the_warning_and_the_error(model, given, mount):
+def test_the_calibration_removes_the_warning_and_the_error(model, mount):
     run = camera(model, mount)
-    before, warnings, _ = score(run, align=model, sensor_offset=given)
+    for wrong in (None, "0 1 0 0 0.5 0 0"):
+        before, warnings, _ = score(run, align=model, sensor_offset=wrong)
+        assert (before > 0.1, support.codes(warnings)) == (True, ["constant_offset"])
     calibration = [*mount.as_quat(scalar_first=True), *LEVER]
     after, left, _ = score(run, align=model, sensor_offset=calibration)
-    assert (before > 0.1, support.codes(warnings)) == (True, ["constant_offset"])
     assert (after, left) == (pytest.approx(0, abs=1e-4), [])
 
 
