@@ -88,7 +88,9 @@ class RunScores:
         if not is_scored.all():
             scores, places, rows = scores[is_scored], places[is_scored], rows[is_scored]
         weights = metric.weight(self.run.table)[rows] if metric.weight else np.ones(len(rows))
-        return Scored(Sample(scores, weights / weights.sum()), places)
+        weights = weights / weights.sum()
+        spans = metric.span(self.run.table)[rows] if metric.span else np.zeros(len(rows))
+        return Scored(Sample(scores, weights, float(weights @ spans)), places)
 
     def _at_moments(self, metric: Metric, group: str) -> tuple[Floats, Ints, Ints]:
         places = self.groups.moments

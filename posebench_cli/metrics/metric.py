@@ -75,6 +75,8 @@ class Metric:
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
     weight: Callable[[pd.DataFrame], Floats] | None = None
     """How much each row counts in a mean, unless all count alike."""
+    span: Callable[[pd.DataFrame], Floats] | None = None
+    """The share of its sequence over which each row's score is taken, if that is not small."""
     pooled: "Metric | None" = None
     """For a metric of pairs, this replaces it where several scenes' pairs are pooled."""
 

@@ -31,6 +31,8 @@ RPE = ("_rpe_rmse", "_rpe_rotation_rmse_deg")
 DRIFT = ("_drift_percent", "_drift_deg_per_100m")
 SEGMENTS = "_drift_segments"
 """How many of the drift's segments each row stands for."""
+SPAN = "_drift_span"
+"""The mean length of those segments, as a share of their sequence's."""
 STEPS = "_steps"
 """The column with a digest of a run's steps in each scene. It is empty where there are none."""
 _ONE_DRAW = "one run is one draw of its drift. Give several runs"
@@ -78,6 +80,7 @@ def metrics(settings: Settings) -> list[Metric]:
             explanation=drift.format("motion"),
             unit=PERCENT,
             weight=partial(column, SEGMENTS),
+            span=partial(column, SPAN),
             statistic=MEAN,
             panel="drift",
         ),
@@ -87,6 +90,7 @@ def metrics(settings: Settings) -> list[Metric]:
             explanation=drift.format("turn"),
             unit=Unit("deg/100 m"),
             weight=partial(column, SEGMENTS),
+            span=partial(column, SPAN),
             statistic=MEAN,
             panel="drift",
         ),

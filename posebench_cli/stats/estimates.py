@@ -72,7 +72,7 @@ def effective_n(
     """
     is_counted = statistic is SHARE and (only_counts or min(value, 1 - value) >= _RARE_SHARE)
     moves = []
-    for scores, weights in (part.sample for part in parts):
+    for scores, weights, _ in (part.sample for part in parts):
         ranks = (scores < 1).astype(float) if is_counted else _ranks(scores)
         moves.append(weights * (ranks - weights @ ranks))
     of_images = _at_images(parts, moves)

@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     scores: Floats
     weights: Floats
     """They add up to 1."""
+    span: float = 0.0
+    """The share of its whole series over which a score is taken, if it is of a long stretch."""
 
 
 class Influence(NamedTuple):
@@ -73,7 +75,7 @@ def _of_mean(gains: Floats, weights: Floats) -> Floats:
 
 def _pair_influence(sample: Sample, effective_n: float) -> Influence:
     """An image enters a mean over pairs twice (Hoeffding, Ann. Math. Stat. 19, 1948)."""
-    return Influence(2 * _of_mean(*sample))
+    return Influence(2 * _of_mean(sample.scores, sample.weights))
 
 
 def _of_errors(moves: Floats, effective_n: float) -> Influence:
@@ -82,7 +84,8 @@ def _of_errors(moves: Floats, effective_n: float) -> Influence:
 
 
 def _mean_influence(sample: Sample, effective_n: float) -> Influence:
-    return _of_errors(_of_mean(*sample), effective_n)
+    """The mean absorbs what long stretches have in common, as a fit does by its leverage."""
+    return _of_errors(_of_mean(sample.scores, sample.weights) / (1 - sample.span), effective_n)
 
 
 def _share_influence(sample: Sample, effective_n: float) -> Influence:

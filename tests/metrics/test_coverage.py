@@ -23,4 +23,4 @@ def test_the_rpe_of_odometry_whose_errors_come_in_stretches():
 
 
 def test_the_overlapping_segments_of_a_short_drive_do_not_count_as_independent():
-    assert reconstructions.trajectory_coverage(300, 0, 0, trials=60)[2:, 1].min() > 0.7
+    assert reconstructions.trajectory_coverage(300, 0, 0, trials=60)[2:, 1].min() > 0.85

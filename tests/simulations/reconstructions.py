@@ -39,7 +39,7 @@ def drive(rng, steps, correlation=0, tails=0, noise=1):
     """
     sizes = noise * np.exp(tails * video(rng, (1, steps), correlation))
     slips, bends, *_ = np.split(sizes * video(rng, (3, steps), correlation), [2])
-    headings = np.cumsum(0.001 * bends)
+    headings = 0.5 + np.cumsum(0.001 * bends)  # Identities would be taken for placeholders.
     turns = Rotation.from_rotvec(np.outer(headings, [0, 1, 0]))
     strides = np.c_[0.01 * slips[0], np.zeros(steps), 1 + 0.01 * slips[1]]
     return poses(turns, np.cumsum(turns.apply(strides), axis=0))

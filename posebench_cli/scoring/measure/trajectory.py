@@ -20,6 +20,7 @@ from posebench_cli.metrics.trajectory import (
     DRIFT,
     RPE,
     SEGMENTS,
+    SPAN,
     STEPS,
     metrics,
 )
@@ -103,6 +104,7 @@ def _relative(
     rpe = np.full((len(RPE), len(run.rows)), np.nan)
     drift = np.full((len(DRIFT), len(run.rows)), np.nan)
     segments: Floats = np.ones(len(run.rows))
+    spans: Floats = np.zeros(len(run.rows))
     shares_steps = False
     steps = ""
     # A motion is measured in the camera's frame.
@@ -114,11 +116,12 @@ def _relative(
         firsts, lasts, shares_steps = rpe_steps.of_run(scene, run, partners, settings)
         rpe[:, firsts] = _relative_errors(scene.truth, run.cam_from_world, firsts, lasts)
         steps = rpe_steps.fingerprint(scene, firsts, lasts)
-        drift, segments = _drift(scene, run)
+        drift, segments, spans = _drift(scene, run)
     return {
         **dict(zip(RPE, rpe, strict=True)),
         **dict(zip(DRIFT, drift, strict=True)),
         SEGMENTS: segments,
+        SPAN: spans,
         STEPS: steps,
         "_lacks_orientations": not has_orientations,
         "_shares_steps": shares_steps,
@@ -142,10 +145,11 @@ def _is_long_enough_for_drift(scene: MatchedScene) -> bool:
     return any(len(path) and rpe_steps.travelled(path)[-1] > SEGMENT_LENGTHS_M[0] for path in paths)
 
 
-def _drift(scene: MatchedScene, run: Estimates) -> tuple[Floats, Floats]:
-    """The (2, queries) mean errors of each pose's segments, or NaN; and their number."""
+def _drift(scene: MatchedScene, run: Estimates) -> tuple[Floats, Floats, Floats]:
+    """The (2, queries) mean errors of each pose's segments, or NaN; their number; their span."""
     sums = np.full((2, len(run.rows)), np.nan)
     segments = np.zeros(len(run.rows))
+    spans = np.zeros(len(run.rows))
     for rows in rpe_steps.by_sequence(scene, np.flatnonzero(run.counted)):
         errors = _segment_errors(scene.truth, run.cam_from_world, rows)
         # The poses up to the next start share its segments. So even a short drive is a series
@@ -153,8 +157,12 @@ def _drift(scene: MatchedScene, run: Estimates) -> tuple[Floats, Floats]:
         start = np.arange(len(rows)) // SEGMENT_STEP
         sharing = np.bincount(start)[start]
         sums[:, rows] = np.nansum(errors, axis=-1)[:, start] / sharing
-        segments[rows] = np.isfinite(errors[0]).sum(axis=-1)[start] / sharing
-    return sums / np.where(segments > 0, segments, np.nan), segments
+        exists = np.isfinite(errors[0])
+        segments[rows] = exists.sum(axis=-1)[start] / sharing
+        if exists.any():
+            length_m = np.average(SEGMENT_LENGTHS_M, weights=exists.sum(axis=0))
+            spans[rows] = length_m / rpe_steps.travelled(scene.truth.centres[rows])[-1]
+    return sums / np.where(segments > 0, segments, np.nan), segments, spans
 
 
 def _segment_errors(truth: Poses, estimate: Poses, rows: Ints) -> Floats:
