@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from posebench_cli.alignment import bootstrap, estimators, geometry, outliers
+from posebench_cli.alignment import bootstrap, degeneracy, estimators, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, stride
 from posebench_cli.findings import Code, Finding, InputError, UnalignableError, counted
@@ -120,12 +120,12 @@ def fit_pairs(
     resampling = Resampling(settings.confidence, settings.resamples, settings.seed)
     if settings.align == "first":
         return [_on_first_pose(pairs, names, source, resampling)], []
-    geometry.require_enough(pairs, rigid, source)
+    degeneracy.require_enough(pairs, rigid, source)
     kept = np.ones(len(pairs), dtype=bool)
     if not settings.keep_outliers:
         kept = outliers.find_inliers(pairs, rigid, resampling.rng())
     inliers = pairs[kept]
-    geometry.require_enough(inliers, rigid, source)
+    degeneracy.require_enough(inliers, rigid, source)
     inlier_names = list(compress(names, kept))
     outlier_names = list(compress(names, ~kept))
     are_in_a_row = pairs.turns is not None and not settings.independent
@@ -133,9 +133,9 @@ def fit_pairs(
     # Comparing the estimators needs their replicates, even if no interval is shown.
     wants_replicates = not settings.no_intervals or settings.estimator == "all"
     fits = []
-    for name in geometry.choose_estimators(inliers, settings.estimator, rigid, source, for_ate):
+    for name in degeneracy.choose_estimators(inliers, settings.estimator, rigid, source, for_ate):
         fit = estimators.BY_NAME[name](inliers, rigid)
-        if name == "svd" and pairs.turns is not None and geometry.is_collinear(inliers):
+        if name == "svd" and pairs.turns is not None and degeneracy.is_collinear(inliers):
             fit = estimators.rolled(inliers, fit, rigid)
         distance, angle_deg = inliers.median_errors(fit)
         replicates = None
@@ -208,7 +208,7 @@ def _doubts(inliers: Pairs, fits: Sequence[Fit], source: str) -> list[Finding]:
     if len(inliers) < bootstrap.MIN_PAIRS:
         message = f"too few pairs to resample: error bars need {bootstrap.MIN_PAIRS}"
         findings.append(Finding(Code.TOO_FEW_TO_RESAMPLE, message, source))
-    if best.estimator != "pose" and geometry.is_nearly_collinear(inliers):
+    if best.estimator != "pose" and degeneracy.is_nearly_collinear(inliers):
         message = "the positions are nearly collinear, so they barely fix the roll about their line"
         if inliers.turns is not None:
             message += ". Rotation errors depend on that roll. --estimator pose fits it better"

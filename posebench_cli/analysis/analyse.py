@@ -8,8 +8,8 @@ import numpy as np
 
 from posebench_cli.analysis import describe, paired_tests, ranking, secrecy, solved
 from posebench_cli.analysis import groups as grouping
-from posebench_cli.analysis.estimator import Estimator, all_layouts, estimators
 from posebench_cli.analysis.groups import Groups
+from posebench_cli.analysis.method_estimates import Estimator, all_layouts, estimators
 from posebench_cli.analysis.signature import signature
 from posebench_cli.analysis.summarise import summaries_and_pairs
 from posebench_cli.errors.method import Errors

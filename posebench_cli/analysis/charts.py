@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from posebench_cli.analysis import curves, shown_metrics, tracks
-from posebench_cli.analysis.estimator import Estimator, all_layouts, estimators
+from posebench_cli.analysis.method_estimates import Estimator, all_layouts, estimators
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import InputError, a_few, counted

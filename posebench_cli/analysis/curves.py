@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.analysis.run_scores import RunScores
 from posebench_cli.arrays import Floats
 from posebench_cli.errors.method import pair_curve_deg

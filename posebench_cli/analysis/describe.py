@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.errors.method import Errors, Run, Wording, exported_columns
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import a_few

@@ -88,7 +88,7 @@ class Groups:
             sequences, shots, series = (ids[places] for ids in self._ids)
             self._draws[key] = Draws(
                 ids=places,
-                moments=shots,
+                shots=shots,
                 sequences=sequences,
                 series=series,
                 scenes=self.scene_of_place[places],

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.analysis import ranking, solved
-from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.metrics.coverage import COVERAGE
 from posebench_cli.metrics.metric import Metric

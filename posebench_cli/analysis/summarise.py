@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import paired_tests
-from posebench_cli.analysis.estimator import Estimator
+from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results.scores import SUMMARY_COLUMNS

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from posebench_cli.analysis.estimator import Estimator
 from posebench_cli.analysis.groups import moments_of
+from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Run

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from posebench_cli.benchmarks import SceneUpload
-from posebench_cli.checks import coverage, model, scene_upload, suite, upload
+from posebench_cli.checks import failed_queries, model, scene_upload, suite, upload
 from posebench_cli.findings import Code, Finding, InputError
 from posebench_cli.formats import files
 from posebench_cli.formats.inputs import PosesLike
@@ -73,7 +73,10 @@ def _check_names(scene: MatchedScene, result: CheckResult) -> dict[str, int]:
     result.faults.extend(run.faults)
     if not any(fault.code == Code.NO_MATCH for fault in run.faults):
         result.faults.extend(
-            [*coverage.unknown_names(run), *coverage.missing_queries(scene.queries, run)]
+            [
+                *failed_queries.unknown_names(run),
+                *failed_queries.missing_queries(scene.queries, run),
+            ]
         )
     result.warnings.extend([*scene.warnings, *run.warnings])
     return {"queries": len(run.rows), "missing": int(run.missing.sum()), "extra": run.extra}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from posebench_cli.arrays import Ints
-from posebench_cli.checks import coverage, suite, upload
+from posebench_cli.checks import failed_queries, suite, upload
 from posebench_cli.findings import Code, Finding, InputError, counted
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.matching import clocks
@@ -59,8 +59,8 @@ def convert(
         warnings.append(Finding(Code.SEVERAL_MODELS, message, poses.source))
     if has_lists:
         warnings += run.warnings
-        warnings += coverage.unknown_names(run)
-        warnings += coverage.missing_queries(scene.queries, run)
+        warnings += failed_queries.unknown_names(run)
+        warnings += failed_queries.missing_queries(scene.queries, run)
     # A server or evo cannot read a NaN, and a query without a line fails just the same.
     kept = np.flatnonzero(run.unaligned.valid if uploaded or timed else ~run.missing)
     if not has_lists:

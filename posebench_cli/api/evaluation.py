@@ -11,7 +11,7 @@ from posebench_cli.findings import InputError
 from posebench_cli.formats.inputs import PosesLike
 from posebench_cli.metrics.families import metric_named
 from posebench_cli.running import SERIAL, Runner
-from posebench_cli.scoring.load import scenes, secret_errors, sources
+from posebench_cli.scoring.load import scenes, secret_exceptions, sources
 from posebench_cli.scoring.load.sources import QueriesLike, RunsLike
 from posebench_cli.scoring.measure.measurement import Scoring, measure
 from posebench_cli.settings import DEFAULTS, PathLike, Settings
@@ -85,7 +85,7 @@ def score(
     runner = runner.discreet(settings.summary_only)
     if scenes.has_scenes(reference):
         runs = {label: [scenes.of_upload(r, settings) for r in own] for label, own in runs.items()}
-    with secret_errors.guarding(reference, list(runs.items()), settings):
+    with secret_exceptions.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     errors = dict(zip(runs, measured.errors, strict=True))
     if settings.independent and measured.errors[0].is_trajectory:

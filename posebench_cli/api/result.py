@@ -10,7 +10,7 @@ from pathlib import Path
 from posebench_cli.findings import InputError, a_few, shorten
 from posebench_cli.formats.tables import sheet as sheets
 from posebench_cli.metrics.families import listed_metrics, metric_named, only_on_request
-from posebench_cli.output import documents, exports, text, verdicts
+from posebench_cli.output import export_contents, exports, text, verdicts
 from posebench_cli.output.tables import html, wide_text
 from posebench_cli.output.tables import scores as tables
 from posebench_cli.output.tables import wide as wide_tables
@@ -122,7 +122,7 @@ class Evaluation(Scores):
 
     def to_json(self) -> str:
         """The text that `--json` writes."""
-        return "".join(exports.to_json(documents.scores(self)))
+        return "".join(exports.to_json(export_contents.scores(self)))
 
     def __repr__(self) -> str:
         headline = text.printable(verdicts.verdict(self))

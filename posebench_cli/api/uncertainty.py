@@ -33,7 +33,7 @@ from posebench_cli.results.floors import (
     ReferenceUncertainty,
 )
 from posebench_cli.running import SERIAL, Runner
-from posebench_cli.scoring.load import secret_errors
+from posebench_cli.scoring.load import secret_exceptions
 from posebench_cli.scoring.load.matched_scenes import load
 from posebench_cli.scoring.load.sources import QueriesLike
 from posebench_cli.scoring.measure.floor import measure_bundle
@@ -69,7 +69,7 @@ def reference_uncertainty(
     """How well each reference pose is known, from the model's own observations."""
     settings = replace(settings, uncertainty=True)
     runner = runner.discreet(settings.summary_only)
-    with secret_errors.guarding(reference, [], settings):
+    with secret_exceptions.guarding(reference, [], settings):
         scenes = {
             scene.name: _measure(scene, settings, runner)
             for scene in load(reference, [], queries, settings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posebench_cli.alignment import estimators, geometry, outliers
+from posebench_cli.alignment import degeneracy, estimators, outliers
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding
@@ -272,7 +272,7 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
     rigid = settings.align != "sim3"
     step = 1 + len(truth.wxyz) // _REFIT_IMAGES
     pairs = Pairs(truth.centres[::step], estimated.centres[::step], share_z=settings.align == "yaw")
-    if geometry.is_nearly_collinear(pairs):
+    if degeneracy.is_nearly_collinear(pairs):
         return None
     kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
     pairs = pairs[kept]

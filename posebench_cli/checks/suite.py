@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posebench_cli.checks import coverage, model, numbers, scale
+from posebench_cli.checks import failed_queries, model, numbers, scale
 from posebench_cli.checks.conventions import diagnose
 from posebench_cli.checks.offset import beats_every_convention, constant_offset
 from posebench_cli.findings import Finding
@@ -15,7 +15,7 @@ from posebench_cli.settings import Settings
 def of_submission(submission: PoseSet, settings: Settings) -> list[Finding]:
     """What a submission's numbers show by themselves."""
     return [
-        *coverage.invalid_poses(submission, np.flatnonzero(~submission.cam_from_world.valid)),
+        *failed_queries.invalid_poses(submission, np.flatnonzero(~submission.cam_from_world.valid)),
         *numbers.quaternion_lengths(submission),
         *numbers.digits(submission, settings),
     ]
@@ -57,8 +57,8 @@ def warnings(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
         return found
     found += of_submission(run.submission, settings)
     if run.missing.any() or scene.left_out:
-        found += coverage.unknown_names(run)
+        found += failed_queries.unknown_names(run)
         # Misspelt names leave their folder empty too, and --queries is no remedy for that.
         if len(run.unknown_rows) < run.missing.sum():
-            found += coverage.missing_folders(scene.queries, run)
+            found += failed_queries.missing_folders(scene.queries, run)
     return found + of_agreement(scene, run, settings)

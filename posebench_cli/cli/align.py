@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, effects, options, sections
+from posebench_cli.cli import console, ineffective_options, options, sections
 from posebench_cli.findings import InputError
 from posebench_cli.settings import ALIGN_MODELS, ESTIMATORS
 
@@ -68,14 +68,14 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
       posebench align ref/ slam.txt --output aligned.txt
       posebench align --point-pairs a.txt b.txt --model rigid --estimator all
     """
-    effects.before_alignment(point_pairs)
+    ineffective_options.before_alignment(point_pairs)
     from posebench_cli.api.alignment import align_points, align_scenes
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.formats import writers
     from posebench_cli.formats.lists import point_list
-    from posebench_cli.output import documents, exports
-    from posebench_cli.output.tables import listings
+    from posebench_cli.output import export_contents, exports
+    from posebench_cli.output.tables import check_and_align
     from posebench_cli.records.lists import PointSet
     from posebench_cli.scoring.load import scenes
 
@@ -91,7 +91,7 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
         results = {"": align_points(reference, submission, settings=settings)}
     else:
         results = align_scenes(reference, submission, queries=queries, settings=settings)
-    effects.after_alignment(results.values())
+    ineffective_options.after_alignment(results.values())
 
     def moved() -> str:
         aligned = results[""].aligned
@@ -105,15 +105,15 @@ def command(reference: str, submission: str, point_pairs: bool, **given: Any) ->
         return figures.to_bytes(partial(alignment.figure, results[""]), destinations.plot_format)
 
     destinations.write(
-        lambda: listings.alignments(results),
+        lambda: check_and_align.alignments(results),
         output=moved,
         csv=lambda: exports.to_csv(
-            documents.rows_by_scene(documents.corrected_point_rows, results)
+            export_contents.rows_by_scene(export_contents.corrected_point_rows, results)
         ),
         summary_csv=lambda: exports.to_csv(
-            documents.rows_by_scene(documents.parameter_rows, results)
+            export_contents.rows_by_scene(export_contents.parameter_rows, results)
         ),
-        json=lambda: exports.to_json(documents.alignments(results)),
+        json=lambda: exports.to_json(export_contents.alignments(results)),
         plot=plot,
     )
     console.warn(warning for result in results.values() for warning in result.warnings)

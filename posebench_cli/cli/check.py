@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, effects, options, sections
+from posebench_cli.cli import console, ineffective_options, options, sections
 
 
 @click.command(
@@ -37,12 +37,12 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
     if len(inputs) > 2:
         raise click.UsageError("give one submission, and perhaps a reference before it")
     has_reference = len(inputs) == 2
-    effects.before_check(has_reference)
+    ineffective_options.before_check(has_reference)
     from posebench_cli.api.checking import check
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
-    from posebench_cli.output import documents, exports
-    from posebench_cli.output.tables import listings
+    from posebench_cli.output import export_contents, exports
+    from posebench_cli.output.tables import check_and_align
 
     settings = options.settings_from(given)
     queries = paths.labelled(given["queries"])
@@ -58,9 +58,10 @@ def command(inputs: tuple[str, ...], **given: Any) -> None:
         runner=console.runner(),
     )
     lacks_points = any(part.startswith("the reference's points") for part in result.unchecked)
-    effects.after_check(has_points=not lacks_points)
+    ineffective_options.after_check(has_points=not lacks_points)
     destinations.write(
-        lambda: listings.check(result), json=lambda: exports.to_json(documents.check(result))
+        lambda: check_and_align.check(result),
+        json=lambda: exports.to_json(export_contents.check(result)),
     )
     console.warn(result.warnings)
     if result.faults:

@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import gates, options, scoring, sections
+from posebench_cli.cli import gates, options, scoring_options, sections
 from posebench_cli.cli.job import Job
 
 
 @click.command(
     "compare",
     cls=sections.Command,
-    common=("--rank-by", "--baseline", *scoring.COMMON_OPTIONS),
+    common=("--rank-by", "--baseline", *scoring_options.COMMON_OPTIONS),
     short_help="Rank several methods, with paired tests.",
 )
 @click.argument("reference", metavar="REF", type=options.PATH)
@@ -21,7 +21,7 @@ from posebench_cli.cli.job import Job
     options.rank_by,
     options.baseline,
 )
-@scoring.shared_options
+@scoring_options.shared_options
 @gates.options
 def command(reference: str, submissions: tuple[str, ...], **given: Any) -> None:
     """Rank methods on the same images, and say whether the data can tell them apart.

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, effects, options, sections
+from posebench_cli.cli import console, ineffective_options, options, sections
 
 
 @click.command(
@@ -56,6 +56,6 @@ def command(source: str, output: str, style: Any, **given: Any) -> None:
     is_kitti = (style or writers.style_of(result.poses)) == "kitti"
     keeps_confidences = result.poses.confidences is not None and not is_kitti
     lack = "here: KITTI's format and a server's upload have no room for a confidence"
-    effects.require(keeps_confidences, lack, "confidence_column")
+    ineffective_options.require(keeps_confidences, lack, "confidence_column")
     destinations.write(str, OUTPUT=lambda: writers.write(result.poses, style))
     console.warn(result.warnings)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, gates, options, scoring, sections
+from posebench_cli.cli import console, gates, options, scoring_options, sections
 from posebench_cli.cli.job import Job
 from posebench_cli.findings import Code, Finding, InputError
 
@@ -10,14 +10,14 @@ from posebench_cli.findings import Code, Finding, InputError
 @click.command(
     "eval",
     cls=sections.Command,
-    common=(*scoring.COMMON_OPTIONS, "--pairs", "--fail-under"),
+    common=(*scoring_options.COMMON_OPTIONS, "--pairs", "--fail-under"),
     short_help="Score one method.",
 )
 @click.argument("reference", metavar="REF", type=options.PATH)
 @click.argument(
     "submissions", metavar="[LABEL=]SUBMISSION...", type=options.PATH, nargs=-1, required=True
 )
-@scoring.shared_options
+@scoring_options.shared_options
 @sections.section(
     "Other outputs", options.output("--output", "With --align, write the aligned submission.")
 )

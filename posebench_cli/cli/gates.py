@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from posebench_cli.cli import console, effects
+from posebench_cli.cli import console, ineffective_options
 from posebench_cli.cli.sections import section, together
 from posebench_cli.findings import InputError
 from posebench_cli.settings import DEFAULTS, Settings
@@ -75,9 +75,11 @@ def parse(given: Mapping[str, Any], settings: Settings) -> Gates:
     """`given` has the command's parameters. What they alone forbid is refused here."""
     from posebench_cli.output.gates import limits
 
-    effects.require(given.get("baseline") is not None, "without --baseline", *_AGAINST_BASELINE)
+    ineffective_options.require(
+        given.get("baseline") is not None, "without --baseline", *_AGAINST_BASELINE
+    )
     lack = "with --no-intervals, since it tests. Use --fail-if-worse-by"
-    effects.require(not given.get("no_intervals"), lack, "fail_if_worse")
+    ineffective_options.require(not given.get("no_intervals"), lack, "fail_if_worse")
     tolerance = given.get("fail_if_worse_by")
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise InputError("--fail-if-worse-by takes a percentage of 0 or more, such as 10")
@@ -96,7 +98,7 @@ def judge(gates: Gates, result: Scores) -> list[Outcome]:
     """One for each gate and method. It may refuse a gate, so call it before anything is written."""
     from posebench_cli.output.gates import limits, regressions
 
-    effects.require(len(result.methods) > 1, "on a single method", *_AGAINST_BASELINE)
+    ineffective_options.require(len(result.methods) > 1, "on a single method", *_AGAINST_BASELINE)
     coverage = _least_coverage_percent(gates, result.settings)
     outcomes = [
         limits.judge(limit, method, result, coverage)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from posebench_cli.cli import console, effects, gates, options
+from posebench_cli.cli import console, gates, ineffective_options, options
 
 if TYPE_CHECKING:
     from posebench_cli.output.tables.wide_table import Layout
@@ -43,12 +43,12 @@ class Job:
         options.refuse_in_summary(given, "csv", "plot", "output", "images")
         chosen = options.settings_from(given)
         secret = given["summary_only"]
-        effects.before_scoring(given, chosen)
+        ineffective_options.before_scoring(given, chosen)
         self._reference = reference
         self._given = given
         self._gates = gates.parse(given, chosen)
         self._is_wide = given["wide"] or given["sheet"] is not None
-        effects.require(self._is_wide, "without --wide", "marks", "digits")
+        ineffective_options.require(self._is_wide, "without --wide", "marks", "digits")
         self._printed = listed_metrics(given["printed"], chosen)
         self.settings = replace(chosen, metrics=[*self._printed, *self._gates.metrics])
         self.queries = paths.labelled(given["queries"], secret)
@@ -78,24 +78,24 @@ class Job:
         )
         self._refuse_what_the_inputs_forbid(scoring.measurement)
         lack = "with --pairs alone, whose report shows no single image. Add --align"
-        effects.require(shows_absolute_errors(scoring.scores), lack, "images")
+        ineffective_options.require(shows_absolute_errors(scoring.scores), lack, "images")
         return scoring
 
     def _refuse_what_the_inputs_forbid(self, measured: Measurement) -> None:
-        effects.after_scoring(measured)
+        ineffective_options.after_scoring(measured)
         if folder := self._given["images"]:
-            from posebench_cli.drawing import prepare
+            from posebench_cli.report_data import prepare
 
             photos = prepare.photo_files(folder, measured.scenes)
             lack = f"here: {folder} has no query's photo. Give the folder where the names start"
-            effects.require(photos, lack, "images")
+            ineffective_options.require(photos, lack, "images")
             self._destinations.protect(photos)
 
     def finish(self, scoring: Scoring, **more_outputs: Callable[[], str]) -> None:
-        from posebench_cli.drawing import prepare
-        from posebench_cli.output import documents, exports, remarks
+        from posebench_cli.output import export_contents, exports, remarks
         from posebench_cli.output.plots import contents
         from posebench_cli.output.tables import scores, wide, wide_verdict
+        from posebench_cli.report_data import prepare
         from posebench_cli.results.references import Reference
 
         given = self._given
@@ -112,8 +112,8 @@ class Job:
                 screen_width=console.screen_width(),
             )
 
-        def document() -> documents.Document:
-            found = documents.scores(result)
+        def document() -> export_contents.Document:
+            found = export_contents.scores(result)
             if self._layout.sheet and result.is_comparison:
                 printed = wide.build(references, self._printed, self._layout)
                 found |= wide_verdict.conclusion(printed, printed.blocks[0])._asdict()

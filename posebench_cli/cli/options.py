@@ -8,7 +8,7 @@ import click
 
 from posebench_cli import settings
 from posebench_cli.benchmarks import BENCHMARKS
-from posebench_cli.cli import effects
+from posebench_cli.cli import ineffective_options
 from posebench_cli.cli.sections import Decorator, section, together
 from posebench_cli.findings import InputError
 from posebench_cli.settings import (
@@ -33,8 +33,8 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
             raise InputError(f"{spell_option(name)} is empty. Is a shell variable unset?")
     names = (field.name for field in dataclasses.fields(Settings))
     found = Settings(**{name: given[name] for name in names if given.get(name) is not None})
-    effects.of_points(found)
-    effects.of_matching_and_fit(found)
+    ineffective_options.of_points(found)
+    ineffective_options.of_matching_and_fit(found)
     return found
 
 

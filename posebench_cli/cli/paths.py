@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from posebench_cli import secret_messages
 from posebench_cli.findings import InputError
 from posebench_cli.formats import archives, files
-from posebench_cli.scoring.load import attributes, globs, scenes, secret_errors, sources
+from posebench_cli.scoring.load import attributes, globs, scenes, secret_exceptions, sources
 from posebench_cli.settings import PATH_FIELDS, PathLike, Settings
 
 _Entry = TypeVar("_Entry")
@@ -101,7 +101,7 @@ def hidden(reference: str, submissions: Sequence[str], given: Mapping[str, Any])
         message = (
             str(error) if isinstance(error, InputError) else f"a file: {error.strerror or error}"
         )
-        subject = error.subject if isinstance(error, secret_errors.PublicError) else ""
+        subject = error.subject if isinstance(error, secret_exceptions.PublicError) else ""
         rest = secret_messages.without_paths(message.removeprefix(subject), words)
         raise InputError(subject + rest) from None
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import click
 
 from posebench_cli import secret_messages
-from posebench_cli.cli import console, effects, gates, options, sections, table_options
+from posebench_cli.cli import console, gates, ineffective_options, options, sections, table_options
 from posebench_cli.findings import InputError
 from posebench_cli.settings.choices import OVER_RUNS
 
@@ -85,7 +85,7 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
     from posebench_cli.metrics.families import listed_metrics
-    from posebench_cli.output import exports, leaderboard
+    from posebench_cli.output import exports, table_exports
     from posebench_cli.output.plots import contents
     from posebench_cli.output.tables import wide, wide_text
     from posebench_cli.stored import combination, reading
@@ -107,7 +107,7 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
     names = listed_metrics(given["printed"], settings)
     wanted = gates.parse(given, settings)
     references = combination.combined(stored, settings, request, [*names, *wanted.metrics])
-    effects.after_combining([each.scores for each in references], settings)
+    ineffective_options.after_combining([each.scores for each in references], settings)
     outcomes = [
         outcome._replace(reference=each.title if len(references) > 1 else "")
         for each in references
@@ -126,8 +126,8 @@ def _tabulate(labelled: Sequence[tuple[str, str]], given: Given) -> None:
 
     destinations.write(
         lambda: wide_text.render(table, given["style"], console.screen_width()),
-        summary_csv=lambda: exports.to_csv(leaderboard.summary(references)),
-        json=lambda: exports.to_json(leaderboard.document(references, table)),
+        summary_csv=lambda: exports.to_csv(table_exports.summary(references)),
+        json=lambda: exports.to_json(table_exports.document(references, table)),
         plot=plot,
     )
     gates.announce(outcomes)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from posebench_cli.cli import job, options, scoring, sections
+from posebench_cli.cli import job, options, scoring_options, sections
 from posebench_cli.settings import METRES_PER_UNIT
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ printed_table = sections.together(
         default="table",
         help="For a terminal, a README, a paper or a project page.  [default: table]",
     ),
-    scoring.printed_metrics,
+    scoring_options.printed_metrics,
     click.option(
         "--groups",
         metavar="NAME,...",
@@ -33,7 +33,7 @@ printed_table = sections.together(
         type=options.choice(*METRES_PER_UNIT),
         help="Print lengths in this unit. The reference must be in metres.",
     ),
-    scoring.paper_options,
+    scoring_options.paper_options,
     click.option("--sort", is_flag=True, help="Rank and number the rows, as in a leaderboard."),
     click.option("--caption", metavar="TEXT", help="The table's caption, as plain text."),
     click.option("--label", metavar="NAME", help="The label in LaTeX, or the id in HTML."),

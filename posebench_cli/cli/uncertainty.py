@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from posebench_cli.cli import console, effects, options, sections
+from posebench_cli.cli import console, ineffective_options, options, sections
 
 
 @click.command(
@@ -37,7 +37,7 @@ def command(reference: str, **given: Any) -> None:
     from posebench_cli.api.uncertainty import reference_uncertainty
     from posebench_cli.cli import paths
     from posebench_cli.cli.destinations import Destinations
-    from posebench_cli.output import documents, exports
+    from posebench_cli.output import export_contents, exports
     from posebench_cli.output.tables import floors as listing
 
     def plot() -> bytes:
@@ -56,12 +56,14 @@ def command(reference: str, **given: Any) -> None:
         result = reference_uncertainty(
             reference, queries=queries, settings=settings, runner=console.runner()
         )
-        effects.after_floors(has_floors=result.counts["no_floor"] < result.counts["queries"])
+        ineffective_options.after_floors(
+            has_floors=result.counts["no_floor"] < result.counts["queries"]
+        )
         destinations.write(
             lambda: listing.render(result),
-            csv=lambda: exports.to_csv(documents.uncertainty_rows(result)),
+            csv=lambda: exports.to_csv(export_contents.uncertainty_rows(result)),
             summary_csv=lambda: exports.to_csv(result.summary),
-            json=lambda: exports.to_json(documents.uncertainty(result)),
+            json=lambda: exports.to_json(export_contents.uncertainty(result)),
             plot=plot,
         )
     console.warn(result.warnings)

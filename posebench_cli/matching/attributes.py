@@ -6,7 +6,7 @@ import numpy as np
 
 from posebench_cli.arrays import Ints
 from posebench_cli.findings import Code, Finding, InputError, raise_first, shorten
-from posebench_cli.matching import by_time, clocks, timeline
+from posebench_cli.matching import by_time, clocks, covered_time
 from posebench_cli.matching.by_name import Match, Matcher
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records.lists import AttributeTable, QueryList
@@ -63,9 +63,9 @@ def match(
         # As with a pose, a row answers for the stamps around it: the reference may be much faster.
         own = row_of_image[queries.images]
         stamps = np.flatnonzero(own >= 0)
-        answers = timeline.nearest_poses(queries.times_s, stamps)
+        answers = covered_time.nearest_poses(queries.times_s, stamps)
         truth = scene.reference.cam_from_world[queries.images]
-        answers[timeline.dropped_frames(queries.times_s, truth, stamps)] = -1
+        answers[covered_time.dropped_frames(queries.times_s, truth, stamps)] = -1
         answered = answers >= 0
         row_of_image[queries.images[answered]] = own[stamps[answers[answered]]]
     return row_of_image, found.warnings

@@ -5,7 +5,7 @@ import numpy as np
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.matching import timeline
+from posebench_cli.matching import covered_time
 
 _DECIMALS = 6
 """A date in seconds keeps no finer digit, so stamps that agree to a microsecond are one."""
@@ -21,7 +21,7 @@ def name_of(time_s: float) -> str:
 
 def within(times_s: Floats, wanted_s: Floats) -> Ints:
     """The rows of `wanted_s` that lie neither outside the sorted stamps nor in a gap of theirs."""
-    is_bridged = np.r_[False, ~timeline.gaps(times_s), False]
+    is_bridged = np.r_[False, ~covered_time.gaps(times_s), False]
     times_s = rounded(times_s)
     wanted_s = rounded(wanted_s)
     is_between = is_bridged[np.searchsorted(times_s, wanted_s)]

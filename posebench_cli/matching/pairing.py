@@ -7,7 +7,7 @@ import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.findings import Code, Finding, InputError, counted
-from posebench_cli.matching import by_time, clocks, timeline, trajectories
+from posebench_cli.matching import by_time, clocks, covered_time, trajectories
 from posebench_cli.matching.by_name import Matcher
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries, in_order
@@ -129,14 +129,14 @@ def _coverage(run: Estimates, reference: PoseSet, queries: Queries) -> float:
         return float(valid.mean())
     times_s = queries.times_s
     if times_s is None or run.times_s is None:
-        times_s = timeline.UNTIMED_STEP_S * np.arange(len(valid))
+        times_s = covered_time.UNTIMED_STEP_S * np.arange(len(valid))
     order = np.argsort(times_s, kind="stable")
     times_s = times_s[order]
     matched = np.flatnonzero(run.rows[order] >= 0)
     rows = np.arange(len(matched))
     truth = reference.cam_from_world[queries.images[order]]
     own_s = times_s[matched]
-    answers = timeline.answers(times_s, truth, matched, rows, own_s, valid[order][matched])
+    answers = covered_time.answers(times_s, truth, matched, rows, own_s, valid[order][matched])
     return float(np.mean(answers >= 0))
 
 

@@ -10,7 +10,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.words import BY_TIME
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.matching import by_time, interpolation, timeline
+from posebench_cli.matching import by_time, covered_time, interpolation
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
 from posebench_cli.records.pose_set import PoseSet
@@ -62,7 +62,7 @@ def lay_out(
         laid_out.append(replace(run, rows=rows, own_queries=is_own, answers=answers))
 
     stamps = union[:, 0].astype(int)
-    nearby = np.searchsorted(stamps, timeline.moments(times_s)).clip(max=len(union) - 1)
+    nearby = np.searchsorted(stamps, covered_time.moments(times_s)).clip(max=len(union) - 1)
     queries = replace(posed[stamps], origin=BY_TIME, timeline=nearby, chosen_from=posed)
     if settings.interpolate:
         own_s = union[:, 1]
@@ -108,7 +108,7 @@ def _judged(
         own_s, valid, rows = matches.times_s, valid[rows], np.arange(len(rows))
     elif len(own_s) and not len(rows):
         run = replace(run, faults=[no_match(run, times_s, settings)])
-    answers = timeline.answers(times_s, truth, matches.stamps, rows, own_s, valid)
+    answers = covered_time.answers(times_s, truth, matches.stamps, rows, own_s, valid)
     return replace(run, answers=answers, coverage=float(np.mean(answers >= 0)))
 
 

@@ -1,4 +1,4 @@
-"""How much of the reference a run has poses for."""
+"""The metric `coverage`. `matching.covered_time` says which of a trajectory's time is covered."""
 
 from functools import partial
 

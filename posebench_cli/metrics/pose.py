@@ -1,4 +1,4 @@
-"""The distance between the camera centres, and the angle between the rotations."""
+"""The accuracies and medians of the position and rotation errors."""
 
 from functools import partial
 

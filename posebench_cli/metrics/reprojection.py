@@ -1,4 +1,4 @@
-"""How far an estimate moves the projections of an image's 3D points."""
+"""The accuracies, the AUC and the median of the pixel errors."""
 
 from functools import partial
 

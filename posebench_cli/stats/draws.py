@@ -1,4 +1,4 @@
-"""Which images are drawn together or in a row, and the variance of a sum over them.
+"""The variance of a sum over images that are drawn together, or in a row.
 
 Neighbouring frames err alike, so the variance of their sum is the power of their slowest waves. It
 is taken from a fixed number of cosines, each of which is one degree of freedom (Lazarus, Lewis,
@@ -75,16 +75,16 @@ def of_waves(waves: Floats, scenes: Ints) -> Variance:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Draws:
-    """Ids for each image. The moments rise with time, series by series and scene by scene."""
+    """Ids for each image. The shots rise with time, series by series and scene by scene."""
 
     ids: Ints
     """In rising order."""
-    moments: Ints
-    """Images of one moment, as from a rig, are one draw."""
+    shots: Ints
+    """Images that were taken at once, as by a rig, are one draw."""
     sequences: Ints
     """The benchmark fixes them, so that the differences between them are not noise."""
     series: Ints
-    """Its moments follow each other. It is a sequence, or the several of a rig's cameras."""
+    """Its shots follow each other. It is a sequence, or the several of a rig's cameras."""
     scenes: Ints
     are_independent: bool = False
 
@@ -92,7 +92,7 @@ class Draws:
     def independent(cls, ids: Ints) -> Draws:
         same = np.zeros_like(ids)
         return cls(
-            ids=ids, moments=ids, sequences=same, series=same, scenes=same, are_independent=True
+            ids=ids, shots=ids, sequences=same, series=same, scenes=same, are_independent=True
         )
 
     def moves(self, of_images: Floats) -> Moves:
@@ -110,8 +110,8 @@ class Draws:
 
     @cached_property
     def _draws(self) -> tuple[Ints, Ints]:
-        """The first image of each moment, and the moment of each image."""
-        return np.unique(self.moments, return_index=True, return_inverse=True)[1:]
+        """The first image of each shot, and the shot of each image."""
+        return np.unique(self.shots, return_index=True, return_inverse=True)[1:]
 
     @cached_property
     def _sequences(self) -> tuple[Ints, Ints]:

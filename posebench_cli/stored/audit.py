@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import describe
-from posebench_cli.analysis.estimator import Estimator, estimators
+from posebench_cli.analysis.method_estimates import Estimator, estimators
 from posebench_cli.errors.shapes import DamagedError, require
 from posebench_cli.errors.words import ALL
 from posebench_cli.findings import shorten

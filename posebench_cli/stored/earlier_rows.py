@@ -5,8 +5,9 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from posebench_cli.errors.layout import Layout, arranged
+from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors, Run, RunInScene, Wording
+from posebench_cli.errors.sequences_and_rigs import arranged
 from posebench_cli.errors.words import ALL, ATTRIBUTE_PREFIX
 from posebench_cli.results.scores import Method, Scores
 

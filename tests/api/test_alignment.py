@@ -99,7 +99,9 @@ def test_plain_noise_makes_no_outliers(count, rng):
 @pytest.mark.parametrize("wobble", [0, 1e-3])
 def test_cameras_along_a_line(wobble, rng):
     truth = {
-        f"{i}.jpg": simulation.rigid(Rotation.identity(), rng.normal([i, 0, 0], wobble))
+        f"{i}.jpg": simulation.rigid(
+            Rotation.from_rotvec([0, 0.3, 0]), rng.normal([i, 0, 0], wobble)
+        )
         for i in range(20)
     }
     moved, new_from_old = support.in_another_frame(support.disturbed(truth, rng, 0.05, wobble))

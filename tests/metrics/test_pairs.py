@@ -5,7 +5,7 @@ import pytest
 
 from posebench_cli import InputError, Settings, compare, evaluate
 from posebench_cli.analysis.curves import of_pairs
-from posebench_cli.analysis.estimator import estimators
+from posebench_cli.analysis.method_estimates import estimators
 from posebench_cli.formats.inputs import read_poses
 from posebench_cli.scoring.measure import pairs
 from sample_data.simulation import pycolmap

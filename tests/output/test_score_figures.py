@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from posebench_cli.drawing import prepare
 from posebench_cli.formats.tables import sheet
 from posebench_cli.output.plots import contents, figures, paper
 from posebench_cli.output.tables.wide_table import Layout
+from posebench_cli.report_data import prepare
 from posebench_cli.results.references import Reference
 from tests import drives, oracle, support
 from tests.output.scoring import ON_A_FEW, scored

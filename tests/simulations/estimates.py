@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.analysis import groups
-from posebench_cli.analysis.estimator import Estimator
-from posebench_cli.errors.layout import Layout, arranged
+from posebench_cli.analysis.method_estimates import Estimator
+from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors, Run, RunInScene
+from posebench_cli.errors.sequences_and_rigs import arranged
 from posebench_cli.metrics.metric import ACCURACY, PIXELS, Metric, column
 from posebench_cli.settings import Settings
 from posebench_cli.stats import paired

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posebench_cli.alignment import covariances, fitting, geometry, lever
+from posebench_cli.alignment import covariances, degeneracy, fitting, lever
 from posebench_cli.alignment.fitting import Fit
 from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
@@ -66,7 +66,7 @@ def _aligned(
                 run, alignment = _fitted(scene, run, on, own, settings)
         except UnalignableError as error:
             is_alone = len(scene.runs) == 1 and not scene.is_trajectory
-            is_still = isinstance(error, geometry.StandstillError)
+            is_still = isinstance(error, degeneracy.StandstillError)
             if not scene.name and (is_alone or (is_still and _is_whole(run, settings))):
                 raise  # There would be nothing left to print.
             cause = str(error).removeprefix(f"{run.submission.source}: ")
@@ -115,7 +115,7 @@ def has_free_turn(alignment: Alignment) -> bool:
     fit = alignment.favoured
     pairs = replace(alignment.pairs, share_z=alignment.settings.align == "yaw")
     is_by_positions = fit.estimator != "pose"
-    return is_by_positions and geometry.leaves_turn_free(pairs, fit.ref_from_source, fit.rigid)
+    return is_by_positions and degeneracy.leaves_turn_free(pairs, fit.ref_from_source, fit.rigid)
 
 
 def why_no_turn(align_option: str) -> str:

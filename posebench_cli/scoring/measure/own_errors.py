@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.errors.layout import Layout, arranged
+from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Run, RunInScene
+from posebench_cli.errors.sequences_and_rigs import arranged
 from posebench_cli.errors.words import ATTRIBUTE_PREFIX, CENTRE_COLUMNS, ELAPSED, FRAME
 from posebench_cli.findings import Finding
-from posebench_cli.matching import timeline
+from posebench_cli.matching import covered_time
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.queries import Queries
 from posebench_cli.matching.scene import MatchedScene
@@ -60,8 +61,8 @@ def layout_of(scene: MatchedScene, digest: str, has_ate: bool) -> Layout:
     )
     if scene.queries.chosen_from is None or asked.times_s is None:
         return layout
-    moments = timeline.moments(asked.times_s)
-    return replace(layout, moments=moments, moment_s=timeline.usual_step_s(asked.times_s))
+    moments = covered_time.moments(asked.times_s)
+    return replace(layout, moments=moments, moment_s=covered_time.usual_step_s(asked.times_s))
 
 
 def places_of_queries(scene: MatchedScene) -> Ints:

@@ -5,9 +5,9 @@ from unittest import mock
 
 import pytest
 
-from posebench_cli.drawing import prepare
 from posebench_cli.output.report import charts
 from posebench_cli.output.report.page import render
+from posebench_cli.report_data import prepare
 from tests.output.scoring import ON_A_FEW, scored
 from tests.support import SAMPLE, posebench
 

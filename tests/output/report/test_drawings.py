@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from posebench_cli.drawing import prepare
 from posebench_cli.output.plots import grids
 from posebench_cli.output.report import charts, maps, palette, pictures, sequences
+from posebench_cli.report_data import prepare
 from tests import support
 from tests.output.scoring import scored
 from tests.support import SAMPLE

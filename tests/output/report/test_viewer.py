@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from posebench_cli.drawing import chosen_images, image_drawings
 from posebench_cli.output.report import palette
+from posebench_cli.report_data import chosen_images, image_drawings
 from tests import support
 from tests.output.report.browsers import in_both_browsers
 from tests.output.report.pages import column, report, report_on, texts

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from posebench_cli.analysis import ranking
-from posebench_cli.output import documents
+from posebench_cli.output import export_contents
 from posebench_cli.output.tables import order_changes, wide_verdict
 from posebench_cli.output.tables.wide_table import WideTable
 from posebench_cli.output.tables.wide_verdict import Conclusion
@@ -38,7 +38,7 @@ def document(references: Sequence[Reference], table: WideTable) -> dict[str, Any
         for each in order_changes.reversals_in(table)
     ]
     return {
-        **documents.framed(first, counts=first.counts, **documents.comparison(first)),
+        **export_contents.framed(first, counts=first.counts, **export_contents.comparison(first)),
         **conclusions[0]._asdict(),
         "references": entries,
         "summary": summary(references),

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from posebench_cli import Settings, evaluate
 from posebench_cli.geometry.poses import Poses
-from posebench_cli.matching import timeline
+from posebench_cli.matching import covered_time
 from tests import drives
 from tests.drives import FRAMES
 
@@ -23,7 +23,9 @@ def share(matched, times_s=TIMES_S, truth=None):
     """Unless `truth` says otherwise, the camera moves all the time."""
     rows = np.arange(len(matched))
     truth = truth or along_x(times_s)
-    answers = timeline.answers(times_s, truth, np.array(matched), rows, times_s[matched], rows >= 0)
+    answers = covered_time.answers(
+        times_s, truth, np.array(matched), rows, times_s[matched], rows >= 0
+    )
     return np.mean(answers >= 0)
 
 
@@ -85,16 +87,16 @@ def test_a_hole_in_the_reference_is_not_held_against_a_run():
 
 
 def test_each_stamp_takes_the_nearest_keyframe():
-    found = timeline.nearest_poses(TIMES_S, np.array([2, 5, 10]))
+    found = covered_time.nearest_poses(TIMES_S, np.array([2, 5, 10]))
     assert found[:12].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
 
 
 def test_a_frame_is_dropped_from_a_run_that_poses_every_frame_even_at_a_standstill():
     matched = np.delete(np.r_[:1000:5], 10)
     still = along_x(0 * TIMES_S)
-    dropped = timeline.dropped_frames(TIMES_S / 10, still, matched)
+    dropped = covered_time.dropped_frames(TIMES_S / 10, still, matched)
     assert np.flatnonzero(dropped).tolist() == [*range(48, 53), 998, 999]
-    assert not timeline.dropped_frames(TIMES_S, still, matched)[:996].any()
+    assert not covered_time.dropped_frames(TIMES_S, still, matched)[:996].any()
 
 
 @pytest.mark.parametrize("matching", drives.MATCHINGS)
@@ -202,4 +204,4 @@ def test_a_moment_is_uncovered_if_the_pose_that_would_answer_for_it_is_invalid(t
 
 def test_a_short_dropout_of_the_reference_is_in_no_denominator():
     times_s = np.delete(np.arange(1000) / 100, np.r_[100:150, 200:250, 300:350])
-    assert timeline.moments(times_s).tolist() == list(range(850))
+    assert covered_time.moments(times_s).tolist() == list(range(850))

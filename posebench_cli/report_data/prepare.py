@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from posebench_cli.analysis import charts, ranking, shown_metrics
-from posebench_cli.drawing import chosen_images, image_drawings, outcomes, scenes
 from posebench_cli.formats.images import photos
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import reprojection
+from posebench_cli.report_data import chosen_images, image_drawings, outcomes, scenes
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Drawings, Scene, SingleImages
 from posebench_cli.running import SERIAL, Runner

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.drawing.scenes import with_rows
 from posebench_cli.geometry import rotations
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.points.views import Drawing
+from posebench_cli.report_data.scenes import with_rows
 from posebench_cli.results.single_images import Moves
 from posebench_cli.running import Runner
 from posebench_cli.scoring.measure import reprojection
