@@ -1,4 +1,4 @@
-"""An option that only presents or gates may add a metric. It changes no number, rank or verdict."""
+"""An option that only presents or gates changes no number, and no rank or test among the scored."""
 
 import json
 from pathlib import Path
