@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench test-install test-oldest sample-data clean
+.PHONY: demo test test-simulations lint bench test-install test-oldest sample-data clean
 
 demo: .venv/.base
 	$(BIN)/posebench eval sample_data/ref sample_data/precise.txt
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not simulation"
+
+test-simulations: .venv/.dev
+	$(BIN)/pytest -n auto -m simulation
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,7 +19,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: .venv/.dev
+bench: test-simulations
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.points
 	$(BIN)/python -m tests.benchmarks.pose_files

@@ -12,6 +12,7 @@ from posebench_cli.geometry.poses import Similarity
 from posebench_cli.settings import Estimator
 
 _TINY = 1e-100
+_SETTLED = 1e-13
 _Z = np.array([0.0, 0.0, 1.0])
 
 
@@ -91,7 +92,10 @@ def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
         # The ratio of the two variances; positions spend more of their freedom on the fit.
         weight = 2 * fit.scale * angle_squares / position_squares * (3 * n - 4) / (3 * n)
         target = weight[..., None, None] * moments.cross + n * rotations.to_matrix(mean_turn)
+        previous = fit.wxyz
         fit = moments.complete(_best_rotation(pairs, target), rigid)
+        if np.abs(fit.wxyz - previous).max() < _SETTLED:
+            break
     return fit
 
 

@@ -25,12 +25,13 @@ _MATTERS = 0.01
 """An error matters above this, in scene sizes or in radians."""
 
 
-def find_inliers(pairs: Pairs, rigid: bool, rng: np.random.Generator) -> Bools:
+def find_inliers(pairs: Pairs, rigid: bool, rng: np.random.Generator, effort: float = 1) -> Bools:
+    """`effort` scales the number of random starts. A tenth still finds a majority."""
     n = len(pairs)
     if n < 4:
         return np.ones(n, dtype=bool)
     size = spread(pairs.ref) or float(np.ptp(pairs.ref)) or 1.0
-    inliers = _consistent(pairs, rigid, size, rng)
+    inliers = _consistent(pairs, rigid, size, rng, effort)
     for _ in range(_ROUNDS):
         fit = _refit(pairs[inliers], rigid)
         distances = np.linalg.norm(pairs.residuals(fit), axis=-1) / size
@@ -55,14 +56,16 @@ def _refit(pairs: Pairs, rigid: bool) -> Similarity:
     return estimators.svd(pairs, rigid)
 
 
-def _consistent(pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator) -> Bools:
+def _consistent(
+    pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator, effort: float
+) -> Bools:
     """Which pairs agree with the best of many fits on triples, as judged by a sample of pairs."""
     estimator = estimators.svd if pairs.turns is None else estimators.pose
     judges = pairs[rng.permutation(len(pairs))[:_JUDGES]]
 
     def tried(count: int) -> tuple[Similarity, Floats]:
         """Fits on random triples, and each one's misfits in rising order."""
-        triples = rng.random((count, len(judges))).argpartition(2)[:, :3]
+        triples = rng.random((round(effort * count), len(judges))).argpartition(2)[:, :3]
         fits = estimator(judges[triples], rigid)
         return fits, np.sort(_misfits(judges, fits, size))
 

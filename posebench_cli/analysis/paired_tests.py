@@ -96,7 +96,8 @@ class Contest:
     def _closer(self, labels: Sequence[str], pivots: Ints, group: str) -> tuple[Floats, ...]:
         """(pivots, methods): on how many images the pivot is closer, is farther, and both are."""
         places = self.methods[labels[0]].groups.places[group]
-        losses = np.array([self._losses[label][places] for label in labels])
+        with np.errstate(over="ignore"):  # In single precision, what differs by rounding is a tie.
+            losses = np.array([self._losses[label][places] for label in labels], np.float32)
         closer = np.array([_counts(losses[pivot] < losses) for pivot in pivots], float)
         if len(pivots) == len(labels):
             farther = closer.T

@@ -33,6 +33,7 @@ _LARGE_TURN_RAD = np.radians(10)
 # A large turn is a sensor's only if the poses then agree this well, in scene sizes plus radians.
 _PLAUSIBLE_MISFIT = 0.5
 _REFIT_IMAGES = 200
+_REFIT_EFFORT = 0.1
 _REFIT_ROUNDS = 30
 _SETTLED = 1e-4
 _READ_IMAGES = 64
@@ -260,7 +261,7 @@ def _aligned(truth: Poses, estimated: Poses, settings: Settings) -> Poses:
     step = 1 + len(truth.wxyz) // _REFIT_IMAGES
     pairs = Pairs.of_cameras(truth[::step], estimated[::step])
     pairs = replace(pairs, share_z=settings.align == "yaw")
-    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
+    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0), _REFIT_EFFORT)
     return estimators.pose(pairs[kept], rigid).move(estimated)
 
 
@@ -274,7 +275,7 @@ def _aligned_despite_offset(truth: Poses, estimated: Poses, settings: Settings) 
     pairs = Pairs(truth.centres[::step], estimated.centres[::step], share_z=settings.align == "yaw")
     if degeneracy.is_nearly_collinear(pairs):
         return None
-    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0))
+    kept = outliers.find_inliers(pairs, rigid, np.random.default_rng(0), _REFIT_EFFORT)
     pairs = pairs[kept]
     world_from_cam = truth.matrices[::step][kept, :, :3].mT
     swings = (world_from_cam - world_from_cam.mean(axis=0)).reshape(-1, 3)

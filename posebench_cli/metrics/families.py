@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from posebench_cli.findings import InputError
 from posebench_cli.metrics import (
@@ -31,10 +32,11 @@ FAMILIES = (
 )
 
 
-def metrics_for(settings: Settings) -> list[Metric]:
+@lru_cache
+def metrics_for(settings: Settings) -> tuple[Metric, ...]:
     """The pixel and pose accuracies come first."""
     every = [metric for family in FAMILIES for metric in family.metrics(settings)]
-    return sorted(every, key=lambda metric: metric.panel not in ("reproj", "pose"))
+    return tuple(sorted(every, key=lambda metric: metric.panel not in ("reproj", "pose")))
 
 
 def only_on_request(settings: Settings, is_trajectory: bool) -> set[str]:

@@ -5,6 +5,7 @@ from posebench_cli import Settings
 from tests.simulations import alignment
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(
     ("estimator", "experiment"),
     [("svd", alignment.stereo), ("heiv", alignment.stereo), ("pose", alignment.cameras)],
@@ -19,6 +20,7 @@ def test_regions_cover_the_truth(estimator, experiment):
     )
 
 
+@pytest.mark.simulation
 def test_heiv_beats_svd_fourfold_on_stereo_points():
     svd, heiv = (alignment.run(alignment.stereo, name, "rigid", 30, 20) for name in ("svd", "heiv"))
     assert svd.rotation_rms_deg > 4 * heiv.rotation_rms_deg

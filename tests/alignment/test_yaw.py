@@ -50,6 +50,7 @@ def test_heiv_finds_the_minimum_of_its_cost(rng):
     assert fit.translation == pytest.approx(best[1:], abs=1e-6)
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("estimator", ["svd", "heiv", "pose"])
 def test_the_regions_cover_the_truth(estimator, rng):
     centres, turns = rng.uniform(-3, 3, (30, 3)), Rotation.from_quat(rng.normal(size=(30, 4)))

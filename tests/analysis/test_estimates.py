@@ -51,6 +51,7 @@ def test_a_localisers_scenes_stay_fixed(rng):
     assert verdict(result).endswith("a is ahead of b in 3 of 4 scenes.")
 
 
+@pytest.mark.simulation
 def test_five_times_the_noise_loses_on_twenty_scenes(rng):
     reference, methods = scenes_with_noise(rng, 20, ratio=5)
     result = compare(read_reference(reference), methods, settings=WHOLES["pair_auc@30"])

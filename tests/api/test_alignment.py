@@ -87,6 +87,7 @@ def test_outliers_among_stereo_points(rng):
     assert_allclose(fit.ref_from_source.linear, rotation.as_matrix(), atol=0.004)
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("count", [4, 6, 12, 100])
 def test_plain_noise_makes_no_outliers(count, rng):
     for _ in range(10):
@@ -206,6 +207,7 @@ def test_the_score_after_aligning_does_not_depend_on_the_frame():
     assert own.value("reproj@20") > 70
 
 
+@pytest.mark.simulation
 def test_the_fits_uncertainty_in_pixels_covers_its_error(rng, tmp_path):
     model, poses = support.small_model(rng, images=30)
     reference, ratios = support.saved(model, tmp_path), []

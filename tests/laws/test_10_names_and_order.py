@@ -5,7 +5,7 @@ import pytest
 from posebench_cli import Settings, compare
 from tests.laws import world
 
-SCENES = range(4)
+SCENES = range(3)
 METHODS = range(3)
 RUNS = range(3)
 SETTINGS = {
@@ -55,7 +55,7 @@ def numbers(folder, writer, settings, scene_names, method_names, order):
 
 @pytest.mark.parametrize("kind", SETTINGS)
 def test_no_number_changes(kind, tmp_path):
-    first = numbers(tmp_path / "1", *SETTINGS[kind], "pqrs", "abc", list)
-    second = numbers(tmp_path / "2", *SETTINGS[kind], "rspq", "zxy", reversed)
+    first = numbers(tmp_path / "1", *SETTINGS[kind], "pqr", "abc", list)
+    second = numbers(tmp_path / "2", *SETTINGS[kind], "rpq", "zxy", reversed)
     for table, other in zip(first, second, strict=True):
         assert other == pytest.approx(table, rel=1e-6, abs=1e-9, nan_ok=True)

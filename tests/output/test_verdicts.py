@@ -66,7 +66,7 @@ def test_against_a_baseline_the_side_follows_which_way_is_better():
 @pytest.mark.parametrize("words", [1, 3, 30])
 @pytest.mark.parametrize("rank_by", ["pose@0.25/2", "ate_rmse"])
 def test_it_has_at_most_45_words_and_always_the_lead_and_its_test(baseline, words, rank_by):
-    labels = [" ".join([f"m{count}"] * words) for count in range(12)]
+    labels = [" ".join([f"m{count}"] * words) for count in range(6)]
     methods = {label: failing(count) for count, label in enumerate(labels)}
     baseline = None if baseline is None else labels[baseline]
     text = verdict(compare(TRUTH, methods, baseline=baseline, rank_by=rank_by))

@@ -69,6 +69,7 @@ def test_each_scene_has_its_own_curve(rng):
     assert found.value == pytest.approx(np.mean(halves))
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("name", ["informative", "useless", "three levels"])
 @pytest.mark.parametrize(("images", "correlation", "widest"), [(98, 0, 0.33), (400, 0.9, 0.5)])
 def test_the_interval_covers(name, images, correlation, widest):
@@ -77,6 +78,7 @@ def test_the_interval_covers(name, images, correlation, widest):
     assert width < widest
 
 
+@pytest.mark.simulation
 def test_it_allows_for_unseen_blunders_and_stays_narrow_near_the_top():
     covered, _ = simulation.coverage(simulation.METHODS["sure blunders"], 98, 0, 400)
     _, width = simulation.coverage(simulation.METHODS["nearly perfect"], 98, 0, 20)
@@ -84,6 +86,7 @@ def test_it_allows_for_unseen_blunders_and_stays_narrow_near_the_top():
     assert width < 0.06
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(("images", "correlation"), [(98, 0), (400, 0.9)])
 def test_equal_methods_are_seldom_called_different(images, correlation):
     assert simulation.rejections([simulation.Method()] * 2, images, correlation, 150) < 0.1

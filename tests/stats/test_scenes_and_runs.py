@@ -66,6 +66,7 @@ def test_runs_that_differ_widen_the_interval_over_scenes():
     assert high([0.5, 0.5, 0.5]) < 0.6 < 0.7 < high([0.3, 0.5, 0.7])
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("statistic", wholes.STATISTICS.values(), ids=wholes.STATISTICS)
 def test_over_scenes_equal_methods_tie_and_intervals_cover(statistic):
     assert wholes.rejections(statistic, 5, 150) <= 0.08
@@ -80,6 +81,7 @@ def test_the_interval_of_a_few_skewed_runs_covers():
     assert wholes.run_coverage(5, 200) >= 0.9
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("lost", [0, 0.1])
 def test_medians_over_runs_cover_and_tie(lost):
     assert wholes.run_coverage(5, 150, "median", lost, spread=0.5) >= 0.9

@@ -25,6 +25,7 @@ def step_between(pose, start):
     ]
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("track_length", [2, 3, 6])
 def test_the_floor_covers_a_perfect_localiser(track_length):
     assert 0.92 <= coverage(track_length, scenes=12, resamples=400) <= 0.98

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, takewhile
 
 import numpy as np
@@ -41,10 +42,12 @@ def format_of(lines: Sequence[str]) -> str | None:
 
 def numbers_of(line: str) -> list[float]:
     """The numbers of a line that holds nothing else, under any separator. Else none."""
-    if len(line) > _MOST_MARKED_CHARACTERS:
-        return []
-    bare = line.strip(" \t,;|")
+    is_short = len(line) <= _MOST_MARKED_CHARACTERS
+    return list(_numbers_of(line.strip(" \t,;|"))) if is_short else []
 
+
+@lru_cache(maxsize=8 * MARKED_LINES)  # Each format looks at the same first lines.
+def _numbers_of(bare: str) -> list[float]:
     def under(separator: str) -> list[float]:
         return cells.numbers(cells.split(bare, separator)) or []
 

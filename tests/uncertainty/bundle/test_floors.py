@@ -102,6 +102,7 @@ def freed_sceaux(real, tmp_path_factory):
     return saved(model, tmp_path_factory.mktemp("freed"))
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(
     ("model", "other"),
     [("colmap/sceaux/ref", "colmap/sceaux-rebuilt/ref"), ("nvm/sceaux.nvm", "colmap/sceaux/ref")],
@@ -134,6 +135,7 @@ def test_a_model_without_keypoints_is_left_out(real):
     assert found.why_left_out == ""
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("shared", [True, False])
 def test_a_held_principal_point_is_covered(shared, tmp_path):
     share, ratio = simulated.coverage(simulated.around_object, "held", 3, tmp_path, shared)
@@ -233,6 +235,7 @@ def test_cameras_that_never_turn_do_not_fix_the_focal_length(count, rng, tmp_pat
     assert ("not fixed" if count == 1 else "do not fix 9 of the focal lengths") in printed
 
 
+@pytest.mark.simulation
 def test_the_pair_floor_holds_most_pairs(rng, tmp_path, monkeypatch):
     monkeypatch.setattr(warp, "PRIOR", 0)  # The simulated lens has none.
     shares = []
