@@ -1,5 +1,6 @@
 """One method's part of a result: its summary and rows, and the counts and notes beside them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -66,6 +67,7 @@ def wording(errors: Errors, summary: pd.DataFrame) -> Wording:
     tables = [(family, run.table) for run in errors.runs for family in FAMILIES]
     notes = _once(note for family, table in tables for note in family.notes(table, settings))
     notes += _notes_on_scenes(errors)
+    notes += _notes_on_means(errors, summary)
     notes += _notes_on_intervals(summary, settings)
     remarks = _once(line for family, table in tables for line in family.remarks(table, settings))
     return Wording(notes, remarks)
@@ -131,14 +133,29 @@ def _notes_on_scenes(errors: Errors) -> list[str]:
     ]
     if unsubmitted and not settings.only_submitted:
         notes.append(
-            f"Nothing was submitted for {a_few(unsubmitted, 12)}, which scores 0 % and makes the "
-            "mean of medians infinite. --scenes chooses the scenes to score."
+            f"Nothing was submitted for {a_few(unsubmitted, 12)}, which fails every metric and "
+            "makes a mean error infinite. --scenes chooses the scenes to score."
         )
     names = [layout.name for layout in errors.layouts if layout.name]
     expected = settings.dataset.scenes if names else {}
     if absent := [name for name in expected if name not in names]:
         notes.append(f"The mean leaves out these of the benchmark's scenes: {a_few(absent, 12)}.")
     return notes
+
+
+def _notes_on_means(errors: Errors, summary: pd.DataFrame) -> list[str]:
+    """A scene may lack a metric, as a short drive does the drift."""
+    is_scene = summary["group"].isin([layout.group for layout in errors.layouts if layout.name])
+    scene_count = summary["group"][is_scene].nunique()
+    by_count: dict[int, list[str]] = {}
+    for name, count in Counter(summary["metric"][is_scene]).items():
+        if count < scene_count:
+            by_count.setdefault(count, []).append(name)
+    return [
+        f"The mean of {a_few(names)} is over only {count} of {scene_count} scenes. "
+        "The others cannot give it."
+        for count, names in by_count.items()
+    ]
 
 
 def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:

@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from posebench_cli.alignment import estimators
+from posebench_cli.alignment.pairs import Pairs
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.checks.numbers import has_unit_quaternions
 from posebench_cli.checks.offset import estimate_offset
@@ -25,6 +27,7 @@ from posebench_cli.settings import CONVENTION_WORDS, Settings, spell_convention
 
 _Words: TypeAlias = frozenset[str]
 _SAMPLE_SIZE = 64
+_LEAST_FOR_PATH = 8
 _NEGLIGIBLE_MISFIT = 0.02
 _PLAUSIBLE_MISFIT = 0.5
 _PLAUSIBLE_ANGLE_RAD = 0.35
@@ -85,6 +88,10 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
     if other and other.words is None:
         other = None  # An alignment alone is a remedy for the submission.
+    if own and _spoils_positions(own, estimates, truths[0].poses):
+        own = None
+    if other and _spoils_positions(other, truths, estimates[0].poses):
+        other = None
     own, other = _likelier(own, other)
     explained = any(way and way.misfit[_TOTAL] < _PLAUSIBLE_MISFIT for way in (own, other))
     joint_misfit = None if explained else _misfit_if_both_change(estimates, truths, aligning)
@@ -167,6 +174,21 @@ def _search(readings: list[_Reading], other: Poses, size: float, aligning: bool)
         words = readings[best_aligned].words if best_aligned else None
         return _Remedy(words, True, aligned[best_aligned])
     return _Remedy(readings[best].words, False, plain[best]) if best else None
+
+
+def _spoils_positions(remedy: _Remedy, readings: list[_Reading], other: Poses) -> bool:
+    """Other words may undo the turn between two sensors by chance, but they then bend the path."""
+
+    def misfit(poses: Poses) -> float:
+        pairs = Pairs(other.centres, poses.centres)[poses.valid]
+        residuals = pairs.residuals(estimators.svd(pairs, rigid=False))
+        return float(np.median(np.linalg.norm(residuals, axis=-1)))
+
+    changed = next((each.poses for each in readings if each.words == remedy.words), None)
+    if changed is None or changed.valid.sum() < _LEAST_FOR_PATH:
+        return False
+    slack = _NEGLIGIBLE_MISFIT * spread(other.centres)
+    return misfit(changed) > 2 * misfit(readings[0].poses) + slack
 
 
 def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | None, _Remedy | None]:

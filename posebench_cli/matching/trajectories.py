@@ -16,6 +16,10 @@ from posebench_cli.matching.queries import Queries
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import Settings
 
+_LONG_STRETCH = 20
+_LARGE_SHARE = 0.25
+"""A stretch of so many stamps, and of this share of all, is not unmatched by chance."""
+
 
 class _Matches(NamedTuple):
     """A run's matched poses, in the order of time."""
@@ -79,6 +83,23 @@ def no_match(run: Estimates, times_s: Floats, settings: Settings) -> Finding:
     return Finding(Code.NO_MATCH, cause, run.submission.source)
 
 
+def _unmatched_stretch(run: Estimates, times_s: Floats, settings: Settings) -> list[Finding]:
+    """Two slow clocks may part and meet again. The time between would be covered, yet unscored."""
+    assert run.times_s is not None
+    fewer_s, more_s = sorted([np.unique(run.times_s), times_s], key=len)
+    wanted_s = fewer_s[interpolation.within(more_s, fewer_s)]
+    matched, _ = by_time.nearest(wanted_s, more_s, settings.max_time_diff)
+    longest = int(np.diff(matched).max(initial=1)) - 1
+    if longest < max(_LONG_STRETCH, _LARGE_SHARE * len(wanted_s)):
+        return []
+    cause = (
+        f"{longest:,} stamps in a row have no partner within {settings.max_time_diff:g} s, though "
+        "both files have poses at that time. So only a part would be scored. Give --interpolate, "
+        "or raise --max-time-diff"
+    )
+    return [Finding(Code.NO_MATCH, cause, run.submission.source)]
+
+
 def _matches(run: Estimates, times_s: Floats, settings: Settings) -> _Matches:
     own_s = run.times_s
     if own_s is None:
@@ -108,6 +129,8 @@ def _judged(
         own_s, valid, rows = matches.times_s, valid[rows], np.arange(len(rows))
     elif len(own_s) and not len(rows):
         run = replace(run, faults=[no_match(run, times_s, settings)])
+    elif len(rows) and not settings.interpolate:
+        run = replace(run, faults=[*run.faults, *_unmatched_stretch(run, times_s, settings)])
     answers = covered_time.answers(times_s, truth, matches.stamps, rows, own_s, valid)
     return replace(run, answers=answers, coverage=float(np.mean(answers >= 0)))
 

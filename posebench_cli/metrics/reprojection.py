@@ -88,7 +88,7 @@ def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
 def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     pointless = int(table["point_source"].isna().sum())
     if pointless == len(table):
-        why = next(filter(None, table["_why_no_points"]), "")
+        why = next(filter(None, table.get("_why_no_points", ())), "")
         return [f"No pixel metrics: {why}."] if why else []
     lines = []
     if pointless:

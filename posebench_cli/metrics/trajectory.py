@@ -7,6 +7,7 @@ CVPR 2012.
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from posebench_cli.findings import counted
@@ -135,10 +136,11 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
         lines.append("The trajectory metrics leave out the queries without a pose.")
     if table["_lacks_orientations"].any():
         return [*lines, "No RPE or drift: they need orientations."]
-    if table[RPE[0]].isna().all():
+    if np.isnan(column(RPE[0], table)).all():
         whose = "the methods share no" if table["_shares_steps"].any() else "no sequence has"
         lines.append(f"No RPE: {whose} poses {_spelled_step(settings)} apart.")
-    if table[DRIFT[0]].isna().all() and any("drift" in name.lower() for name in settings.metrics):
+    wants_drift = any("drift" in name.lower() for name in settings.metrics)
+    if wants_drift and np.isnan(column(DRIFT[0], table)).all():
         lines.append("No drift: the reference travels less than 100 m.")
     return lines
 

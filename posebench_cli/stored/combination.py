@@ -1,5 +1,6 @@
 """Stored results as one result for each reference, through the analysis of `compare`."""
 
+import operator
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from posebench_cli.scoring.load import scenes
 from posebench_cli.settings import DEFAULTS, Settings, spell_option
 from posebench_cli.stored import agreement, labels, rpe_steps, untested
 from posebench_cli.stored.labels import Stored
+from posebench_cli.version import __version__
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +73,7 @@ def combined(
             title=title,
             scores=replace(
                 analyse.published(ranking.ranked(each, rank_by), typed),
-                shared_notes=[*each.shared_notes, *_notes_on_versions(block, results)],
+                shared_notes=[*each.shared_notes, *_notes_on_versions(block)],
             ),
         )
         for title, each, block in zip(labels.titles(blocks), found, blocks, strict=True)
@@ -197,13 +199,20 @@ def _notes_on_fits(results: Sequence[Stored], settings: Settings) -> list[str]:
     return ["--confidence does not change a fit's own uncertainty, which is as it was scored."]
 
 
-def _notes_on_versions(own: Sequence[Stored], results: Sequence[Stored]) -> list[str]:
-    versions = {each.version for each in results}
-    newest = max(versions, key=lambda version: list(map(int, re.findall(r"\d{1,9}", version))))
-    older = [f"{each.stem} ({each.version})" for each in own if each.version not in ("", newest)]
-    if not older:
-        return []
-    return [
-        f"Scored by an earlier version than {newest}: {a_few(older)}. Some numbers and the "
-        "reference's digest have moved since, so score them again before you publish."
-    ]
+def _notes_on_versions(results: Sequence[Stored]) -> list[str]:
+    def order(version: str) -> list[int]:
+        return list(map(int, re.findall(r"\d{1,9}", version)))
+
+    notes = []
+    for age, is_of_age in (("an earlier", operator.lt), ("a later", operator.gt)):
+        others = [
+            f"{each.stem} ({each.version})"
+            for each in results
+            if each.version and is_of_age(order(each.version), order(__version__))
+        ]
+        if others:
+            notes.append(
+                f"Scored by {age} version than {__version__}: {a_few(others)}. Numbers and the "
+                "reference's digest may have moved, so score with one version before you publish."
+            )
+    return notes

@@ -10,6 +10,7 @@ from posebench_cli.findings import a_few
 from posebench_cli.results.scores import Method, Scores
 from posebench_cli.settings import Settings
 from posebench_cli.stored.labels import Stored
+from posebench_cli.version import __version__
 
 
 def completed(
@@ -46,6 +47,10 @@ def completed(
         disagreements = fullest.disagreements
     if analysed and len(analysed.scenes) < len(scenes):
         pairs = _of_single_scenes(pairs, scenes)
+    signature = _shared_signature(parts)
+    if analysed and not signature.endswith(f"|posebench:{__version__}"):
+        # One version has measured the errors, and another has found their intervals.
+        signature = signature.partition("|posebench:")[0]
     return replace(
         fullest,
         methods=found,
@@ -58,7 +63,7 @@ def completed(
         scene_digests={name: own for each in parts for name, own in each.scene_digests.items()},
         sole_group=fullest.sole_group if len(scenes) == len(fullest.scenes) else None,
         settings=settings,
-        signature=_shared_signature(parts),
+        signature=signature,
     )
 
 

@@ -147,7 +147,7 @@ def test_scenes_are_averaged_and_pooled(rng, tmp_path, monkeypatch):
     values = {group: result.value("pose@5/10", group) for group in result.titles}
     assert values == {"big": 100, "small": 0, "mean": 50, "all": 75}
     assert (result.counts["missing"], codes(result.warnings)) == (10, ["missing_scene"])
-    assert "small, which scores 0 %" in result.notes[-1]
+    assert "small, which fails every metric" in result.notes[-1]
     chosen = evaluate("{scene}.txt", "{scene}_ours.txt", settings=Settings(scenes=["big"]))
     assert (chosen.value("pose@5/10", "mean"), chosen.warnings) == (100, [])
     for submission, cause in {"big_ours.txt": "must be in", "{scene}_typo.txt": "no scene"}.items():

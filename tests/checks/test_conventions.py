@@ -128,3 +128,21 @@ def test_no_false_alarm_on_published_files(real):
         result = evaluate(reference, path, settings=QUICK)
         assert codes(result.warnings) == (["loose_names"] if path.stem == "heads_ace" else [])
         assert result.counts["missing"] == 0
+
+
+@pytest.mark.parametrize("mount", list(Rotation.create_group("O")[::6]))
+def test_words_that_mimic_a_mount_but_bend_the_path_are_not_advised(mount, rng, tmp_path):
+    """A robot on a floor turns about one axis, so that many readings give the same turns."""
+    times = np.arange(100) / 10
+    path = np.c_[20 + 5 * np.sin(times), 9 * np.cos(times / 2), 0 * times]
+    turns = Rotation.from_euler("z", times[:, None])
+    wobbles = Rotation.from_rotvec(rng.normal(0, 0.1, (100, 3)))
+    drifting = path + np.cumsum(rng.normal(0, 0.3, (100, 3)), axis=0)
+    files = [tmp_path / "truth.txt", tmp_path / "run.txt"]
+    np.savetxt(files[0], np.c_[1e9 + times, path, turns.as_quat()])
+    np.savetxt(files[1], np.c_[1e9 + times, drifting, (turns * mount * wobbles).as_quat()])
+    settings = replace(QUICK, align="rigid")
+    given = evaluate(*files, settings=settings)
+    for words in re.findall(r"with --convention ([\w,-]+)", str(list(map(str, given.warnings)))):
+        advised = evaluate(*files, settings=replace(settings, convention=words))
+        assert advised.value("ate_rmse") < 2 * given.value("ate_rmse"), words

@@ -233,3 +233,8 @@ def test_a_trajectory_that_was_scored_without_its_unit_is_a_block_of_its_own(tmp
     new["signature"] = re.sub(r"ref:\w+", "ref:0123456789ab", new["signature"])
     (tmp_path / "old.json").write_text(json.dumps(new))
     assert "its own reference" in table(f"{tmp_path}/old.json {tmp_path}/new.json")
+
+
+def test_a_table_of_one_bare_column_still_has_a_caption():
+    line = f"eval {SAMPLE}/drive/truth.txt {SAMPLE}/drive/run1.txt --metrics ate_rmse --wide"
+    assert r"\caption{ATE.}" in posebench(f"{line} --format latex").stdout

@@ -100,3 +100,20 @@ def test_images_named_by_their_times_meet_a_trajectory(tmp_path):
     photos = {f"rgb/{t}.002.png": [0.8, 0, 0, -0.6, -0.28 * t, 0.96 * t, 0] for t in range(5)}
     result = evaluate(tum(tmp_path / "a", np.arange(9)), photos)
     assert (result.counts["queries"], result.value("ate_rmse")) == (5, pytest.approx(0, abs=1e-12))
+
+
+def test_clocks_that_match_only_in_stretches_are_refused(tmp_path):
+    """The reference's stamps slide past the run's, and meet them only at the start and the end."""
+    reference = tum(tmp_path / "a", np.arange(200) * 0.3005)
+    submission = tum(tmp_path / "b", np.arange(600) / 10)
+    with pytest.raises(InputError, match=r"159 stamps in a row have no partner.*--interpolate"):
+        evaluate(reference, submission)
+    for remedy in ({"interpolate": True}, {"max_time_diff": 0.05}):
+        result = evaluate(reference, submission, settings=Settings(**remedy))
+        assert result.value("coverage") > 99
+
+
+def test_stamps_that_miss_each_other_at_random_are_no_fault(rng, tmp_path):
+    reference = tum(tmp_path / "a", np.arange(600) / 10)
+    submission = tum(tmp_path / "b", np.sort(rng.uniform(0, 60, 200)))
+    assert 20 < len(evaluate(reference, submission).images) < 60

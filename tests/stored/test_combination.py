@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from posebench_cli import InputError, Settings, combine, compare, evaluate, read_result
+from tests import drives
 from tests.laws import world
 from tests.output.test_wide import ABSENT, rows
 from tests.support import posebench, shifted
@@ -225,3 +226,18 @@ def test_a_secret_table_of_whole_results_leaks_nothing(names, style, tmp_path):
 def test_a_secret_table_refuses_what_would_leak_and_names_no_folder(options):
     done = table("a b", f"--summary-only {options}")
     assert (done.exit_code, done.stdout, "private" in done.stderr) == (2, "", False)
+
+
+def test_scenes_that_lack_a_metric_can_be_chosen_and_the_mean_says_so(tmp_path):
+    """Only the long drive has a drift, and the single pose has no RPE either."""
+    for scene, count in {"long": 500, "short": 100, "single": 1}.items():
+        drives.tum(tmp_path / f"truth/{scene}.txt", range(count))
+        drives.tum(tmp_path / f"run/{scene}.txt", range(count), errors=0.1)
+    inputs = [str(tmp_path / folder / "{scene}.txt") for folder in ("truth", "run")]
+    whole = evaluate(*inputs)
+    assert "drift_deg_per_100m is over only 1 of 3 scenes" in " ".join(whole.notes)
+    for scenes in (["short"], ["single"]):
+        live = evaluate(*inputs, settings=Settings(scenes=scenes))
+        chosen = combine([whole], scenes=scenes)
+        pd.testing.assert_frame_equal(chosen.first.summary, live.first.summary)
+        assert chosen.notes == live.notes

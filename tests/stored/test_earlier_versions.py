@@ -151,3 +151,9 @@ def test_an_old_alignment_and_its_warning(version):
 def test_a_model_has_the_digest_that_earlier_versions_gave_it():
     result = evaluate(SAMPLE / "ref", SAMPLE / "precise.txt")
     assert result.signature.startswith("ref:c9c2a247990f|")
+
+
+def test_new_intervals_are_not_signed_by_the_version_that_scored():
+    result = combine([EARLIER / "aligned-0.3.0.json"])
+    assert "posebench:" not in result.signature
+    assert "earlier version" in result.shared_notes[-1]

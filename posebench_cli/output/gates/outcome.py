@@ -36,5 +36,5 @@ def shortfall(covered: dict[str, float], group: str, least_percent: float) -> st
     percent = math.floor(round(10 * covered[shortest], 6)) / 10
     return (
         f"it covers {percent:.1f} % of {where}, and this gate needs {least_percent:g} %. "
-        "--min-coverage sets that"
+        "Score with --min-coverage to change that"
     )

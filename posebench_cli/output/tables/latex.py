@@ -109,10 +109,12 @@ def wide(table: WideTable, legend: str, notes: Sequence[str], signature: str) ->
     size = fitting[0] if fitting else _SIZES[1]
     columns = "r" * (len(labels) - 1) + "l" + "c" * (len(strips) - len(labels))
     tabular = _tabular(f"@{{}}{columns}@{{}}", _wide_rows(table, strips))
+    titles = dict.fromkeys(metric.title for metric in table.blocks[0].places.values())
+    caption = table.caption or legend or f"{', '.join(titles)}."
     lines = [
         r"\begin{table*}[t]",
         r"\centering",
-        rf"\caption{{{escape(table.caption or legend)}}}",
+        rf"\caption{{{escape(caption)}}}",
         rf"\label{{{table.label or _default_label(table)}}}",
         r"\smallskip",
         size.command,

@@ -11,7 +11,10 @@ from numpy.polynomial import legendre
 from posebench_cli.arrays import Floats
 
 PRIOR = 1e-4
-"""Each term's root mean square over the image, as a share of the image's radius."""
+"""Each term's root mean square over the image, as a share of the image's radius.
+
+It was sized on Strecha's scanned scenes, which share one camera. Rendered images have no warp.
+"""
 _DEGREE = 4
 
 
