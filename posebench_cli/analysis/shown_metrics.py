@@ -36,11 +36,6 @@ def shown(scores: Scores) -> list[Metric]:
     return _once([scores.ranking, *headline(scores), *others])
 
 
-def in_reading_order(scores: Scores) -> list[Metric]:
-    """Every metric, with those that are shown first."""
-    return _once([*shown(scores), *scores.metrics])
-
-
 def headline(scores: Scores) -> list[Metric]:
     """What papers print, in their order. One that is there only to be printed or gated is not."""
     unwanted = only_on_request(scores.settings, scores.is_trajectory) | _set_aside(scores)

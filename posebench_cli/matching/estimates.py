@@ -24,7 +24,7 @@ class Estimates:
     own_queries: Bools | None = None
     """Where the runs have different queries: those that are this run's."""
     answers: Ints | None = None
-    """For each moment of `Queries.timeline`, the query whose valid pose answers for it, or -1."""
+    """For each moment of a timed reference, the query whose valid pose answers for it, or -1."""
     times_s: Floats | None = None
     """Where it is matched by time: that of each row of the submission, on the reference's clock."""
     method: int = 0

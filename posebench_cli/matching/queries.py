@@ -32,11 +32,8 @@ class Queries:
     is_listed: bool = False
     times_s: Floats | None = None
     """One a query, where the reference has times or is matched by them."""
-    timeline: Ints | None = None
-    """Where the queries are the poses matched by time: a nearby one for each of the reference's
-    moments. The moments are then the denominator of an accuracy."""
     chosen_from: "Queries | None" = None
-    """In that case, all the reference's poses."""
+    """Where the queries are the poses matched by time: all the reference's poses."""
     interpolated: Poses | None = None
     """Under `--interpolate`, the reference's `cam_from_world` at each query's time. `images` are
     then only the nearest."""
@@ -57,7 +54,6 @@ class Queries:
             groups=groups,
             times_s=None if self.times_s is None else self.times_s[positions],
             interpolated=None if self.interpolated is None else self.interpolated[positions],
-            timeline=None,
             chosen_from=None,
         )
 

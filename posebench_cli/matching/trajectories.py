@@ -66,8 +66,7 @@ def lay_out(
         laid_out.append(replace(run, rows=rows, own_queries=is_own, answers=answers))
 
     stamps = union[:, 0].astype(int)
-    nearby = np.searchsorted(stamps, covered_time.moments(times_s)).clip(max=len(union) - 1)
-    queries = replace(posed[stamps], origin=BY_TIME, timeline=nearby, chosen_from=posed)
+    queries = replace(posed[stamps], origin=BY_TIME, chosen_from=posed)
     if settings.interpolate:
         own_s = union[:, 1]
         between = interpolation.poses_at(times_s, truth, own_s)

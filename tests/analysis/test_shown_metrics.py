@@ -12,7 +12,7 @@ def shown(inputs, **settings):
     result = evaluate(*inputs, settings=Settings(no_intervals=True, **settings))
     names = [metric.name for metric in shown_metrics.shown(result)]
     assert names[0] == result.rank_by
-    assert {m.name for m in shown_metrics.in_reading_order(result)} == set(result.summary["metric"])
+    assert {m.name for m in result.metrics} == set(result.summary["metric"])
     return names
 
 
