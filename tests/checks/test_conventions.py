@@ -20,7 +20,7 @@ def miswritten(poses, opengl, centre, inverse, xyzw, position_first):
     matrices = np.diag([1, -1, -1]) @ matrices if opengl else matrices
     turns = Rotation.from_matrix(matrices[:, :, :3])
     positions = -turns.inv().apply(matrices[:, :, 3]) if centre else matrices[:, :, 3]
-    quaternions = (turns.inv() if inverse else turns).as_quat(scalar_first=not xyzw)
+    quaternions = np.roll((turns.inv() if inverse else turns).as_quat(), 0 if xyzw else 1, axis=1)
     rows = np.c_[positions, quaternions] if position_first else np.c_[quaternions, positions]
     return dict(zip(poses, rows, strict=True))
 

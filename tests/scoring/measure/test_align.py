@@ -49,7 +49,7 @@ def test_the_calibration_removes_the_warning_and_the_error(model, mount):
     for wrong in (None, "0 1 0 0 0.5 0 0"):
         before, warnings, _ = score(run, align=model, sensor_offset=wrong)
         assert (before > 0.1, support.codes(warnings)) == (True, ["constant_offset"])
-    calibration = [*mount.as_quat(scalar_first=True), *LEVER]
+    calibration = [*np.roll(mount.as_quat(), 1), *LEVER]
     after, left, _ = score(run, align=model, sensor_offset=calibration)
     assert (after, left) == (pytest.approx(0, abs=1e-4), [])
 
