@@ -61,6 +61,12 @@ def require_baseline(baseline: str | None, labels: Mapping[str, object]) -> None
         raise InputError(f"--baseline: no method is called {baseline!r}; there are {known}")
 
 
+def require_photos(is_trajectory: bool) -> None:
+    """For `--independent`."""
+    if is_trajectory:
+        raise InputError("--independent is for separate photos, and a trajectory's poses are none")
+
+
 def published(scores: Scores, rank_by: str | None) -> Scores:
     """What may be told of the scores, if they rank by the metric that was asked for."""
     if scores.settings.summary_only:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from posebench_cli.analysis.analyse import analyse, published, require_baseline
+from posebench_cli.analysis.analyse import analyse, published, require_baseline, require_photos
 from posebench_cli.api.result import Evaluation
 from posebench_cli.findings import InputError
 from posebench_cli.formats.inputs import PosesLike
@@ -88,8 +88,8 @@ def score(
     with secret_exceptions.guarding(reference, list(runs.items()), settings):
         measured = measure(reference, list(runs.values()), queries, settings, runner, keep_points)
     errors = dict(zip(runs, measured.errors, strict=True))
-    if settings.independent and measured.errors[0].is_trajectory:
-        raise InputError("--independent is for separate photos, and a trajectory's poses are none")
+    if settings.independent:
+        require_photos(measured.errors[0].is_trajectory)
     scores = analyse(errors, measured.settings, rank_by, baseline)
     scores = published(replace(scores, is_comparison=is_comparison), rank_by)
     return Scoring(scores=scores, measurement=measured)

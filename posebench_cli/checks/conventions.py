@@ -181,8 +181,8 @@ def _spoils_positions(remedy: _Remedy, readings: list[_Reading], other: Poses) -
 
     def misfit(poses: Poses) -> float:
         pairs = Pairs(other.centres, poses.centres)[poses.valid]
-        residuals = pairs.residuals(estimators.svd(pairs, rigid=False))
-        return float(np.median(np.linalg.norm(residuals, axis=-1)))
+        distance, _ = pairs.median_errors(estimators.svd(pairs, rigid=False))
+        return distance
 
     changed = next((each.poses for each in readings if each.words == remedy.words), None)
     if changed is None or changed.valid.sum() < _LEAST_FOR_PATH:

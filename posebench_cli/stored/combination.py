@@ -41,8 +41,8 @@ def settings_of(results: Sequence[Stored], request: Request) -> Settings:
         if len({getattr(each, name) for each in every}) > 1
     }
     chosen = {**request.chosen, "scenes": request.scenes} if request.scenes else request.chosen
-    if chosen.get("independent") and any(each.scores.is_trajectory for each in results):
-        raise InputError("--independent is for separate photos, and a trajectory's poses are none")
+    if chosen.get("independent"):
+        analyse.require_photos(any(each.scores.is_trajectory for each in results))
     return replace(
         every[0],
         **{**differing, **chosen},

@@ -2,6 +2,7 @@
 
 import math
 
+from posebench_cli.analysis.ranking import covering_too_little
 from posebench_cli.analysis.standings import Standings
 from posebench_cli.errors.words import MEAN
 from posebench_cli.findings import InputError
@@ -12,7 +13,6 @@ from posebench_cli.results.scores import Scores
 
 _GROSS_FACTOR = 2
 _GROSS_DEVIATIONS = 3
-_LEAST_SHARE_OF_COVERAGE = 0.75
 _ROUNDING_NOISE = 1e-9
 _SECRET_STEP_PERCENT = 0.1
 """What rounding may add to the difference of two accuracies, if the reference is secret."""
@@ -73,7 +73,8 @@ def _lack_of_coverage(standings: Standings, label: str, least_percent: float) ->
         demanded = {each: own[each] for each in own if base.get(each, 0) >= least_percent}
         if lack := shortfall(demanded, group, least_percent):
             return lack
-    if label in standings.too_short and own[group] < _LEAST_SHARE_OF_COVERAGE * base.get(group, 0):
+    both = {label: own.get(group, 0), result.pivot: base.get(group, 0)}
+    if label in standings.too_short and label in covering_too_little(both):
         return "it covers too little of the reference: under three quarters of the baseline's part"
     return ""
 
