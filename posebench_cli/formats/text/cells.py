@@ -22,6 +22,7 @@ _MARK = r"(?:#+|//+(?!\S+/)|%+(?!\w)|```)"
 _COMMENT = re.compile(rf'\s*(?:{_MARK}|"{_MARK}(?=\S*\s)(?!.*{names.EXTENSION}")(?=.*"[^"\d]*$))')
 _WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _QUOTED = re.compile(r"""(?s)"(.+)"|['\u2018\u201c](.+)['\u2019\u201d]""")
+_CLOSING_QUOTE = re.compile("[\"'\u2019\u201d]")
 _MAX_NAME_WORDS = 64
 
 
@@ -44,7 +45,7 @@ def is_content(line: str) -> bool:
 
 def split(line: str, separator: str) -> list[str]:
     if separator == WHITESPACE:
-        return [unquote(word) for word in _words(line)]
+        return _unquoted(_words(line), line)
     found = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [unquote(cell.strip()) for cell in found]
 
@@ -73,8 +74,9 @@ def split_around_name(
     else:
         ends = range(first + 1, min(len(words) - count, _MAX_NAME_WORDS) + 1)
         end = next((end for end in ends if numbers(words[end : end + count])), first + 1)
-        has_spare_number = numbered and len(numbers(words[end : end + count + 1]) or ()) > count
-        if has_spare_number and words[end].isdecimal() and not names.has_extension(words[end - 1]):
+        may_spare = numbered and len(words) > end + count and words[end].isdecimal()
+        has_spare_number = may_spare and numbers(words[end : end + count + 1])
+        if has_spare_number and not names.has_extension(words[end - 1]):
             end += 1
     if end > first + 1:
         # In `a.jpg 0.9x 1 2 ...` a damaged number must not become part of the name.
@@ -84,7 +86,11 @@ def split_around_name(
         if '"' not in line:  # Keep the name's own spacing.
             name = line.split(None, first)[-1].rsplit(None, len(words) - end)[0].strip()
         words[first:end] = [name]
-    return [unquote(word) for word in words]
+    return _unquoted(words, line)
+
+
+def _unquoted(words: list[str], line: str) -> list[str]:
+    return list(map(unquote, words)) if _CLOSING_QUOTE.search(line) else words
 
 
 def _words(line: str) -> list[str]:

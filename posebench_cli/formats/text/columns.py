@@ -1,13 +1,20 @@
 """Which columns of a list hold the name and the numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
 from posebench_cli.arrays import Floats
 from posebench_cli.formats.text import cells, headers
-from posebench_cli.formats.text.dialect import Survey
+from posebench_cli.formats.text.dialect import Splitter, Survey
+
+
+@lru_cache
+def _splitter(split: Callable[..., list[str]], **how: object) -> Splitter:
+    """Columns that divide a line alike get the same one, and so share a survey's rows."""
+    return partial(split, **how)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,22 +33,28 @@ class Columns:
     numbered: bool = False
     """Whether names end in a number, as `frame 12` does. It matters where spaces divide cells."""
 
-    def split(self, line: str, survey: Survey) -> list[str]:
-        """The cells of a line. A name that has spaces stays one cell."""
+    def sample(self, survey: Survey) -> list[list[str]]:
+        """The cells of each sampled line. Callers share them, so they must not be changed."""
+        return survey.rows(self.splitter(survey))
+
+    def splitter(self, survey: Survey) -> Splitter:
+        """It gives the cells of a line. A name that has spaces stays one cell."""
         if survey.separator != cells.WHITESPACE or len(self.names) != 1:
-            return cells.split(line, survey.separator)
+            return _splitter(cells.split, separator=survey.separator)
         name = self.names[0]
         after_name = set(range(name + 1, name + 1 + survey.count))
         # Unless the numbers follow the name at once, only the header shows where the name ends.
         numbers_follow = not self.numbers or after_name.issubset(self.numbers)
         if not (numbers_follow or self.header_width):
-            return cells.split_with_name(line, survey.separator, name)
+            return _splitter(cells.split_with_name, separator=survey.separator, first=name)
         width = 0 if numbers_follow else self.header_width
-        return cells.split_around_name(line, name, survey.count, width, self.numbered)
-
-    def sample(self, survey: Survey) -> list[list[str]]:
-        """The cells of each sampled line."""
-        return [self.split(line, survey) for line in survey.sample]
+        return _splitter(
+            cells.split_around_name,
+            first=name,
+            count=survey.count,
+            width=width,
+            numbered=self.numbered,
+        )
 
     def sampled_numbers(self, survey: Survey) -> Floats:
         """(n, k): the numbers of the sampled lines that have one in each of the k columns."""

@@ -3,8 +3,8 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,6 +17,7 @@ from posebench_cli.formats.text import cells, headers, lookalikes, separators
 
 Line: TypeAlias = tuple[int, str]
 """A line's number and its text."""
+Splitter: TypeAlias = Callable[[str], list[str]]
 
 SAMPLED_CELLS = 100
 _MAX_TITLE_LINES = 20
@@ -50,6 +51,13 @@ class Survey:
     """The number of the line on which the data starts."""
     data: Iterator[str]
     """Every line from `first_line` on. It can be read only once."""
+    _rows: dict[Splitter, list[list[str]]] = field(default_factory=dict, init=False)
+
+    def rows(self, split: Splitter) -> list[list[str]]:
+        """The cells of the sampled lines."""
+        if split not in self._rows:
+            self._rows[split] = list(map(split, self.sample))
+        return self._rows[split]
 
 
 def refuse_other_formats(source: str, head: str, spelled: str) -> None:

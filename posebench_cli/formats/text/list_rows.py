@@ -31,11 +31,14 @@ DECIMAL_COMMAS = (
 )
 _MAX_FAULTS = 1000
 _BLOCK_LINES = 10_000
+_LEAST_LINES_FOR_PANDAS = 100
+"""Fewer are read one by one in the time that pandas takes to start."""
 # From 3.1 on pandas is exact by itself, and warns of this option.
 _TO_THE_LAST_BIT: dict[str, Any] = (
     {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 )
 
+_DECIMAL_MARK = re.compile(r"([.,])[^., ]* ")
 _MAYBE_THOUSANDS = re.compile(r" [-+]?[1-9]\d{0,2}[.,]\d{3} ")
 _TRUTH_VALUE = re.compile("(?i)true|false")
 _QUOTES_OR_BAD = "\"'\u2019\u201d\ufffd"
@@ -65,7 +68,7 @@ def read(
     for first in itertools.count(survey.first_line, _BLOCK_LINES):
         if not (block := list(itertools.islice(survey.data, _BLOCK_LINES))):
             break
-        if not reader.add_plain_block(first, block):
+        if len(block) < _LEAST_LINES_FOR_PANDAS or not reader.add_plain_block(first, block):
             for number, line in enumerate(block, first):
                 reader.add_line(number, line)
         limits.require_within(survey.source, len(reader.names), "lines")
@@ -84,6 +87,7 @@ class _Reader:
     ) -> None:
         self.survey = survey
         self.columns = columns
+        self.split = columns.splitter(survey)
         self.spelled = spelled
         self.columns_of = columns_of
         self.names: list[str] = []
@@ -97,7 +101,7 @@ class _Reader:
         self.top = {line.strip() for _, line in survey.top}
         self.needed = max((*columns.names, *columns.numbers)) + 1
         # Lines of whole numbers do not count: between commas, each may be half of a number.
-        rows = (columns.split(line, survey) for line in survey.sample)
+        rows = columns.sample(survey)
         usual = cells.usual_width(
             row for row in rows if survey.separator != "," or cells.has_decimals(row)
         )
@@ -116,12 +120,16 @@ class _Reader:
         rows = _parsed(text, self.survey.separator, self.width, self.columns.numbers)
         if rows is None or rows.shape != (len(lines), self.width):
             return False
+        values = np.column_stack([rows[column].to_numpy() for column in self.columns.numbers])
+        # pandas turns a column of `True` and `False` into ones and zeros.
+        is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+        if is_binary.any() and _TRUTH_VALUE.search(text):
+            return False
         name_cells = [list(map(str.strip, rows[i].tolist())) for i in self.columns.names]
         longest = sum(max(map(len, column)) + 1 for column in name_cells)
         has_empty_cell = not all(all(column) for column in name_cells)
         if has_empty_cell or longest > names.MAX_NAME_LENGTH:
             return False
-        values = rows[list(self.columns.numbers)].to_numpy()
         found = map("/".join, zip(*name_cells, strict=True)) if name_cells else [""] * len(rows)
         self.names += map(sys.intern, found)  # The reference and every method share their names.
         self.numbers.frombytes(values.tobytes())
@@ -143,7 +151,7 @@ class _Reader:
             if len(comment.split(maxsplit=self.width + 3)) <= self.width + 3:  # Else it is prose.
                 self._check_header(number, comment)
             return
-        row = self.columns.split(line, self.survey)
+        row = self.split(line)
         parts = [row[i] for i in self.columns.numbers if i < len(row)]
         if self.columns.is_sparse and self._is_about_something_else(row, parts):
             return
@@ -191,7 +199,7 @@ class _Reader:
 
     def _note_decimal_marks(self, number: int, parts: list[str]) -> None:
         text = " ".join(["", *parts, ""])
-        self.decimal_marks.update(re.findall(r"([.,])[^., ]* ", text))
+        self.decimal_marks.update(_DECIMAL_MARK.findall(text))
         if _MAYBE_THOUSANDS.search(text):
             self.doubtful_lines.append(number)
 
@@ -247,13 +255,9 @@ def _parsed(text: str, separator: str, width: int, numbers: Sequence[int]) -> pd
         **_TO_THE_LAST_BIT,
     }
     try:
-        rows = pd.read_csv(io.BytesIO(text.encode()), header=None, keep_default_na=False, **options)
+        return pd.read_csv(io.BytesIO(text.encode()), header=None, keep_default_na=False, **options)
     except ValueError:
         return None
-    # pandas turns a column of `True` and `False` into ones and zeros.
-    values = rows.reindex(columns=list(numbers)).to_numpy(float)
-    is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
-    return None if is_binary.any() and _TRUTH_VALUE.search(text) else rows
 
 
 def _ends_in_total(row_names: list[str], numbers: Floats) -> bool:

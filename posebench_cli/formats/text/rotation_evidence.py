@@ -37,7 +37,8 @@ def informative(values: Floats) -> Floats:
     Failed lines prove nothing, and a stand-in for failure must count only once.
     """
     usable = (np.abs(values) < 1e50).all(axis=1) & values.any(axis=1)
-    return np.unique(values[usable], axis=0)
+    distinct = set(map(tuple, values[usable].tolist()))
+    return np.array(list(distinct)).reshape(len(distinct), values.shape[1])
 
 
 def unit_score(quaternions: Floats) -> float:

@@ -38,7 +38,8 @@ def read(tokens, column, separator):
 
 
 def assert_agreement(*arguments):
-    fast = read(*arguments)
+    with mock.patch.object(list_rows, "_LEAST_LINES_FOR_PANDAS", 0):
+        fast = read(*arguments)
     with mock.patch.object(list_rows._Reader, "add_plain_block", return_value=False):
         slow = read(*arguments)
     assert (fast.names, fast.faults) == (slow.names, slow.faults), arguments
