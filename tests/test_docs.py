@@ -5,10 +5,12 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests import in_process_shell
 from tests.support import ROOT, SAMPLE
 
 MANUAL = sorted(ROOT.glob("docs/*.md"))
@@ -30,38 +32,57 @@ def blocks(language):
     ]
 
 
-@pytest.fixture
-def shell(tmp_path):
+def examples(block):
+    """Each command, and what it is shown to print."""
+    parts = re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]
+    return [re.split(r"(?<!\\)\n", part, maxsplit=1) for part in parts]
+
+
+@pytest.fixture(autouse=True)
+def beside_the_sample(tmp_path, monkeypatch):
     (tmp_path / "sample_data").symlink_to(SAMPLE)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shell(tmp_path_factory):
+    return partial(in_process_shell.run, scratch=tmp_path_factory.mktemp("shell"))
+
+
+def printed_by_installed_program(script):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(["bash", "-c", script], env=environment, **options).stdout
 
-    def run(*command):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.run(command, cwd=tmp_path, env=environment, **options)
 
-    return run
+def assert_as_shown(shown, printed):
+    assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
 
 @pytest.mark.parametrize("block", blocks("console"))
 def test_commands_print_what_is_shown(block, shell):
-    for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-        command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
-        printed = shell("bash", "-c", command).stdout
-        assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+    for command, shown in examples(block):
+        _, printed = shell(command)
+        assert_as_shown(shown, printed)
+
+
+def test_the_installed_program_prints_the_first_example():
+    (block,) = blocks("console")[0].values
+    [(command, shown)] = examples(block)
+    assert_as_shown(shown, printed_by_installed_program(command))
 
 
 @pytest.mark.parametrize("block", blocks("make"))
 def test_makefile_rules_build(block, shell, tmp_path):
     (tmp_path / "Makefile").write_text(block)
-    done = shell("make")
-    assert done.returncode == 0, done.stdout
+    status, printed = shell("make")
+    assert status == 0, printed
     assert list(tmp_path.glob("*.json"))
 
 
 @pytest.mark.parametrize("block", blocks("python"))
-def test_programs_run(block, shell):
-    done = shell(sys.executable, "-c", block)
-    assert done.returncode == 0, done.stdout
+def test_programs_run(block):
+    exec(block, {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -85,9 +106,7 @@ def test_the_architecture_names_files_that_exist():
     assert [path for path in paths if not any((each / path).exists() for each in folders)] == []
 
 
-def test_shell_completion(shell):
+def test_shell_completion():
     words = "COMP_WORDS='posebench eval --poi' COMP_CWORD=2"
-    assert (
-        "--points"
-        in shell("bash", "-c", f"{words} _POSEBENCH_COMPLETE=bash_complete posebench").stdout
-    )
+    script = f"{words} _POSEBENCH_COMPLETE=bash_complete posebench"
+    assert "--points" in printed_by_installed_program(script)
