@@ -8,7 +8,7 @@ import numpy as np
 
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Bools, Floats
+from posebench_cli.arrays import Bools, Floats, lengths, median
 from posebench_cli.geometry.poses import Similarity, spread
 
 _HYPOTHESES = 300
@@ -34,9 +34,9 @@ def find_inliers(pairs: Pairs, rigid: bool, rng: np.random.Generator, effort: fl
     inliers = _consistent(pairs, rigid, size, rng, effort)
     for _ in range(_ROUNDS):
         fit = _refit(pairs[inliers], rigid)
-        distances = np.linalg.norm(pairs.residuals(fit), axis=-1) / size
-        angles = np.linalg.norm(pairs.turn_residuals_rad(fit), axis=-1)
-        whitened = np.linalg.norm(pairs.whitened_residuals(fit), axis=-1)
+        distances = lengths(pairs.residuals(fit)) / size
+        angles = lengths(pairs.turn_residuals_rad(fit))
+        whitened = lengths(pairs.whitened_residuals(fit))
         kept = ~(_is_gross(whitened, distances, inliers) | _is_gross(angles, angles, inliers))
         if (kept == inliers).all() or kept.sum() < 3:
             break
@@ -84,12 +84,12 @@ def _consistent(
 
 
 def _misfits(pairs: Pairs, fit: Similarity, size: float) -> Floats:
-    distances = np.linalg.norm(pairs.residuals(fit), axis=-1) / size
-    return distances + np.linalg.norm(pairs.turn_residuals_rad(fit), axis=-1)
+    distances = lengths(pairs.residuals(fit)) / size
+    return distances + lengths(pairs.turn_residuals_rad(fit))
 
 
 def _is_gross(scores: Floats, errors: Floats, inliers: Bools) -> Bools:
     # The residuals of a few pairs, chosen for fitting well, understate the noise.
-    typical = np.median(scores[inliers]) * (1 + 6 / (inliers.sum() - 2))
+    typical = median(scores[inliers]) * (1 + 6 / (inliers.sum() - 2))
     factor = np.where(errors > _MATTERS, _STANDS_OUT, _STANDS_FAR_OUT)
     return (scores > factor * typical) & (errors > 1e-6)

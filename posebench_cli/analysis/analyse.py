@@ -124,7 +124,7 @@ def _disagreements(methods: Mapping[str, Estimator], scores: Scores) -> list[Dis
             table = run.run.table
             # Scenes share their images' names.
             qualified = table["group"] + ":" + table["name"] if scores.scenes else table["name"]
-            names[run.places] = qualified.to_numpy(object)
+            names[run.places] = qualified
     found = []
     for a, b in pairs:
         only_a = names[solved.only_by_first(middles[a], middles[b])].tolist()

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.analysis import ranking
 from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.analysis.run_scores import RunScores
 from posebench_cli.arrays import Floats
 from posebench_cli.errors.method import pair_curve_deg
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics import confidence, floor
 from posebench_cli.metrics.metric import PIXELS, Metric, column
@@ -111,8 +111,8 @@ def whole_scenes(method: Estimator, group: str) -> list[int]:
     return found
 
 
-def _rows(run: RunScores, group: str) -> pd.DataFrame:
-    return run.run.table.iloc[run.rows(group)]
+def _rows(run: RunScores, group: str) -> Table:
+    return run.run.table.at(run.rows(group))
 
 
 def _pair_percent(method: Estimator, group: str) -> Floats:
@@ -125,7 +125,7 @@ def _pair_percent(method: Estimator, group: str) -> Floats:
         recalls = [own for run in runs if (own := run.scenes[scene].pair_recall) is not None]
         if recalls:
             by_scene.append(over_runs(recalls, axis=0))
-            pairs = [column("_pairs_per_image", run.table)[run.rows(scene)] for run in runs]
+            pairs = [run.table.numbers("_pairs_per_image")[run.rows(scene)] for run in runs]
             weights.append(np.nansum(np.concatenate(pairs)))
     return 100 * np.average(by_scene, axis=0, weights=weights if group == ALL else None)
 
@@ -134,7 +134,7 @@ def _span(methods: Iterable[Estimator], name: str, marks: Sequence[float]) -> tu
     """The ends of an axis that holds the marks, and most of each method's errors."""
     ends = list(marks)
     for method in methods:
-        errors = np.concatenate([column(name, run.table) for run in method.errors.runs])
+        errors = np.concatenate([run.table.numbers(name) for run in method.errors.runs])
         errors = errors[(errors > 0) & np.isfinite(errors)]
         if len(errors):
             ends += np.quantile(errors, [0.01, 0.97]).tolist()
@@ -169,5 +169,5 @@ def _band(method: Estimator, metric: Metric, group: str, thresholds: Floats) -> 
     return 100 * np.transpose(bounds)
 
 
-def _in_thresholds(metric: Metric, threshold: float, table: pd.DataFrame) -> Floats:
+def _in_thresholds(metric: Metric, threshold: float, table: Table) -> Floats:
     return metric.score(table) / threshold

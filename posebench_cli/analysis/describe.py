@@ -1,5 +1,6 @@
 """One method's part of a result: its summary and rows, and the counts and notes beside them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -9,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.analysis.method_estimates import Estimator
-from posebench_cli.errors.method import Errors, Run, Wording, exported_columns
+from posebench_cli.errors.method import Errors, Run, Wording
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import a_few
 from posebench_cli.metrics import floor
@@ -26,10 +28,10 @@ _LEADING_COLUMNS = (
 """How the names of the columns start that scripts may count on by their place. Others follow."""
 
 
-def method(label: str, estimator: Estimator, summary: pd.DataFrame) -> Method:
+def method(label: str, estimator: Estimator, summary: Table) -> Method:
     errors = estimator.errors
     runs = errors.runs
-    said = wording(errors, summary)
+    said = _wording(errors, summary.records())
     files = [
         RunFile(run.scenes[index].source, layout.name, number)
         for index, layout in enumerate(errors.layouts)
@@ -44,7 +46,7 @@ def method(label: str, estimator: Estimator, summary: pd.DataFrame) -> Method:
     }
     return Method(
         label=label,
-        summary=summary,
+        summary=summary.to_frame(),
         images=images(runs),
         counts=_counts(errors),
         group_counts=group_counts,
@@ -60,7 +62,7 @@ def method(label: str, estimator: Estimator, summary: pd.DataFrame) -> Method:
     )
 
 
-def wording(errors: Errors, summary: pd.DataFrame) -> Wording:
+def _wording(errors: Errors, summary: Sequence[Record]) -> Wording:
     if errors.wording:
         return errors.wording
     settings = errors.settings
@@ -74,12 +76,10 @@ def wording(errors: Errors, summary: pd.DataFrame) -> Wording:
 
 
 def images(runs: Sequence[Run]) -> pd.DataFrame:
-    tables = [
-        run.table[exported_columns(run.table)].assign(run=number)
-        for number, run in enumerate(runs, 1)
-    ]
-    rows = pd.concat(tables, ignore_index=True)
-    return rows[sorted(rows.columns, key=lambda name: not name.startswith(_LEADING_COLUMNS))]
+    tables = [run.table.exported().with_columns({"run": n}) for n, run in enumerate(runs, 1)]
+    rows = Table.joined(tables)
+    names = sorted(rows, key=lambda name: not name.startswith(_LEADING_COLUMNS))
+    return rows.only(names).to_frame()
 
 
 def _counts(errors: Errors) -> dict[str, int]:
@@ -143,12 +143,13 @@ def _notes_on_scenes(errors: Errors) -> list[str]:
     return notes
 
 
-def _notes_on_means(errors: Errors, summary: pd.DataFrame) -> list[str]:
+def _notes_on_means(errors: Errors, summary: Sequence[Record]) -> list[str]:
     """A scene may lack a metric, as a short drive does the drift."""
-    is_scene = summary["group"].isin([layout.group for layout in errors.layouts if layout.name])
-    scene_count = summary["group"][is_scene].nunique()
+    scenes = {layout.group for layout in errors.layouts if layout.name}
+    of_scenes = [row for row in summary if row["group"] in scenes]
+    scene_count = len({row["group"] for row in of_scenes})
     by_count: dict[int, list[str]] = {}
-    for name, count in Counter(summary["metric"][is_scene]).items():
+    for name, count in Counter(row["metric"] for row in of_scenes).items():
         if count < scene_count:
             by_count.setdefault(count, []).append(name)
     return [
@@ -158,17 +159,18 @@ def _notes_on_means(errors: Errors, summary: pd.DataFrame) -> list[str]:
     ]
 
 
-def _notes_on_intervals(summary: pd.DataFrame, settings: Settings) -> list[str]:
+def _notes_on_intervals(summary: Sequence[Record], settings: Settings) -> list[str]:
     """Of the metrics that lack an interval for one reason, the first stands for the rest."""
     if settings.no_intervals:
         return []
-    is_bare = summary["low"].isna() & np.isfinite(summary["value"])
-    without_interval = set(summary["metric"][is_bare])
+    without_interval = {
+        row["metric"] for row in summary if math.isnan(row["low"]) and math.isfinite(row["value"])
+    }
     first_by_reason: dict[str, str] = {}
     for metric in metrics_for(settings):
         if metric.name in without_interval and metric.why_no_interval:
             first_by_reason.setdefault(metric.why_no_interval, metric.name)
-    where = " on a single scene" if summary["group"].eq(MEAN).any() else ""
+    where = " on a single scene" if any(row["group"] == MEAN for row in summary) else ""
     return [f"{name} has no interval{where}, since {why}." for why, name in first_by_reason.items()]
 
 

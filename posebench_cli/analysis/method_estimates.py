@@ -17,7 +17,7 @@ from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.metrics.families import judges_wholes
-from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings
 from posebench_cli.stats import estimates
 from posebench_cli.stats.estimates import Estimate, Part, Runs, Scenes
@@ -173,7 +173,7 @@ def _with_depth_bands(groups: Groups, errors: Errors, settings: Settings) -> Gro
     places = np.concatenate([RunScores(run, groups, settings).places for run in errors.runs])
     distinct, firsts = np.unique(places, return_index=True)
     depths, focals_px = (
-        np.concatenate([column(name, run.table) for run in errors.runs])[firsts]
+        np.concatenate([run.table.numbers(name) for run in errors.runs])[firsts]
         for name in ("median_depth", "_focal_px")
     )
     return grouping.with_depth_bands(groups, distinct, depths, focals_px)

@@ -1,5 +1,6 @@
 """Where two references put two methods in opposite orders."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -62,12 +63,10 @@ def _leads(
     rows = {label: scores.methods[label].row(metric.name, group) for label in labels}
     values = {label: row["value"] for label, row in rows.items() if row and label not in too_short}
 
-    pairs = scores.pairs
-    tested = pairs[(pairs["metric"] == metric.name) & (pairs["group"] == group)].dropna(
-        subset="p_holm"
-    )
     significant = {
-        frozenset(pair): bool(flag) for *pair, flag in tested[["a", "b", "significant"]].to_numpy()
+        frozenset((test["a"], test["b"])): test["significant"]
+        for test in scores.tests(metric.name, group)
+        if not math.isnan(test["p_holm"])
     }
 
     def lead(pair: Pair) -> Lead:

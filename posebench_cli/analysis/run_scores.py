@@ -13,7 +13,7 @@ from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.errors.method import Run
 from posebench_cli.errors.words import ALL, LOST, MEAN
 from posebench_cli.metrics.coverage import COVERAGE
-from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.metrics.metric import Metric
 from posebench_cli.settings import Settings
 from posebench_cli.stats.statistic import Sample
 
@@ -49,7 +49,7 @@ class RunScores:
     @cached_property
     def is_lost(self) -> Bools:
         """Whether the run is lost in each row's scene."""
-        return column(LOST, self.run.table) == 1
+        return self.run.table.numbers(LOST) == 1
 
     def is_lost_in(self, group: str) -> bool:
         return bool(self.is_lost[self.rows(group)].any())

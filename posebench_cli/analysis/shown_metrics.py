@@ -61,7 +61,7 @@ def is_in_own_frame(settings: Settings) -> bool:
     return bool(settings.pairs) and not settings.align
 
 
-def _absolute(settings: Settings) -> dict[str, list[Metric]]:
+def _absolute(settings: Settings) -> dict[str, Sequence[Metric]]:
     """The families of metrics that need both sides in one frame."""
     return {
         "pixels": [*reprojection.metrics(settings), *floor.metrics(settings)],

@@ -43,7 +43,7 @@ def steps_by_scene(errors: Errors) -> dict[str, list[str]]:
     found = {}
     for index, layout in enumerate(errors.layouts):
         having = [run for run in errors.runs if STEPS in run.table and len(run.rows(index))]
-        digests = (run.table[STEPS].iloc[run.starts[index]] for run in having)
+        digests = (run.table[STEPS][run.starts[index]] for run in having)
         if own := sorted(each for each in digests if isinstance(each, str) and each):
             found[layout.name] = own[:1] if own[0] == own[-1] else own
     return found

@@ -59,8 +59,5 @@ class Standings:
     @cached_property
     def _pairs(self) -> dict[tuple[str, str], Record]:
         """Only the pivot's, since 200 methods have 19,900 pairs."""
-        pairs = self.scores.pairs
-        pairs = pairs[pairs["metric"] == self.metric.name]
-        pairs = pairs[pairs["group"] == self.group]
-        pairs = pairs[pairs[["a", "b"]].eq(self.scores.pivot).any(axis=1)]
-        return {(row["a"], row["b"]): row for row in pairs.to_dict("records")}
+        tests = self.scores.tests(self.metric.name, self.group, of=self.scores.pivot)
+        return {(row["a"], row["b"]): row for row in tests}

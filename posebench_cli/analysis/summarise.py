@@ -9,6 +9,7 @@ import pandas as pd
 
 from posebench_cli.analysis import paired_tests
 from posebench_cli.analysis.method_estimates import Estimator
+from posebench_cli.errors.table import Table
 from posebench_cli.metrics.families import metrics_for
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.results.scores import SUMMARY_COLUMNS
@@ -21,7 +22,7 @@ def summaries_and_pairs(
     groups: Sequence[str],
     settings: Settings,
     baseline: str | None,
-) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+) -> tuple[dict[str, Table], pd.DataFrame]:
     """A metric that no image of a group can give has no row, rather than a 0 or a 100."""
     rows: dict[str, dict[str, list[tuple[Any, ...]]]] = {
         label: {group: [] for group in groups} for label in methods
@@ -39,7 +40,7 @@ def summaries_and_pairs(
             if contest and (found := contest.tests(estimates, group)):
                 tests[group].append(found)
     summaries = {
-        label: pd.DataFrame([row for each in own.values() for row in each], columns=SUMMARY_COLUMNS)
+        label: Table.of_rows([row for each in own.values() for row in each], SUMMARY_COLUMNS)
         for label, own in rows.items()
     }
     return summaries, paired_tests.table([each for own in tests.values() for each in own])

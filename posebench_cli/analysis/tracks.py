@@ -10,7 +10,7 @@ from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Run
 from posebench_cli.errors.words import ALL, CENTRE_COLUMNS, ELAPSED, FRAME
-from posebench_cli.metrics.metric import column, length_unit
+from posebench_cli.metrics.metric import length_unit
 from posebench_cli.metrics.trajectory import ATE
 from posebench_cli.names import distinct_file_names
 from posebench_cli.results.charts import Track, Trajectory
@@ -49,13 +49,13 @@ def of_scene(
 
 
 def _has_stamps(run: Run, scene: int) -> bool:
-    return bool(np.isfinite(column(ELAPSED, run.table)[run.rows(scene)]).any())
+    return bool(np.isfinite(run.table.numbers(ELAPSED)[run.rows(scene)]).any())
 
 
 def _track(run: Run, name: str, scene: int, layout: Layout, is_timed: bool) -> Track:
     rows = run.rows(scene)
     keys = [ELAPSED if is_timed else FRAME, ATE, *CENTRE_COLUMNS]
-    values = np.column_stack([column(key, run.table)[rows] for key in keys])
+    values = np.column_stack([run.table.numbers(key)[rows] for key in keys])
     is_lost = bool(np.isinf(values[:, 1]).any())
     order = np.argsort(values[:, 0], kind="stable")
     sequences = layout.sequences[run.scenes[scene].places]

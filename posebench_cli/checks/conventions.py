@@ -4,17 +4,16 @@ Two files also agree when both are misread alike. So geometry gives one side's w
 other side was read rightly, and the advice says so.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import combinations, compress
+from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from posebench_cli.alignment import estimators
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Floats, Ints
-from posebench_cli.checks.numbers import has_unit_quaternions
+from posebench_cli.arrays import Floats, Ints, lengths, median
+from posebench_cli.checks.numbers import are_mostly_unit, has_unit_quaternions
 from posebench_cli.checks.offset import estimate_offset
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
@@ -42,19 +41,28 @@ _NEITHER = (
 )
 
 
-def _wordings() -> Iterator[_Words]:
-    """The fewest words come first, so that a tie goes to the simplest. `position-first` is last."""
-    for count in range(len(CONVENTION_WORDS) + 1):
-        for words in combinations(CONVENTION_WORDS[::-1], count):
-            if not {"world-to-cam", "inverse-rotation"} <= set(words):
-                yield frozenset(words)
+_WORDINGS = [
+    frozenset(words)
+    for count in range(len(CONVENTION_WORDS) + 1)
+    for words in combinations(CONVENTION_WORDS[::-1], count)
+    if not {"world-to-cam", "inverse-rotation"} <= set(words)
+]
+"""The fewest words come first, so that a tie goes to the simplest. `position-first` is last."""
 
 
-class _Reading(NamedTuple):
-    """A sample of one side's poses under some words. A side's first reading is the given one."""
+class _Readings(NamedTuple):
+    """A sample of one side's poses under several wordings. The first is the given one."""
 
-    words: _Words
+    wordings: Sequence[_Words]
     poses: Poses
+    """(wordings, sample)."""
+
+    @property
+    def given(self) -> Poses:
+        return self.poses[0]
+
+    def as_given(self) -> "_Readings":
+        return _Readings(self.wordings[:1], self.poses[:1])
 
 
 class _Remedy(NamedTuple):
@@ -81,16 +89,16 @@ def diagnose(scene: MatchedScene, run: Estimates, settings: Settings) -> list[Fi
     estimates = _readings(submission, run.rows[sample], reference.words)
     truths = _readings(reference, scene.queries.images[sample], submission.words)
     if reference.cameras and not reference.words:  # A model is what its format says.
-        truths = truths[:1]
+        truths = truths.as_given()
     size = _scene_size(scene)
     aligning = bool(settings.align)
-    own = _search(estimates, truths[0].poses, size, aligning)
-    other = _search(truths, estimates[0].poses, spread(estimates[0].poses.centres), aligning)
+    own = _search(estimates, truths.given, size, aligning)
+    other = _search(truths, estimates.given, spread(estimates.given.centres), aligning)
     if other and other.words is None:
         other = None  # An alignment alone is a remedy for the submission.
-    if own and _spoils_positions(own, estimates, truths[0].poses):
+    if own and _spoils_positions(own, estimates, truths.given):
         own = None
-    if other and _spoils_positions(other, truths, estimates[0].poses):
+    if other and _spoils_positions(other, truths, estimates.given):
         other = None
     own, other = _likelier(own, other)
     explained = any(way and way.misfit[_TOTAL] < _PLAUSIBLE_MISFIT for way in (own, other))
@@ -144,24 +152,26 @@ def _is_vouched_for(poses: PoseSet) -> bool:
     return bool(poses.words or poses.cameras)
 
 
-def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> list[_Reading]:
+def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> _Readings:
     """Each way to read these rows, under the `hint` or else its simplest words."""
-    sample = replace(poses, cameras=None).only(rows)
-    wordings: dict[tuple[conventions.Layout, _Words], _Words] = {}
-    for words in (poses.words, hint, *_wordings()):
-        meant = poses.declared | conventions.resolve(poses.presumed, words)
-        order = conventions.reorder(poses.layout, meant)
-        effect = (order, meant & {"centre", "inverse-rotation", "opengl", conventions.NED})
-        wordings.setdefault(effect, words)
-    given, *others = map(sample.read_as, wordings.values())
-    _, *orders = (order for order, _ in wordings)
-    # Only the order of the columns decides a quaternion's length, so one reading speaks for each.
-    is_unit = {order: has_unit_quaternions(others[orders.index(order)]) for order in set(orders)}
-    others = list(compress(others, map(is_unit.get, orders))) or others
-    return [_Reading(each.words, each.cam_from_world) for each in (given, *others)]
+    by_effect: dict[tuple[conventions.Layout, _Words], _Words] = {}
+    for words in (poses.words, hint, *_WORDINGS):
+        by_effect.setdefault(conventions.effect(poses.layout, poses.convention_under(words)), words)
+    _, *others = by_effect
+    numbers = poses.numbers[rows]
+    # Only the order of the columns decides a quaternion's length.
+    orders = {order for order, _ in others}
+    unit_orders = {order for order in orders if _are_unit(numbers[:, order])} or orders
+    wordings = [by_effect[order, steps] for order, steps in others if order in unit_orders]
+    wordings.insert(0, poses.words)
+    return _Readings(wordings, poses.poses_under(wordings, rows))
 
 
-def _search(readings: list[_Reading], other: Poses, size: float, aligning: bool) -> _Remedy | None:
+def _are_unit(rows: Floats) -> bool:
+    return are_mostly_unit(rows[Poses.from_rows(rows).valid, :4])
+
+
+def _search(readings: _Readings, other: Poses, size: float, aligning: bool) -> _Remedy | None:
     """The simplest reading that fits `other` far better than the first does."""
     plain, aligned = _misfits_of(readings, other, size)
     if aligning:
@@ -171,12 +181,12 @@ def _search(readings: list[_Reading], other: Poses, size: float, aligning: bool)
     best_aligned = _simplest_best(aligned, count)
     fits_already = plain[best, _TOTAL] <= _NEGLIGIBLE_MISFIT
     if not fits_already and _far_better(aligned[best_aligned], plain[best], count):
-        words = readings[best_aligned].words if best_aligned else None
+        words = readings.wordings[best_aligned] if best_aligned else None
         return _Remedy(words, True, aligned[best_aligned])
-    return _Remedy(readings[best].words, False, plain[best]) if best else None
+    return _Remedy(readings.wordings[best], False, plain[best]) if best else None
 
 
-def _spoils_positions(remedy: _Remedy, readings: list[_Reading], other: Poses) -> bool:
+def _spoils_positions(remedy: _Remedy, readings: _Readings, other: Poses) -> bool:
     """Other words may undo the turn between two sensors by chance, but they then bend the path."""
 
     def misfit(poses: Poses) -> float:
@@ -184,11 +194,13 @@ def _spoils_positions(remedy: _Remedy, readings: list[_Reading], other: Poses) -
         distance, _ = pairs.median_errors(estimators.svd(pairs, rigid=False))
         return distance
 
-    changed = next((each.poses for each in readings if each.words == remedy.words), None)
-    if changed is None or changed.valid.sum() < _LEAST_FOR_PATH:
+    if remedy.words is None:
+        return False
+    changed = readings.poses[readings.wordings.index(remedy.words)]
+    if changed.valid.sum() < _LEAST_FOR_PATH:
         return False
     slack = _NEGLIGIBLE_MISFIT * spread(other.centres)
-    return misfit(changed) > 2 * misfit(readings[0].poses) + slack
+    return misfit(changed) > 2 * misfit(readings.given) + slack
 
 
 def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | None, _Remedy | None]:
@@ -206,47 +218,45 @@ def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | Non
     return own, other
 
 
-def _misfit_if_both_change(
-    estimates: list[_Reading], truths: list[_Reading], aligning: bool
-) -> float | None:
+def _misfit_if_both_change(estimates: _Readings, truths: _Readings, aligning: bool) -> float | None:
     """The least misfit under other words for both sides, if it is far below the present one."""
-    truth = truths[0].poses
-    plain, aligned = _misfits_of(estimates[:1], truth, 1)
+    truth = truths.given
+    plain, aligned = _misfits_of(estimates.as_given(), truth, 1)
     present = aligned[0] if aligning else plain[0]
     most = min(float(present[_ANGLE]) / 3, _PLAUSIBLE_MISFIT / 2)
     if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
         return None
     least = most
-    for _, poses in truths[1:]:
+    for index in range(1, len(truths.wordings)):
+        poses = truths.poses[index]
         misfits = np.array(_misfits_of(estimates, poses, spread(poses.centres)))
         least = min(least, float(misfits[..., _TOTAL].min()))
     return least if least < most else None
 
 
 @np.errstate(all="ignore")
-def _misfits_of(readings: list[_Reading], other: Poses, size: float) -> tuple[Floats, Floats]:
+def _misfits_of(readings: _Readings, other: Poses, size: float) -> tuple[Floats, Floats]:
     """The (readings, 2) misfits to `other` as the readings stand, and those after a similarity."""
-    numbers = np.stack([poses.rows for _, poses in readings])
-    stacked = Poses(numbers[..., :4], numbers[..., 4:])
-    moved = _aligned(stacked, other) if len(other.wxyz) > 2 else stacked
-    return _misfits(stacked, other, size), _misfits(moved, other, size)
+    poses = readings.poses
+    moved = _aligned(poses, other) if len(other.wxyz) > 2 else poses
+    return _misfits(poses, other, size), _misfits(moved, other, size)
 
 
 def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
     """(readings, 2): the columns `_TOTAL` and `_ANGLE`, for (readings, n) poses."""
-    distances = np.linalg.norm(readings.centres - truth.centres, axis=-1) / (size or 1)
+    distances = lengths(readings.centres - truth.centres) / (size or 1)
     angles = rotations.angle_between_rad(readings.wxyz, truth.wxyz)
-    return np.median(np.nan_to_num([distances + angles, angles], nan=np.inf), axis=-1).T
+    return median(np.fmin([distances + angles, angles], np.inf)).T
 
 
 def _aligned(readings: Poses, truth: Poses) -> Poses:
     """Each reading after a rough similarity made of medians."""
     wxyz = rotations.medoid(rotations.multiply(rotations.inverse(truth.wxyz), readings.wxyz))
-    centred = readings.centres - np.median(readings.centres, axis=-2, keepdims=True)
-    sizes = np.median(np.linalg.norm(centred, axis=-1), axis=-1)
+    centred = readings.centres - median(readings.centres, axis=-2)[..., None, :]
+    sizes = median(lengths(centred), axis=-1)
     scale = spread(truth.centres) / np.where(sizes > 1e-50, sizes, np.nan)
     turned = Similarity(wxyz, np.zeros(3), scale).apply(readings.centres)
-    return Similarity(wxyz, np.median(truth.centres - turned, axis=-2), scale).move(readings)
+    return Similarity(wxyz, median(truth.centres - turned, axis=-2), scale).move(readings)
 
 
 def _simplest_best(misfits: Floats, sample_size: int) -> int:

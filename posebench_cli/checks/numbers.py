@@ -1,8 +1,10 @@
 """Faults that a file's numbers show by themselves."""
 
+import math
+
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints, lengths, median
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.formats.text.rotation_evidence import are_roughly_unit
 from posebench_cli.geometry.poses import spread
@@ -50,9 +52,9 @@ def misplaced_quaternions(poses: PoseSet, option: str, remedy: str = "") -> list
 
 def _quaternion_remedy(poses: PoseSet, option: str) -> str:
     numbers = poses.numbers[_sampled_rows(poses)]
-    if _are_mostly_unit(numbers[:, 3:]):
+    if are_mostly_unit(numbers[:, 3:]):
         return f"The last four numbers have it. {_POSITION_FIRST.format(option)}"
-    if "position-first" in poses.words and _are_mostly_unit(numbers[:, :4]):
+    if "position-first" in poses.words and are_mostly_unit(numbers[:, :4]):
         return f"The first four numbers have it. Take position-first out of {option}"
     return (
         "Look for a column too many or too few. If the columns are right, give "
@@ -127,10 +129,10 @@ def digits(poses: PoseSet, settings: Settings) -> list[Finding]:
     steps = _rounding_steps(numbers)
     position_step = steps[4:].max()
     # A quaternion of exactly unit length was not rounded, however short it is.
-    lengths = np.hypot.reduce(numbers[:, :4], axis=1)
-    exact = np.median(np.abs(lengths - 1)) < 1e-13
+    sizes = np.hypot.reduce(numbers[:, :4], axis=1)
+    exact = median(np.abs(sizes - 1)) < 1e-13
     turn_rad = poses.matrix_residual if exact else steps[:4].max()
-    lever = 0 if "centre" in words else np.median(np.linalg.norm(numbers[:, 4:], axis=1))
+    lever = 0 if "centre" in words else median(lengths(numbers[:, 4:]))
     # Whole numbers, or round positions beside exact rotations, are a grid unless they are large.
     on_grid = (exact or position_step >= 1) and np.abs(numbers[:, 4:]).max() < 1e4
     shift = turn_rad * lever + (0 if on_grid else position_step / 2)
@@ -157,7 +159,7 @@ def has_usable_quaternions(poses: PoseSet) -> bool:
 def has_unit_quaternions(poses: PoseSet) -> bool:
     """Whether at least half of the quaternions have unit length. A file without any passes."""
     quaternions = _in_order(poses, _sampled_rows(poses))[:, :4]
-    return not poses.has_orientations or _are_mostly_unit(quaternions)
+    return not poses.has_orientations or are_mostly_unit(quaternions)
 
 
 def _sampled_rows(poses: PoseSet) -> Ints:
@@ -166,7 +168,7 @@ def _sampled_rows(poses: PoseSet) -> Ints:
     return rows[:: 1 + len(rows) // _SAMPLE_SIZE]
 
 
-def _are_mostly_unit(quaternions: Floats) -> bool:
+def are_mostly_unit(quaternions: Floats) -> bool:
     off = _is_off_unit(quaternions, _length_tolerance(quaternions))
     return bool(2 * off.sum() <= len(quaternions))
 
@@ -186,10 +188,10 @@ def _is_off_unit(quaternions: Floats, tolerance: float) -> Bools:
 def _rounding_steps(numbers: Floats) -> Floats:
     """For each column, the last place that most values use; 0 for a column of one short value."""
     places = np.full(numbers.shape, _MAX_DECIMALS + 4)
-    for decimals in range(_MAX_DECIMALS, _NO_DIGITS, -1):
-        with np.errstate(all="ignore"):
-            places[np.round(numbers, decimals) == numbers] = decimals
+    with np.errstate(all="ignore"):
+        for decimals in range(_MAX_DECIMALS, _NO_DIGITS, -1):
+            places[numbers.round(decimals) == numbers] = decimals
     places[numbers == 0] = _NO_DIGITS
-    used = np.quantile(places, 0.75, axis=0, method="higher")
+    used = np.sort(places, axis=0)[math.ceil(0.75 * (len(places) - 1))]
     constant = (np.abs(numbers) == np.abs(numbers[0])).all(axis=0) & (used < 3)
     return np.where(constant | (used == _NO_DIGITS), 0, 10.0**-used)

@@ -8,12 +8,13 @@ import numpy as np
 
 from posebench_cli.alignment import degeneracy, estimators, outliers
 from posebench_cli.alignment.pairs import Pairs
-from posebench_cli.arrays import Floats, Ints
+from posebench_cli.arrays import Floats, Ints, lengths, median
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses, spread
 from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
+from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
 from posebench_cli.settings import CONVENTION_WORDS, Settings
 
@@ -128,7 +129,7 @@ def _is_confirmed(truth: Poses, unaligned: Poses, settings: Settings) -> bool:
         before[:, held_out] = _errors(truth[held_out], unaligned[held_out], settings)
         moved = offset.inverse() @ truth[held_out]
         after[:, held_out] = _errors(moved, unaligned[held_out], settings)
-    is_mostly_gone = np.median(after, axis=1) < _MOSTLY * np.median(before, axis=1)
+    is_mostly_gone = median(after, axis=1) < _MOSTLY * median(before, axis=1)
     # This is a sign test, by the normal approximation.
     lead = 2 * np.count_nonzero(after < before, axis=1) - count
     return bool((is_mostly_gone & (lead > _SIGNIFICANT_Z * np.sqrt(count))).any())
@@ -167,11 +168,11 @@ def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settin
 
 def _readings(poses: PoseSet, rows: Ints) -> list[Poses]:
     """The poses at these rows, under every combination of convention words."""
-    readings = []
-    for count in range(len(CONVENTION_WORDS) + 1):
-        for words in combinations(CONVENTION_WORDS, count):
-            readings.append(poses.read_as(frozenset(words)).poses_at(rows))
-    return readings
+    counts = range(len(CONVENTION_WORDS) + 1)
+    wordings = [frozenset(x) for count in counts for x in combinations(CONVENTION_WORDS, count)]
+    by_effect = {conventions.effect(poses.layout, poses.convention_under(x)): x for x in wordings}
+    readings = poses.poses_under(by_effect.values(), rows)
+    return [readings[index] for index in range(len(by_effect))]
 
 
 def _roughly_aligned(truth: Poses, estimated: Poses) -> Poses:
@@ -179,7 +180,7 @@ def _roughly_aligned(truth: Poses, estimated: Poses) -> Poses:
     pairs = Pairs.of_cameras(truth, estimated)
     assert pairs.turns is not None
     angles_rad = rotations.angle_between_rad(pairs.turns, rotations.medoid(pairs.turns))
-    better_half = pairs[angles_rad <= np.median(angles_rad)]
+    better_half = pairs[angles_rad <= median(angles_rad)]
     return estimators.pose(better_half, rigid=False, rounds=1).move(estimated)
 
 
@@ -224,12 +225,12 @@ def _usable_rows(scene: MatchedScene, run: Estimates) -> Ints:
 
 def _misfit(truth: Poses, estimated: Poses) -> float:
     """The median distance in scene sizes, plus the median angle in radians."""
-    distance, angle_rad = np.median(truth.apart_from(estimated), axis=1)
+    distance, angle_rad = median(truth.apart_from(estimated), axis=1)
     return float(distance / (spread(truth.centres) or 1) + angle_rad)
 
 
 def _distance(truth: Poses, estimated: Poses) -> float:
-    return float(np.median(np.linalg.norm(truth.centres - estimated.centres, axis=-1)))
+    return float(median(lengths(truth.centres - estimated.centres)))
 
 
 def _follows_orientation(truth: Poses, estimated: Poses) -> bool:
@@ -251,8 +252,8 @@ def _typical(transforms: Poses) -> Poses:
     """The median, taken around a central rotation so that half a turn has one too."""
     central = rotations.medoid(transforms.wxyz)
     steps_rad = rotations.log(rotations.multiply(transforms.wxyz, rotations.inverse(central)))
-    wxyz = rotations.multiply(rotations.exp(np.median(steps_rad, axis=0)), central)
-    return Poses(rotations.normalise(wxyz), np.median(transforms.translation, axis=0))
+    wxyz = rotations.multiply(rotations.exp(median(steps_rad, axis=0)), central)
+    return Poses(rotations.normalise(wxyz), median(transforms.translation, axis=0))
 
 
 def _aligned(truth: Poses, estimated: Poses, settings: Settings) -> Poses:
@@ -301,7 +302,7 @@ def _is_offset(truth: Poses, estimated: Poses, settings: Settings) -> bool:
 def _is_shift(truth: Poses, estimated: Poses, settings: Settings) -> bool:
     shifts = (truth @ estimated.inverse()).translation
     tightest = min(position for position, _ in settings.pose_thresholds)
-    is_felt = np.linalg.norm(np.median(shifts, axis=0)) > tightest / 20
+    is_felt = np.linalg.norm(median(shifts, axis=0)) > tightest / 20
     return bool(is_felt) and _is_constant(shifts, truth, bool(settings.align))
 
 
@@ -325,8 +326,8 @@ def _is_constant(in_camera: Floats, truth: Poses, aligned: bool) -> bool:
     where the cameras all face one way.
     """
     in_world = rotations.rotate(rotations.inverse(truth.wxyz), in_camera)
-    offset = np.median(in_camera, axis=0)
+    offset = median(in_camera, axis=0)
     is_along_axis = abs(offset[2]) > 0.9 * np.linalg.norm(offset)
     share = _NEARLY_ALL if aligned or is_along_axis else _MOSTLY
-    typical_error = np.median(np.linalg.norm(in_camera, axis=1))
+    typical_error = float(median(lengths(in_camera)))
     return bool(spread(in_camera) < min(share * typical_error, 0.9 * spread(in_world)))

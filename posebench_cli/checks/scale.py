@@ -4,6 +4,7 @@ import numpy as np
 
 from posebench_cli.alignment import estimators, outliers
 from posebench_cli.alignment.pairs import Pairs
+from posebench_cli.arrays import lengths, median
 from posebench_cli.findings import Code, Finding
 from posebench_cli.geometry.poses import spread
 from posebench_cli.matching.estimates import Estimates
@@ -28,8 +29,8 @@ def explaining_factor(scene: MatchedScene, run: Estimates) -> float | None:
     inliers = pairs[outliers.find_inliers(pairs, False, np.random.default_rng(0))]
     scaled = estimators.svd(inliers, rigid=False)
     rigid = estimators.svd(inliers, rigid=True)
-    error_if_scaled = np.median(np.linalg.norm(pairs.residuals(scaled), axis=1))
-    error_if_rigid = np.median(np.linalg.norm(pairs.residuals(rigid), axis=1))
+    error_if_scaled = median(lengths(pairs.residuals(scaled)))
+    error_if_rigid = median(lengths(pairs.residuals(rigid)))
     is_felt = error_if_rigid > 1e-6 * spread(pairs.ref)
     explains = is_felt and error_if_scaled < _LEFT_OVER * error_if_rigid
     return float(1 / scaled.scale) if explains else None

@@ -71,7 +71,7 @@ def after_scoring(measurement: Measurement) -> None:
     settings = measurement.settings
     scenes = measurement.scenes
     runs = [run for own in measurement.methods for run in own]
-    measured = {name for run in runs for name in run.table if run.table[name].notna().any()}
+    measured = {name for run in runs for name in run.table if run.table.has_values(name)}
 
     has_points = "point_source" in measured and "max_reproj_px" in measured
     reasons = [scene.why_no_points for scene in scenes if scene.why_no_points]

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.errors.layout import Layout
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import Finding
 from posebench_cli.settings import Settings
 
@@ -39,9 +40,8 @@ class RunInScene:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     source: str
-    table: pd.DataFrame
-    """Its rows, scene after scene. A failure is infinite, and what cannot be measured is NaN.
-    The columns whose names start with `_` are no part of the CSV."""
+    table: Table
+    """Its rows, scene after scene. A failure is infinite, and what cannot be measured is NaN."""
     scenes: Sequence[RunInScene]
 
     @cached_property
@@ -49,20 +49,21 @@ class Run:
         """(scenes + 1,): where each scene's rows start, and where the last one's end."""
         return np.cumsum([0, *(len(scene.places) for scene in self.scenes)])
 
-    @cached_property
+    @property
     def statuses(self) -> NDArray[np.object_]:
-        return self.table["status"].to_numpy()
+        return self.table["status"]
 
     def rows(self, scene: int) -> Ints:
         return np.arange(self.starts[scene], self.starts[scene + 1])
 
     def in_scenes(self, chosen: Sequence[int]) -> Run:
-        table = self.table.iloc[np.concatenate([self.rows(scene) for scene in chosen])]
-        # Only the other scenes had these columns.
-        unused = [name for name in table if str(name)[0] == "_" and table[name].isna().all()]
-        table = table.drop(columns=[name for name in unused if self.table[name].notna().any()])
-        scenes = [self.scenes[scene] for scene in chosen]
-        return replace(self, table=table.reset_index(drop=True), scenes=scenes)
+        table = self.table.at(np.concatenate([self.rows(scene) for scene in chosen]))
+
+        def is_of_other_scenes(name: str) -> bool:
+            return name[0] == "_" and self.table.has_values(name) and not table.has_values(name)
+
+        kept = table.only(filterfalse(is_of_other_scenes, table))
+        return replace(self, table=kept, scenes=[self.scenes[scene] for scene in chosen])
 
 
 class Wording(NamedTuple):
@@ -102,7 +103,3 @@ def pair_curve_deg(settings: Settings) -> Floats:
     """The thresholds at which the share of right pairs is kept, for a figure."""
     marks = settings.pair_thresholds
     return np.union1d(np.geomspace(min(marks) / 100, max(marks), 60), marks)
-
-
-def exported_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table.columns if not name.startswith("_")]

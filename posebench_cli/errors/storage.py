@@ -8,9 +8,10 @@ import pandas as pd
 
 from posebench_cli.errors import packing, shapes
 from posebench_cli.errors.layout import Layout
-from posebench_cli.errors.method import Errors, Run, RunInScene, exported_columns, pair_curve_deg
+from posebench_cli.errors.method import Errors, Run, RunInScene, pair_curve_deg
 from posebench_cli.errors.packing import packed, packed_integers, unpacked, unpacked_integers
 from posebench_cli.errors.shapes import NUMBER, NUMBER_OR_NULL, require
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import Finding
 from posebench_cli.settings import Settings
 
@@ -110,18 +111,18 @@ def _layout_record(layout: Layout) -> dict[str, Any]:
     }
 
 
-def _columns(table: pd.DataFrame) -> dict[str, Any]:
+def _columns(table: Table) -> dict[str, Any]:
     """In `images`, a failure is a null like any other. This tells them apart."""
-    exported = exported_columns(table)
+    exported = table.exported()
     failures = {
-        name: np.flatnonzero(np.isinf(table[name].to_numpy()))
+        name: np.flatnonzero(np.isinf(table[name]))
         for name in exported
         if table[name].dtype.kind == "f"
     }
     return {
-        "columns": exported,
+        "columns": list(exported),
         "failures": {name: packed_integers(rows) for name, rows in failures.items() if len(rows)},
-        "hidden": {name: packed(table[name].to_numpy()) for name in table.columns.drop(exported)},
+        "hidden": {name: packed(table[name]) for name in table if name not in exported},
     }
 
 
@@ -171,11 +172,12 @@ def restored(
             warnings=[warnings[index] for index in own["warnings"]],
         )
 
+    every_row = Table.of_frame(images)
     runs = []
     for number, run in enumerate(stored["runs"], 1):
         require(len(run["scenes"]) == len(layouts), "errors lacks a scene of a run")
         scenes = list(map(of_scene, run["scenes"], layouts))
-        rows = images[images["run"] == number]
+        rows = every_row.at(every_row["run"] == number)
         count = sum(len(scene.places) for scene in scenes)
         require(len(rows) == count > 0, "images and errors have different rows")
         runs.append(Run(source=run["source"], table=_table(run, rows), scenes=scenes))
@@ -205,14 +207,14 @@ def _layout(stored: _Record) -> Layout:
     )
 
 
-def _table(run: _Record, rows: pd.DataFrame) -> pd.DataFrame:
-    require({*run["failures"]} <= {*run["columns"]} <= {*rows.columns}, "images lacks a column")
-    columns: dict[str, Any] = {name: rows[name].array for name in run["columns"]}
+def _table(run: _Record, rows: Table) -> Table:
+    require({*run["failures"]} <= {*run["columns"]} <= {*rows}, "images lacks a column")
+    columns = {name: rows[name] for name in run["columns"]}
     for name, failed in run["failures"].items():
         require(rows[name].dtype.kind in "if", f"the column {name[:60]!r} has the wrong type")
-        columns[name] = rows[name].to_numpy(float, copy=True)
+        columns[name] = rows[name].astype(float)
         failed_rows = unpacked_integers(failed, len(rows))
         require(np.isnan(columns[name][failed_rows]).all(), "images has a number for a failure")
         columns[name][failed_rows] = np.inf
     columns |= {name: unpacked(own, len(rows)) for name, own in run["hidden"].items()}
-    return pd.DataFrame(columns, copy=False)
+    return Table(columns, len(rows))

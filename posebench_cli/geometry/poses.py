@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints, lengths, median
 from posebench_cli.geometry import rotations
 
 # Beyond this a coordinate is garbage, and its square would overflow in later sums.
@@ -29,7 +29,7 @@ class Poses:
         translation = rows[..., 4:]
         has_rotation = np.isfinite(wxyz).all(axis=-1)
         has_translation = (np.abs(translation) < MAX_COORDINATE).all(axis=-1)
-        valid = np.expand_dims(has_rotation & has_translation, -1)
+        valid = np.asarray(has_rotation & has_translation)[..., None]
         return Poses(np.where(valid, wxyz, np.nan), np.where(valid, translation, np.nan))
 
     @staticmethod
@@ -106,7 +106,7 @@ def to_camera(cam_from_world: Floats, xyz_world: Floats) -> Floats:
 
 def spread(xyz: Floats) -> float:
     """A size for (n, 3) positions that outliers cannot move: the median distance to the middle."""
-    return float(np.median(np.linalg.norm(xyz - np.median(xyz, axis=0), axis=-1)))
+    return float(median(lengths(xyz - median(xyz, axis=0))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posebench_cli.arrays import Floats, stride
+from posebench_cli.arrays import Floats, median, stride
 
 
 def normalise(wxyz: Floats) -> Floats:
@@ -69,7 +69,7 @@ def mean(wxyz: Floats) -> Floats:
 def medoid(wxyz: Floats) -> Floats:
     """A rotation at the heart of the majority, among up to 32 tried: (..., n, 4) to (..., 4)."""
     tried = wxyz[..., :: stride(wxyz.shape[-2], 32), :]
-    closeness = np.median(np.abs(tried @ wxyz.mT), axis=-1)
+    closeness = median(np.abs(tried @ wxyz.mT), axis=-1)
     best = closeness.argmax(axis=-1)
     return np.take_along_axis(tried, best[..., None, None], axis=-2)[..., 0, :]
 

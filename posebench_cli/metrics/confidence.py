@@ -1,15 +1,15 @@
 """Whether a method's confidence tells its right poses from its wrong ones."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import counted
 from posebench_cli.metrics import pose, reprojection
-from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column, is_asked_for
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric, is_asked_for
 from posebench_cli.settings import Settings
 from posebench_cli.stats import precision
 
@@ -24,7 +24,8 @@ def accuracies(settings: Settings) -> dict[str, Metric]:
     return {each.name.replace("@", "_ap@"): each for each in every if each.is_solved_share}
 
 
-def metrics(settings: Settings) -> list[Metric]:
+@lru_cache
+def metrics(settings: Settings) -> Sequence[Metric]:
     return [
         Metric(
             name=name,
@@ -43,8 +44,8 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if _is_rated(table):
+def notes(table: Table, settings: Settings) -> list[str]:
+    if table.is_flagged("_is_rated"):
         return []
     if COLUMN in table or settings.confidence_column is not None:
         return ["No AP: the submission has no confidences."]
@@ -53,10 +54,10 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return []
 
 
-def advice(accuracy: Metric, tables: Sequence[pd.DataFrame]) -> str:
+def advice(accuracy: Metric, tables: Sequence[Table]) -> str:
     """The least confidence that gives the wanted precision, among the poses of all these runs."""
     errors = np.concatenate([accuracy.scores(table) for table in tables])
-    confidences = np.concatenate([column(COLUMN, table) for table in tables])
+    confidences = np.concatenate([table.numbers(COLUMN) for table in tables])
     confidences[np.isnan(errors)] = np.nan
     scores = precision.signed_ranks(confidences, errors < 1)
     curve = precision.curve(scores)
@@ -74,15 +75,11 @@ def advice(accuracy: Metric, tables: Sequence[pd.DataFrame]) -> str:
     return f"For {aim}, demand a confidence of at least {spelled}, which keeps {kept}."
 
 
-def _is_rated(table: pd.DataFrame) -> bool:
-    return bool((column("_is_rated", table) == 1).any())
-
-
-def _signed_ranks(accuracy: Metric, table: pd.DataFrame) -> Floats:
-    if not _is_rated(table):
+def _signed_ranks(accuracy: Metric, table: Table) -> Floats:
+    if not table.is_flagged("_is_rated"):
         return np.full(len(table), np.nan)
     errors = accuracy.scores(table)
-    scores = precision.signed_ranks(column(COLUMN, table), errors < 1)
+    scores = precision.signed_ranks(table.numbers(COLUMN), errors < 1)
     return np.where(np.isnan(errors), np.nan, scores)
 
 

@@ -2,10 +2,9 @@
 
 from functools import partial
 
-import pandas as pd
-
 from posebench_cli.arrays import Floats
-from posebench_cli.metrics.metric import ACCURACY, Metric, column
+from posebench_cli.errors.table import Table
+from posebench_cli.metrics.metric import ACCURACY, Metric
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
 
@@ -30,5 +29,5 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def in_thresholds(share: float, table: pd.DataFrame) -> Floats:
-    return column(COLUMN, table) / share
+def in_thresholds(share: float, table: Table) -> Floats:
+    return table.numbers(COLUMN) / share

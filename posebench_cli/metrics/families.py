@@ -41,7 +41,7 @@ def metrics_for(settings: Settings) -> tuple[Metric, ...]:
 
 def only_on_request(settings: Settings, is_trajectory: bool) -> set[str]:
     """The names of the metrics that are measured only if `settings.metrics` asks for them."""
-    metrics = []
+    metrics: list[Metric] = []
     if not is_trajectory:
         metrics += trajectory.metrics(settings)
         metrics += [] if settings.pairs else [coverage.COVERAGE]

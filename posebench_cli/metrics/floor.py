@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Bools, Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import Code, Finding, counted
 from posebench_cli.metrics import pose, reprojection
 from posebench_cli.metrics.floor_kinds import (
@@ -19,7 +19,7 @@ from posebench_cli.metrics.floor_kinds import (
     Floor,
     reasons_for_no_floor,
 )
-from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
 
@@ -78,20 +78,20 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def judging(table: pd.DataFrame) -> Floor:
+def judging(table: Table) -> Floor:
     """The floor that a run's table is judged against. It has the bundle's only where that is it."""
     return BUNDLE if BUNDLE_STATUS in table else FIXED_MAP
 
 
-def floors_px(table: pd.DataFrame) -> Floats:
-    return column(judging(table).pixels, table)
+def floors_px(table: Table) -> Floats:
+    return table.numbers(judging(table).pixels)
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+def notes(table: Table, settings: Settings) -> list[str]:
     lines = []
-    statuses = table.get("floor_status", ())
+    statuses = table.texts("floor_status")
     if judging(table) is BUNDLE:
-        statuses = table[BUNDLE_STATUS]
+        statuses = table.texts(BUNDLE_STATUS)
         if quantiles_px(table):
             lines.append(BUNDLE_NOTE)
     if reasons := reasons_for_no_floor(statuses):
@@ -99,18 +99,18 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return lines
 
 
-def quantiles_px(table: pd.DataFrame) -> tuple[float, ...]:
+def quantiles_px(table: Table) -> tuple[float, ...]:
     """The median and the 95th percentile of the images' floors, if any are known."""
     known = _known(floors_px(table))
     return tuple(np.quantile(known, [0.5, LEVEL]).tolist()) if len(known) else ()
 
 
-def pair_floor_deg(table: pd.DataFrame) -> float:
+def pair_floor_deg(table: Table) -> float:
     """The tightest pair threshold that every scene supports; 0 if none is known."""
-    return float(_known(column(PAIR_FLOOR, table)).max(initial=0))
+    return float(_known(table.numbers(PAIR_FLOOR)).max(initial=0))
 
 
-def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
+def remarks(table: Table, settings: Settings) -> list[str]:
     quantiles = quantiles_px(table)
     if not quantiles:
         return []
@@ -122,11 +122,13 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
     return [remark]
 
 
-def warnings(table: pd.DataFrame, settings: Settings) -> list[Finding]:
+def warnings(table: Table, settings: Settings) -> list[Finding]:
     """Of a bundle floor that is left out, and of the thresholds that lie below the floor."""
     if not settings.uncertainty:
         return []
-    why_by_model = dict(zip(table.get(MODEL, ()), table.get(WHY_LEFT_OUT, ()), strict=True))
+    why_by_model = {}
+    if MODEL in table:
+        why_by_model = dict(zip(table[MODEL], table[WHY_LEFT_OUT], strict=True))
     found = [left_out(why, model) for model, why in why_by_model.items() if why]
     below = [
         *_pixel_thresholds_below(table, settings),
@@ -148,20 +150,20 @@ def left_out(why: str, file: str) -> Finding:
     return Finding(Code.NO_BUNDLE_FLOOR, f"the {BUNDLE.title} is left out", file, details=details)
 
 
-def _pixel_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if not _is_measured(reprojection.error_column(settings), table):
+def _pixel_thresholds_below(table: Table, settings: Settings) -> list[str]:
+    if not table.has_values(reprojection.error_column(settings)):
         return []
     known = _known(floors_px(table))
     is_below = {f"{spell_threshold(px)} px": px < known for px in settings.thresholds}
     return _for_many_images(is_below)
 
 
-def _pose_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if not _is_measured("rotation_error_deg", table):
+def _pose_thresholds_below(table: Table, settings: Settings) -> list[str]:
+    if not table.has_values("rotation_error_deg"):
         return []
     floor = judging(table)
-    positions = _known(column(floor.position, table))
-    rotations_deg = _known(column(floor.rotation_deg, table))
+    positions = _known(table.numbers(floor.position))
+    rotations_deg = _known(table.numbers(floor.rotation_deg))
     is_below = {
         f"pose@{spell_threshold(position, degrees)}": (position < positions)
         | (degrees < rotations_deg)
@@ -170,7 +172,7 @@ def _pose_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]
     return _for_many_images(is_below)
 
 
-def _pair_thresholds_below(table: pd.DataFrame, settings: Settings) -> list[str]:
+def _pair_thresholds_below(table: Table, settings: Settings) -> list[str]:
     if not settings.pairs:
         return []
     floor_deg = pair_floor_deg(table)
@@ -189,10 +191,6 @@ def _for_many_images(is_below: Mapping[str, Bools]) -> list[str]:
     ]
 
 
-def _is_measured(name: str, table: pd.DataFrame) -> bool:
-    return len(_known(column(name, table))) > 0
-
-
 def _known(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
@@ -202,17 +200,17 @@ def _rounded(value: float) -> str:
     return f"{float(f'{value:.2g}'):g}"
 
 
-def _in_floors(error: str, multiple: int, table: pd.DataFrame) -> Floats:
-    return column(error, table) / (multiple * floors_px(table))
+def _in_floors(error: str, multiple: int, table: Table) -> Floats:
+    return table.numbers(error) / (multiple * floors_px(table))
 
 
-def _within_refits(columns: list[str], table: pd.DataFrame) -> Floats:
-    position_limits, rotation_limits_deg = (column(name, table) for name in columns)
+def _within_refits(columns: list[str], table: Table) -> Floats:
+    position_limits, rotation_limits_deg = (table.numbers(name) for name in columns)
     return pose.within(position_limits, rotation_limits_deg, table)
 
 
-def _margin_in_floors(error: str, threshold_px: float, table: pd.DataFrame) -> Floats:
-    return np.abs(column(error, table) - threshold_px) / floors_px(table)
+def _margin_in_floors(error: str, threshold_px: float, table: Table) -> Floats:
+    return np.abs(table.numbers(error) - threshold_px) / floors_px(table)
 
 
 FAMILY = Family(metrics=metrics, notes=notes, remarks=remarks)

@@ -3,8 +3,8 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import counted
 from posebench_cli.metrics.metric import PERCENT, Family, Metric, column
 from posebench_cli.settings import Settings
@@ -31,12 +31,12 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+def notes(table: Table, settings: Settings) -> list[str]:
     if "_cameras_unclear" not in table:
         return []
-    causes = filter(None, table["_cameras_unclear"].dropna().unique())
+    causes = dict.fromkeys(table.texts("_cameras_unclear"))
     lines = [f"A submission has no focal error, since {cause}." for cause in causes]
-    if lacking := int(np.nansum(column("_lacks_camera", table))):
+    if lacking := int(np.nansum(table.numbers("_lacks_camera"))):
         failed = "focal error and the pixel metrics" if settings.own_cameras else "focal error"
         lines.append(
             f"The submission has no readable camera for {counted(lacking, 'image')}, "
@@ -45,8 +45,8 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return lines
 
 
-def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
-    errors = column("focal_error", table)
+def remarks(table: Table, settings: Settings) -> list[str]:
+    errors = table.numbers("focal_error")
     errors = errors[np.isfinite(errors)]
     if not len(errors):
         is_borrowing = settings.own_cameras and "_lacks_camera" not in table

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.settings import METRES_PER_UNIT, Settings
 from posebench_cli.stats.statistic import SHARE, Statistic
 
@@ -65,7 +65,7 @@ class Metric:
     unit: Unit
     better: Literal["higher", "lower", "neither"]
     statistic: Statistic
-    score: Callable[[pd.DataFrame], Floats]
+    score: Callable[[Table], Floats]
     errors: tuple[str, ...]
     """The columns that its scores come from."""
     panel: str
@@ -73,14 +73,14 @@ class Metric:
     why_no_interval: str = ""
     needs_coverage: bool = False
     """Whether it leaves out what is missing, and so says little without the coverage beside it."""
-    weight: Callable[[pd.DataFrame], Floats] | None = None
+    weight: Callable[[Table], Floats] | None = None
     """How much each row counts in a mean, unless all count alike."""
-    span: Callable[[pd.DataFrame], Floats] | None = None
+    span: Callable[[Table], Floats] | None = None
     """The share of its sequence over which each row's score is taken, if that is not small."""
     pooled: "Metric | None" = None
     """For a metric of pairs, this replaces it where several scenes' pairs are pooled."""
 
-    def scores(self, table: pd.DataFrame) -> Floats:
+    def scores(self, table: Table) -> Floats:
         """(images,): each image's score. An image whose score is NaN leaves the denominator.
 
         For a share or an area, the score is the error in multiples of the threshold.
@@ -121,7 +121,7 @@ class Metric:
         return -value if self.better == "higher" else value
 
 
-def _nothing(table: pd.DataFrame, settings: Settings) -> list[str]:
+def _nothing(table: Table, settings: Settings) -> list[str]:
     return []
 
 
@@ -132,18 +132,18 @@ class Family:
     `signature`, `notes` and `remarks` are given one run's table, which spans all the scenes.
     """
 
-    metrics: Callable[[Settings], list[Metric]]
+    metrics: Callable[[Settings], Sequence[Metric]]
     """All that the settings allow. Those for which no image has a score are left out."""
-    signature: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
-    notes: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
+    signature: Callable[[Table, Settings], list[str]] = _nothing
+    notes: Callable[[Table, Settings], list[str]] = _nothing
     """Why metrics are left out, or cover fewer images."""
-    remarks: Callable[[pd.DataFrame, Settings], list[str]] = _nothing
+    remarks: Callable[[Table, Settings], list[str]] = _nothing
     """What else a reader must know."""
 
 
-def column(name: str, table: pd.DataFrame) -> Floats:
-    """A column of the table as floats. It is all NaN if it was not measured."""
-    return table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
+def column(name: str, table: Table) -> Floats:
+    """The score of a metric that is of one column."""
+    return table.numbers(name)
 
 
 def is_asked_for(metrics: Sequence[Metric], settings: Settings) -> bool:

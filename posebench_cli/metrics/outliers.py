@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.metrics import dcre, pose
-from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column
+from posebench_cli.metrics.metric import ACCURACY, Family, Metric
 from posebench_cli.settings import Settings, spell_threshold
 from posebench_cli.stats.statistic import SHARE
 
@@ -41,10 +41,10 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def _beyond(in_bounds: Callable[[pd.DataFrame], Floats], table: pd.DataFrame) -> Floats:
+def _beyond(in_bounds: Callable[[Table], Floats], table: Table) -> Floats:
     """(images,) scores, which are under 1 where there is a pose and it reaches its bound."""
     errors = in_bounds(table)
-    is_outlier = (column(HAS_POSE, table) > 0) & (errors >= 1)
+    is_outlier = (table.numbers(HAS_POSE) > 0) & (errors >= 1)
     return np.select([np.isnan(errors), is_outlier], [np.nan, 0.0], np.inf)
 
 

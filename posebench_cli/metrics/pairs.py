@@ -4,13 +4,14 @@ An image's score is the mean over the pairs that it belongs to. The scores' mean
 mean over pairs, and the statistics can treat the images, not the pairs, as the observations.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import counted
 from posebench_cli.metrics.metric import ACCURACY, Family, Metric, column, is_asked_for
 from posebench_cli.settings import Settings, spell_threshold
@@ -48,7 +49,8 @@ def metrics(settings: Settings) -> list[Metric]:
     return [*pair_metrics(settings), REGISTERED]
 
 
-def pair_metrics(settings: Settings) -> list[Metric]:
+@lru_cache
+def pair_metrics(settings: Settings) -> Sequence[Metric]:
     degrees = list(map(spell_threshold, settings.pair_thresholds))
     of_scenes = [
         Metric(
@@ -72,12 +74,12 @@ def pair_metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
+def signature(table: Table, settings: Settings) -> list[str]:
     degrees = ",".join(map(spell_threshold, settings.pair_thresholds))
     return [f"pairs:{settings.pair_protocol},{degrees}"] if wants_pairs(settings) else []
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+def notes(table: Table, settings: Settings) -> list[str]:
     lines = []
     if "_no_pair_orientations" in table:
         lines.append("No pair metrics: they need orientations, and an input has only positions.")
@@ -94,25 +96,25 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return lines
 
 
-def _score(name: str, table: pd.DataFrame) -> Floats:
+def _score(name: str, table: Table) -> Floats:
     """If one scene lacks orientations, no image is scored. Else the mean would skip that scene."""
     if "_no_pair_orientations" in table:
         return np.full(len(table), np.nan)
-    return column(f"_{name}", table)
+    return table.numbers(f"_{name}")
 
 
-def _pooled_score(name: str, table: pd.DataFrame) -> Floats:
+def _pooled_score(name: str, table: Table) -> Floats:
     """The pooled pairs have one curve, so COLMAP's triangles count once, not once a scene."""
     if f"_triangles_{name}" not in table:
         return _score(name, table)
-    triangles = column(f"_triangles_{name}", table)
-    own = triangles / column("_scene_pairs", table)
-    pooled = np.nanmax(triangles) / np.nansum(column("_pairs_per_image", table))
+    triangles = table.numbers(f"_triangles_{name}")
+    own = triangles / table.numbers("_scene_pairs")
+    pooled = np.nanmax(triangles) / np.nansum(table.numbers("_pairs_per_image"))
     return np.asarray(_score(name, table) - own + pooled)
 
 
 def wants_pairs(settings: Settings) -> bool:
-    return bool(settings.pairs) or is_asked_for(metrics(settings)[:-1], settings)
+    return bool(settings.pairs) or is_asked_for(pair_metrics(settings), settings)
 
 
 FAMILY = Family(metrics=metrics, signature=signature, notes=notes)

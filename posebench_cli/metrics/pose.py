@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.metrics.metric import (
     ACCURACY,
     DEGREES,
@@ -66,9 +66,9 @@ def metrics(settings: Settings) -> list[Metric]:
 def _of_position(position: float, length: Unit) -> Metric:
     """It stands in for the pose's accuracy where the reference has no orientations."""
 
-    def score(table: pd.DataFrame) -> Floats:
-        lacks_rotation = np.isnan(column("rotation_error_deg", table))
-        return np.where(lacks_rotation, column("position_error", table) / position, np.nan)
+    def score(table: Table) -> Floats:
+        lacks_rotation = np.isnan(table.numbers("rotation_error_deg"))
+        return np.where(lacks_rotation, table.numbers("position_error") / position, np.nan)
 
     distance = f"{position * length.shown:.12g}"
     return Metric(
@@ -84,16 +84,16 @@ def _of_position(position: float, length: Unit) -> Metric:
     )
 
 
-def within(position: float | Floats, rotation_deg: float | Floats, table: pd.DataFrame) -> Floats:
+def within(position: float | Floats, rotation_deg: float | Floats, table: Table) -> Floats:
     """(images,) scores, which are under 1 where both errors are under their thresholds."""
-    distances, angles_deg = (column(name, table) for name in ERRORS)
+    distances, angles_deg = (table.numbers(name) for name in ERRORS)
     return np.maximum(distances / position, angles_deg / rotation_deg)
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    if table["rotation_error_deg"].isna().all():
+def notes(table: Table, settings: Settings) -> list[str]:
+    if not table.has_values("rotation_error_deg"):
         return ["No rotation errors: the reference has positions alone."]
-    if table["_submits_positions_alone"].any():
+    if table.is_flagged("_submits_positions_alone"):
         return [
             "No rotation errors where the submission has positions alone. They count as infinite, "
             "so the pose accuracies there are 0 %."
@@ -101,7 +101,7 @@ def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     return []
 
 
-def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
+def remarks(table: Table, settings: Settings) -> list[str]:
     moved = "The poses were moved to another sensor, by --sensor-offset."
     return [moved] if settings.sensor_offset else []
 

@@ -1,10 +1,12 @@
 """The accuracies, the AUC and the median of the pixel errors."""
 
+from collections import Counter
 from functools import partial
 
-import pandas as pd
+import numpy as np
 
 from posebench_cli.arrays import Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import counted
 from posebench_cli.metrics import dcre
 from posebench_cli.metrics.metric import (
@@ -72,8 +74,8 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
-    sources = "+".join(sorted(table["point_source"].dropna().unique())) or "none"
+def signature(table: Table, settings: Settings) -> list[str]:
+    sources = "+".join(sorted(set(table.texts("point_source")))) or "none"
     fields = [f"points:{sources}"]
     if settings.pixel_error == "mean":
         fields.append("pixel-error:mean")
@@ -85,41 +87,40 @@ def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
     return fields
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
-    pointless = int(table["point_source"].isna().sum())
+def notes(table: Table, settings: Settings) -> list[str]:
+    has_points = table["point_source"].astype(bool)
+    pointless = int(np.count_nonzero(~has_points))
     if pointless == len(table):
-        why = next(filter(None, table.get("_why_no_points", ())), "")
-        return [f"No pixel metrics: {why}."] if why else []
+        return [f"No pixel metrics: {why}." for why in table.texts("_why_no_points")[:1]]
     lines = []
     if pointless:
         lines.append(f"The pixel metrics leave out {counted(pointless, 'image')} without points.")
     if settings.dataset.dcre_thresholds and dcre.COLUMN not in table:
         lines.append("No DCRE: it needs depth maps.")
-    if (table["point_source"].notna() & table["max_reproj_px"].isna()).any():
+    if (has_points & np.isnan(table.numbers("max_reproj_px"))).any():
         lines.append(f"No pixel metrics where {_NO_ORIENTATIONS}.")
     return lines
 
 
-def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
-    sources = table["point_source"].value_counts().sort_index()
-    if table["max_reproj_px"].isna().all():
+def remarks(table: Table, settings: Settings) -> list[str]:
+    if not table.has_values("max_reproj_px"):
         return []
-    origins = " and ".join(table["_camera_origin"].dropna().unique())
+    sources = table.texts("point_source")
+    origins = " and ".join(dict.fromkeys(table.texts("_camera_origin")))
     error = "mean" if settings.pixel_error == "mean" else "maximum"
-    points = " or ".join(sources.index)
+    points = " or ".join(sorted(set(sources)))
     lines = [f"Pixel errors: the {error} over {points} points; cameras from {origins}."]
-    if fallen := sources.drop(settings.points, errors="ignore").sum():
+    if fallen := len(sources) - sources.count(settings.points):
         lines.append(
-            f"Visible points stand in for {counted(int(fallen), 'image')} with no observations."
+            f"Visible points stand in for {counted(fallen, 'image')} with no observations."
         )
-    for assumed, count in table["_assumed"].value_counts().sort_index().items():
-        if assumed:
-            lines.append(f"Depth: {counted(count, 'map')} taken as {assumed}.")
+    for assumed, count in sorted(Counter(table.texts("_assumed")).items()):
+        lines.append(f"Depth: {counted(count, 'map')} taken as {assumed}.")
     return lines
 
 
-def _in_thresholds(name: str, threshold_px: float, table: pd.DataFrame) -> Floats:
-    return column(name, table) / threshold_px
+def _in_thresholds(name: str, threshold_px: float, table: Table) -> Floats:
+    return table.numbers(name) / threshold_px
 
 
 FAMILY = Family(metrics=metrics, signature=signature, notes=notes, remarks=remarks)

@@ -5,11 +5,12 @@ ATE and RPE are those of Sturm et al., "A Benchmark for the Evaluation of RGB-D 
 CVPR 2012.
 """
 
-from functools import partial
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import numpy as np
-import pandas as pd
 
+from posebench_cli.errors.table import Table
 from posebench_cli.findings import counted
 from posebench_cli.metrics.metric import (
     DEGREES,
@@ -39,7 +40,8 @@ STEPS = "_steps"
 _ONE_DRAW = "one run is one draw of its drift. Give several runs"
 
 
-def metrics(settings: Settings) -> list[Metric]:
+@lru_cache
+def metrics(settings: Settings) -> Sequence[Metric]:
     length = length_unit(settings)
     distance = "distance between the camera centres."
     rpe = "The root mean square error of the {} over " + _spelled_step(settings) + "."
@@ -121,31 +123,31 @@ def metrics(settings: Settings) -> list[Metric]:
     ]
 
 
-def signature(table: pd.DataFrame, settings: Settings) -> list[str]:
+def signature(table: Table, settings: Settings) -> list[str]:
     if ATE not in table:
         return []
     return [f"delta:{settings.delta}", f"min-coverage:{settings.min_coverage:g}"]
 
 
-def notes(table: pd.DataFrame, settings: Settings) -> list[str]:
+def notes(table: Table, settings: Settings) -> list[str]:
     if ATE not in table:
         return []
     lines = []
-    is_left_out = table["status"].isin(["missing", "invalid"]) & table[ATE].isna()
-    if is_left_out.any():
+    statuses_without_ate = table["status"][np.isnan(table.numbers(ATE))]
+    if not {"missing", "invalid"}.isdisjoint(statuses_without_ate):
         lines.append("The trajectory metrics leave out the queries without a pose.")
-    if table["_lacks_orientations"].any():
+    if table.is_flagged("_lacks_orientations"):
         return [*lines, "No RPE or drift: they need orientations."]
-    if np.isnan(column(RPE[0], table)).all():
-        whose = "the methods share no" if table["_shares_steps"].any() else "no sequence has"
+    if np.isnan(table.numbers(RPE[0])).all():
+        whose = "the methods share no" if table.is_flagged("_shares_steps") else "no sequence has"
         lines.append(f"No RPE: {whose} poses {_spelled_step(settings)} apart.")
     wants_drift = any("drift" in name.lower() for name in settings.metrics)
-    if wants_drift and np.isnan(column(DRIFT[0], table)).all():
+    if wants_drift and np.isnan(table.numbers(DRIFT[0])).all():
         lines.append("No drift: the reference travels less than 100 m.")
     return lines
 
 
-def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
+def remarks(table: Table, settings: Settings) -> list[str]:
     if ATE not in table:
         return []
     lines = []
@@ -153,7 +155,7 @@ def remarks(table: pd.DataFrame, settings: Settings) -> list[str]:
         lines.append("ate_rmse is without a fit; --align rigid or --align sim3 makes one.")
     if AFTER_OWN_FIT[0] in table:
         lines.append("The ATE has a fit of its own: least squares on all positions.")
-    if table["_shares_steps"].any():
+    if table.is_flagged("_shares_steps"):
         lines.append(SHARED_STEPS)
     return lines
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from posebench_cli.errors.table import Table
+
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _CHUNK_ROWS = 20_000
 _BETWEEN_RECORDS = ",\n    "
@@ -51,7 +53,8 @@ def _pieces(value: Any) -> Iterator[str]:
     chunks: Iterable[str]
     if isinstance(value, pd.DataFrame) and len(value):
         starts = range(0, len(value), _CHUNK_ROWS)
-        chunks = (_records(value.iloc[start : start + _CHUNK_ROWS]) for start in starts)
+        frames = (value.iloc[start : start + _CHUNK_ROWS] for start in starts)
+        chunks = map(_records, map(Table.of_frame, frames))
     elif isinstance(value, list) and value and isinstance(value[0], dict):
         chunks = map(json.dumps, plain(value))
     else:
@@ -62,27 +65,27 @@ def _pieces(value: Any) -> Iterator[str]:
     yield "\n  ]"
 
 
-def _records(table: pd.DataFrame) -> str:
+def _records(table: Table) -> str:
     """Spelled a column at a time, which is several times faster than a dict a row."""
     fields = []
     varying_columns = []
-    for name, values in table.items():
+    for name, values in table.columns.items():
         key = json.dumps(name).replace("%", "%%")
         if _is_constant(values):
-            cell = json.dumps(plain(values.iloc[0])).replace("%", "%%")
+            cell = json.dumps(plain(values[0])).replace("%", "%%")
             fields.append(f"{key}: {cell}")
         else:
             fields.append(f"{key}: %s")
-            varying_columns.append(_cells(values.to_numpy()))
+            varying_columns.append(_cells(values))
     template = "{" + ", ".join(fields) + "}"
     rows = zip(*varying_columns, strict=True) if varying_columns else [()] * len(table)
     return _BETWEEN_RECORDS.join([template % row for row in rows])
 
 
-def _is_constant(values: "pd.Series[Any]") -> bool:
-    if values.isna().all():
-        return True
-    return values.dtype != object and bool((values == values.iloc[0]).all())
+def _is_constant(values: np.ndarray[Any, Any]) -> bool:
+    if values.dtype == object and not isinstance(values[0], str):
+        return bool(pd.isna(values).all())  # The others may be matrices.
+    return bool((values == values[0]).all() or pd.isna(values).all())
 
 
 def _cells(values: np.ndarray[Any, Any]) -> Iterable[object]:

@@ -1,6 +1,6 @@
 """The ways in which seven numbers can spell a pose."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -26,6 +26,14 @@ EITHER_WAY = "may be world to camera or camera to world"
 NED = "ned"
 """TartanAir's camera axes. Only its format presumes them, so this is no word of `--convention`."""
 
+_STEPS: dict[str, Callable[[Poses], Poses]] = {
+    "inverse-rotation": lambda poses: Poses(rotations.inverse(poses.wxyz), poses.translation),
+    "centre": lambda poses: Poses.from_centres(poses.wxyz, poses.translation),
+    NED: lambda poses: _COLMAP_FROM_NED @ poses,
+    "opengl": lambda poses: _COLMAP_FROM_OPENGL @ poses,
+}
+"""What the words do to the poses, in this order."""
+
 
 def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
     """The convention in force: what a file's format suggests, and what the user's words say."""
@@ -36,6 +44,11 @@ def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
     if words & {"world-to-cam", "opengl"}:  # Then the file is not TartanAir's.
         presumed -= {NED}
     return words | presumed
+
+
+def effect(layout: Layout, words: frozenset[str]) -> tuple[Layout, frozenset[str]]:
+    """Words with the same effect give the same poses."""
+    return reorder(layout, words), words.intersection(_STEPS)
 
 
 def reorder(layout: Layout, words: Collection[str]) -> Layout:
@@ -54,10 +67,20 @@ def reorder(layout: Layout, words: Collection[str]) -> Layout:
 def interpret(numbers: Floats, layout: Layout, words: Collection[str]) -> Poses:
     """`cam_from_world` from (n, 7) numbers in the order of the file."""
     poses = Poses.from_rows(numbers[:, reorder(layout, words)])
-    if "inverse-rotation" in words:
-        poses = Poses(rotations.inverse(poses.wxyz), poses.translation)
-    if "centre" in words:
-        poses = Poses.from_centres(poses.wxyz, poses.translation)
-    if NED in words:
-        return _COLMAP_FROM_NED @ poses
-    return _COLMAP_FROM_OPENGL @ poses if "opengl" in words else poses
+    for word, step in _STEPS.items():
+        if word in words:
+            poses = step(poses)
+    return poses
+
+
+def interpret_each(numbers: Floats, layout: Layout, wordings: Sequence[Collection[str]]) -> Poses:
+    """The same under each of k wordings at once, as (k, n) poses."""
+    orders = [reorder(layout, words) for words in wordings]
+    poses = Poses.from_rows(numbers[:, orders].swapaxes(0, 1))
+    for word, step in _STEPS.items():
+        has_word = np.array([word in words for words in wordings])
+        if has_word.any():
+            stepped = step(poses[has_word])
+            poses.wxyz[has_word] = stepped.wxyz
+            poses.translation[has_word] = stepped.translation
+    return poses

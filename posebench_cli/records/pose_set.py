@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -94,7 +94,10 @@ class PoseSet:
     @property
     def convention(self) -> frozenset[str]:
         """The words by which the numbers are read."""
-        return self.declared | conventions.resolve(self.presumed, self.words)
+        return self.convention_under(self.words)
+
+    def convention_under(self, words: frozenset[str]) -> frozenset[str]:
+        return self.declared | conventions.resolve(self.presumed, words)
 
     @cached_property
     def cam_from_world(self) -> Poses:
@@ -102,6 +105,14 @@ class PoseSet:
 
     def poses_at(self, rows: Ints | slice) -> Poses:
         written = conventions.interpret(self.numbers[rows], self.layout, self.convention)
+        return self._for_sensor(written)
+
+    def poses_under(self, wordings: Iterable[frozenset[str]], rows: Ints) -> Poses:
+        """(wordings, rows): the poses if the user had given each of these sets of words."""
+        meant = list(map(self.convention_under, wordings))
+        return self._for_sensor(conventions.interpret_each(self.numbers[rows], self.layout, meant))
+
+    def _for_sensor(self, written: Poses) -> Poses:
         if self.sensor_from_written is None:
             return written
         return self.sensor_from_written @ written

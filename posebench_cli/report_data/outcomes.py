@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.analysis import solved
 from posebench_cli.arrays import Bools, Floats
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import LOST, UNMATCHED
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.metrics import pose, reprojection
-from posebench_cli.metrics.metric import Metric, column
+from posebench_cli.metrics.metric import Metric
 from posebench_cli.names import distinct_file_names
 from posebench_cli.results.scores import Scores
 from posebench_cli.results.single_images import Outcome, RunOutcome
@@ -25,7 +25,7 @@ _ROUNDING_NOISE = 1e-6
 def of_method(label: str, runs: Sequence[Run], criterion: Metric, measured: Measurement) -> Outcome:
     tables = [run.table for run in runs]
     has_image = np.array([_has_image(table) for table in tables])
-    is_lost = np.array([table[LOST].to_numpy(bool) for table in tables])
+    is_lost = np.array([table[LOST] for table in tables])
 
     def judged(by_run: Sequence[Floats]) -> Floats:
         return solved.failing_where_lost(np.where(has_image, by_run, np.nan), is_lost)
@@ -50,7 +50,7 @@ def of_method(label: str, runs: Sequence[Run], criterion: Metric, measured: Meas
         ],
         middle_runs=middle_runs,
         scores=scores,
-        errors={name: in_middle_runs([column(name, each) for each in tables]) for name in columns},
+        errors={name: in_middle_runs([each.numbers(name) for each in tables]) for name in columns},
         scores_by_error={
             name: in_middle_runs([_scores_of_error(criterion, name, each) for each in tables])
             for name in criterion.errors
@@ -69,7 +69,7 @@ def distance_criterion(scores: Scores, measured: Measurement) -> Metric | None:
         return None
     tables = [run.table for runs in measured.methods for run in runs]
     distances = np.concatenate(
-        [column("position_error", table)[_has_image(table) & ~table[LOST]] for table in tables]
+        [table.numbers("position_error")[_has_image(table) & ~table[LOST]] for table in tables]
     )
     distances = distances[np.isfinite(distances) & (distances > _ROUNDING_NOISE)]
     if not len(distances):
@@ -77,7 +77,7 @@ def distance_criterion(scores: Scores, measured: Measurement) -> Metric | None:
     threshold = float(f"{np.quantile(distances, _SHARE_UNDER_A_PATHS_THRESHOLD):.2g}")
     at_threshold = pose.metrics(replace(settings, pose_thresholds=[(threshold, 1)]))
     metric = next(each for each in at_threshold if each.kind == "position")
-    return replace(metric, score=lambda table: column("position_error", table) / threshold)
+    return replace(metric, score=lambda table: table.numbers("position_error") / threshold)
 
 
 def _run_names(runs: Sequence[Run], scenes: Sequence[MatchedScene]) -> NDArray[np.object_]:
@@ -90,10 +90,10 @@ def _run_names(runs: Sequence[Run], scenes: Sequence[MatchedScene]) -> NDArray[n
     return np.repeat(np.array(by_scene, object).T, counts, axis=1)
 
 
-def _has_image(table: pd.DataFrame) -> Bools:
+def _has_image(table: Table) -> Bools:
     return np.asarray(table["status"] != UNMATCHED)
 
 
-def _scores_of_error(criterion: Metric, name: str, table: pd.DataFrame) -> Floats:
+def _scores_of_error(criterion: Metric, name: str, table: Table) -> Floats:
     others = {other: 0.0 for other in criterion.errors if other != name}
-    return criterion.scores(table.assign(**others))
+    return criterion.scores(table.with_columns(others))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from posebench_cli.errors.method import Errors
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ALL, MEAN
 from posebench_cli.findings import Finding, a_few, counted
 from posebench_cli.metrics.families import metrics_for
@@ -156,6 +157,26 @@ class Scores:
     """What the stored results that it was made from could not give."""
     settings: Settings
     signature: str
+
+    def tests(self, metric: str, group: str, of: str | None = None) -> list[Record]:
+        """The rows of `pairs` for this metric and group: all, or those of one method."""
+        rows = self._rows_of_tests.get((metric, group))
+        if rows is None:
+            return []
+        pairs = self._pairs
+        if of is not None:
+            rows = rows[(pairs["a"][rows] == of) | (pairs["b"][rows] == of)]
+        return list(pairs.at(rows).records())
+
+    @cached_property
+    def _pairs(self) -> Table:
+        return Table.of_frame(self.pairs)
+
+    @cached_property
+    def _rows_of_tests(self) -> dict[Any, Any]:
+        if self.pairs.empty:
+            return {}
+        return self.pairs.groupby(["metric", "group"], observed=True).indices
 
     @property
     def shown(self) -> list[Method]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.errors.table import Table
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.metrics.metric import Metric
 from posebench_cli.points.views import Drawing
@@ -38,7 +38,7 @@ class Scene:
 class RunOutcome:
     """One run's part of an `Outcome`. The table and the arrays have an entry for each image."""
 
-    table: pd.DataFrame
+    table: Table
     scores: Floats
     names: NDArray[np.object_]
     """What the run is called in the image's scene, where it has a file of its own."""

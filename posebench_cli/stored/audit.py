@@ -10,6 +10,7 @@ import pandas as pd
 from posebench_cli.analysis import describe
 from posebench_cli.analysis.method_estimates import Estimator, estimators
 from posebench_cli.errors.shapes import DamagedError, require
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ALL
 from posebench_cli.findings import shorten
 from posebench_cli.metrics.metric import Metric
@@ -99,7 +100,7 @@ def _require_possible_pairs(pairs: pd.DataFrame, largest: dict[str, float]) -> N
 
 
 def _require_as_described(method: Method, estimator: Estimator) -> None:
-    described = describe.method(method.label, estimator, method.summary)
+    described = describe.method(method.label, estimator, Table.of_frame(method.summary))
     for name in _DESCRIBED:
         is_same = getattr(described, name) == getattr(method, name)
         require(is_same, f"its images do not give its {name}")

@@ -8,6 +8,7 @@ import pandas as pd
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors, Run, RunInScene, Wording
 from posebench_cli.errors.sequences_and_rigs import arranged
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ALL, ATTRIBUTE_PREFIX
 from posebench_cli.results.scores import Method, Scores
 
@@ -27,7 +28,7 @@ def errors_of(method: Method, scores: Scores) -> Errors | None:
         return None
     return Errors(
         layouts=layouts,
-        runs=[_run(table.reset_index(drop=True), layouts, method) for table in tables],
+        runs=[_run(Table.of_frame(table), layouts, method) for table in tables],
         settings=scores.settings,
         edges=dict(zip(layouts[0].attributes, map(_edges, scores.settings.by), strict=False)),
         wording=Wording(method.notes, method.remarks),
@@ -67,12 +68,12 @@ def _layout(scene: str, table: pd.DataFrame, scores: Scores) -> Layout:
     )
 
 
-def _run(table: pd.DataFrame, layouts: list[Layout], method: Method) -> Run:
-    has_pose = ~table["status"].isin(_WITHOUT_POSE).to_numpy()
+def _run(table: Table, layouts: list[Layout], method: Method) -> Run:
+    has_pose = ~np.isin(table["status"], _WITHOUT_POSE)
     if "coverage" in method.metric_names:
-        table = table.assign(_coverage=has_pose)
+        table = table.with_columns({"_coverage": has_pose})
     if "confidence" in table:
-        table = table.assign(_is_rated=bool(table["confidence"].notna().any()))
+        table = table.with_columns({"_is_rated": table.has_values("confidence")})
     covered = np.split(has_pose, np.cumsum(list(map(len, layouts)))[:-1])
     scenes = [RunInScene(source="", places=np.arange(len(own)), covered=own) for own in covered]
     return Run(source="", table=table, scenes=scenes)

@@ -73,7 +73,7 @@ def test_equal_steps_have_one_digest_wherever_they_are_scored(tmp_path):
 
     def digests(*paths):
         methods = score(truth, {path.stem: path for path in paths}).measurement.methods
-        return [run.table["_steps"].unique().item() for (run,) in methods]
+        return [np.unique(run.table["_steps"]).item() for (run,) in methods]
 
     (alone,) = digests(sparse)
     assert digests(dense, sparse, lost) == [alone, alone, ""]

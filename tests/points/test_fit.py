@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from PIL import Image
 
 from posebench_cli import InputError, Settings, evaluate
+from posebench_cli.errors.table import Table
 from posebench_cli.metrics.reprojection import notes
 from posebench_cli.running import Runner
 from posebench_cli.scoring.load.matched_scenes import load
@@ -135,7 +135,7 @@ def test_positions_alone_have_no_pixel_errors(side, poses):
     else:
         scene = replace(scene, runs=[replace(scene.runs[0], submission=bare)])
     (columns,) = reprojection.measure(equip(scene, settings), settings, Runner())
-    table = pd.DataFrame(columns, index=range(len(POSES)))
-    assert table[["max_reproj_px", "mean_reproj_px"]].isna().all(axis=None)
+    table = Table.of(columns, len(POSES))
+    assert np.isnan([table["max_reproj_px"], table["mean_reproj_px"]]).all()
     (note,) = notes(table, settings)
     assert f"the {side} has positions alone" in note

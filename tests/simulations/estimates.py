@@ -3,13 +3,13 @@
 from functools import cache, partial
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.analysis import groups
 from posebench_cli.analysis.method_estimates import Estimator
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Errors, Run, RunInScene
 from posebench_cli.errors.sequences_and_rigs import arranged
+from posebench_cli.errors.table import Table
 from posebench_cli.metrics.metric import ACCURACY, PIXELS, Metric, column
 from posebench_cli.settings import Settings
 from posebench_cli.stats import paired
@@ -49,8 +49,8 @@ def estimate_of(statistic, scores, laid_out=None, group=None):
         RunInScene(source="", places=np.arange(len(layout)), covered=np.ones(len(layout), bool))
         for layout in grouped.layouts
     ]
-    tables = [{"score": own, "_lost": np.isinf(own).all()} for own in scores]
-    runs = [Run(source="", table=pd.DataFrame(table), scenes=scenes) for table in tables]
+    tables = [Table.of({"score": own, "_lost": np.isinf(own).all()}, len(own)) for own in scores]
+    runs = [Run(source="", table=table, scenes=scenes) for table in tables]
     metric = Metric(
         name="simulated",
         title="",

@@ -67,7 +67,7 @@ def timed_paths(places: Places, trajectory: Trajectory, scene: Scene, axes: Axes
 def against_depth(result: Scores, images: SingleImages) -> list[Chart]:
     """Nothing where all images have one depth, as with virtual points."""
     drawn = images.drawn
-    depths = drawn[0].runs[0].table["median_depth"].to_numpy(float)
+    depths = drawn[0].runs[0].table.numbers("median_depth")
     known = depths[depths > 0]
     if not len(known) or known.max() < 1.001 * known.min():
         return []

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats, Ints
-from posebench_cli.errors.method import exported_columns
 from posebench_cli.errors.words import UNMATCHED
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.report import sequences
@@ -72,7 +71,7 @@ def _of_runs(method: Outcome, listed: Ints) -> Iterator[pd.DataFrame]:
     votes = _votes(np.array([run.scores[listed] for run in method.runs]))
     for index, run in enumerate(method.runs):
         scores = run.scores[listed]
-        rows = run.table.iloc[listed][exported_columns(run.table)].copy()
+        rows = run.table.exported().at(listed).to_frame()
         rows.insert(0, "method", method.label)
         rows.insert(2, "verdict", _verdicts(scores))
         rows.insert(3, "score", scores)
@@ -124,7 +123,7 @@ def _titles(result: Scores, images: SingleImages) -> dict[str, str]:
 
 def _shown_columns(result: Scores, rows: pd.DataFrame) -> pd.DataFrame:
     """Those that say something, with lengths in the unit of the other tables."""
-    shown = rows[exported_columns(rows)].copy()
+    shown = rows[[name for name in rows.columns if not name.startswith("_")]].copy()
     if len(result.methods) == 1:
         del shown["method"]
     if shown["point_source"].isna().all():  # A reference of poses alone is no fault of a method.

@@ -141,7 +141,8 @@ def _failure(
 ) -> Failure:
     sequence = next(each for each in sequences if query < each.queries.stop)
     image = sequence.scene.rows.start + query
-    record = outcome.runs[outcome.middle_runs[image]].table.iloc[image]
+    table = outcome.runs[outcome.middle_runs[image]].table
+    record = {name: table[name][image] for name in table}
     every = [quantities.pixels(result.settings), *quantities.of_pose(result.settings)]
     judged = [each for each in every if each.column in outcome.scores_by_error]
     place = query - sequence.queries.start

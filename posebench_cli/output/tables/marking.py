@@ -20,7 +20,6 @@ class Marker:
         self._result = result
         self._paper = paper
         self._marks = marks
-        self._rows_of_pairs = result.pairs.groupby(["group", "metric"], observed=True).indices
 
     def marked(
         self,
@@ -66,12 +65,10 @@ class Marker:
         return {label: with_marks(label, cell) for label, cell in cells.items()}
 
     def _tests_against(self, pivot: str | None, metric: Metric, group: str) -> dict[str, Record]:
-        """By rival. A leaderboard has too many pairs to make a record of each."""
-        rows = self._rows_of_pairs.get((group, metric.name))
-        if rows is None or pivot is None:
+        """By rival."""
+        if pivot is None:
             return {}
-        pairs = self._result.pairs.iloc[rows]
-        tests = pairs[(pairs["a"] == pivot) | (pairs["b"] == pivot)].to_dict("records")
+        tests = self._result.tests(metric.name, group, of=pivot)
         return {test["b" if test["a"] == pivot else "a"]: test for test in tests}
 
     def _difference(self, label: str, metric: Metric, group: str, test: Record) -> str:

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from posebench_cli import digest
 from posebench_cli.checks import suite
 from posebench_cli.errors.method import Errors
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import LOST, UNMATCHED
 from posebench_cli.findings import InputError, without_symptoms
 from posebench_cli.formats.inputs import PosesLike
@@ -60,13 +59,13 @@ class Run:
     index: int
     """Among each scene's `runs`."""
     source: str
-    table: pd.DataFrame
+    table: Table
     """A row a query. Every run's table has the same rows."""
     fits: Sequence[SceneFit]
 
-    @cached_property
+    @property
     def statuses(self) -> NDArray[np.object_]:
-        return self.table["status"].to_numpy()
+        return self.table["status"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -140,7 +139,7 @@ def measure(
         for source, index in zip(own, indices, strict=False):
             parts = [each[index] for each in runs_by_scene]
             filled = [part.table for part in parts if len(part.table)]
-            table = pd.concat(filled, ignore_index=True).assign(**shared)
+            table = Table.joined(filled).with_columns(shared)
             name = _source_name(source, scenes[0].runs[index])
             fits = [part.fit for part in parts if part.fit]
             runs.append(Run(index=index, source=name, table=table, fits=fits))
@@ -174,7 +173,7 @@ def _measure_scene(
     return scene, parts
 
 
-def _table(scene: MatchedScene, run: Estimates, measured: Columns) -> pd.DataFrame:
+def _table(scene: MatchedScene, run: Estimates, measured: Columns) -> Table:
     columns = dict(measured)
     columns["name"] = scene.queries.names
     columns["group"] = ""
@@ -183,7 +182,7 @@ def _table(scene: MatchedScene, run: Estimates, measured: Columns) -> pd.DataFra
     if run.answers is not None:
         moments = np.bincount(run.answers[run.answers >= 0], minlength=len(run.rows))
         columns["duration_percent"] = 100 * moments / len(run.answers)
-    return pd.DataFrame(dict.fromkeys(_FIRST_COLUMNS) | columns, copy=False)
+    return Table.of(dict.fromkeys(_FIRST_COLUMNS) | columns, len(run.rows))
 
 
 def _statuses(run: Estimates, columns: Columns) -> NDArray[np.object_]:
@@ -208,10 +207,10 @@ def _source_name(source: PosesLike, first_part: Estimates) -> str:
     return str(source) if sources.is_path(source) else first_part.submission.source
 
 
-def _digest(scene: MatchedScene, table: pd.DataFrame, settings: Settings) -> str:
+def _digest(scene: MatchedScene, table: Table, settings: Settings) -> str:
     """A digest of what was scored against: names, poses, cameras, points, groups and times."""
     queries = scene.queries.chosen_from or scene.queries
-    columns = [table[name].tolist() for name in table if str(name).startswith("_fingerprint")]
+    columns = [table[name].tolist() for name in table if name.startswith("_fingerprint")]
     if scene.queries.chosen_from:
         # The rows are the submission's choice, and may not show.
         columns = [sorted(set(values)) for values in columns]

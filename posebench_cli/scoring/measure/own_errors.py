@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from posebench_cli.arrays import Floats, Ints
 from posebench_cli.errors.layout import Layout
 from posebench_cli.errors.method import Run, RunInScene
 from posebench_cli.errors.sequences_and_rigs import arranged
+from posebench_cli.errors.table import Table
 from posebench_cli.errors.words import ATTRIBUTE_PREFIX, CENTRE_COLUMNS, ELAPSED, FRAME
 from posebench_cli.findings import Finding
 from posebench_cli.matching import covered_time
@@ -37,7 +37,7 @@ class SceneFit:
 class Measured:
     """One run in one scene."""
 
-    table: pd.DataFrame
+    table: Table
     """A row for each of the scene's queries, even where only another run's trajectory has it."""
     fit: SceneFit | None
     pair_recall: Floats | None
@@ -79,7 +79,7 @@ def own_run(
     scenes: Sequence[MatchedScene],
     index: int,
     parts: Sequence[Measured],
-    table: pd.DataFrame,
+    table: Table,
     source: str,
     attributes: Sequence[Attribute],
 ) -> Run:
@@ -89,12 +89,12 @@ def own_run(
     told = [warning for attribute in attributes for warning in attribute.warnings]
     in_scenes[-1] = replace(in_scenes[-1], warnings=[*in_scenes[-1].warnings, *told])
     if ATE in table:
-        table = table.assign(**_track(scenes, runs))
+        table = table.with_columns(_track(scenes, runs))
     is_own = np.concatenate([run.counted for run in runs])
     if not is_own.all():
-        table = table[is_own].reset_index(drop=True)
-    fingerprints = [name for name in table.columns if name.startswith("_fingerprint")]
-    return Run(source=source, table=table.drop(columns=fingerprints), scenes=in_scenes)
+        table = table.at(is_own)
+    kept = table.only(name for name in table if not name.startswith("_fingerprint"))
+    return Run(source=source, table=kept, scenes=in_scenes)
 
 
 def attribute_columns(
