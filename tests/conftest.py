@@ -2,6 +2,9 @@ import os
 
 # Before numpy loads: the tests already run in parallel.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The workers keep freed memory, rather than ask the system for it again in each test.
+os.environ.setdefault("MALLOC_TOP_PAD_", str(64 << 20))
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
 
 import gc
 import shutil

@@ -173,16 +173,15 @@ def _are_unit(rows: Floats) -> bool:
 
 def _search(readings: _Readings, other: Poses, size: float, aligning: bool) -> _Remedy | None:
     """The simplest reading that fits `other` far better than the first does."""
-    plain, aligned = _misfits_of(readings, other, size)
-    if aligning:
-        plain = aligned
+    plain = _misfits_of(readings, other, size, aligning)
     count = len(other.wxyz)
     best = _simplest_best(plain, count)
-    best_aligned = _simplest_best(aligned, count)
-    fits_already = plain[best, _TOTAL] <= _NEGLIGIBLE_MISFIT
-    if not fits_already and _far_better(aligned[best_aligned], plain[best], count):
-        words = readings.wordings[best_aligned] if best_aligned else None
-        return _Remedy(words, True, aligned[best_aligned])
+    if not aligning and plain[best, _TOTAL] > _NEGLIGIBLE_MISFIT:
+        aligned = _misfits_of(readings, other, size, aligning=True)
+        best_aligned = _simplest_best(aligned, count)
+        if _far_better(aligned[best_aligned], plain[best], count):
+            words = readings.wordings[best_aligned] if best_aligned else None
+            return _Remedy(words, True, aligned[best_aligned])
     return _Remedy(readings.wordings[best], False, plain[best]) if best else None
 
 
@@ -221,31 +220,28 @@ def _likelier(own: _Remedy | None, other: _Remedy | None) -> tuple[_Remedy | Non
 def _misfit_if_both_change(estimates: _Readings, truths: _Readings, aligning: bool) -> float | None:
     """The least misfit under other words for both sides, if it is far below the present one."""
     truth = truths.given
-    plain, aligned = _misfits_of(estimates.as_given(), truth, 1)
-    present = aligned[0] if aligning else plain[0]
+    (present,) = _misfits_of(estimates.as_given(), truth, 1, aligning)
     most = min(float(present[_ANGLE]) / 3, _PLAUSIBLE_MISFIT / 2)
     if most < _NEGLIGIBLE_MISFIT or len(truth.wxyz) < 8:
         return None
     least = most
     for index in range(1, len(truths.wordings)):
         poses = truths.poses[index]
-        misfits = np.array(_misfits_of(estimates, poses, spread(poses.centres)))
-        least = min(least, float(misfits[..., _TOTAL].min()))
+        size = spread(poses.centres)
+        for is_aligned in (False, True):
+            misfits = _misfits_of(estimates, poses, size, is_aligned)
+            least = min(least, float(misfits[:, _TOTAL].min()))
     return least if least < most else None
 
 
 @np.errstate(all="ignore")
-def _misfits_of(readings: _Readings, other: Poses, size: float) -> tuple[Floats, Floats]:
-    """The (readings, 2) misfits to `other` as the readings stand, and those after a similarity."""
+def _misfits_of(readings: _Readings, other: Poses, size: float, aligning: bool) -> Floats:
+    """(readings, 2): the columns `_TOTAL` and `_ANGLE`, after a similarity if `aligning`."""
     poses = readings.poses
-    moved = _aligned(poses, other) if len(other.wxyz) > 2 else poses
-    return _misfits(poses, other, size), _misfits(moved, other, size)
-
-
-def _misfits(readings: Poses, truth: Poses, size: float) -> Floats:
-    """(readings, 2): the columns `_TOTAL` and `_ANGLE`, for (readings, n) poses."""
-    distances = lengths(readings.centres - truth.centres) / (size or 1)
-    angles = rotations.angle_between_rad(readings.wxyz, truth.wxyz)
+    if aligning and len(other.wxyz) > 2:
+        poses = _aligned(poses, other)
+    distances = lengths(poses.centres - other.centres) / (size or 1)
+    angles = rotations.angle_between_rad(poses.wxyz, other.wxyz)
     return median(np.fmin([distances + angles, angles], np.inf)).T
 
 

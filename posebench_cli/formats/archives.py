@@ -23,7 +23,8 @@ _NOTES = {"readme", "license", "licence"}
 def holding(path: Path) -> Path | None:
     """The archive that this path is, or leads into."""
     places = [path] if path.suffix.lower() == ".gz" else []
-    places += [place for place in (path, *path.parents) if place.suffix.lower() == ".zip"]
+    if ".zip" in str(path).lower():  # Listing the parents takes longer than reading a small file.
+        places += [place for place in (path, *path.parents) if place.suffix.lower() == ".zip"]
     return next(filter(os.path.isfile, places), None)
 
 

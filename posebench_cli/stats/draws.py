@@ -64,12 +64,14 @@ def of_waves(waves: Floats, scenes: Ints) -> Variance:
     """From (..., waves). The scenes are independent, so their variances add."""
     if not len(scenes):
         return NO_VARIANCE
-    _, starts, counts = np.unique(scenes, return_index=True, return_counts=True)
+    counts = np.bincount(scenes)
+    counts = counts[counts > 0]
+    starts = counts.cumsum() - counts
     by_scene = np.add.reduceat(waves**2, starts, axis=-1)
     # Where nothing varies, rounding must not decide the degrees of freedom.
     shares = by_scene + _ROUNDING
     shares /= shares.sum(axis=-1, keepdims=True)
-    noise = (shares**2 / counts.clip(max=COSINES)).sum(axis=-1)
+    noise = (shares**2 / np.minimum(counts, COSINES)).sum(axis=-1)
     return Variance(by_scene.sum(axis=-1), 1 / noise)
 
 

@@ -224,6 +224,8 @@ def _at_images(parts: Sequence[Part], values: Sequence[Floats]) -> Floats:
 
 def _ranks(scores: Floats) -> Floats:
     """From 0 to 1. Equal scores share theirs."""
-    _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    middles = np.cumsum(counts) - counts / 2
-    return np.asarray(middles[levels] / len(levels))
+    order = scores.argsort()
+    ordered = scores[order]
+    middles = np.empty(len(scores))
+    middles[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
+    return middles / len(scores)

@@ -26,8 +26,10 @@ class Variance(NamedTuple):
     @staticmethod
     def of_mean(values: Floats) -> Variance:
         """Of the mean of (n,) independent values. One value shows none."""
-        dof = max(len(values) - 1, 1)
-        return Variance(float(values.var()) / dof, dof)
+        count = len(values)
+        dof = max(count - 1, 1)
+        deviations = values - values.sum() / count
+        return Variance(float(deviations @ deviations) / count / dof, dof)
 
     def margin(self, confidence: Floats | float) -> Floats:
         """Half of Student's interval."""

@@ -22,8 +22,10 @@ def _tell_listeners(event, arguments):
         _listeners[-1].add(Path(arguments[0]).absolute())
 
 
-# Python itself says what is opened, so a file that a reader fails to declare is tried too.
-sys.addaudithook(_tell_listeners)
+@pytest.fixture(autouse=True, scope="session")
+def listening():
+    """Python itself says what is opened, so a file that a reader fails to declare is tried too."""
+    sys.addaudithook(_tell_listeners)
 
 
 @pytest.fixture(autouse=True)

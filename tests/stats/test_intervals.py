@@ -69,6 +69,7 @@ def test_many_independent_values_get_students_interval_for_a_mean(statistic, pow
     assert np.array(found[1:3]) - found.value == pytest.approx(expected - found.value, rel=0.05)
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("statistic", [SHARE, MEDIAN])
 @pytest.mark.parametrize("name", ["AR(0.97)", "0.95 white + 0.05 AR(0.98)"])
 def test_on_video_intervals_cover_and_equal_methods_tie(statistic, name):

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from posebench_cli import names
 
@@ -124,6 +125,7 @@ def name_fault(name: str) -> str:
     return "" if name else "the name is missing"
 
 
+@lru_cache(maxsize=4096)  # Each of the sampled cells is asked about several times.
 def number(cell: str) -> float | None:
     """NaN for an empty cell or a spelling of "no value"; None for anything that is not a number."""
     if "_" in cell or cell.endswith(","):
