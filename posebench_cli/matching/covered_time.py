@@ -6,7 +6,7 @@ denominator: it is cut into equal moments, and each takes the run's nearest pose
 
 import numpy as np
 
-from posebench_cli.arrays import Bools, Floats, Ints
+from posebench_cli.arrays import Bools, Floats, Ints, median
 from posebench_cli.geometry.poses import Poses
 from posebench_cli.matching import by_time
 
@@ -33,7 +33,7 @@ _OWN_FRAMES = 0.49
 def usual_step_s(times_s: Floats) -> float | None:
     """The median time between the sorted stamps; None if they are all the same."""
     steps_s = np.diff(times_s)
-    return float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else None
+    return float(median(steps_s[steps_s > 0])) if (steps_s > 0).any() else None
 
 
 def gaps(times_s: Floats) -> Bools:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, median
 
 UNITS = {1.0: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
 """The name of each unit, by the number of its stamps in a second."""
@@ -50,7 +50,7 @@ class Stamps:
     @cached_property
     def _step(self) -> float | None:
         steps = np.diff(np.unique(self.values))
-        return float(np.median(steps)) if len(steps) else None
+        return float(median(steps)) if len(steps) else None
 
     def _steps_within(self, bounds_s: tuple[float, float], per_s: float) -> bool:
         """A single stamp has no step, and so fits every unit."""
@@ -59,4 +59,4 @@ class Stamps:
     def _is_unix_time(self, per_s: float) -> bool:
         if not len(self.values):
             return False
-        return _UNIX_TIMES_S[0] < float(np.median(self.values)) / per_s < _UNIX_TIMES_S[1]
+        return _UNIX_TIMES_S[0] < float(median(self.values)) / per_s < _UNIX_TIMES_S[1]

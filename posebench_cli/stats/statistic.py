@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posebench_cli.arrays import Floats
+from posebench_cli.arrays import Floats, median
 
 LEAST_ERROR = 1e-12
 """Smaller errors are rounding, and a zero has no logarithm."""
@@ -121,7 +121,9 @@ def _median_influence(sample: Sample, effective_n: float) -> Influence:
 
 
 SHARE = Statistic(
-    value=lambda sample: float(np.mean(sample.scores < 1)), influence=_share_influence, largest=1
+    value=lambda sample: np.count_nonzero(sample.scores < 1) / len(sample.scores),
+    influence=_share_influence,
+    largest=1,
 )
 AREA = Statistic(
     value=lambda sample: float(_gains(sample).mean()),
@@ -136,9 +138,7 @@ PAIR_MEAN = Statistic(
     failure=0,
     loss=np.negative,
 )
-MEDIAN = Statistic(
-    value=lambda sample: float(np.median(sample.scores)), influence=_median_influence
-)
+MEDIAN = Statistic(value=lambda sample: float(median(sample.scores)), influence=_median_influence)
 MEAN = Statistic(value=_mean, influence=_mean_influence)
 RMS = Statistic(value=_rms, influence=_rms_influence)
 RMS_OVER_RUNS = replace(RMS, influence=None)

@@ -128,6 +128,8 @@ def _has_numbered_names(survey: Survey) -> bool:
     if survey.separator != cells.WHITESPACE:
         return False
     plain = Columns().sample(survey)
+    if not any(cell.isdecimal() for row in plain for cell in row[1:2]):
+        return False
     numbered = Columns(numbered=True).sample(survey)
     labels = [row[0] for row, other in zip(plain, numbered, strict=True) if row != other]
     if not labels or "n" in cells.kinds(labels):

@@ -23,7 +23,6 @@ _MARK = r"(?:#+|//+(?!\S+/)|%+(?!\w)|```)"
 _COMMENT = re.compile(rf'\s*(?:{_MARK}|"{_MARK}(?=\S*\s)(?!.*{names.EXTENSION}")(?=.*"[^"\d]*$))')
 _WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _QUOTED = re.compile(r"""(?s)"(.+)"|['\u2018\u201c](.+)['\u2019\u201d]""")
-_CLOSING_QUOTE = re.compile("[\"'\u2019\u201d]")
 _MAX_NAME_WORDS = 64
 
 
@@ -91,7 +90,8 @@ def split_around_name(
 
 
 def _unquoted(words: list[str], line: str) -> list[str]:
-    return list(map(unquote, words)) if _CLOSING_QUOTE.search(line) else words
+    may_have_quotes = '"' in line or "'" in line or not line.isascii()
+    return list(map(unquote, words)) if may_have_quotes else words
 
 
 def _words(line: str) -> list[str]:

@@ -84,12 +84,10 @@ def survey(path: Path, count: int, spelled: str) -> Survey:
     sample = [start[content[pick]] for pick in picks]
     separator = best_separator(sample, count)
     sample = [line for line in sample if kinds_under(line, separator).count("n") >= count]
-    # A plain word may start a title as well as a line of data, so its shape proves nothing.
-    shapes = {shape(line) for line in sample} - {"a"}
     first = len(start)
     for titles_above, index in enumerate(content):
         if titles_above == _MAX_TITLE_LINES or _resembles_data(
-            start[index], separator, count, shapes
+            start[index], separator, count, sample
         ):
             first = index
             break
@@ -138,7 +136,7 @@ def shape(text: str) -> str:
     return re.sub(r"[^\W\d_]+", "a", with_zeros)
 
 
-def _resembles_data(line: str, separator: str, count: int, shapes: set[str]) -> bool:
+def _resembles_data(line: str, separator: str, count: int, sample: list[str]) -> bool:
     """Whether a line is data, even if damaged, and so must not be skipped as a title."""
     words = list(filter(None, cells.split(line, separator)))
     if len(words) > 7 and words[1:] in (_counting(0, len(words) - 1), _counting(1, len(words))):
@@ -150,9 +148,15 @@ def _resembles_data(line: str, separator: str, count: int, shapes: set[str]) -> 
         found >= count
         or (found == count - 1 and len(kinds) <= found + 3)
         or found > max(1, 0.6 * len(kinds))
-        or shape(line) in shapes
+        or _starts_like_any(line, sample)
         or bool(_IMAGE.search(line) or _FAILURE.fullmatch(line))
     )
+
+
+def _starts_like_any(line: str, sample: list[str]) -> bool:
+    """A plain word may start a title as well as a line of data, so its shape proves nothing."""
+    own = shape(line)
+    return own != "a" and own in map(shape, sample)
 
 
 def _counting(start: int, stop: int) -> list[str]:

@@ -22,7 +22,7 @@ def choose(lines: Sequence[str], merit: Callable[[str], Any]) -> str:
 
 def _by_preference(lines: Sequence[str]) -> str:
     """Spaces may only pad another separator, so they come last, unless commas may be decimal."""
-    with_bare_comma = [line for line in lines if _BARE_COMMA.search(line)]
+    with_bare_comma = [line for line in lines if "," in line and _BARE_COMMA.search(line)]
     has_line_without_spaces = any(len(line.split()) == 1 for line in with_bare_comma)
     if has_line_without_spaces or 2 * len(with_bare_comma) >= len(lines):
         return ";\t|," + WHITESPACE
