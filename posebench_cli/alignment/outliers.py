@@ -56,16 +56,11 @@ def _refit(pairs: Pairs, rigid: bool) -> Similarity:
     return estimators.svd(pairs, rigid)
 
 
-def _rough_pose(triples: Pairs, rigid: bool) -> Similarity:
-    """Three pairs cannot tell their own variances, so it does not pay to let the weights settle."""
-    return estimators.pose(triples, rigid, rounds=2)
-
-
 def _consistent(
     pairs: Pairs, rigid: bool, size: float, rng: np.random.Generator, effort: float
 ) -> Bools:
     """Which pairs agree with the best of many fits on triples, as judged by a sample of pairs."""
-    estimator = estimators.svd if pairs.turns is None else _rough_pose
+    estimator = estimators.svd if pairs.turns is None else estimators.pose
     judges = pairs[rng.permutation(len(pairs))[:_JUDGES]]
 
     def tried(count: int) -> tuple[Similarity, Floats]:
