@@ -42,10 +42,18 @@ class _Moments(NamedTuple):
 
     def complete(self, wxyz: Floats, rigid: bool) -> Similarity:
         """The best scale and translation for this rotation."""
-        scale = np.maximum(self.agreement(wxyz) / self.source_squares, _TINY)
-        scale = np.ones_like(scale) if rigid else np.asarray(scale)
+        scale = np.ones(wxyz.shape[:-1]) if rigid else self.scale(self.agreement(wxyz))
         moved_mean = scale[..., None] * rotations.rotate(wxyz, self.source_mean)
         return Similarity(wxyz, self.ref_mean - moved_mean, scale)
+
+    def scale(self, agreement: Floats) -> Floats:
+        """Where the positions run against each other, least squares would shrink them to a point.
+
+        They then get the reference's size, and so keep their errors.
+        """
+        least_squares = agreement / self.source_squares
+        same_size = np.sqrt(self.ref_squares / self.source_squares)
+        return np.where(least_squares > _TINY, least_squares, same_size)
 
 
 def svd(pairs: Pairs, rigid: bool) -> Similarity:
@@ -80,23 +88,24 @@ def pose(pairs: Pairs, rigid: bool, rounds: int = 12) -> Similarity:
     moments = _Moments.of(pairs)
     n = len(pairs)
     mean_turn = rotations.mean(pairs.turns)
+    mean_matrix = rotations.to_matrix(mean_turn)
     scatter = pairs.turns.mT @ pairs.turns
-    start = _nearest_about(_Z, rotations.to_matrix(mean_turn)) if pairs.share_z else mean_turn
-    fit = moments.complete(start, rigid)
+    wxyz = _nearest_about(_Z, mean_matrix) if pairs.share_z else mean_turn
     for _ in range(rounds):
-        explained = 2 * fit.scale * moments.agreement(fit.wxyz)
-        position_squares = moments.ref_squares - explained + fit.scale**2 * moments.source_squares
+        agreement = moments.agreement(wxyz)
+        scale = 1.0 if rigid else moments.scale(agreement)
+        explained = 2 * scale * agreement
+        position_squares = moments.ref_squares - explained + scale**2 * moments.source_squares
         position_squares = np.maximum(position_squares, 1e-12 * moments.ref_squares)
-        closeness = np.einsum("...i,...ij,...j->...", fit.wxyz, scatter, fit.wxyz)
+        closeness = np.einsum("...i,...ij,...j->...", wxyz, scatter, wxyz)
         angle_squares = np.maximum(4 * (n - closeness), 1e-12 * n)
         # The ratio of the two variances; positions spend more of their freedom on the fit.
-        weight = 2 * fit.scale * angle_squares / position_squares * (3 * n - 4) / (3 * n)
-        target = weight[..., None, None] * moments.cross + n * rotations.to_matrix(mean_turn)
-        previous = fit.wxyz
-        fit = moments.complete(_best_rotation(pairs, target), rigid)
-        if np.abs(fit.wxyz - previous).max() < _SETTLED:
+        weight = 2 * scale * angle_squares / position_squares * (3 * n - 4) / (3 * n)
+        previous = wxyz
+        wxyz = _best_rotation(pairs, weight[..., None, None] * moments.cross + n * mean_matrix)
+        if np.abs(wxyz - previous).max() < _SETTLED:
             break
-    return fit
+    return moments.complete(wxyz, rigid)
 
 
 def heiv(

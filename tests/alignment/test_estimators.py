@@ -91,3 +91,11 @@ def test_a_reflection_is_never_returned(rng):
     assert np.linalg.det(
         estimators.svd(Pairs(source * [1, 1, -1], source), True).linear
     ) == pytest.approx(1)
+
+
+def test_positions_that_run_against_the_orientations_keep_their_size(rng):
+    ref = rng.normal(size=(20, 3))
+    turns = Rotation.from_rotvec(rng.normal(0, 0.01, (20, 3))).as_quat()[:, [3, 0, 1, 2]]
+    fit = estimators.pose(Pairs(ref, -4 * ref, turns=turns), rigid=False)
+    assert fit.scale == pytest.approx(1 / 4)
+    assert_allclose(fit.apply(-4 * ref), 2 * ref.mean(axis=0) - ref, atol=0.05)
