@@ -30,7 +30,13 @@ class Evaluation(Scores):
 
     @classmethod
     def of(cls, scores: Scores) -> Evaluation:
-        return cls(**{field.name: getattr(scores, field.name) for field in fields(scores)})
+        """Users may edit `images`, so it must not share its arrays with the errors."""
+        given = {field.name: getattr(scores, field.name) for field in fields(scores)}
+        given["methods"] = {
+            label: replace(method, images=method.images.copy())
+            for label, method in scores.methods.items()
+        }
+        return cls(**given)
 
     @property
     def evaluations(self) -> dict[str, Evaluation]:

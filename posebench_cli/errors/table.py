@@ -96,7 +96,8 @@ class Table:
         return self.only(name for name in self if not name.startswith("_"))
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(dict(self.columns))
+        """It shares the arrays."""
+        return pd.DataFrame(dict(self.columns), copy=False)
 
 
 def _array(values: Any, count: int) -> NDArray[Any]:

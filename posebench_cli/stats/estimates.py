@@ -226,6 +226,9 @@ def _ranks(scores: Floats) -> Floats:
     """From 0 to 1. Equal scores share theirs."""
     order = scores.argsort()
     ordered = scores[order]
+    edges = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0]
+    starts = edges[:-1]
+    ends = edges[1:]
     middles = np.empty(len(scores))
-    middles[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
+    middles[order] = ((starts + ends) / 2).repeat(ends - starts)
     return middles / len(scores)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import posebench_cli
-from posebench_cli import InputError, Settings, compare, evaluate
+from posebench_cli import InputError, Settings, combine, compare, evaluate
 from tests.support import SAMPLE, posebench, shifted
 
 REF = SAMPLE / "ref"
@@ -172,3 +172,10 @@ def test_the_example_and_the_settings_of_the_released_manual(one):
         align_on estimator keep_outliers confidence no_intervals uncertainty method fixed_points
         resamples seed"""
     assert set(fields.split()) <= set(vars(Settings()))
+
+
+def test_editing_the_images_leaves_the_errors_as_they_were(sample):
+    result = evaluate("ref", "precise.txt")
+    before = result.value("median_position_error")
+    result.images.loc[:, "position_error"] = 0.0
+    assert combine({"edited": result}).value("median_position_error") == before > 0
