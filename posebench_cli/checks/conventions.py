@@ -5,7 +5,6 @@ other side was read rightly, and the advice says so.
 """
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +21,7 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import CONVENTION_WORDS, Settings, spell_convention
+from posebench_cli.settings import Settings, spell_convention
 
 _Words: TypeAlias = frozenset[str]
 _SAMPLE_SIZE = 64
@@ -39,15 +38,9 @@ _NEITHER = (
     "Their numbers cannot tell which. Say how each is written, with --convention and "
     "--reference-convention"
 )
-
-
 _WORDINGS = [
-    frozenset(words)
-    for count in range(len(CONVENTION_WORDS) + 1)
-    for words in combinations(CONVENTION_WORDS[::-1], count)
-    if not {"world-to-cam", "inverse-rotation"} <= set(words)
+    words for words in conventions.WORDINGS if not {"world-to-cam", "inverse-rotation"} <= words
 ]
-"""The fewest words come first, so that a tie goes to the simplest. `position-first` is last."""
 
 
 class _Readings(NamedTuple):
@@ -154,9 +147,7 @@ def _is_vouched_for(poses: PoseSet) -> bool:
 
 def _readings(poses: PoseSet, rows: Ints, hint: _Words) -> _Readings:
     """Each way to read these rows, under the `hint` or else its simplest words."""
-    by_effect: dict[tuple[conventions.Layout, _Words], _Words] = {}
-    for words in (poses.words, hint, *_WORDINGS):
-        by_effect.setdefault(conventions.effect(poses.layout, poses.convention_under(words)), words)
+    by_effect = poses.by_effect([poses.words, hint, *_WORDINGS])
     _, *others = by_effect
     numbers = poses.numbers[rows]
     # Only the order of the columns decides a quaternion's length.

@@ -1,7 +1,6 @@
 """Do two inputs describe different sensors on one body?"""
 
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from posebench_cli.matching.estimates import Estimates
 from posebench_cli.matching.scene import MatchedScene
 from posebench_cli.records import conventions
 from posebench_cli.records.pose_set import PoseSet
-from posebench_cli.settings import CONVENTION_WORDS, Settings
+from posebench_cli.settings import Settings
 
 _SIGNIFICANT_Z = 3.1
 _MIN_IMAGES = 10
@@ -168,9 +167,7 @@ def beats_every_convention(scene: MatchedScene, run: Estimates, settings: Settin
 
 def _readings(poses: PoseSet, rows: Ints) -> list[Poses]:
     """The poses at these rows, under every combination of convention words."""
-    counts = range(len(CONVENTION_WORDS) + 1)
-    wordings = [frozenset(x) for count in counts for x in combinations(CONVENTION_WORDS, count)]
-    by_effect = {conventions.effect(poses.layout, poses.convention_under(x)): x for x in wordings}
+    by_effect = poses.by_effect(conventions.WORDINGS)
     readings = poses.poses_under(by_effect.values(), rows)
     return [readings[index] for index in range(len(by_effect))]
 

@@ -1,6 +1,7 @@
 """The ways in which seven numbers can spell a pose."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from posebench_cli.arrays import Floats
 from posebench_cli.geometry import rotations
 from posebench_cli.geometry.poses import Poses
+from posebench_cli.settings import CONVENTION_WORDS
 
 Layout: TypeAlias = tuple[int, ...]
 """Where qw, qx, qy, qz, tx, ty and tz stand among a line's seven numbers."""
@@ -25,6 +27,15 @@ EITHER_WAY = "may be world to camera or camera to world"
 """Ends `PoseSet.unclear` where only the direction is open."""
 NED = "ned"
 """TartanAir's camera axes. Only its format presumes them, so this is no word of `--convention`."""
+
+WORDINGS = [
+    frozenset(words)
+    for count in range(len(CONVENTION_WORDS) + 1)
+    for words in combinations(CONVENTION_WORDS[::-1], count)
+]
+"""The fewest words come first, so that a tie goes to the simplest. `position-first` is last."""
+
+Effect: TypeAlias = tuple[Layout, frozenset[str]]
 
 _STEPS: dict[str, Callable[[Poses], Poses]] = {
     "inverse-rotation": lambda poses: Poses(rotations.inverse(poses.wxyz), poses.translation),
@@ -46,7 +57,7 @@ def resolve(presumed: frozenset[str], words: frozenset[str]) -> frozenset[str]:
     return words | presumed
 
 
-def effect(layout: Layout, words: frozenset[str]) -> tuple[Layout, frozenset[str]]:
+def effect(layout: Layout, words: frozenset[str]) -> Effect:
     """Words with the same effect give the same poses."""
     return reorder(layout, words), words.intersection(_STEPS)
 

@@ -107,6 +107,15 @@ class PoseSet:
         written = conventions.interpret(self.numbers[rows], self.layout, self.convention)
         return self._for_sensor(written)
 
+    def by_effect(
+        self, wordings: Iterable[frozenset[str]]
+    ) -> dict[conventions.Effect, frozenset[str]]:
+        """Of the wordings that give the same poses, the first."""
+        found: dict[conventions.Effect, frozenset[str]] = {}
+        for words in wordings:
+            found.setdefault(conventions.effect(self.layout, self.convention_under(words)), words)
+        return found
+
     def poses_under(self, wordings: Iterable[frozenset[str]], rows: Ints) -> Poses:
         """(wordings, rows): the poses if the user had given each of these sets of words."""
         meant = list(map(self.convention_under, wordings))
