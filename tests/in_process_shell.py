@@ -1,12 +1,11 @@
 """A real shell whose `posebench` runs in this process, which has its libraries loaded already."""
 
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
-from click.testing import CliRunner
-
-from posebench_cli.cli.main import cli
+from tests.support import posebench
 
 _STAND_IN = """#!/usr/bin/env bash
 printf '%s\\0' "$@" > "$0.arguments"
@@ -44,7 +43,7 @@ def run(script, scratch):
 
 def _call(program):
     *arguments, _ = Path(f"{program}.arguments").read_text("utf-8").split("\0")
-    done = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+    done = posebench(shlex.join(arguments))
     Path(f"{program}.stdout").write_bytes(done.stdout_bytes)
     Path(f"{program}.stderr").write_bytes(done.stderr_bytes)
     return done.exit_code
