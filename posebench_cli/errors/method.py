@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from posebench_cli.arrays import Bools, Floats, Ints
 from posebench_cli.errors.layout import Layout
-from posebench_cli.errors.table import Table
+from posebench_cli.errors.table import Table, is_exported
 from posebench_cli.findings import Finding
 from posebench_cli.settings import Settings
 
@@ -59,10 +58,11 @@ class Run:
     def in_scenes(self, chosen: Sequence[int]) -> Run:
         table = self.table.at(np.concatenate([self.rows(scene) for scene in chosen]))
 
-        def is_of_other_scenes(name: str) -> bool:
-            return name[0] == "_" and self.table.has_values(name) and not table.has_values(name)
+        def is_kept(name: str) -> bool:
+            """A hidden column goes if only the other scenes had it."""
+            return is_exported(name) or table.has_values(name) or not self.table.has_values(name)
 
-        kept = table.only(filterfalse(is_of_other_scenes, table))
+        kept = table.only(filter(is_kept, table))
         return replace(self, table=kept, scenes=[self.scenes[scene] for scene in chosen])
 
 

@@ -77,7 +77,7 @@ class Table:
         return name in self and not pd.isna(self[name]).all()
 
     def at(self, rows: Ints | Bools) -> Table:
-        count = len(np.arange(len(self))[rows])
+        count = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         return Table({name: values[rows] for name, values in self.columns.items()}, count)
 
     def records(self) -> list[dict[str, Any]]:
@@ -92,12 +92,16 @@ class Table:
         return Table({name: self[name] for name in names}, len(self))
 
     def exported(self) -> Table:
-        """The columns of the CSV. The others have names that start with `_`."""
-        return self.only(name for name in self if not name.startswith("_"))
+        return self.only(filter(is_exported, self))
 
     def to_frame(self) -> pd.DataFrame:
         """It shares the arrays."""
         return pd.DataFrame(dict(self.columns), copy=False)
+
+
+def is_exported(name: str) -> bool:
+    """Whether the CSV has this column."""
+    return not name.startswith("_")
 
 
 def _array(values: Any, count: int) -> NDArray[Any]:

@@ -138,11 +138,11 @@ def notes(table: Table, settings: Settings) -> list[str]:
         lines.append("The trajectory metrics leave out the queries without a pose.")
     if table.is_flagged("_lacks_orientations"):
         return [*lines, "No RPE or drift: they need orientations."]
-    if np.isnan(table.numbers(RPE[0])).all():
+    if not table.has_values(RPE[0]):
         whose = "the methods share no" if table.is_flagged("_shares_steps") else "no sequence has"
         lines.append(f"No RPE: {whose} poses {_spelled_step(settings)} apart.")
     wants_drift = any("drift" in name.lower() for name in settings.metrics)
-    if wants_drift and np.isnan(table.numbers(DRIFT[0])).all():
+    if wants_drift and not table.has_values(DRIFT[0]):
         lines.append("No drift: the reference travels less than 100 m.")
     return lines
 

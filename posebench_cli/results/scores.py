@@ -158,7 +158,7 @@ class Scores:
     settings: Settings
     signature: str
 
-    def tests(self, metric: str, group: str, of: str | None = None) -> list[Record]:
+    def tests(self, metric: str, group: str, of: str | None = None) -> Sequence[Record]:
         """The rows of `pairs` for this metric and group: all, or those of one method."""
         rows = self._rows_of_tests.get((metric, group))
         if rows is None:
@@ -166,7 +166,7 @@ class Scores:
         pairs = self._pairs
         if of is not None:
             rows = rows[(pairs["a"][rows] == of) | (pairs["b"][rows] == of)]
-        return list(pairs.at(rows).records())
+        return pairs.at(rows).records()
 
     @cached_property
     def _pairs(self) -> Table:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from posebench_cli.analysis import solved
 from posebench_cli.arrays import Floats, Ints
+from posebench_cli.errors.table import is_exported
 from posebench_cli.errors.words import UNMATCHED
 from posebench_cli.metrics.metric import length_unit
 from posebench_cli.output.report import sequences
@@ -123,7 +124,7 @@ def _titles(result: Scores, images: SingleImages) -> dict[str, str]:
 
 def _shown_columns(result: Scores, rows: pd.DataFrame) -> pd.DataFrame:
     """Those that say something, with lengths in the unit of the other tables."""
-    shown = rows[[name for name in rows.columns if not name.startswith("_")]].copy()
+    shown = rows[[name for name in rows.columns if is_exported(name)]].copy()
     if len(result.methods) == 1:
         del shown["method"]
     if shown["point_source"].isna().all():  # A reference of poses alone is no fault of a method.
